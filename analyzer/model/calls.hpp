@@ -1,0 +1,101 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/model/strings.hpp"
+
+namespace whywait::model {
+
+/// What a call asks for. Whether it blocked is read from its times, never from its kind.
+enum class ApiKind : std::uint8_t {
+  Launch,
+  GraphLaunch,
+  Copy,  // The synchronous forms: cudaMemcpy, cuMemcpyDtoH.
+  CopyAsync,
+  Memset,
+  EventRecord,
+  StreamWaitEvent,
+  EventSync,
+  StreamSync,
+  DeviceSync,
+  EventQuery,
+  StreamQuery,
+  Alloc,  // Device, managed and pinned memory, registering and mapping included.
+  Free,
+  PoolAlloc,  // Stream-ordered.
+  PoolFree,
+  ModuleLoad,
+  Setup,             // Creating or destroying contexts, streams, events and graphs.
+  HiddenStreamWork,  // Enqueues something that leaves no record: host callbacks, stream memory operations, prefetches.
+  Mpi,
+  Other,
+};
+
+struct Api {
+  StringId name = 0;  // Without version or _ptsz suffix: "cudaMemcpyAsync", "cuLaunchKernel", "MPI_Sendrecv".
+  ApiKind kind = ApiKind::Other;
+};
+
+enum CallFlag : std::uint8_t {
+  kNotReady = 1,       // A query that found its work still running.
+  kCaptured = 2,       // Made on a capturing stream: it built a graph and ran nothing.
+  kBorrowedStack = 4,  // Its stack was not taken; it is that of a sampled launch of the same kernel and stream.
+  kInsideMpi = 8,      // Made by the MPI library.
+  kNeverReturned = 16,
+};
+
+struct Call {
+  Time start = 0;
+  Time end = 0;
+  Index thread = kNone;  // Always set.
+  Index api = kNone;     // Always set.
+  /// The stream that it issues to, records on, makes wait, syncs or queries. For a device sync, any stream of the
+  /// context that it syncs. kNone where the source does not tell.
+  Index stream = kNone;
+  /// For a stream wait, event sync or event query: the EventRecord call that it refers to, where the source tells.
+  Index record = kNone;
+  Index stack = kNone;  // A row of Process::stacks, and of Process::sites.
+  std::uint8_t flags = 0;
+};
+
+/// API calls as columns of Call, sorted by start. The calls of one thread do not overlap: of nested CUDA calls only
+/// the outermost is kept, and an MPI call is cut into pieces around the CUDA calls inside it.
+struct Calls {
+  std::vector<Time> start, end;
+  std::vector<Index> thread, api, stream, record, stack;
+  std::vector<std::uint8_t> flags;
+
+  Index size() const { return static_cast<Index>(start.size()); }
+  Time duration(Index call) const { return end[call] - start[call]; }
+  Index add(const Call& row);
+
+  template <typename Visit>
+  void for_each_column(Visit visit) {
+    [&](auto&... column) { (visit(column), ...); }(start, end, thread, api, stream, record, stack, flags);
+  }
+};
+
+struct Thread {
+  std::int64_t id = 0;
+  StringId name = 0;
+};
+
+/// One instance of an NVTX range or a profiler annotation. `ProfilerStep#12` is named `ProfilerStep`.
+struct Range {
+  Time start = 0;
+  Time end = 0;
+  StringId name = 0;
+  Index thread = kNone;
+};
+
+enum class OverheadKind : std::uint8_t { Tracer, ModuleLoad, QueueFull };
+
+/// Time that the driver or the tracer says it spent on a thread, usually inside a call.
+struct Overhead {
+  Time start = 0;
+  Time end = 0;
+  Index thread = kNone;
+  OverheadKind kind = OverheadKind::Tracer;
+};
+
+}  // namespace whywait::model

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/calls.hpp"
+#include "analyzer/model/devices.hpp"
+#include "analyzer/model/operations.hpp"
+#include "analyzer/model/sites.hpp"
+
+namespace whywait::model {
+
+enum class Source : std::uint8_t { Native, Nsys, Kineto };
+
+/// What tracing adds, as `whywait probe` measured it on the machine that made the trace.
+struct TracerCost {
+  Time launch_ns = 0;  // On the host, per call of each kind.
+  Time copy_ns = 0;
+  Time event_ns = 0;  // A record or a stream wait.
+  Time sync_ns = 0;
+  Time graph_launch_node_ns = 0;  // On the host, per node of a launched graph.
+  Time device_kernel_ns = 0;      // On the device, per operation when they run back to back.
+  Time device_copy_ns = 0;
+  Time device_graph_node_ns = 0;
+};
+
+/// Managed memory moved on demand, or faults waiting for it.
+struct Migration {
+  Time start = 0;
+  Time end = 0;
+  std::uint64_t bytes = 0;
+  Index device = 0;
+};
+
+struct Identity {
+  Source source = Source::Native;
+  std::string path;  // Of the trace file.
+  std::string command;
+  std::string host;
+  std::string run;
+  std::string label;
+  std::optional<std::int64_t> pid;
+  std::optional<int> rank;
+  std::optional<int> world_size;
+};
+
+/// Everything known about one traced process.
+struct Process {
+  Identity identity;
+  std::optional<std::int64_t> origin_ns;        // Unix time of moment 0, by that host's clock.
+  std::map<std::string, std::string> settings;  // The CUDA_* variables that affect scheduling.
+  std::optional<TracerCost> tracer_cost;
+
+  bool complete = true;  // False after a crash, a takeover by another profiler or a failed write.
+  std::uint64_t lost_records = 0;
+  std::vector<std::string> warnings;  // Whole sentences, with counts.
+  std::vector<Interval> captures;     // When recording was on, in order. Empty means throughout.
+
+  Strings strings;
+  std::vector<Device> devices;  // Those that ran an operation, by id.
+  std::vector<Stream> streams;
+  std::vector<Thread> threads;
+  std::vector<Api> apis;
+  std::vector<Launch> launches;
+  std::vector<GraphNode> graph_nodes;
+  Operations ops;
+  Calls calls;
+  std::vector<Range> ranges;        // Sorted by start.
+  std::vector<Overhead> overheads;  // Sorted by start.
+  std::vector<Migration> migrations;
+
+  std::vector<Module> modules;
+  std::vector<Stack> stacks;
+  std::vector<Site> sites;  // One per stack, once the symbols layer has run.
+
+  ApiKind api_kind(Index call) const { return apis[calls.api[call]].kind; }
+  const std::string& api_name(Index call) const { return strings[apis[calls.api[call]].name]; }
+  Index device_of(Index op) const { return streams[ops.stream[op]].device; }
+};
+
+}  // namespace whywait::model

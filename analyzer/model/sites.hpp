@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/model/strings.hpp"
+
+namespace whywait::model {
+
+/// An executable or shared library as it was when the trace was recorded.
+struct Module {
+  std::string path;
+  std::string build_id;  // Hexadecimal; empty if it has none.
+};
+
+enum class FrameKind : std::uint8_t { Native, Python, Operator };
+
+struct Frame {
+  FrameKind kind = FrameKind::Native;
+  Index module = kNone;      // Native frames only.
+  std::uint64_t offset = 0;  // Of the return address, from the module's load bias.
+  StringId function = 0;     // Empty until resolved.
+  StringId file = 0;
+  std::uint32_t line = 0;
+};
+
+/// Innermost first. A resolved address gives one frame per inlined function.
+using Stack = std::vector<Frame>;
+
+/// The language in which a site's owner would write a change.
+enum class Dialect : std::uint8_t { Cuda, Driver, PyTorch, CuPy, OtherPython };
+
+/// What a stack means to the user. Either frame may be empty.
+struct Site {
+  Frame user;     // The first frame in the user's own code.
+  Frame library;  // The innermost frame in a library between the user and CUDA, such as Thrust or PyTorch.
+  Dialect dialect = Dialect::Cuda;
+  bool in_communication = false;  // Inside MPI or NCCL, so not the user's to edit.
+};
+
+}  // namespace whywait::model
