@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/process.hpp"
+
+namespace whywait::import {
+
+/// What can be told of a trace file without reading its records.
+struct TraceFile {
+  std::string path;
+  model::Source source = model::Source::Native;
+  std::uint64_t bytes = 0;
+  std::string run;  // Empty for Nsight Systems and Kineto, whose files do not name their run.
+  std::string label;
+  std::optional<int> rank;
+  std::optional<int> world_size;
+  std::int64_t started_ns = 0;  // Unix time; the file's modification time where the trace does not tell.
+};
+
+/// The files of one invocation of a program or of its launcher.
+struct Run {
+  std::string id;  // The recorded id, or for imported traces the first file's name.
+  std::string label;
+  std::int64_t started_ns = 0;
+  std::optional<int> world_size;
+  std::vector<TraceFile> files;  // By rank, then by path. Never empty.
+
+  /// The ranks below world_size that have no file.
+  std::vector<int> missing_ranks() const;
+};
+
+/// What one TRACE argument holds.
+struct Found {
+  std::vector<Run> runs;  // Newest first. Never empty; a file gives one run of one file.
+  /// A sentence for each file of a directory that is named like a trace but cannot be read as one.
+  std::vector<std::string> skipped;
+};
+
+/// Looks at a file, or at the files directly in a directory. Imported files of one source form one run when each has
+/// a rank of its own; otherwise each is a run. Throws model::InputError when there is no trace.
+Found find_traces(const std::string& path);
+
+}  // namespace whywait::import

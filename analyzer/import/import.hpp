@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/process.hpp"
+
+namespace whywait::import {
+
+/// Told now and then, on the reading thread, what share of the file (0 to 1) has been read.
+using Progress = std::function<void(double share)>;
+
+/// Reads one trace file of any source, told by its content. Gives one process, or for an Nsight Systems export every
+/// process that used a GPU, by pid. Each has at least one operation. Throws model::InputError, naming the file.
+/// Changes nothing on disk, and may run on several threads at once.
+std::vector<model::Process> read_trace(const std::string& path, const Progress& progress = {});
+
+}  // namespace whywait::import
