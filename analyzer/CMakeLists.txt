@@ -1,1 +1,1 @@
-whywait_add_directories(model import symbols analysis report cli)
+whywait_add_directories(model import symbols analysis job report cli)

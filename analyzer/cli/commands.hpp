@@ -1,0 +1,15 @@
+#pragma once
+
+namespace CLI {
+class App;
+}
+
+namespace whywait::cli {
+
+inline constexpr int kDone = 0;
+inline constexpr int kBudgetBroken = 1;
+inline constexpr int kBadInput = 2;
+
+// Each adds one subcommand, whose callback does the work and may set `exit_code`. Bad input is a model::InputError.
+
+}  // namespace whywait::cli

@@ -1,0 +1,45 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "analyzer/cli/commands.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::cli {
+namespace {
+
+int dispatch(int argc, char** argv) {
+  CLI::App app{"whywait tells why a CUDA program's streams do not overlap, at which line, and what a fix is worth.",
+               "whywait"};
+  app.set_version_flag("--version", "whywait " WHYWAIT_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n"
+      "  whywait run -- ./app args        record a program and report on it\n"
+      "  whywait report whywait-traces    report on the newest run in a directory\n"
+      "  whywait COMMAND --help           that command's options and examples");
+  int exit_code = kDone;
+  // Commands, in the order of the help text.
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kDone : kBadInput;
+  }
+  if (!app.get_subcommands().empty()) return exit_code;
+  std::fputs(app.help().c_str(), stderr);
+  return kBadInput;
+}
+
+}  // namespace
+}  // namespace whywait::cli
+
+int main(int argc, char** argv) {
+  try {
+    return whywait::cli::dispatch(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::fputs("whywait: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "whywait: %s\n", whywait::printable(error.what()).c_str());
+  }
+  return whywait::cli::kBadInput;
+}
