@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "injector/stacks/stacks.hpp"
+
+/// Times the host's MPI calls by redirecting its import slots, so no MPI symbol is exported or linked.
+namespace whywait::mpi {
+
+/// Only the outermost of nested MPI calls is kept.
+struct Call {
+  const char* name = nullptr;  // "MPI_Sendrecv"; lives forever, and equal names have equal pointers.
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t thread = 0;  // As gettid() gives it.
+  stacks::StackId stack = stacks::kNoStack;
+};
+
+struct News {
+  std::vector<Call> calls;
+  std::uint64_t dropped = 0;  // Calls that found the queue full.
+};
+
+using Clock = std::uint64_t (*)();
+
+/// Hooks the modules loaded so far, if one of them is an MPI library. Starts no thread. In a forked child the hooks
+/// only pass calls on.
+void start(Clock now) noexcept;
+
+/// Hooks modules loaded since the last look; nearly free if there are none. It may wait for a dlopen in progress, so
+/// call it regularly from a background thread, and not on the way out of the process.
+void hook_new_modules() noexcept;
+
+/// The calls that have returned since the last call of this.
+News take_news();
+
+}  // namespace whywait::mpi
