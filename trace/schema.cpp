@@ -1,0 +1,260 @@
+#include "trace/format.hpp"
+
+namespace whywait::trace {
+
+// Conventions:
+// - Times are nanoseconds from process.origin_ns, stored as CUPTI gave them: an operation may seem to start before
+//   its call, and a duration may be negative.
+// - Rows are in no order. In a trace that was cut short, a correlation may have no call, or a call no operation.
+// - NULL is "not known" or "does not apply". Columns named after an enum of format.hpp hold its numbers.
+// - A correlation is the number of a CUDA call, widened to 64 bits so that it does not wrap. All the operations of a
+//   graph launch or a batch share one.
+const char* const kSchema = R"sql(
+PRAGMA application_id = 1466464599;
+PRAGMA user_version = 1;
+
+CREATE TABLE process (
+  -- Text:     state ('recording' until the trace is closed in good order, then 'finished'), ending (what closed it),
+  --           command (shell-quoted), executable, directory, host, run, label, whywait_version, cupti_path.
+  -- Integers: origin_ns (Unix time of moment 0), last_write_ns, pid, parent_pid, rank, local_rank, world_size,
+  --           run_started_ns (Unix time), cupti_version, driver_version, stacks (1 if they were taken).
+  -- A key whose value is not known has no row.
+  key TEXT PRIMARY KEY,
+  value
+) WITHOUT ROWID;
+CREATE TABLE settings (  -- The CUDA_* variables that affect scheduling.
+  name TEXT PRIMARY KEY,
+  value TEXT
+) WITHOUT ROWID;
+CREATE TABLE strings (
+  id INTEGER PRIMARY KEY,  -- from 1
+  text TEXT                -- as the program gave it: kernel names are mangled, and it need not be UTF-8
+);
+
+CREATE TABLE devices (
+  id INTEGER PRIMARY KEY,  -- the CUDA ordinal
+  name TEXT,
+  uuid TEXT,               -- GPU-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx
+  compute_major INTEGER,
+  compute_minor INTEGER,
+  copy_engines INTEGER,    -- asyncEngineCount
+  concurrent_kernels INTEGER,
+  sm_count INTEGER,
+  max_threads_per_sm INTEGER,
+  max_blocks_per_sm INTEGER,
+  registers_per_sm INTEGER,
+  shared_bytes_per_sm INTEGER,
+  memory_bytes INTEGER,
+  pci_address TEXT,
+  pcie_generation INTEGER, -- the most that this GPU and its slot allow
+  pcie_width INTEGER,
+  greatest_priority INTEGER,
+  probe TEXT               -- the JSON that `whywait probe` saved for this GPU
+);
+CREATE TABLE contexts (
+  id INTEGER PRIMARY KEY,
+  device INTEGER,
+  parent INTEGER,          -- of a green context
+  sm_count INTEGER         -- of a green context
+);
+CREATE TABLE streams (
+  id INTEGER PRIMARY KEY,  -- what other tables refer to
+  context INTEGER,
+  device INTEGER,
+  number INTEGER,          -- CUPTI's, as other profilers show it
+  kind INTEGER,            -- StreamKind; a per-thread default stream is Blocking
+  priority INTEGER,
+  name TEXT                -- given through NVTX
+);
+CREATE TABLE threads (
+  id INTEGER PRIMARY KEY,  -- what other tables refer to
+  tid INTEGER,
+  name TEXT
+);
+
+CREATE TABLE apis (
+  id INTEGER PRIMARY KEY,
+  name TEXT,               -- without version or _ptsz suffix
+  library INTEGER          -- Library
+);
+CREATE TABLE calls (       -- Of nested CUDA calls only the outermost. An MPI call may contain CUDA calls.
+  start_ns INTEGER,
+  duration_ns INTEGER,     -- NULL if it never returned
+  thread INTEGER,
+  api INTEGER,
+  correlation INTEGER,     -- NULL for MPI
+  context INTEGER,         -- the thread's current one
+  stream INTEGER,          -- for graph launches and for work that leaves no operation (host callbacks, stream-ordered
+                           -- allocation, prefetches, stream memory operations). Other calls have theirs in kernels,
+                           -- copies, memsets, event_records or syncs.
+  stack INTEGER,           -- stack_frames.stack
+  result INTEGER,          -- the CUDA error code; 600 is a query's "not ready"
+  flags INTEGER            -- CallFlag
+);
+CREATE TABLE event_records (
+  correlation INTEGER,
+  stream INTEGER,
+  event INTEGER,           -- repeats when the event is recorded again
+  link INTEGER             -- unique to this recording of the event; NULL before CUPTI 12.8
+);
+CREATE TABLE syncs (       -- Syncs, stream waits and queries.
+  correlation INTEGER,
+  kind INTEGER,            -- SyncKind
+  context INTEGER,
+  stream INTEGER,          -- the one that is synced, queried or made to wait
+  event INTEGER,
+  link INTEGER             -- event_records.link; where NULL, the event's latest record with a lower correlation
+);
+
+CREATE TABLE launches (    -- Each distinct kernel and configuration.
+  id INTEGER PRIMARY KEY,
+  name INTEGER,            -- strings.id
+  grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,
+  block_x INTEGER, block_y INTEGER, block_z INTEGER,
+  registers INTEGER,       -- per thread
+  static_shared_bytes INTEGER,
+  dynamic_shared_bytes INTEGER,
+  cooperative INTEGER,
+  cluster_blocks INTEGER   -- 0 without clusters
+);
+CREATE TABLE kernels (     -- Copies and memsets begin with the same seven columns.
+  start_ns INTEGER,        -- NULL if it was unfinished and its start is not known either
+  duration_ns INTEGER,     -- NULL if it was unfinished when CUPTI was made to give it up
+  stream INTEGER,
+  correlation INTEGER,
+  channel INTEGER,         -- the hardware queue; unique within a context and channel type
+  channel_type INTEGER,    -- ChannelType
+  graph_node INTEGER,      -- NULL outside graphs
+  launch INTEGER
+);
+CREATE TABLE copies (
+  start_ns INTEGER, duration_ns INTEGER, stream INTEGER, correlation INTEGER,
+  channel INTEGER, channel_type INTEGER, graph_node INTEGER,
+  bytes INTEGER,
+  direction INTEGER,       -- Direction
+  source INTEGER,          -- Memory
+  destination INTEGER,     -- Memory
+  count INTEGER,           -- more than 1 where it stands for a batch
+  source_device INTEGER,   -- peer copies only
+  destination_device INTEGER
+);
+CREATE TABLE memsets (
+  start_ns INTEGER, duration_ns INTEGER, stream INTEGER, correlation INTEGER,
+  channel INTEGER, channel_type INTEGER, graph_node INTEGER,
+  bytes INTEGER,
+  memory INTEGER           -- Memory
+);
+CREATE TABLE migrations (  -- Managed memory moved on demand, and the GPU's faults on it.
+  start_ns INTEGER,
+  duration_ns INTEGER,
+  kind INTEGER,            -- MigrationKind
+  device INTEGER,
+  bytes INTEGER
+);
+
+CREATE TABLE graph_nodes ( -- Of instantiated graphs. A node listed here has all its incoming edges in graph_edges.
+  id INTEGER PRIMARY KEY,  -- as in kernels.graph_node
+  graph INTEGER,
+  kind INTEGER             -- NodeKind
+);
+CREATE TABLE graph_edges (
+  source INTEGER,          -- graph_nodes.id: target depends on source
+  target INTEGER,
+  programmatic INTEGER     -- 1 if target may start before source has ended
+);
+
+CREATE TABLE ranges (      -- NVTX.
+  start_ns INTEGER,
+  duration_ns INTEGER,     -- NULL if it was never closed; 0 for a mark
+  thread INTEGER,          -- the one that opened it
+  name INTEGER,            -- strings.id
+  domain INTEGER,          -- strings.id; NULL for the default domain
+  kind INTEGER             -- RangeKind
+);
+CREATE TABLE overheads (   -- Time that CUPTI or the driver spent on a thread, usually inside a call.
+  start_ns INTEGER,
+  duration_ns INTEGER,
+  thread INTEGER,
+  kind INTEGER,            -- OverheadKind
+  cupti_kind INTEGER       -- CUpti_ActivityOverheadKind
+);
+
+CREATE TABLE modules (
+  id INTEGER PRIMARY KEY,
+  path TEXT,
+  build_id TEXT            -- hexadecimal; empty if it has none
+);
+CREATE TABLE stack_frames (
+  stack INTEGER,           -- from 1
+  depth INTEGER,           -- 0 is innermost
+  kind INTEGER,            -- FrameKind
+  module INTEGER,          -- native frames
+  offset INTEGER,          -- native frames: of the return address, from the module's load bias
+  function INTEGER,        -- Python frames: strings.id
+  file INTEGER,            -- Python frames: strings.id
+  line INTEGER             -- Python frames
+);
+CREATE TABLE resolved_lines (  -- Added by `whywait run` and `whywait resolve`.
+  module INTEGER,
+  offset INTEGER,
+  depth INTEGER,           -- 0 is the innermost inlined function
+  function TEXT,
+  file TEXT,               -- empty without debug information
+  line INTEGER,
+  PRIMARY KEY (module, offset, depth)
+) WITHOUT ROWID;
+
+CREATE TABLE clocks (      -- The host's clocks, read together about once a second.
+  time_ns INTEGER,         -- the trace's
+  realtime_ns INTEGER,
+  monotonic_ns INTEGER
+);
+CREATE TABLE captures (    -- When recording was on. No row means that it never was.
+  id INTEGER PRIMARY KEY,
+  start_ns INTEGER,
+  end_ns INTEGER           -- NULL if it was still on when the trace was cut short
+);
+CREATE TABLE losses (      -- Records that are missing from the other tables, and the interval in which that was noticed.
+  start_ns INTEGER,
+  end_ns INTEGER,
+  records INTEGER,
+  reason TEXT              -- 'dropped' by CUPTI, 'backlog' of the writer, 'untimed', or 'unreadable'
+);
+CREATE TABLE notices (     -- What a reader must be told.
+  time_ns INTEGER,
+  code TEXT,
+  message TEXT,            -- whole sentences
+  incomplete INTEGER       -- 1 if work that was meant to be recorded is missing
+);
+
+CREATE VIEW operations AS
+  SELECT o.kind, o.name, o.start_ns, o.start_ns + o.duration_ns AS end_ns, o.duration_ns, s.device,
+         s.number AS stream, o.channel, o.bytes, o.correlation, o.graph_node
+  FROM (
+    SELECT 'kernel' AS kind, n.text AS name, start_ns, duration_ns, stream, channel, NULL AS bytes, correlation,
+           graph_node
+      FROM kernels k LEFT JOIN launches l ON l.id = k.launch LEFT JOIN strings n ON n.id = l.name
+    UNION ALL
+    SELECT 'copy', CASE direction WHEN 1 THEN 'h2d' WHEN 2 THEN 'd2h' WHEN 3 THEN 'd2d' WHEN 4 THEN 'h2h'
+                                  WHEN 5 THEN 'peer' END,
+           start_ns, duration_ns, stream, channel, bytes, correlation, graph_node FROM copies
+    UNION ALL
+    SELECT 'memset', 'memset', start_ns, duration_ns, stream, channel, bytes, correlation, graph_node FROM memsets
+  ) o LEFT JOIN streams s ON s.id = o.stream;
+CREATE VIEW api_calls AS
+  SELECT a.name, c.start_ns, c.start_ns + c.duration_ns AS end_ns, c.duration_ns, t.tid, c.correlation, c.result,
+         c.flags & 1 AS captured, c.stack
+  FROM calls c LEFT JOIN apis a ON a.id = c.api LEFT JOIN threads t ON t.id = c.thread;
+CREATE VIEW nvtx_ranges AS
+  SELECT n.text AS name, d.text AS domain, r.start_ns, r.start_ns + r.duration_ns AS end_ns, r.duration_ns, t.tid
+  FROM ranges r LEFT JOIN strings n ON n.id = r.name LEFT JOIN strings d ON d.id = r.domain
+                LEFT JOIN threads t ON t.id = r.thread;
+CREATE VIEW source_lines AS
+  SELECT f.stack, f.depth, coalesce(r.depth, 0) AS inline_depth, m.path AS module,
+         coalesce(r.function, fn.text) AS function, coalesce(r.file, fl.text) AS file, coalesce(r.line, f.line) AS line
+  FROM stack_frames f LEFT JOIN modules m ON m.id = f.module
+       LEFT JOIN resolved_lines r ON r.module = f.module AND r.offset = f.offset
+       LEFT JOIN strings fn ON fn.id = f.function LEFT JOIN strings fl ON fl.id = f.file;
+)sql";
+
+}  // namespace whywait::trace
