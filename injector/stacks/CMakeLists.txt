@@ -1,0 +1,1 @@
+whywait_layer(whywait_stacks Threads::Threads ${CMAKE_DL_LIBS})

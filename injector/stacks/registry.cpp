@@ -1,0 +1,64 @@
+#include "injector/stacks/registry.hpp"
+
+#include <iterator>
+#include <utility>
+
+namespace whywait::stacks {
+namespace {
+
+std::uint64_t hash_of(const std::vector<Frame>& frames) {
+  const std::hash<std::string> hash_text;
+  std::uint64_t hash = mix(0, frames.size());
+  for (const Frame& frame : frames) {
+    hash = frame.module != 0 ? mix(mix(hash, frame.module), frame.offset)
+                             : mix(mix(mix(hash, hash_text(frame.file)), hash_text(frame.function)), frame.line);
+  }
+  return hash;
+}
+
+}  // namespace
+
+StackId Registry::intern(std::span<const Return> native, std::vector<Frame> python) {
+  std::vector<Frame> frames;
+  frames.reserve(native.size() + python.size());
+  const std::lock_guard lock(mutex_);
+  notice_unloads();
+  for (const Return& call : native) {
+    if (auto frame = modules_.frame_at(call.address, news_.modules)) frames.push_back(std::move(*frame));
+  }
+  frames.insert(frames.end(), std::make_move_iterator(python.begin()), std::make_move_iterator(python.end()));
+  if (frames.empty()) return kNoStack;
+
+  const std::uint64_t hash = hash_of(frames);
+  if (const StackId* known = ids_.find(hash)) return *known;
+  if (ids_.size() == kMaxStacks) {
+    if (!std::exchange(overflowed_, true)) {
+      news_.warnings.push_back("The program has more than " + std::to_string(kMaxStacks) +
+                               " different call stacks; calls from the later ones have no source line.");
+    }
+    return kNoStack;
+  }
+  const auto id = static_cast<StackId>(ids_.size() + 1);
+  news_.stacks.push_back({id, std::move(frames)});
+  return ids_[hash] = id;
+}
+
+void Registry::warn(std::string warning) {
+  const std::lock_guard lock(mutex_);
+  news_.warnings.push_back(std::move(warning));
+}
+
+News Registry::take_news() {
+  const std::lock_guard lock(mutex_);
+  notice_unloads();
+  return std::exchange(news_, {});
+}
+
+void Registry::notice_unloads() {
+  const std::uint64_t unloads = loader_counts().removed;
+  if (unloads == generation()) return;
+  modules_.forget_addresses();
+  unloads_.store(unloads, std::memory_order_relaxed);
+}
+
+}  // namespace whywait::stacks
