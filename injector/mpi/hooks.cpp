@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "injector/mpi/imports.hpp"
+#include "injector/imports/loader.hpp"
+#include "injector/imports/slots.hpp"
 #include "injector/mpi/wrappers.hpp"
-#include "injector/stacks/loader.hpp"
 
 namespace whywait::mpi {
 namespace {
@@ -22,7 +22,7 @@ std::uintptr_t address_in_scope(void* scope, const std::string& name) {
 /// libmpi, libmpich, libmpi_cray and the renamed copies inside Python wheels.
 std::vector<std::string> libraries_named_like_mpi() {
   std::vector<std::string> paths;
-  stacks::for_each_loaded([&](const dl_phdr_info& module) {
+  imports::for_each_loaded([&](const dl_phdr_info& module) {
     const std::string_view path = module.dlpi_name;
     if (path.substr(path.rfind('/') + 1).starts_with("libmpi")) paths.emplace_back(path);
     return true;
@@ -55,20 +55,21 @@ std::size_t find_targets(const std::vector<std::string>& paths) {
 }
 
 void hook_module(const dl_phdr_info& module, const dl_phdr_info& executable, bool one_implementation) {
-  for (const Import& import : mpi_imports_of(module)) {
+  for (const imports::Import& import : imports::imports_of(module)) {
     const std::optional<std::size_t> symbol = symbol_named(import.name);
     const std::uintptr_t target = symbol ? target_of(*symbol).load() : 0;
     // A target in the executable may be its stub for this very slot, and the wrapper would call itself.
-    if (target == 0 || stacks::segment_at(executable, target) != nullptr) continue;
+    if (target == 0 || imports::segment_at(executable, target) != nullptr) continue;
     const std::uintptr_t present = __atomic_load_n(import.slot, __ATOMIC_RELAXED);
     // Until its first call, a lazy slot leads back into its own module.
-    const bool unbound = stacks::segment_at(module, present) != nullptr;
-    if (present == target || (unbound && one_implementation)) redirect(module, import.slot, wrapper_of(*symbol));
+    const bool unbound = imports::segment_at(module, present) != nullptr;
+    if (present == target || (unbound && one_implementation))
+      imports::redirect(module, import.slot, wrapper_of(*symbol));
   }
 }
 
 void hook_all_modules() {
-  const std::uint64_t added = stacks::loader_counts().added;
+  const std::uint64_t added = imports::loader_counts().added;
   if (added == modules_looked_at) return;
   const std::size_t implementations = find_targets(libraries_named_like_mpi());
   if (implementations == 0) {
@@ -76,7 +77,7 @@ void hook_all_modules() {
     return;
   }
   std::optional<dl_phdr_info> executable;
-  stacks::for_each_loaded([&](const dl_phdr_info& module) {
+  imports::for_each_loaded([&](const dl_phdr_info& module) {
     if (module.dlpi_adds != added) return false;  // Another dlopen has begun; the next look will do.
     modules_looked_at = added;
     if (!executable) executable = module;

@@ -96,6 +96,7 @@ std::optional<std::size_t> symbol_named(std::string_view name) {
     form |= kProfilingForm;
     name.remove_prefix(1);
   }
+  if (!name.starts_with("MPI_")) return std::nullopt;
   if (name.ends_with("_c")) {
     form |= kLargeCountForm;
     name.remove_suffix(2);

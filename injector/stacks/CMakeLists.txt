@@ -1,1 +1,1 @@
-whywait_layer(whywait_stacks Threads::Threads ${CMAKE_DL_LIBS})
+whywait_layer(whywait_stacks whywait_imports)

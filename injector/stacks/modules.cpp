@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-#include "injector/stacks/loader.hpp"
+#include "injector/imports/loader.hpp"
 
 namespace whywait::stacks {
 namespace {
@@ -23,9 +23,9 @@ std::string hexadecimal(const unsigned char* bytes, std::size_t count) {
 
 /// Read from memory, so it is that of the running code even if the file has been replaced.
 std::string build_id_of(const dl_phdr_info& module) {
-  for (const Elf64_Phdr& segment : segments_of(module)) {
+  for (const Elf64_Phdr& segment : imports::segments_of(module)) {
     const std::uintptr_t start = module.dlpi_addr + segment.p_vaddr;
-    if (segment.p_type != PT_NOTE || segment_at(module, start) == nullptr) continue;
+    if (segment.p_type != PT_NOTE || imports::segment_at(module, start) == nullptr) continue;
     const auto* notes = reinterpret_cast<const unsigned char*>(start);
     const auto aligned = [mask = segment.p_align == 8 ? 7UL : 3UL](std::size_t at) { return (at + mask) & ~mask; };
     for (std::size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment.p_filesz;) {
@@ -79,12 +79,12 @@ const Modules::Code* Modules::load(std::uintptr_t address, std::vector<Module>& 
   Code code;
   std::uintptr_t end = 0;
   bool own = false;
-  for_each_loaded([&](const dl_phdr_info& loaded) {
-    const Elf64_Phdr* segment = segment_at(loaded, address);
+  imports::for_each_loaded([&](const dl_phdr_info& loaded) {
+    const Elf64_Phdr* segment = imports::segment_at(loaded, address);
     if (segment == nullptr) return true;
     module = {.path = loaded.dlpi_name, .build_id = build_id_of(loaded)};
     code = {.start = loaded.dlpi_addr + segment->p_vaddr, .bias = loaded.dlpi_addr};
-    own = segment_at(loaded, reinterpret_cast<std::uintptr_t>(&build_id_of)) != nullptr;
+    own = imports::segment_at(loaded, reinterpret_cast<std::uintptr_t>(&build_id_of)) != nullptr;
     end = code.start + segment->p_memsz;
     return false;
   });

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "injector/stacks/loader.hpp"
+#include "injector/imports/loader.hpp"
 
 namespace whywait::stacks {
 namespace {
@@ -64,7 +64,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
 std::vector<Return> unwind(const void* base, std::uintptr_t last_function) {
   Unwinding unwinding{static_cast<const std::uintptr_t*>(base), last_function};
   unwinding.returns.reserve(kMaxNativeFrames);  // So that add_frame cannot throw.
-  const NoFork no_fork;                         // Before glibc 2.35 the unwinder uses dl_iterate_phdr.
+  const imports::NoFork no_fork;                // Before glibc 2.35 the unwinder uses dl_iterate_phdr.
   _Unwind_Backtrace(add_frame, &unwinding);
   return std::move(unwinding.returns);
 }

@@ -55,7 +55,7 @@ News Registry::take_news() {
 }
 
 void Registry::notice_unloads() {
-  const std::uint64_t unloads = loader_counts().removed;
+  const std::uint64_t unloads = imports::loader_counts().removed;
   if (unloads == generation()) return;
   modules_.forget_addresses();
   unloads_.store(unloads, std::memory_order_relaxed);

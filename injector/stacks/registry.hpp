@@ -4,7 +4,7 @@
 #include <mutex>
 #include <span>
 
-#include "injector/stacks/loader.hpp"
+#include "injector/imports/loader.hpp"
 #include "injector/stacks/modules.hpp"
 #include "injector/stacks/native.hpp"
 
@@ -26,7 +26,7 @@ class Registry {
  private:
   void notice_unloads();
 
-  std::atomic<std::uint64_t> unloads_{loader_counts().removed};
+  std::atomic<std::uint64_t> unloads_{imports::loader_counts().removed};
   alignas(64) std::mutex mutex_;  // Off the cache line that every CUDA call reads.
   Modules modules_;
   HashTable<StackId> ids_;

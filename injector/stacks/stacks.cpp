@@ -107,8 +107,9 @@ void forget_thread(void* stacks) {
   delete static_cast<ThreadStacks*>(stacks);
 }
 
+/// Inlined, so that stacks are measured from the frame of the public function.
 template <typename Take>
-StackId on_this_thread(Take take) noexcept {
+__attribute__((always_inline)) inline StackId on_this_thread(Take take) noexcept {
   Shared* shared = shared_state.load(std::memory_order_acquire);
   if (shared == nullptr) return kNoStack;
   ThreadSlot& slot = thread_slot;
@@ -121,7 +122,7 @@ StackId on_this_thread(Take take) noexcept {
       slot.stacks = new ThreadStacks(*shared);
       pthread_setspecific(shared->thread_key, slot.stacks);
     }
-    id = take(*slot.stacks);
+    id = take(*slot.stacks, __builtin_frame_address(0));
   } catch (const std::bad_alloc&) {
     id = kNoStack;
   }
@@ -148,15 +149,13 @@ void start() noexcept {
 }
 
 __attribute__((noinline)) StackId capture() noexcept {
-  const void* base = __builtin_frame_address(0);
-  return on_this_thread([base](ThreadStacks& stacks) { return stacks.capture(base); });
+  return on_this_thread([](ThreadStacks& stacks, const void* base) { return stacks.capture(base); });
 }
 
 __attribute__((noinline)) StackId sample_launch(const void* kernel, const void* stream) noexcept {
-  const void* base = __builtin_frame_address(0);
   const std::uint64_t key =
       mix(mix(0, reinterpret_cast<std::uintptr_t>(kernel)), reinterpret_cast<std::uintptr_t>(stream));
-  return on_this_thread([base, key](ThreadStacks& stacks) { return stacks.sample(base, key); });
+  return on_this_thread([key](ThreadStacks& stacks, const void* base) { return stacks.sample(base, key); });
 }
 
 News take_news() {

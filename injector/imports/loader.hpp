@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-namespace whywait::stacks {
+namespace whywait::imports {
 
 /// Holds off fork(). A child forked while another thread is inside dl_iterate_phdr inherits the loader's lock held,
 /// and hangs at its first dlopen or exception.
@@ -49,4 +49,4 @@ inline std::span<const Elf64_Phdr> segments_of(const dl_phdr_info& module) {
 /// The loaded segment of `module` that holds `address`, or null.
 const Elf64_Phdr* segment_at(const dl_phdr_info& module, std::uintptr_t address);
 
-}  // namespace whywait::stacks
+}  // namespace whywait::imports

@@ -1,13 +1,13 @@
-#include "injector/mpi/imports.hpp"
+#include "injector/imports/slots.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
 
-#include "injector/stacks/loader.hpp"
+#include "injector/imports/loader.hpp"
 
-namespace whywait::mpi {
+namespace whywait::imports {
 namespace {
 
 bool fills_import_slot(const Elf64_Rela& relocation) {
@@ -22,7 +22,7 @@ bool fills_import_slot(const Elf64_Rela& relocation) {
 }
 
 const Elf64_Phdr* segment_of_type(const dl_phdr_info& module, Elf64_Word type) {
-  for (const Elf64_Phdr& segment : stacks::segments_of(module)) {
+  for (const Elf64_Phdr& segment : segments_of(module)) {
     if (segment.p_type == type) return &segment;
   }
   return nullptr;
@@ -45,7 +45,7 @@ class Dynamic {
   template <typename Element>
   const Element* table(Elf64_Sxword tag) const {
     const std::uintptr_t address = value(tag);
-    const bool biased = address == 0 || stacks::segment_at(module_, address) != nullptr;
+    const bool biased = address == 0 || segment_at(module_, address) != nullptr;
     return reinterpret_cast<const Element*>(biased ? address : address + module_.dlpi_addr);
   }
 
@@ -61,7 +61,7 @@ class Dynamic {
 
 }  // namespace
 
-std::vector<Import> mpi_imports_of(const dl_phdr_info& module) {
+std::vector<Import> imports_of(const dl_phdr_info& module) {
   const Elf64_Phdr* segment = segment_of_type(module, PT_DYNAMIC);
   if (segment == nullptr) return {};
   const Dynamic dynamic(module, *segment);
@@ -79,7 +79,6 @@ std::vector<Import> mpi_imports_of(const dl_phdr_info& module) {
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
       if (symbol.st_shndx != SHN_UNDEF) continue;
       const char* name = names + symbol.st_name;
-      if (std::strncmp(name[0] == 'P' ? name + 1 : name, "MPI_", 4) != 0) continue;
       imports.push_back({name, reinterpret_cast<std::uintptr_t*>(module.dlpi_addr + relocation.r_offset)});
     }
   }
@@ -88,7 +87,7 @@ std::vector<Import> mpi_imports_of(const dl_phdr_info& module) {
 
 void redirect(const dl_phdr_info& module, std::uintptr_t* slot, std::uintptr_t function) {
   const auto address = reinterpret_cast<std::uintptr_t>(slot);
-  const Elf64_Phdr* segment = stacks::segment_at(module, address);
+  const Elf64_Phdr* segment = segment_at(module, address);
   if (segment == nullptr || (segment->p_flags & PF_W) == 0) return;
 
   // The loader protects whole pages, rounding both ends of the range down.
@@ -103,4 +102,4 @@ void redirect(const dl_phdr_info& module, std::uintptr_t* slot, std::uintptr_t f
   if (read_only) mprotect(page, page_size, PROT_READ);
 }
 
-}  // namespace whywait::mpi
+}  // namespace whywait::imports

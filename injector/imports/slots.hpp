@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace whywait::mpi {
+namespace whywait::imports {
 
 /// A word through which a module calls a function of another.
 struct Import {
@@ -14,10 +14,9 @@ struct Import {
   std::uintptr_t* slot = nullptr;
 };
 
-/// The module's imports whose names begin with MPI_ or PMPI_.
-std::vector<Import> mpi_imports_of(const dl_phdr_info& module);
+std::vector<Import> imports_of(const dl_phdr_info& module);
 
 /// Stores `function` in one of the module's slots, even if the loader has since made it read-only.
 void redirect(const dl_phdr_info& module, std::uintptr_t* slot, std::uintptr_t function);
 
-}  // namespace whywait::mpi
+}  // namespace whywait::imports

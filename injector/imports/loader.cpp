@@ -1,8 +1,8 @@
-#include "injector/stacks/loader.hpp"
+#include "injector/imports/loader.hpp"
 
 #include <pthread.h>
 
-namespace whywait::stacks {
+namespace whywait::imports {
 namespace {
 
 pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_INITIALIZER;
@@ -38,4 +38,4 @@ const Elf64_Phdr* segment_at(const dl_phdr_info& module, std::uintptr_t address)
   return nullptr;
 }
 
-}  // namespace whywait::stacks
+}  // namespace whywait::imports

@@ -1,0 +1,1 @@
+whywait_layer(whywait_imports Threads::Threads ${CMAKE_DL_LIBS})
