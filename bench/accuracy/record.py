@@ -1,0 +1,112 @@
+#!/usr/bin/env python3
+"""Traces and times the samples on this machine's GPU, and writes the recordings that score.py reads."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from anonymize import anonymize
+from manifest import RECORDINGS, ROOT, Case, load_cases, split_command
+from turns import Job, run_in_turn
+
+TRACED_STEPS = 12
+TIMED_STEPS = 24
+SCHEDULING_SETTINGS = {"CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"}
+
+
+@dataclass
+class Runs:
+    """The processes of one command."""
+
+    traced: Job
+    timed: list[Job]
+
+    def jobs(self) -> list[Job]:
+        return [self.traced, *self.timed]
+
+
+def plan(command: str, build: Path, environment: dict[str, str], traces: str, runs: int) -> Runs:
+    settings, arguments = split_command(command, build)
+    tracing = {"LD_PRELOAD": str(build / "lib" / "libwhywait.so"), "WHYWAIT_OUTPUT": traces}
+    return Runs(
+        traced=Job([*arguments, f"steps={TRACED_STEPS}"], environment | settings | tracing),
+        timed=[Job([*arguments, f"steps={TIMED_STEPS}"], environment | settings) for _ in range(runs)],
+    )
+
+
+def finish_trace(job: Job, build: Path) -> Path:
+    (trace,) = Path(job.environment["WHYWAIT_OUTPUT"]).glob("*.sqlite")
+    subprocess.run([build / "bin" / "whywait", "resolve", trace], check=True, capture_output=True)
+    directories = {str(ROOT): "", str(build): "build/", str(Path.home()): "/home/user/"}
+    if sys.prefix != sys.base_prefix:
+        directories[sys.prefix] = "/venv/"
+    anonymize(trace, directories)
+    return trace
+
+
+def save(case: Case, runs: dict[str, Runs], traces: dict[str, Path], output: Path) -> None:
+    measured: dict[str, object] = {"lines": case.marked_lines()}
+    summary = []
+    for variant, command in case.commands().items():
+        times = [job.step_ns for job in runs[command].timed if job.step_ns is not None]
+        shutil.copyfile(traces[command], output / f"{case.name}.{variant}.sqlite")
+        measured[variant] = {"traced_step_ns": runs[command].traced.step_ns, "untraced_step_ns": times}
+        summary.append(f"{variant} {statistics.median(times) / 1e6:7.3f} ms")
+    (output / f"{case.name}.json").write_text(json.dumps(measured) + "\n", encoding="utf-8")
+    print(f"{case.name:22}", *summary, sep="  ")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="entries of samples/manifest.json (default: all)")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build directory")
+    parser.add_argument("--output", type=Path, default=RECORDINGS, help="recordings of the same name are replaced")
+    parser.add_argument("--runs", type=int, default=3, help="untraced runs of each variant (default: 3)")
+    parser.add_argument("--at-once", type=int, default=32, help="processes that hold a context, and about 1 GB, each")
+    options = parser.parse_args()
+    if options.runs < 1 or options.at_once < 1:
+        parser.error("--runs and --at-once must be at least 1")
+    return options
+
+
+def main() -> int:
+    options = parse_arguments()
+    build = options.build.resolve()
+    cases = load_cases(options.names)
+    # Python's start-up is long but parallel, so those samples start together.
+    commands = sorted({line for case in cases for line in case.commands().values()}, key=lambda c: (".py" in c, c))
+    options.output.mkdir(parents=True, exist_ok=True)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = {name: value for name, value in os.environ.items() if name not in SCHEDULING_SETTINGS}
+        environment |= {"XDG_CACHE_HOME": scratch, "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+        if subprocess.run([build / "bin" / "whywait", "probe"], env=environment).returncode != 0:
+            return 2
+        runs = {line: plan(line, build, environment, tempfile.mkdtemp(dir=scratch), options.runs) for line in commands}
+        jobs = [job for command in commands for job in runs[command].jobs()]
+        for first in range(0, len(jobs), options.at_once):
+            start = time.monotonic()
+            wave = jobs[first : first + options.at_once]
+            run_in_turn(wave)
+            print(f"{first + len(wave)} of {len(jobs)} runs done, these in {time.monotonic() - start:.1f} s")
+
+        errors = {command: job.error for command in commands for job in runs[command].jobs() if job.error}
+        traces = {command: finish_trace(runs[command].traced, build) for command in commands if command not in errors}
+        for case in cases:
+            if errors.keys().isdisjoint(case.commands().values()):
+                save(case, runs, traces, options.output)
+    for command, error in errors.items():
+        print(f"failed: {command}: {error}", file=sys.stderr)
+    return 1 if errors else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""Runs many samples with the GPU to themselves, without paying for their start-ups one after another."""
+
+import re
+import select
+import subprocess
+from dataclasses import dataclass
+
+TIMEOUT_S = 90
+
+
+@dataclass
+class Job:
+    arguments: list[str]
+    environment: dict[str, str]
+    step_ns: int | None = None
+    error: str | None = None
+
+
+def _next_line(process: subprocess.Popen[bytes]) -> str:
+    assert process.stdout is not None
+    if not select.select([process.stdout], [], [], TIMEOUT_S)[0]:
+        process.kill()
+        return f"no answer in {TIMEOUT_S} s"
+    return process.stdout.readline().decode(errors="replace").strip() or f"exit code {process.wait()}"
+
+
+def _take_turn(job: Job, process: subprocess.Popen[bytes]) -> None:
+    assert process.stdin is not None
+    process.stdin.write(b"\n")
+    line = _next_line(process)
+    if match := re.search(r"([\d.]+) ms per step .* results correct$", line):
+        job.step_ns = round(float(match[1]) * 1e6)
+    else:
+        job.error = line
+
+
+def run_in_turn(jobs: list[Job]) -> None:
+    """Starts all the jobs, waits until each has its context, runs them one at a time, and only then lets them exit."""
+    processes = [
+        subprocess.Popen(
+            [*job.arguments, "hold"], env=job.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+        )
+        for job in jobs
+    ]
+    try:
+        for job, process in zip(jobs, processes):
+            if (line := _next_line(process)) != "ready":
+                job.error = line
+        for job, process in zip(jobs, processes):
+            if job.error is None:
+                _take_turn(job, process)
+        for process in processes:
+            assert process.stdin is not None
+            process.stdin.close()
+        for job, process in zip(jobs, processes):
+            if process.wait(TIMEOUT_S) != 0 and job.error is None:
+                job.error = f"exit code {process.returncode}"
+    finally:
+        for process in processes:
+            process.kill()

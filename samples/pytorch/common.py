@@ -1,0 +1,76 @@
+"""What the PyTorch samples share: the command line, the step loop and a one-layer model.
+
+    python3 NAME.py slow|fixed [steps=N] [hold]
+"""
+
+import re
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from typing import NoReturn
+
+import torch
+
+WIDTH = 2048
+WARM_UP_STEPS = 2
+NO_GPU = 77
+
+
+class Run:
+    def __init__(self) -> None:
+        match = re.fullmatch(r"(slow|fixed)(?: steps=(\d+)|( hold))*", " ".join(sys.argv[1:]))
+        if match is None or int(match[2] or 30) <= WARM_UP_STEPS:
+            print(f"usage: {sys.argv[0]} slow|fixed [steps=N] [hold], with N above {WARM_UP_STEPS}", file=sys.stderr)
+            sys.exit(2)
+        if not torch.cuda.is_available():
+            print("this sample needs an NVIDIA GPU", file=sys.stderr)
+            sys.exit(NO_GPU)
+        self.fixed = match[1] == "fixed"
+        self._steps = int(match[2] or 30)
+        self._hold = match[3] is not None
+        self._seconds: list[float] = []
+        if self._hold:
+            torch.cuda.synchronize()
+            torch.cuda.current_blas_handle()
+            print("ready", flush=True)
+            sys.stdin.readline()
+
+    def steps(self) -> Iterator[int]:
+        for step in range(self._steps):
+            start = time.perf_counter()
+            torch.cuda.nvtx.range_push("step")
+            yield step
+            torch.cuda.nvtx.range_pop()
+            self._seconds.append(time.perf_counter() - start)
+
+    def finish(self, results_correct: bool) -> NoReturn:
+        steady = self._seconds[WARM_UP_STEPS:]
+        print(
+            f"{'fixed' if self.fixed else 'slow'}: {statistics.median(steady) * 1e3:.4f} ms per step",
+            f"(median of {len(steady)}), results {'correct' if results_correct else 'WRONG'}",
+            flush=True,
+        )
+        if self._hold:
+            sys.stdin.readline()
+        sys.exit(0 if results_correct else 1)
+
+
+def host_matrix() -> torch.Tensor:
+    """16 MiB of pageable memory. An outer product is far quicker to make than four million random numbers."""
+    return torch.randn(WIDTH, 1) * torch.randn(1, WIDTH)
+
+
+class Model:
+    def __init__(self) -> None:
+        self._host_weights = host_matrix() / WIDTH
+        self._weights = self._host_weights.cuda()
+
+    def __call__(self, batch: torch.Tensor) -> torch.Tensor:
+        return batch @ self._weights
+
+    def expected_last_row(self, host_batch: torch.Tensor) -> torch.Tensor:
+        return host_batch[-1] @ self._host_weights
+
+    def is_correct(self, host_batch: torch.Tensor, output: torch.Tensor) -> bool:
+        return bool(torch.allclose(output[-1].cpu(), self.expected_last_row(host_batch), rtol=1e-2, atol=1e-5))
