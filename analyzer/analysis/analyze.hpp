@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analyzer/analysis/result/result.hpp"
+#include "analyzer/analysis/result/waits.hpp"
+
+namespace whywait::analysis {
+
+struct Options {
+  std::string range;      // Empty for the whole trace.
+  bool previews = false;  // Whether findings carry a predicted timeline.
+};
+
+/// A time in which a device ran no compute kernel, and what it is charged to.
+struct Stall {
+  Index device = 0;
+  Cause cause = Cause::Unknown;
+  Instance instance;
+};
+
+/// What a timeline needs beside the process's own tables.
+struct Detail {
+  Waits waits;
+  std::vector<Stall> stalls;                  // In order per device, over the window; without plain dispatch.
+  std::vector<std::optional<Cause>> blocked;  // Per call: why it blocked its thread, if it did.
+};
+
+/// Throws InputError if the process ran nothing on a GPU, or has no such range.
+Result analyze(const model::Process& process, const Options& options, Detail* detail = nullptr);
+
+/// Follows back the worst wait of `what`: a kernel name, a stream, file:line, an operation's id, or empty for any.
+/// Gives nothing if the process has no such thing.
+std::optional<Explanation> explain(const model::Process& process, const Options& options, std::string_view what);
+
+}  // namespace whywait::analysis

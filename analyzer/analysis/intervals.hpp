@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/analysis/result/cause.hpp"
+
+namespace whywait::analysis {
+
+/// A set of moments, as disjoint half-open intervals in order.
+class IntervalSet {
+ public:
+  IntervalSet() = default;
+  /// The union of intervals in any order.
+  explicit IntervalSet(std::vector<Interval> intervals);
+
+  /// Adds an interval that starts no earlier than the last one added.
+  void append(Interval interval);
+
+  const std::vector<Interval>& parts() const { return parts_; }
+  bool empty() const { return parts_.empty(); }
+  Time length() const;
+  Interval hull() const { return empty() ? Interval{} : Interval{parts_.front().start, parts_.back().end}; }
+  /// How much of `interval` is in the set.
+  Time within(Interval interval) const;
+  /// Whether `interval` shares time with the set or, having no length, lies in it or on its edge.
+  bool touches(Interval interval) const;
+
+ private:
+  std::vector<Interval> parts_;
+};
+
+IntervalSet unite(const IntervalSet& first, const IntervalSet& second);
+IntervalSet intersect(const IntervalSet& first, const IntervalSet& second);
+IntervalSet subtract(const IntervalSet& from, const IntervalSet& removed);
+
+}  // namespace whywait::analysis

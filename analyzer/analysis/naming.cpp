@@ -1,0 +1,123 @@
+#include "analyzer/analysis/naming.hpp"
+
+#include <algorithm>
+
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr std::size_t kLongestName = 48;
+// Ranges nest a few deep, but a framework puts thousands of finished siblings between a call and its parent.
+constexpr std::size_t kRangesSearched = 20'000;
+
+std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+const model::Site* site_of(const model::Process& process, Index call) {
+  if (call == kNone || process.calls.stack[call] >= process.sites.size()) return nullptr;
+  return &process.sites[process.calls.stack[call]];
+}
+
+std::string module_name(const model::Process& process, const model::Frame& frame) {
+  return frame.module == kNone ? "" : std::string(base_name(process.modules[frame.module].path));
+}
+
+std::string frame_label(const model::Process& process, const model::Frame& frame) {
+  if (frame.file != 0 && frame.line != 0) return format("{}:{}", base_name(process.strings[frame.file]), frame.line);
+  const std::string module = module_name(process, frame);
+  if (frame.function == 0) return module.empty() ? "" : format("{}+{:#x}", module, frame.offset);
+  const std::string& function = process.strings[frame.function];
+  if (frame.kind != model::FrameKind::Native) return function;
+  return module.empty() ? short_kernel_name(function) : format("{} in {}", short_kernel_name(function), module);
+}
+
+std::string without_brackets(std::string_view name) {
+  std::string outer;
+  int depth = 0;
+  for (const char letter : name) {
+    depth += letter == '<' || letter == '(';
+    if (depth == 0) outer += letter;
+    depth -= depth > 0 && (letter == '>' || letter == ')');
+  }
+  return outer;
+}
+
+}  // namespace
+
+std::string short_kernel_name(std::string_view name) {
+  std::string text = without_brackets(name);
+  if (text.starts_with("void ")) text.erase(0, 5);
+  if (const auto scope = text.rfind("::"); scope != std::string::npos) text.erase(0, scope + 2);
+  if (text.empty()) text = name.empty() ? "unnamed kernel" : name;
+  if (text.size() <= kLongestName) return text;
+  std::size_t cut = kLongestName - 3;
+  while ((text[cut] & 0xc0) == 0x80) --cut;  // Keep UTF-8 whole.
+  return text.substr(0, cut) + "...";
+}
+
+std::string op_name(const model::Process& process, Index op) {
+  static constexpr EnumArray<model::OpKind, const char*, model::kOpKinds> kNouns{
+      {"", "", "upload", "download", "device copy", "peer copy", "memset"}};
+  const auto& ops = process.ops;
+  if (is_kernel(ops.kind[op])) return short_kernel_name(process.strings[ops.name[op]]);
+  if (ops.bytes[op] == 0) return kNouns[ops.kind[op]];
+  return format("{} {}", bytes_text(static_cast<double>(ops.bytes[op])), kNouns[ops.kind[op]]);
+}
+
+std::string op_id(Index op) { return format("op{}", op); }
+
+std::string stream_label(const model::Process& process, Index stream) {
+  const model::Stream& row = process.streams[stream];
+  if (row.name != 0) return format("stream {} ({})", row.id, process.strings[row.name]);
+  return format("stream {}{}", row.id, row.kind == model::StreamKind::LegacyDefault ? " (default)" : "");
+}
+
+std::string thread_label(const model::Process& process, Index thread) {
+  const model::Thread& row = process.threads[thread];
+  return row.name == 0 ? format("thread {}", row.id) : format("thread {} ({})", row.id, process.strings[row.name]);
+}
+
+std::string source_label(const model::Process& process, Index call) {
+  const model::Site* site = site_of(process, call);
+  return site == nullptr ? "" : frame_label(process, site->user);
+}
+
+std::string enclosing_range(const model::Process& process, Index thread, Interval when) {
+  auto range = std::upper_bound(process.ranges.begin(), process.ranges.end(), when.start,
+                                [](Time start, const model::Range& row) { return start < row.start; });
+  for (std::size_t searched = 0; range != process.ranges.begin() && searched < kRangesSearched; ++searched) {
+    --range;
+    if (range->thread == thread && range->end >= when.end) return process.strings[range->name];
+  }
+  return "";
+}
+
+Place place_of(const model::Process& process, Index call, Index op) {
+  Place place{.api = process.api_name(call), .label = source_label(process, call), .count = 1};
+  if (const model::Site* site = site_of(process, call)) {
+    place.file = process.strings[site->user.file];
+    place.line = site->user.line;
+    place.function = process.strings[site->user.function];
+    place.module = module_name(process, site->user);
+    place.library = process.strings[site->library.function];
+  }
+  if (!place.label.empty()) return place;
+  const Index thread = process.calls.thread[call];
+  place.label = thread_label(process, thread);
+  const std::string range = enclosing_range(process, thread, {process.calls.start[call], process.calls.end[call]});
+  if (!range.empty()) place.label += format(", in \"{}\"", range);
+  if (op != kNone) place.label += format(", {}", op_name(process, op));
+  return place;
+}
+
+std::string describe_op(const model::Process& process, Index op) {
+  const std::string source = source_label(process, process.ops.call[op]);
+  if (source.empty()) return format("{} (stream {})", op_name(process, op), process.streams[process.ops.stream[op]].id);
+  return format("{} ({})", op_name(process, op), source);
+}
+
+std::string describe_call(const model::Process& process, Index call) {
+  return format("{} ({})", process.api_name(call), place_of(process, call).label);
+}
+
+}  // namespace whywait::analysis

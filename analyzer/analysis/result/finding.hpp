@@ -1,0 +1,67 @@
+#pragma once
+
+#include "analyzer/analysis/result/place.hpp"
+
+namespace whywait::analysis {
+
+/// A few iterations as the replay runs them after a fix, on the recording's clock. The tracer's cost is left in, so
+/// that the two timelines compare.
+struct Preview {
+  struct Operation {
+    Index op = kNone;
+    Interval when;
+    bool moved = false;  // To a stream of its own.
+  };
+  struct Call {
+    Index call = kNone;
+    Interval when;
+  };
+  Interval recorded;
+  Interval predicted;  // Starts where `recorded` does.
+  std::vector<Operation> operations;
+  std::vector<Call> calls;
+};
+
+struct Finding {
+  Cause cause = Cause::Unknown;
+  std::string kind;       // Which fix this is, as a stable key: "raise_priority".
+  std::string fix;        // A headline: "Give stream 14 a higher priority".
+  std::string diagnosis;  // Who waited, for whom, by what mechanism and where.
+  std::string change;     // Code in the program's own language; may have several lines.
+  std::string assumes;
+  bool conditional = false;
+  bool upper_bound = false;  // The gain depends on other ranks.
+  Time gain_ns = 0, gain_low_ns = 0, gain_high_ns = 0;
+  Time predicted_ns = 0;
+  /// Findings are numbered from 1, largest gain first. Those that gain only together share a number and a gain.
+  int number = 0;
+  std::vector<int> on_top_of;
+  std::vector<Place> sites;
+  Instance worst;
+  std::optional<Preview> preview;  // With Options::previews.
+};
+
+/// A tempting change that the replay found not worth making.
+struct Dismissed {
+  Cause cause = Cause::Unknown;
+  std::string fix;
+  std::string where;  // May be empty.
+  Time gain_ns = 0;
+  std::string explain;
+};
+
+/// A conclusion in whole sentences.
+struct Statement {
+  std::string text;
+  std::string explain;  // The WHAT of the `whywait explain` command that shows it; may be empty.
+};
+
+enum class Bound : std::uint8_t { Sms, Link, Launches, HostWork, Collectives, Waits };
+
+struct Verdict {
+  Bound bound = Bound::Waits;
+  Statement summary;               // What bounds the program.
+  std::vector<Statement> reasons;  // Why its main streams do or do not overlap; host work; start-up.
+};
+
+}  // namespace whywait::analysis
