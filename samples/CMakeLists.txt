@@ -18,8 +18,11 @@ set(CMAKE_UNITY_BUILD OFF)
 # The stub libcuda must not end up on the run-time search path.
 set(CMAKE_SKIP_BUILD_RPATH ON)
 
-# Line tables with relative paths, so that a recording names samples/halo.cu wherever it was built.
-set(line_flags -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
+# Line tables with relative paths, so that a recording names samples/halo.cu wherever it was built. ccache may hand
+# the compiler paths from the build directory.
+file(RELATIVE_PATH from_build ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+set(line_flags -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -ffile-prefix-map=${PROJECT_BINARY_DIR}=.
+  -ffile-prefix-map=${from_build}=samples)
 add_library(sample_common STATIC common/run.cpp)
 target_include_directories(sample_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sample_common PUBLIC whywait::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
