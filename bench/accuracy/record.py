@@ -53,7 +53,7 @@ def finish_trace(job: Job, build: Path) -> Path:
 
 
 def save(case: Case, runs: dict[str, Runs], traces: dict[str, Path], output: Path) -> None:
-    measured: dict[str, object] = {"lines": case.marked_lines()}
+    measured: dict[str, object] = {"lines": case.marked_lines(), "traced_steps": TRACED_STEPS}
     summary = []
     for variant, command in case.commands().items():
         times = [job.step_ns for job in runs[command].timed if job.step_ns is not None]

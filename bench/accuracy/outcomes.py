@@ -1,0 +1,132 @@
+"""Puts what `whywait report` says of each recording beside what was measured."""
+
+import json
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from manifest import Case
+
+Json = dict[str, Any]
+
+
+def report(whywait: Path, trace: Path, with_range: bool = False) -> list[Json]:
+    options = ["--range", "step"] if with_range else []
+    done = subprocess.run([str(whywait), "report", str(trace), "--format", "json", *options], capture_output=True)
+    if done.returncode != 0:
+        sys.exit(f"{trace.name}: exit code {done.returncode}: {done.stderr.decode(errors='replace').strip()}")
+    processes: list[Json] = json.loads(done.stdout)["processes"]
+    return processes
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The report on one recording, and the time that the same command really takes untraced."""
+
+    name: str
+    process: Json
+    steps: float  # How many the window holds.
+    real_ns: float
+
+    @property
+    def findings(self) -> list[Json]:
+        return list(self.process["findings"])
+
+    @property
+    def untraced_error(self) -> float:
+        estimate: int = self.process["untraced_ns"] or self.process["window_ns"]
+        return estimate / self.steps / self.real_ns - 1
+
+    @property
+    def unknown_share(self) -> float:
+        unknown = max(device["stalls_ns"].get("unknown") or 0 for device in self.process["devices"])
+        return float(unknown / self.process["window_ns"])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    lines: list[int]
+    slow: Variant
+    fixed: Variant | None
+
+    def variants(self) -> list[Variant]:
+        return [self.slow, self.fixed] if self.fixed else [self.slow]
+
+    @property
+    def fixed_ns(self) -> float:
+        assert self.fixed is not None
+        return self.fixed.real_ns
+
+    @property
+    def real_gain_ns(self) -> float:
+        return self.slow.real_ns - self.fixed_ns
+
+    @property
+    def applied(self) -> list[Json]:
+        """The findings that the fixed variant stands for: the first, or with stacked causes all the safe ones."""
+        if self.case.kind == "stacked":
+            return [finding for finding in self.slow.findings if not finding["conditional"]]
+        return self.slow.findings[:1]
+
+    @property
+    def names_cause(self) -> bool:
+        named = {finding["cause"] for finding in self.applied}
+        return named == set(self.case.causes) if self.case.kind == "stacked" else bool(named & set(self.case.causes))
+
+    @property
+    def names_line(self) -> bool:
+        def is_true_line(site: Json) -> bool:
+            return ("/" + (site["file"] or "")).endswith("/" + self.case.source) and site["line"] in self.lines
+
+        return bool(self.applied) and all(any(map(is_true_line, finding["sites"])) for finding in self.applied)
+
+    @property
+    def predicted_ns(self) -> float:
+        process = self.slow.process
+        window = self.applied[-1]["predicted_ns"] if self.applied else process["untraced_ns"] or process["window_ns"]
+        return float(window / self.slow.steps)
+
+    @property
+    def error(self) -> float:
+        return self.predicted_ns / self.fixed_ns - 1
+
+    @property
+    def gain_range_ns(self) -> tuple[float, float]:
+        low, high = (sum(finding[key] for finding in self.applied) for key in ("gain_low_ns", "gain_high_ns"))
+        return low / self.slow.steps, high / self.slow.steps
+
+    @property
+    def gain_in_range(self) -> bool:
+        low, high = self.gain_range_ns
+        return low <= self.real_gain_ns <= high
+
+    @property
+    def range_width(self) -> float:
+        low, high = self.gain_range_ns
+        return float((high - low) * self.slow.steps / self.slow.process["window_ns"])
+
+
+def _steps_in_window(process: Json, with_range: bool, recorded_steps: int) -> float:
+    if with_range:
+        return float(process["range_count"])
+    iterations = (process.get("iterations") or {}).get("count") or recorded_steps
+    # The repeating sequence may be a batch, of which a step has several.
+    return float(iterations / max(1, round(iterations / recorded_steps)))
+
+
+def read_outcome(whywait: Path, recordings: Path, case: Case, with_range: bool) -> Outcome:
+    path = recordings / f"{case.name}.json"
+    if not path.exists():
+        sys.exit(f"{path} is missing: record it on a GPU with bench/accuracy/record.py {case.name}")
+    measured = json.loads(path.read_text(encoding="utf-8"))
+
+    def variant(which: str) -> Variant:
+        (process,) = report(whywait, recordings / f"{case.name}.{which}.sqlite", with_range)
+        steps = _steps_in_window(process, with_range, measured["traced_steps"])
+        return Variant(f"{case.name}.{which}", process, steps, statistics.median(measured[which]["untraced_step_ns"]))
+
+    return Outcome(case, measured["lines"], variant("slow"), variant("fixed") if case.fixed else None)

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Scores the analyzer on the recorded samples, without a GPU, and prints the result as Markdown."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from manifest import RECORDINGS, ROOT, load_cases
+from outcomes import Outcome, read_outcome, report
+from targets import Score, score_imported, score_samples
+
+KNOWN_MISSES = Path(__file__).with_name("known_misses.txt")
+# Each way to run the report: its key in known_misses.txt, its title, and whether it passes --range.
+MODES = [("range", "With `--range step`", True), ("whole", "Without `--range`", False)]
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |")
+    print()
+
+
+def score_cell(score: Score) -> str:
+    misses = ", ".join(f"{name} {figure}".strip() for name, figure in score.misses.items() if name != "median")
+    return (score.result if score.met else f"**{score.result}**") + (f" ({misses})" if misses else "")
+
+
+def verdict(outcome: Outcome) -> str:
+    if outcome.names_cause:
+        return "yes" if outcome.names_line else "**wrong line**"
+    return "**" + (" + ".join(finding["cause"] for finding in outcome.applied) or "no finding") + "**"
+
+
+def pair_row(ranged: Outcome, whole: Outcome) -> list[str]:
+    low, high = ranged.gain_range_ns
+    gain_range = f"{low / 1e6:.2f} to {high / 1e6:.2f}"
+    return [
+        ranged.case.name,
+        ", ".join(ranged.case.causes),
+        verdict(ranged),
+        *(f"{ns / 1e6:.2f}" for ns in (ranged.slow.real_ns, ranged.fixed_ns, ranged.predicted_ns)),
+        f"{ranged.error:+.1%}",
+        f"{ranged.real_gain_ns / 1e6:.2f}",
+        gain_range if ranged.gain_in_range else f"**{gain_range}**",
+        f"{verdict(whole)}, {whole.error:+.1%}",
+    ]
+
+
+def print_samples(title: str, ranged: list[Outcome], whole: list[Outcome]) -> dict[str, Score]:
+    scores = [score_samples(ranged), score_samples(whole)]
+    print(f"## {title}\n\nMisses are in bold. Times are milliseconds per step, untraced.\n")
+    print_table(
+        ["Target", *(heading for _, heading, _ in MODES)],
+        [[row[0].target, *map(score_cell, row)] for row in zip(*scores)],
+    )
+    print_table(
+        ["Pair", "True cause", "Named", "Slow", "Fixed", "Predicted", "Error", "Gain", "Low to high", MODES[1][1]],
+        [pair_row(*pair) for pair in zip(ranged, whole) if pair[0].case.causes],
+    )
+    if controls := [outcome for outcome in ranged if outcome.case.kind == "control"]:
+        print_table(
+            ["Control", "As written", "With the tempting fix"],
+            [[o.case.name, f"{o.slow.real_ns / 1e6:.2f}", f"{o.fixed_ns / 1e6:.2f}"] for o in controls],
+        )
+    return {f"{mode} {score.key}": score for (mode, _, _), column in zip(MODES, scores) for score in column}
+
+
+def print_imported(whywait: Path, directory: Path) -> Score:
+    traces = sorted([*directory.glob("*.sqlite"), *directory.glob("*.json.gz")])
+    if not traces:
+        sys.exit(f"{directory} holds no trace")
+    replays = {
+        trace.name: max((process["replay"] for process in report(whywait, trace)), key=lambda r: abs(r["error"]))
+        for trace in traces
+    }
+    score = score_imported({name: replay["error"] for name, replay in replays.items()})
+    print(f"## Other tools' traces\n\n{score.target}: {score_cell(score)}.\n")
+    print_table(
+        ["Trace", "Window error", "Anchored"],
+        [[name, f"{replay['error']:.1%}", f"{replay['anchored']:.1%}"] for name, replay in replays.items()],
+    )
+    return score
+
+
+def new_misses(scores: list[tuple[str, Score]]) -> list[str]:
+    known = set(KNOWN_MISSES.read_text(encoding="utf-8").splitlines())
+    misses = [f"{key} {name}" for key, score in scores if not score.met for name in score.misses]
+    return [miss for miss in misses if miss not in known]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="entries of samples/manifest.json (default: all)")
+    parser.add_argument("--whywait", type=Path, default=ROOT / "build" / "bin" / "whywait")
+    parser.add_argument("--recordings", type=Path, default=RECORDINGS)
+    parser.add_argument("--imported", type=Path, metavar="DIR", help="also replay the nsys and Kineto traces in DIR")
+    parser.add_argument("--check", action="store_true", help="exit 1 on a miss that known_misses.txt does not list")
+    options = parser.parse_args()
+
+    cases = load_cases(options.names)
+    scores: list[tuple[str, Score]] = []
+    for title, unseen in [("Samples that the model was built with", False), ("Samples written afterwards", True)]:
+        if group := [case for case in cases if case.unseen == unseen]:
+            ranged, whole = (
+                [read_outcome(options.whywait, options.recordings, case, with_range) for case in group]
+                for _, _, with_range in MODES
+            )
+            prefix = "unseen " if unseen else ""
+            scores += [(prefix + key, score) for key, score in print_samples(title, ranged, whole).items()]
+    if options.imported:
+        scores.append(("imported", print_imported(options.whywait, options.imported)))
+
+    if options.check and (misses := new_misses(scores)):
+        print(f"Not in {KNOWN_MISSES.name}:", *misses, sep="\n", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

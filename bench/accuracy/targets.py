@@ -1,0 +1,110 @@
+"""What the analyzer must reach, and how it does."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from outcomes import Json, Outcome, Variant
+
+# The fixes for these causes remove an ordering that the program asked for.
+UNSAFE_CAUSES = {"host_sync", "stream_order", "event_wait"}
+
+
+@dataclass(frozen=True)
+class Score:
+    key: str
+    target: str
+    result: str
+    misses: dict[str, str]  # The figure of each recording that falls short.
+    allowed_misses: int = 0
+
+    @property
+    def met(self) -> bool:
+        return len(self.misses) <= self.allowed_misses
+
+
+def _count(key: str, target: str, total: int, misses: dict[str, str], allowed: int = 0) -> Score:
+    return Score(key, target, f"{total - len(misses)} of {total}", misses, allowed)
+
+
+def _worst(key: str, target: str, shares: dict[str, float], limit: float) -> Score:
+    misses = {name: f"{share:+.1%}" for name, share in shares.items() if abs(share) > limit}
+    return Score(key, f"{target} within {limit:.0%}", f"worst {max(map(abs, shares.values()), default=0):.1%}", misses)
+
+
+def _median(key: str, target: str, shares: list[float], limit: float) -> Score:
+    value = median(shares)
+    misses = {"median": f"{value:.1%}"} if value > limit else {}
+    return Score(key, f"{target} {limit:.0%} or less", f"{value:.1%}", misses)
+
+
+def _causes(findings: list[Json]) -> str:
+    return " + ".join(finding["cause"] for finding in findings) or "no finding"
+
+
+def _score_pairs(pairs: list[Outcome]) -> list[Score]:
+    if not pairs:
+        return []
+    close = {p.case.name: f"{gain:.0%}" for p in pairs if (gain := p.real_gain_ns / p.slow.real_ns) < 0.2}
+    wrong = {
+        p.case.name: "wrong line" if p.names_cause else _causes(p.applied)
+        for p in pairs
+        if not (p.names_cause and p.names_line)
+    }
+    outside = {p.case.name: "" for p in pairs if not p.gain_in_range}
+    return [
+        _count("apart", "The fixed variant is at least 20% faster", len(pairs), close),
+        _count("cause", "The first finding names the true cause and line", len(pairs), wrong),
+        _median("median_error", "Median error of the predicted time", [abs(p.error) for p in pairs], 0.05),
+        _worst("error", "Every predicted time", {p.case.name: p.error for p in pairs}, 0.2),
+        _count("range", "The real gain is between low and high, 9 times in 10", len(pairs), outside, len(pairs) // 10),
+        _median("width", "Median width of that range, of the window,", [p.range_width for p in pairs], 0.2),
+    ]
+
+
+def _score_restraint(outcomes: list[Outcome]) -> list[Score]:
+    clean = [o.slow for o in outcomes if o.case.kind == "control"]
+    clean += [o.fixed for o in outcomes if o.fixed and o.case.kind != "situation"]
+    false_alarms = {variant.name: _causes(variant.findings) for variant in clean if variant.findings}
+    variants = [variant for outcome in outcomes for variant in outcome.variants()]
+    unsafe = {
+        variant.name: _causes(unmarked)
+        for variant in variants
+        if (unmarked := [f for f in variant.findings if f["cause"] in UNSAFE_CAUSES and not f["conditional"]])
+    }
+    mislabelled = {
+        o.slow.name: "conditional" if o.applied[0]["conditional"] else "not conditional"
+        for o in outcomes
+        if o.names_cause and o.applied[0]["conditional"] != o.case.conditional
+    }
+    return [
+        _count("quiet", "No finding on a control or a fixed variant", len(clean), false_alarms),
+        _count("safe", "Just the fixes that remove an ordering are conditional", len(variants), unsafe | mislabelled),
+    ]
+
+
+def _score_traces(variants: list[Variant], single_threaded: list[Variant]) -> list[Score]:
+    def replay(key: str) -> dict[str, float]:
+        return {variant.name: variant.process["replay"][key] for variant in variants}
+
+    return [
+        _worst("replay", "Replay with no fix: the window", replay("error"), 0.03),
+        _worst("starts", "Replay with no fix: 95% of start times", replay("start_error_p95"), 0.03),
+        _worst("anchored", "Replay with no fix: the anchored share", replay("anchored"), 0.02),
+        _worst("untraced", "`untraced_ns`, one thread,", {v.name: v.untraced_error for v in single_threaded}, 0.1),
+        _worst("unknown", "`unknown` stalls, of the window,", {v.name: v.unknown_share for v in variants}, 0.02),
+    ]
+
+
+def score_samples(outcomes: list[Outcome]) -> list[Score]:
+    variants = [variant for outcome in outcomes for variant in outcome.variants()]
+    single_threaded = [variant for outcome in outcomes if not outcome.case.threads for variant in outcome.variants()]
+    return [
+        *_score_pairs([outcome for outcome in outcomes if outcome.case.causes]),
+        *_score_restraint(outcomes),
+        *_score_traces(variants, single_threaded),
+    ]
+
+
+def score_imported(errors: dict[str, float]) -> Score:
+    misses = {name: f"{error:.1%}" for name, error in errors.items() if abs(error) > 0.05}
+    return _count("imported", "Replay with no fix: the window within 5%, on all but one", len(errors), misses, 1)
