@@ -19,6 +19,7 @@ int dispatch(int argc, char** argv) {
       "  whywait COMMAND --help           that command's options and examples");
   int exit_code = kDone;
   // Commands, in the order of the help text.
+  add_probe_command(app, exit_code);
 
   try {
     app.parse(argc, argv);

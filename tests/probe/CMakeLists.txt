@@ -1,0 +1,7 @@
+# Stands in for `whywait-probe loops`.
+add_executable(fake_loops fake_loops.cpp)
+set_target_properties(fake_loops PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_include_directories(fake_loops PRIVATE ${PROJECT_SOURCE_DIR})
+
+whywait_tests(probe_tests whywait_probe whywait::rapidjson)
+add_dependencies(probe_tests fake_loops whywait whywait-probe)
