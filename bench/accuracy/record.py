@@ -5,7 +5,6 @@ import argparse
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -28,6 +27,10 @@ class Runs:
 
     traced: Job
     timed: list[Job]
+    trace: Path | None = None
+
+    def times(self) -> list[int]:
+        return [job.step_ns for job in self.timed if job.step_ns is not None]
 
     def jobs(self) -> list[Job]:
         return [self.traced, *self.timed]
@@ -42,26 +45,33 @@ def plan(command: str, build: Path, environment: dict[str, str], traces: str, ru
     )
 
 
-def finish_trace(job: Job, build: Path) -> Path:
-    (trace,) = Path(job.environment["WHYWAIT_OUTPUT"]).glob("*.sqlite")
-    subprocess.run([build / "bin" / "whywait", "resolve", trace], check=True, capture_output=True)
+def finish_trace(job: Job, build: Path) -> Path | None:
+    traces = list(Path(job.environment["WHYWAIT_OUTPUT"]).glob("*.sqlite"))
+    if len(traces) != 1:
+        job.error = f"it left {len(traces)} traces"
+        return None
+    resolved = subprocess.run([build / "bin" / "whywait", "resolve", traces[0]], capture_output=True, text=True)
+    if resolved.returncode != 0:
+        job.error = resolved.stderr.strip() or "whywait resolve failed"
+        return None
     directories = {str(ROOT): "", str(build): "build/", str(Path.home()): "/home/user/"}
     if sys.prefix != sys.base_prefix:
         directories[sys.prefix] = "/venv/"
-    anonymize(trace, directories)
-    return trace
+    anonymize(traces[0], directories)
+    return traces[0]
 
 
-def save(case: Case, runs: dict[str, Runs], traces: dict[str, Path], output: Path) -> None:
+def save(case: Case, runs: dict[str, Runs], output: Path) -> None:
+    """Replaces the case's files, unless one of its processes failed."""
+    variants = {variant: runs[command] for variant, command in case.commands().items()}
+    if any(job.error for variant in variants.values() for job in variant.jobs()):
+        return
     measured: dict[str, object] = {"lines": case.marked_lines(), "traced_steps": TRACED_STEPS}
-    summary = []
-    for variant, command in case.commands().items():
-        times = [job.step_ns for job in runs[command].timed if job.step_ns is not None]
-        shutil.copyfile(traces[command], output / f"{case.name}.{variant}.sqlite")
-        measured[variant] = {"traced_step_ns": runs[command].traced.step_ns, "untraced_step_ns": times}
-        summary.append(f"{variant} {statistics.median(times) / 1e6:7.3f} ms")
+    for name, variant in variants.items():
+        assert variant.trace is not None
+        shutil.copyfile(variant.trace, output / f"{case.name}.{name}.sqlite")
+        measured[name] = {"traced_step_ns": variant.traced.step_ns, "untraced_step_ns": variant.times()}
     (output / f"{case.name}.json").write_text(json.dumps(measured) + "\n", encoding="utf-8")
-    print(f"{case.name:22}", *summary, sep="  ")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -98,14 +108,14 @@ def main() -> int:
             run_in_turn(wave)
             print(f"{first + len(wave)} of {len(jobs)} runs done, these in {time.monotonic() - start:.1f} s")
 
-        errors = {command: job.error for command in commands for job in runs[command].jobs() if job.error}
-        traces = {command: finish_trace(runs[command].traced, build) for command in commands if command not in errors}
+        for command, done in runs.items():
+            if done.traced.error is None:
+                done.trace = finish_trace(done.traced, build)
+            errors = {f"FAILED: {job.error}" for job in done.jobs() if job.error}
+            print(f"{command:60}", *(f"{ns / 1e6:.3f} ms" for ns in done.times()), *errors, sep="  ")
         for case in cases:
-            if errors.keys().isdisjoint(case.commands().values()):
-                save(case, runs, traces, options.output)
-    for command, error in errors.items():
-        print(f"failed: {command}: {error}", file=sys.stderr)
-    return 1 if errors else 0
+            save(case, runs, options.output)
+    return 1 if any(job.error for job in jobs) else 0
 
 
 if __name__ == "__main__":

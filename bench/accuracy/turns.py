@@ -5,7 +5,7 @@ import select
 import subprocess
 from dataclasses import dataclass
 
-TIMEOUT_S = 90
+TIMEOUT_S = 60
 
 
 @dataclass
