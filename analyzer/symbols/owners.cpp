@@ -1,0 +1,163 @@
+#include "analyzer/symbols/owners.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "analyzer/symbols/names.hpp"
+
+namespace whywait::symbols {
+namespace {
+
+/// Whether `test` holds for any of the space-separated `words`.
+template <typename Test>
+bool any_word(std::string_view words, Test test) {
+  while (!words.empty()) {
+    const std::string_view word = words.substr(0, words.find(' '));
+    if (test(word)) return true;
+    words.remove_prefix(std::min(word.size() + 1, words.size()));
+  }
+  return false;
+}
+
+bool is_one_of(std::string_view text, std::string_view words) {
+  return any_word(words, [&](std::string_view word) { return text == word; });
+}
+bool starts_with_any(std::string_view text, std::string_view words) {
+  return any_word(words, [&](std::string_view word) { return text.starts_with(word); });
+}
+bool contains_any(std::string_view text, std::string_view words) {
+  return any_word(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
+/// cudaMalloc or ncclSend, but not cuda_step or curve.
+bool is_api_of(std::string_view function, std::string_view prefixes) {
+  return any_word(prefixes, [&](std::string_view prefix) {
+    return function.size() > prefix.size() && function.starts_with(prefix) &&
+           std::isupper(static_cast<unsigned char>(function[prefix.size()])) != 0;
+  });
+}
+
+/// "torch" of "torch/nn/functional.py", "threading" of "threading.py".
+std::string_view top_package(std::string_view path) { return path.substr(0, path.find_first_of("/.")); }
+
+Owner owner_of_package(std::string_view package) {
+  if (package == "torch") return Owner::PyTorch;
+  return is_one_of(package, "cupy cupyx cupy_backends") ? Owner::CuPy : Owner::Library;
+}
+
+Owner owner_of_symbol(std::string_view function) {
+  // The APIs have C linkage, so a name with parameters is someone else's.
+  if (function.find('(') == std::string_view::npos) {
+    if (is_api_of(function, "cuda __cuda") || function.starts_with("libcudart_static_")) return Owner::Runtime;
+    if (is_api_of(function, "nccl pnccl MPI_ PMPI_") || starts_with_any(function, "ompi_ MPIR_ MPID_")) {
+      return Owner::Communication;
+    }
+    if (is_api_of(function, "cublas cublasLt cudnn cufft curand cusolver cusparse cutensor")) return Owner::Library;
+    if (is_one_of(function, "_start") || starts_with_any(function, "__libc_ _PyEval_")) return Owner::System;
+  }
+  return Owner::User;
+}
+
+Owner owner_of_source_file(std::string_view file) {
+  if (file.ends_with(".stub.c") || contains_any(file, "/include/crt/") ||
+      is_one_of(file_name(file), "cuda_runtime.h cuda_runtime_api.h")) {
+    return Owner::Runtime;
+  }
+  if (const std::string_view installed = within_site_packages(file); !installed.empty()) {
+    return owner_of_package(top_package(installed));
+  }
+  if (file.starts_with("/usr/include/") ||
+      contains_any(file, "/include/c++/ /lib/gcc/ -linux/include/ /include/cuda/std/")) {
+    return Owner::Library;
+  }
+  // Wherever they are installed. A program may itself sit in a directory with such a name.
+  const bool is_header = !is_one_of(file.substr(file.rfind('.') + 1), "c cc cpp cxx cu");
+  return is_header && contains_any(file, "/thrust/ /cub/ /cccl/ /libcudacxx/") ? Owner::Library : Owner::User;
+}
+
+}  // namespace
+
+std::string_view within_site_packages(std::string_view path) {
+  for (const std::string_view directory : {"site-packages/", "dist-packages/"}) {
+    const std::size_t at = path.rfind(directory);
+    if (at != std::string_view::npos) return path.substr(at + directory.size());
+  }
+  return {};
+}
+
+Owner owner_of_module(std::string_view path) {
+  const std::string_view name = file_name(path);
+  // Wheels rename their copies: libcudart-d0da41ae.so.11.0.
+  const std::string_view stem = name.substr(0, name.find_first_of(".-"));
+  if (is_one_of(stem, "libcuda libcupti libwhywait libnvidia")) return Owner::Driver;
+  if (stem == "libcudart") return Owner::Runtime;
+  if (is_one_of(stem, "libmpi libmpich libmpifort libmpicxx libnccl libucp libuct libucs libucm libucc libfabric") ||
+      starts_with_any(name, "libmpi_ libopen-pal libuct_ libucm_ libucc_ libnvshmem mca_ libmca_")) {
+    return Owner::Communication;
+  }
+  if (is_one_of(stem, "libc libpthread libdl libstdc++ libgcc_s libffi libgomp libomp libiomp5 libnvomp libjvm") ||
+      is_one_of(stem, "python python3 libpython3") || name.starts_with("ld-linux") ||
+      contains_any(path, "/lib-dynload/")) {
+    return Owner::System;
+  }
+  if (is_one_of(stem, "libtorch libtorch_cpu libtorch_cuda libtorch_cuda_linalg libtorch_python libc10 libc10_cuda")) {
+    return Owner::PyTorch;
+  }
+  if (const std::string_view installed = within_site_packages(path); !installed.empty()) {
+    return owner_of_package(top_package(installed));
+  }
+  const bool is_library =
+      starts_with_any(name,
+                      "libcublas libcudnn libcufft libcurand libcusolver libcusparse libcutensor libcufile libnpp "
+                      "libnvrtc libnvJitLink libnvjpeg libnvinfer libacchost libaccdevice libacccuda libcudafor "
+                      "libomptarget libkokkos __triton_launcher") ||
+      (name.starts_with("lib") &&
+       starts_with_any(path, "/usr/lib/ /usr/lib64/ /lib/ /lib64/ /usr/local/cuda /opt/nvidia/"));
+  return is_library ? Owner::Library : Owner::User;
+}
+
+Owner owner_of_native(std::string_view function, std::string_view file) {
+  if (is_launch_stub(function)) return Owner::Runtime;
+  const Owner owner = file.empty() ? owner_of_symbol(function) : owner_of_source_file(file);
+  if (owner != Owner::User) return owner;
+  const std::string name = bare_name(function);
+  if (starts_with_any(name, "at:: c10:: torch::")) return Owner::PyTorch;
+  if (starts_with_any(name, "thrust:: cub:: cuda::std:: std:: __gnu_cxx:: Kokkos:: RAJA:: rmm:: cutlass::")) {
+    return Owner::Library;
+  }
+  // Without lines, cuda_runtime.h's templates are known only by their names.
+  const bool is_template = function.starts_with("cudaError ") && function.find('<') != std::string_view::npos;
+  return file.empty() && is_template && is_api_of(name, "cuda") ? Owner::Runtime : Owner::User;
+}
+
+Owner owner_of_python(std::string_view file) {
+  if (const std::string_view installed = within_site_packages(file); !installed.empty()) {
+    return owner_of_package(top_package(installed));
+  }
+  if (file.empty()) return Owner::Library;  // Kineto's built-in functions and modules.
+  if (contains_any(file, "/torchinductor_ <eval_with_key>")) return Owner::PyTorch;
+  if (file.starts_with("<frozen ") || contains_any(file, "/lib/python3. /lib64/python3.")) return Owner::System;
+  // The script that pip writes for a package's command.
+  if (file.ends_with("/bin/" + std::string(file_name(file))) && !file.ends_with(".py")) return Owner::System;
+  if (file.starts_with('/')) return Owner::User;
+
+  const std::string_view package = top_package(file);
+  if (is_one_of(package,
+                "asyncio concurrent contextlib copy functools importlib multiprocessing runpy threading unittest")) {
+    return Owner::System;
+  }
+  const bool is_library =
+      file.find('/') != std::string_view::npos &&
+      is_one_of(
+          package,
+          "torch torchvision torchaudio torchrec torchmetrics triton cupy cupyx numpy numba transformers "
+          "diffusers accelerate peft trl timm deepspeed megatron apex transformer_engine flash_attn xformers "
+          "bitsandbytes lightning pytorch_lightning lightning_fabric vllm sglang ray einops tqdm IPython ipykernel");
+  return is_library ? owner_of_package(package) : Owner::User;
+}
+
+Owner owner_of_operator(std::string_view name) {
+  return starts_with_any(name, "nccl: c10d:: record_param_comms") ? Owner::Communication : Owner::PyTorch;
+}
+
+}  // namespace whywait::symbols

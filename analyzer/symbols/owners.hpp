@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+/// Whose code something is, told from its names alone.
+namespace whywait::symbols {
+
+enum class Owner : std::uint8_t {
+  User,
+  Driver,   // libcuda and CUPTI.
+  Runtime,  // cudart and launch stubs.
+  System,   // The C library, the interpreter and the like, which say nothing about a call.
+  Library,  // This and the following are the libraries that a site names.
+  PyTorch,
+  CuPy,
+  Communication,  // MPI, NCCL and their transports.
+};
+
+Owner owner_of_module(std::string_view path);
+
+/// For a function in a module that is the user's, which holds header-only and statically linked libraries too.
+Owner owner_of_native(std::string_view function, std::string_view file);
+
+/// `file` is relative in Kineto traces, which cut off the entry of sys.path.
+Owner owner_of_python(std::string_view file);
+
+Owner owner_of_operator(std::string_view name);
+
+/// What follows site-packages/ or dist-packages/ in `path`; empty if neither is in it.
+std::string_view within_site_packages(std::string_view path);
+
+}  // namespace whywait::symbols

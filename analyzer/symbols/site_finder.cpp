@@ -1,0 +1,178 @@
+#include "analyzer/symbols/site_finder.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "analyzer/symbols/names.hpp"
+
+namespace whywait::symbols {
+namespace {
+
+using model::Dialect;
+using model::Frame;
+using model::FrameKind;
+
+std::string source_as_path(std::string source) {
+  if (source.find('/') == std::string::npos && source != "." && source != "..") {
+    std::replace(source.begin(), source.end(), '.', '/');
+    std::replace(source.begin(), source.end(), '-', '_');
+    return source;
+  }
+  std::error_code error;
+  source = std::filesystem::absolute(source, error).lexically_normal();
+  if (source.ends_with('/')) source.pop_back();
+  return source;
+}
+
+bool same_physical_frame(const Frame& inner, const Frame& outer) {
+  return inner.kind == FrameKind::Native && inner.module == outer.module && inner.offset == outer.offset;
+}
+
+/// `inner` holds the owners of the frames between CUDA and the user's, innermost first.
+Dialect dialect_of(const Frame* user, const std::vector<Owner>& inner, bool has_python) {
+  if (user != nullptr && user->kind == FrameKind::Native) {
+    // A nameless frame may be statically linked cudart.
+    const bool calls_driver = !inner.empty() && inner.back() == Owner::Driver && user->function != 0;
+    return calls_driver ? Dialect::Driver : Dialect::Cuda;
+  }
+  for (auto owner = inner.rbegin(); owner != inner.rend(); ++owner) {
+    if (*owner == Owner::PyTorch) return Dialect::PyTorch;
+    if (*owner == Owner::CuPy) return Dialect::CuPy;
+  }
+  return has_python ? Dialect::OtherPython : Dialect::Cuda;
+}
+
+}  // namespace
+
+SiteFinder::SiteFinder(model::Process& process, const std::vector<std::string>& sources) : process_(process) {
+  for (const std::string& source : sources) sources_.push_back({source, source_as_path(source)});
+  constexpr std::string_view kInTorch = "lib/libtorch_python.so";
+  for (const model::Module& module : process.modules) {
+    if (module.path.ends_with("/torch/" + std::string(kInTorch))) {
+      torch_directory_ = module.path.substr(0, module.path.size() - kInTorch.size());
+    }
+  }
+}
+
+std::vector<std::string> SiteFinder::unused_sources() const {
+  std::vector<std::string> unused;
+  for (const Source& source : sources_) {
+    if (!source.used) unused.push_back(source.given);
+  }
+  return unused;
+}
+
+bool SiteFinder::is_source(std::string_view path) {
+  const std::string_view installed = within_site_packages(path);
+  bool found = false;
+  for (Source& source : sources_) {
+    const auto is_under = [&](std::string_view text) {
+      const std::size_t end = source.path.size();
+      return text.starts_with(source.path) && (text.size() == end || text[end] == '/' || text[end] == '.');
+    };
+    // A project's directory often holds its virtual environment, which is still not the user's code.
+    const bool inside =
+        installed.empty() || !within_site_packages(source.path + "/").empty() ? is_under(path) : is_under(installed);
+    source.used = source.used || inside || path.find("/" + source.path + "/") != std::string_view::npos;
+    found = found || inside;
+  }
+  return found;
+}
+
+Owner SiteFinder::classify(const Frame& frame) {
+  const std::string& function = process_.strings[frame.function];
+  const std::string& file = process_.strings[frame.file];
+  if (frame.kind == FrameKind::Operator) return owner_of_operator(function);
+  if (frame.kind == FrameKind::Python) {
+    if (!file.empty() && is_source(file)) return Owner::User;
+    if (!torch_directory_.empty() && file.starts_with(torch_directory_)) return Owner::PyTorch;
+    return file.empty() && function.find(" of Tensor object") != std::string::npos ? Owner::PyTorch
+                                                                                   : owner_of_python(file);
+  }
+  const std::string_view path =
+      frame.module < process_.modules.size() ? process_.modules[frame.module].path : std::string_view{};
+  const Owner module = owner_of_module(path);
+  // What ProcessGroupNCCL does around a collective is no more the user's than the collective's own calls.
+  if (module == Owner::PyTorch && bare_name(function).starts_with("c10d::ProcessGroupNCCL"))
+    return Owner::Communication;
+  if (module == Owner::Driver || module == Owner::Runtime || module == Owner::System || module == Owner::Communication)
+    return module;
+  const Owner code = owner_of_native(function, file);
+  if (code == Owner::Runtime || code == Owner::Communication) return code;
+  if (!file.empty() && is_source(file)) return Owner::User;
+  return module == Owner::User || (module == Owner::Library && is_source(path)) ? code : module;
+}
+
+Owner SiteFinder::owner_of(const Frame& frame) {
+  const auto [entry, is_new] = owners_.try_emplace({frame.kind, frame.module, frame.function, frame.file});
+  if (is_new) entry->second = classify(frame);
+  return entry->second;
+}
+
+std::vector<Owner> SiteFinder::owners_of(const model::Stack& stack) {
+  std::vector<Owner> owners;
+  const Frame* stub = nullptr;
+  for (std::size_t at = 0; at < stack.size(); ++at) {
+    const std::string& function = process_.strings[stack[at].function];
+    owners.push_back(owner_of(stack[at]));
+    if (owners.back() == Owner::Runtime && is_launch_stub(function)) {
+      if (stub == nullptr) stub = &stack[at];
+    } else if (stub != nullptr) {
+      // Only the kernel's host function calls nvcc's stub, so whatever the stub is inlined into must be it.
+      const std::string& stub_name = process_.strings[stub->function];
+      const bool holds_stub =
+          same_physical_frame(stack[at - 1], stack[at]) && stub_name.find("__device_stub__Z") != std::string::npos;
+      if (holds_stub || is_kernel_of_stub(function, stub_name)) owners.back() = Owner::Runtime;
+      stub = nullptr;
+    }
+  }
+  return owners;
+}
+
+/// The innermost of the user's frames that says enough; stack.size() if the user has none.
+std::size_t SiteFinder::user_frame(const model::Stack& stack, const std::vector<Owner>& owners) const {
+  const bool under_python = stack.back().kind == FrameKind::Python;
+  std::size_t vague = stack.size();
+  for (std::size_t at = 0; at < stack.size(); ++at) {
+    const Frame& frame = stack[at];
+    if (owners[at] != Owner::User) continue;
+    // Libraries exec() generated code, and extension modules without lines are seldom the script's author's.
+    const bool telling = frame.kind == FrameKind::Python ? process_.strings[frame.file] != "<string>"
+                                                         : frame.file != 0 || (frame.function != 0 && !under_python);
+    if (telling) return at;
+    if (vague == stack.size() || stack[vague].kind != frame.kind) vague = at;
+  }
+  return vague;
+}
+
+Frame SiteFinder::for_display(Frame frame) {
+  if (frame.kind == FrameKind::Native)
+    frame.function = process_.strings.intern(bare_name(process_.strings[frame.function]));
+  return frame;
+}
+
+model::Site SiteFinder::site_of(const model::Stack& stack) {
+  model::Site site;
+  if (stack.empty()) return site;
+  std::vector<Owner> owners = owners_of(stack);
+  const std::size_t user = user_frame(stack, owners);
+  if (user < stack.size()) site.user = for_display(stack[user]);
+  owners.resize(user);
+
+  const Frame* library = nullptr;
+  for (std::size_t at = 0; at < owners.size(); ++at) {
+    const bool better = library == nullptr || (library->function == 0 && stack[at].function != 0);
+    if (owners[at] >= Owner::Library && better) library = &stack[at];
+  }
+  if (library != nullptr) site.library = for_display(*library);
+  site.in_communication = std::find(owners.begin(), owners.end(), Owner::Communication) != owners.end();
+  const bool has_python =
+      std::any_of(stack.begin(), stack.end(), [](const Frame& frame) { return frame.kind == FrameKind::Python; });
+  site.dialect = dialect_of(user < stack.size() ? &stack[user] : nullptr, owners, has_python);
+  // torch.profiler records nothing but PyTorch, whichever frames it happened to keep.
+  if (process_.identity.source == model::Source::Kineto && site.dialect != Dialect::CuPy)
+    site.dialect = Dialect::PyTorch;
+  return site;
+}
+
+}  // namespace whywait::symbols
