@@ -4,9 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/error.hpp"
 #include "analyzer/model/process.hpp"
 
 namespace whywait::import {
+
+/// The file is a sound trace, but nothing ran on a GPU in it. A launcher or a data loader leaves such a file.
+class NoGpuActivity : public model::InputError {
+ public:
+  using model::InputError::InputError;
+};
 
 /// Told now and then, on the reading thread, what share of the file (0 to 1) has been read.
 using Progress = std::function<void(double share)>;

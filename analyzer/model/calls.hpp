@@ -42,6 +42,7 @@ enum CallFlag : std::uint8_t {
   kBorrowedStack = 4,  // Its stack was not taken; it is that of a sampled launch of the same kernel and stream.
   kInsideMpi = 8,      // Made by the MPI library.
   kNeverReturned = 16,
+  kProgrammatic = 32,  // A programmatic dependent launch: its kernel may start before the one ahead of it has ended.
 };
 
 struct Call {

@@ -77,6 +77,7 @@ struct GraphNode {
   /// The nodes that it depends on, looking through nodes that run no operation.
   std::vector<Index> predecessors;
   bool edges_known = false;
+  bool programmatic = false;  // It may start before a predecessor has ended.
 };
 
 }  // namespace whywait::model

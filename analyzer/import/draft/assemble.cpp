@@ -1,0 +1,22 @@
+#include "analyzer/import/draft/steps.hpp"
+
+namespace whywait::import {
+
+model::Process assemble(Draft draft) {
+  model::Process& process = draft.process;
+  bound_times(draft);
+  build_topology(draft);
+  sort_records(draft);
+  link_records(draft);
+  flatten_calls(draft);
+  describe_calls(process);
+  stack_scopes(draft);
+  place_overheads(process);
+  rebase_times(process);
+
+  process.lost_records += draft.flaws[Flaw::Incomplete] + draft.flaws[Flaw::WildTime] + draft.flaws[Flaw::UnknownCopy];
+  for (std::string& sentence : draft.flaws.sentences()) process.warnings.push_back(std::move(sentence));
+  return std::move(process);
+}
+
+}  // namespace whywait::import

@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "analyzer/import/draft/steps.hpp"
+
+namespace whywait::import {
+namespace {
+
+using model::ApiKind;
+
+void give_calls_their_streams(model::Process& process) {
+  model::Operations& ops = process.ops;
+  model::Calls& calls = process.calls;
+  std::vector<bool> named(process.streams.size());
+  for (Index op = 0; op < ops.size(); ++op) {
+    const Index call = ops.call[op];
+    if (call == kNone) continue;
+    if (process.api_kind(call) == ApiKind::GraphLaunch) {
+      ops.flags[op] |= model::kFromGraph;
+    } else if (calls.stream[call] == kNone) {
+      calls.stream[call] = ops.stream[op];
+    }
+  }
+  for (Index call = 0; call < calls.size(); ++call) {
+    if (calls.stream[call] != kNone && process.api_kind(call) != ApiKind::DeviceSync) named[calls.stream[call]] = true;
+  }
+  // A graph's branches run on streams of the driver's own. The one that it was launched into is one that the program
+  // names elsewhere, or failing that the first to run.
+  for (const bool only_named : {true, false}) {
+    for (Index op = 0; op < ops.size(); ++op) {
+      const Index call = ops.call[op];
+      if (call != kNone && calls.stream[call] == kNone && (!only_named || named[ops.stream[op]])) {
+        calls.stream[call] = ops.stream[op];
+      }
+    }
+  }
+}
+
+bool issues_work(ApiKind kind) {
+  return kind == ApiKind::Launch || kind == ApiKind::GraphLaunch || kind == ApiKind::CopyAsync ||
+         kind == ApiKind::Memset;
+}
+
+bool orders_work(ApiKind kind) {
+  return kind == ApiKind::EventRecord || kind == ApiKind::StreamWaitEvent || kind == ApiKind::PoolAlloc ||
+         kind == ApiKind::PoolFree || kind == ApiKind::HiddenStreamWork;
+}
+
+/// Between the start and the end of a capture, a launch that ran nothing was captured. So were the capturing thread's
+/// event calls, for which there is no such evidence.
+void mark_captured_calls(model::Process& process) {
+  std::vector<int> capture_change;
+  for (const model::Api& api : process.apis) {
+    const std::string& name = process.strings[api.name];
+    capture_change.push_back(name.find("StreamBeginCapture") != std::string::npos ? 1
+                             : name.ends_with("StreamEndCapture")                 ? -1
+                                                                                  : 0);
+  }
+  if (std::find(capture_change.begin(), capture_change.end(), 1) == capture_change.end()) return;
+  model::Calls& calls = process.calls;
+  std::vector<bool> ran(calls.size());
+  for (const Index call : process.ops.call) {
+    if (call != kNone) ran[call] = true;
+  }
+  std::vector<int> begun(process.threads.size());
+  int open = 0;
+  for (Index call = 0; call < calls.size(); ++call) {
+    const int change = capture_change[calls.api[call]];
+    int& here = begun[calls.thread[call]];
+    open = std::max(open + change, 0);
+    here = std::max(here + change, 0);
+    if (open == 0 && change < 0) std::fill(begun.begin(), begun.end(), 0);
+    const ApiKind kind = process.api_kind(call);
+    if (open > 0 && !ran[call] && (issues_work(kind) || (here > 0 && orders_work(kind)))) {
+      calls.flags[call] |= model::kCaptured;
+    }
+  }
+}
+
+}  // namespace
+
+void describe_calls(model::Process& process) {
+  give_calls_their_streams(process);
+  mark_captured_calls(process);
+}
+
+void place_overheads(model::Process& process) {
+  const model::Calls& calls = process.calls;
+  std::vector<bool> uses_cuda(process.threads.size());
+  for (const Index thread : calls.thread) uses_cuda[thread] = true;
+  for (model::Overhead& overhead : process.overheads) {
+    if (overhead.thread != kNone) continue;
+    // The driver does such work near the start of the call that needs it.
+    constexpr Index kLookBack = 16;
+    const auto after = static_cast<Index>(std::upper_bound(calls.start.begin(), calls.start.end(), overhead.start) -
+                                          calls.start.begin());
+    for (Index call = after; call-- > after - std::min(after, kLookBack) && overhead.thread == kNone;) {
+      if (calls.end[call] >= overhead.end) overhead.thread = calls.thread[call];
+    }
+  }
+  std::erase_if(process.overheads,
+                [&](const model::Overhead& it) { return it.thread == kNone || !uses_cuda[it.thread]; });
+}
+
+}  // namespace whywait::import

@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "analyzer/import/draft/steps.hpp"
+
+namespace whywait::import {
+namespace {
+
+using model::ApiKind;
+
+/// Walks the sorted calls, merging each nested CUDA call into the one around it and cutting MPI calls into pieces.
+class Flattener {
+ public:
+  explicit Flattener(Draft& draft)
+      : draft_(draft), process_(draft.process), calls_(draft.process.calls), threads_(draft.process.threads.size()) {}
+
+  void run() {
+    const Index count = calls_.size();
+    survivor_.resize(count);
+    for (Index call = 0; call < count; ++call) {
+      survivor_[call] = call;
+      ThreadState& thread = threads_[calls_.thread[call]];
+      if (thread.mpi != kNone && calls_.start[call] >= calls_.end[thread.mpi]) close_mpi(thread);
+      if (process_.api_kind(call) == ApiKind::Mpi) {
+        visit_mpi(thread, call);
+      } else {
+        visit_cuda(thread, call);
+      }
+    }
+    for (ThreadState& thread : threads_) close_mpi(thread);
+    if (changed_) compact();
+  }
+
+ private:
+  struct ThreadState {
+    Index cuda = kNone;  // The latest outermost CUDA call.
+    Index mpi = kNone;   // The open MPI call.
+    Time mpi_from = 0;   // Where its next piece starts.
+  };
+
+  void visit_mpi(ThreadState& thread, Index call) {
+    changed_ = true;
+    survivor_[call] = kNone;  // Its pieces take its place.
+    if (thread.mpi != kNone) return;
+    thread.mpi = call;
+    thread.mpi_from = calls_.start[call];
+  }
+
+  void visit_cuda(ThreadState& thread, Index call) {
+    const Index outer = thread.cuda;
+    if (outer != kNone && calls_.start[call] < calls_.end[outer]) {
+      // The runtime calls the driver, and Nsight Systems repeats a call to give its backtrace. Sources that round to
+      // microseconds let neighbours overlap by one.
+      const bool inside = calls_.end[call] <= calls_.end[outer];
+      const bool expected = inside ? !process_.api_name(call).starts_with("cuda") ||
+                                         draft_.call_correlations[call] == draft_.call_correlations[outer]
+                                   : calls_.end[outer] - calls_.start[call] <= 1000;
+      if (!expected) draft_.flaws.count(Flaw::OverlappingCall);
+      if (inside) return merge(call, outer);
+      calls_.end[outer] = calls_.start[call];
+    }
+    if (thread.mpi != kNone) {
+      add_piece(thread, calls_.start[call]);
+      calls_.flags[call] |= model::kInsideMpi;
+    }
+    thread.cuda = call;
+  }
+
+  void merge(Index inner, Index outer) {
+    changed_ = true;
+    survivor_[inner] = outer;
+    if (calls_.stack[outer] == kNone) calls_.stack[outer] = calls_.stack[inner];
+    if (process_.api_kind(outer) == ApiKind::Other) calls_.api[outer] = calls_.api[inner];
+    if (process_.api_kind(outer) != process_.api_kind(inner)) return;
+    if (calls_.stream[outer] == kNone) calls_.stream[outer] = calls_.stream[inner];
+    if (calls_.record[outer] == kNone) calls_.record[outer] = calls_.record[inner];
+    calls_.flags[outer] |= calls_.flags[inner];
+  }
+
+  void add_piece(ThreadState& thread, Time end) {
+    const Time start = thread.cuda == kNone ? thread.mpi_from : std::max(thread.mpi_from, calls_.end[thread.cuda]);
+    thread.mpi_from = end;
+    if (start >= end) return;
+    const Index mpi = thread.mpi;
+    const std::uint8_t flags = end == calls_.end[mpi] ? calls_.flags[mpi] : 0;
+    survivor_.push_back(
+        calls_.add({start, end, calls_.thread[mpi], calls_.api[mpi], kNone, kNone, calls_.stack[mpi], flags}));
+    draft_.call_correlations.push_back(0);
+  }
+
+  void close_mpi(ThreadState& thread) {
+    if (thread.mpi != kNone) add_piece(thread, calls_.end[thread.mpi]);
+    thread.mpi = kNone;
+  }
+
+  void compact() {
+    std::vector<Index> order = call_order(calls_, draft_.call_correlations);
+    std::erase_if(order, [&](Index call) { return survivor_[call] != call; });
+    std::vector<Index> moved_to(survivor_.size(), kNone);
+    for (Index row = 0; row < order.size(); ++row) moved_to[order[row]] = row;
+    const auto renumber = [&](Index& call) {
+      call = call == kNone || survivor_[call] == kNone ? kNone : moved_to[survivor_[call]];
+    };
+    take_table_rows(calls_, order);
+    for (Index& call : process_.ops.call) renumber(call);
+    for (Index call = 0; call < calls_.size(); ++call) {
+      Index& record = calls_.record[call];
+      renumber(record);
+      if (record >= call || process_.api_kind(record) != ApiKind::EventRecord) record = kNone;
+    }
+  }
+
+  Draft& draft_;
+  model::Process& process_;
+  model::Calls& calls_;
+  std::vector<ThreadState> threads_;
+  std::vector<Index> survivor_;  // For each call: itself, the call that it was merged into, or kNone.
+  bool changed_ = false;
+};
+
+}  // namespace
+
+void flatten_calls(Draft& draft) {
+  Flattener(draft).run();
+  draft.call_correlations = std::vector<Correlation>();
+}
+
+}  // namespace whywait::import

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "analyzer/model/basics.hpp"
+
+namespace whywait::import {
+
+/// Numbers tuples of N integers in the order in which they are first seen.
+template <std::size_t N>
+class Interner {
+ public:
+  using Key = std::array<std::int64_t, N>;
+
+  model::Index intern(const Key& key) {
+    // Neighbouring records mostly repeat their key.
+    if (latest_ == model::kNone || keys_[latest_] != key) {
+      const auto [entry, added] = rows_.try_emplace(key, size());
+      if (added) keys_.push_back(key);
+      latest_ = entry->second;
+    }
+    return latest_;
+  }
+
+  model::Index find(const Key& key) const {
+    const auto found = rows_.find(key);
+    return found == rows_.end() ? model::kNone : found->second;
+  }
+
+  const Key& operator[](model::Index row) const { return keys_[row]; }
+  model::Index size() const { return static_cast<model::Index>(keys_.size()); }
+
+ private:
+  struct Hash {
+    std::size_t operator()(const Key& key) const noexcept {
+      std::uint64_t hash = 0;
+      for (const std::int64_t part : key) hash = (hash ^ (hash >> 29) ^ part) * 0x9e3779b97f4a7c15;
+      return hash;
+    }
+  };
+
+  std::vector<Key> keys_;
+  std::unordered_map<Key, model::Index, Hash> rows_;
+  model::Index latest_ = model::kNone;
+};
+
+/// Remembers what was worked out from a text.
+template <typename Value>
+class TextCache {
+ public:
+  template <typename Compute>
+  const Value& get(std::string_view text, Compute compute) {
+    auto found = values_.find(text);
+    if (found == values_.end()) found = values_.emplace(text, compute(text)).first;
+    return found->second;
+  }
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  std::unordered_map<std::string, Value, Hash, std::equal_to<>> values_;
+};
+
+}  // namespace whywait::import

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <numeric>
+
+#include "analyzer/import/draft/steps.hpp"
+
+namespace whywait::import {
+namespace {
+
+using StreamKey = Interner<3>::Key;
+
+/// Completes the keys that notes give, which state no device, from those of the operations.
+class StreamResolver {
+ public:
+  void add(const StreamKey& key) {
+    by_context_.try_emplace(key[1], key);
+    by_context_and_id_.try_emplace({key[1], key[2]}, key);
+    const auto [entry, added] = by_id_.try_emplace(key[2], key);
+    if (!added) entry->second = std::nullopt;
+  }
+
+  /// Nothing for a stream of a context that ran no operation.
+  std::optional<StreamKey> resolve(const StreamKey& key) const {
+    const auto [device, context, id] = key;
+    if (const auto exact = by_context_and_id_.find({context, id}); exact != by_context_and_id_.end()) {
+      return exact->second;
+    }
+    if (context == kUnstated) {
+      const auto only = by_id_.find(id);
+      return only == by_id_.end() ? std::nullopt : only->second;
+    }
+    const auto sibling = by_context_.find(context);
+    if (sibling == by_context_.end()) return std::nullopt;
+    return id == kUnstated ? sibling->second : StreamKey{sibling->second[0], context, id};
+  }
+
+ private:
+  std::map<std::int64_t, StreamKey> by_context_;
+  std::map<std::pair<std::int64_t, std::int64_t>, StreamKey> by_context_and_id_;
+  std::map<std::int64_t, std::optional<StreamKey>> by_id_;
+};
+
+/// For each of the draft's stream keys, the complete key that it stands for.
+std::vector<std::optional<StreamKey>> complete_stream_keys(const Draft& draft) {
+  std::vector<std::optional<StreamKey>> complete(draft.stream_keys.size());
+  std::vector<StreamKey> used;
+  for (const Index stream : draft.process.ops.stream) {
+    if (!complete[stream]) used.push_back(complete[stream].emplace(draft.stream_keys[stream]));
+  }
+  std::sort(used.begin(), used.end());
+  StreamResolver resolver;
+  for (const StreamKey& key : used) resolver.add(key);
+  for (Index stream = 0; stream < complete.size(); ++stream) {
+    if (!complete[stream]) complete[stream] = resolver.resolve(draft.stream_keys[stream]);
+  }
+  return complete;
+}
+
+void build_streams(Draft& draft) {
+  model::Process& process = draft.process;
+  const auto complete = complete_stream_keys(draft);
+  std::map<StreamKey, Index> rows;
+  for (const auto& key : complete) {
+    if (key) rows.emplace(*key, kNone);
+  }
+  Interner<2> contexts;
+  for (auto& [key, row] : rows) {
+    const auto [device, context, id] = key;
+    if (process.devices.empty() || process.devices.back().id != device) {
+      process.devices.push_back(draft.device_facts[device]);
+      process.devices.back().id = static_cast<int>(device);
+    }
+    const StreamFacts& facts = draft.stream_facts[{context, id}];
+    row = static_cast<Index>(process.streams.size());
+    process.streams.push_back({id, facts.name, static_cast<Index>(process.devices.size() - 1),
+                               contexts.intern({device, context}), facts.kind, facts.priority});
+  }
+  std::vector<Index> renumbered;
+  renumbered.reserve(complete.size());
+  for (const auto& key : complete) renumbered.push_back(key ? rows[*key] : kNone);
+  const auto renumber = [&](Index& stream) { stream = stream == kNone ? kNone : renumbered[stream]; };
+  for (Index& stream : process.ops.stream) renumber(stream);
+  for (Index& stream : process.calls.stream) renumber(stream);
+  for (SyncNote& note : draft.notes) renumber(note.stream);
+}
+
+void build_threads(Draft& draft) {
+  model::Process& process = draft.process;
+  std::vector<bool> used(draft.thread_keys.size());
+  for (const Index thread : process.calls.thread) used[thread] = true;
+  for (const model::Range& range : process.ranges) used[range.thread] = true;
+  std::map<std::int64_t, Index> by_id;
+  for (Index thread = 0; thread < used.size(); ++thread) {
+    if (used[thread]) by_id.emplace(draft.thread_keys[thread][0], thread);
+  }
+  std::vector<Index> renumbered(used.size(), kNone);
+  for (const auto& [id, thread] : by_id) {
+    renumbered[thread] = static_cast<Index>(process.threads.size());
+    process.threads.push_back({id, draft.thread_names[id]});
+  }
+  std::erase_if(draft.scopes, [&](const Scope& scope) { return !used[scope.thread]; });
+  std::erase_if(process.overheads, [&](const model::Overhead& it) { return it.thread != kNone && !used[it.thread]; });
+  for (Index& thread : process.calls.thread) thread = renumbered[thread];
+  for (model::Range& range : process.ranges) range.thread = renumbered[range.thread];
+  for (Scope& scope : draft.scopes) scope.thread = renumbered[scope.thread];
+  for (model::Overhead& overhead : process.overheads) {
+    if (overhead.thread != kNone) overhead.thread = renumbered[overhead.thread];
+  }
+}
+
+void place_migrations(model::Process& process) {
+  std::map<Index, Index> device_rows;
+  for (Index row = 0; row < process.devices.size(); ++row) device_rows.emplace(process.devices[row].id, row);
+  std::erase_if(process.migrations, [&](const model::Migration& it) { return !device_rows.contains(it.device); });
+  for (model::Migration& migration : process.migrations) migration.device = device_rows[migration.device];
+}
+
+}  // namespace
+
+void build_topology(Draft& draft) {
+  build_streams(draft);
+  build_threads(draft);
+  place_migrations(draft.process);
+}
+
+}  // namespace whywait::import

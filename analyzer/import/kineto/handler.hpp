@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+
+#include "analyzer/import/kineto/events.hpp"
+#include "analyzer/import/kineto/input.hpp"
+
+namespace whywait::import::kineto {
+
+/// Turns the parser's tokens into records, skipping whatever it does not know.
+class Handler {
+ public:
+  Handler(const Visitor& visitor, Input& input) : visitor_(visitor), input_(input) {}
+
+  const Record& header() const { return header_; }
+  bool found_events() const { return found_events_; }
+
+  /// Returns false to stop the parser.
+  bool open(bool is_array);
+  void close();
+  void key(std::string_view name);
+  /// A number, or a string, which older traces use for some numbers.
+  void scalar(std::string_view text, bool is_string);
+  void other();
+
+ private:
+  enum class Place : std::uint8_t { Outside, Root, Events, Event, Args, Triple, Devices, Device, Distributed };
+  enum class Use : std::uint8_t { Skip, Number, Microseconds, Thread, Text, Object, Array };
+
+  /// What the value after a key is for.
+  struct Meaning {
+    std::string_view key;
+    Use use = Use::Skip;
+    Field field{};
+    Place inside{};
+    std::string Record::*text = nullptr;
+  };
+
+  static std::span<const Meaning> meanings(Place place);
+  Place place() const { return places_[depth_]; }
+  Record& target() { return place() == Place::Root || place() == Place::Distributed ? header_ : record_; }
+
+  const Visitor& visitor_;
+  Input& input_;
+  Record header_, record_;
+  std::array<Place, 8> places_{};
+  int depth_ = 0;
+  int skipped_depth_ = 0;
+  const Meaning* meaning_ = nullptr;
+  int axis_ = 0;
+  bool found_events_ = false;
+};
+
+}  // namespace whywait::import::kineto

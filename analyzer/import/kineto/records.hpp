@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analyzer/import/draft/draft.hpp"
+#include "analyzer/import/kineto/events.hpp"
+
+/// What each kind of Kineto event adds to a draft.
+namespace whywait::import::kineto {
+
+/// An event record that a wait or sync names.
+struct NamedRecord {
+  Correlation correlation = 0;
+  Index stream = kNone;
+  Time wait = 0;
+};
+
+void add_device(Draft& draft, const Record& properties);
+void add_operation(Draft& draft, const Record& event, model::Operation operation);
+void add_copy(Draft& draft, const Record& event, model::Operation operation);
+void add_sync(Draft& draft, const Record& event, std::vector<NamedRecord>& records);
+/// Gives the named records their streams, and stands in for those whose calls the profiler left out.
+void add_event_records(Draft& draft, std::vector<NamedRecord> records);
+
+std::string_view call_name(const Record& event);
+/// From "train.py(12): step". Nothing for a built-in function or a module's marker.
+std::optional<model::Frame> python_frame(Draft& draft, std::string_view name);
+
+}  // namespace whywait::import::kineto

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "analyzer/model/basics.hpp"
+
+/// What a trace may hold. docs/importing.md lists these.
+namespace whywait::import::limits {
+
+inline constexpr std::uint64_t kFileBytes = std::uint64_t{256} << 30;
+/// Of one kind: operations, calls, ranges. Leaves room in a 32-bit index for the rows that the analysis derives.
+inline constexpr std::uint64_t kRecords = 500'000'000;
+/// One JSON token or SQLite value.
+inline constexpr std::uint64_t kValueBytes = std::uint64_t{32} << 20;
+inline constexpr int kJsonDepth = 200;
+/// Real traces expand about 20 times. The ratio is checked once this many bytes have come out.
+inline constexpr std::uint64_t kGzipRatio = 300;
+inline constexpr std::uint64_t kGzipRatioFromBytes = std::uint64_t{64} << 20;
+/// How far a record may lie from the middle of the trace: about 200 days.
+inline constexpr model::Time kTimeFromMiddle = model::Time{1} << 54;
+/// Deeper stacks keep their innermost frames.
+inline constexpr std::size_t kStackFrames = 256;
+
+}  // namespace whywait::import::limits

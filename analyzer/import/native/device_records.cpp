@@ -1,0 +1,122 @@
+#include "analyzer/import/native/recording.hpp"
+#include "trace/format.hpp"
+
+namespace whywait::import::native {
+namespace {
+
+using model::MemoryKind;
+using model::OpKind;
+
+/// The columns that kernels, copies and memsets share; a table's own follow from kOwnColumn.
+constexpr std::string_view kSharedColumns = "start_ns duration_ns stream correlation channel channel_type graph_node ";
+constexpr int kOwnColumn = 7;
+
+MemoryKind recorded_memory_kind(std::int64_t kind) {
+  switch (static_cast<trace::Memory>(kind)) {
+    case trace::Memory::Pageable: return MemoryKind::Pageable;
+    case trace::Memory::Pinned: return MemoryKind::Pinned;
+    case trace::Memory::Device: return MemoryKind::Device;
+    case trace::Memory::Managed: return MemoryKind::Managed;
+    default: return MemoryKind::Unknown;
+  }
+}
+
+class OperationReader {
+ public:
+  explicit OperationReader(Recording& from) : from_(from), draft_(from.draft) {}
+
+  void read() {
+    read_launches();
+    scan("kernels", "launch", [&](const Row& row, model::Operation& operation) {
+      const Configuration* launch = launches_.find(row[kOwnColumn]);
+      const KernelName kernel = launch ? launch->kernel : draft_.kernel("");
+      operation.name = kernel.name;
+      operation.kind = kernel.kind;
+      operation.launch = launch ? launch->launch : kNone;
+      return true;
+    });
+    scan("copies", "bytes direction source destination count",
+         [&](const Row& row, model::Operation& operation) { return describe_copy(row, operation); });
+    scan("memsets", "bytes memory", [&](const Row& row, model::Operation& operation) {
+      operation.kind = OpKind::Memset;
+      operation.bytes = row[kOwnColumn];
+      operation.memory = copy_memory(OpKind::Memset, MemoryKind::Device, recorded_memory_kind(row[kOwnColumn + 1]));
+      return true;
+    });
+  }
+
+ private:
+  struct Configuration {
+    KernelName kernel;
+    Index launch = kNone;
+  };
+
+  void read_launches() {
+    IdTable<KernelName> names;
+    from_.database.scan("launches",
+                        "id name grid_x grid_y grid_z block_x block_y block_z registers static_shared_bytes "
+                        "dynamic_shared_bytes cooperative",
+                        [&](const Row& row) {
+                          KernelName& kernel = names[row[1]];
+                          if (kernel.name == 0) kernel = draft_.kernel(from_.text(row[1]));
+                          const std::int64_t shared = (row[9] & 0xffffffff) + (row[10] & 0xffffffff);
+                          launches_[row[0]] = {kernel, draft_.launch({row[2], row[3], row[4], row[5], row[6], row[7],
+                                                                      row[8], shared, row[11] != 0})};
+                        });
+  }
+
+  bool describe_copy(const Row& row, model::Operation& operation) {
+    switch (static_cast<trace::Direction>(row[kOwnColumn + 1])) {
+      case trace::Direction::H2D: operation.kind = OpKind::H2D; break;
+      case trace::Direction::D2H: operation.kind = OpKind::D2H; break;
+      case trace::Direction::D2D: operation.kind = OpKind::D2D; break;
+      case trace::Direction::Peer: operation.kind = OpKind::Peer; break;
+      case trace::Direction::H2H: draft_.flaws.count(Flaw::HostCopy); return false;
+      default: draft_.flaws.count(Flaw::UnknownCopy); return false;
+    }
+    operation.bytes = row[kOwnColumn];
+    operation.memory = copy_memory(operation.kind, recorded_memory_kind(row[kOwnColumn + 2]),
+                                   recorded_memory_kind(row[kOwnColumn + 3]));
+    if (row[kOwnColumn + 4] > 1) operation.flags |= model::kBatched;
+    return true;
+  }
+
+  template <typename Describe>
+  void scan(const char* table, const char* own_columns, Describe describe) {
+    from_.database.scan(table, std::string(kSharedColumns) + own_columns, [&](const Row& row) {
+      const auto start = row.maybe(0), duration = row.maybe(1);
+      const Index* stream = from_.streams.find(row.maybe(2));
+      if (!stream || (!start && duration)) return draft_.flaws.count(Flaw::Incomplete);
+      model::Operation operation{.start = start.value_or(Draft::kOpenEnd), .stream = *stream};
+      operation.end = end_of(operation.start, duration);
+      if (!duration) operation.flags |= model::kUnfinished;
+      if (!describe(row, operation)) return;
+      if (const auto channel = row.maybe(4)) {
+        const auto& [device, context, id] = draft_.stream_keys[*stream];
+        operation.channel = channels_.intern({device, context, row[5], *channel});
+      }
+      if (const auto node = row.maybe(6)) {
+        operation.graph_node = from_.graph_nodes.intern({*node});
+        operation.flags |= model::kFromGraph;
+      }
+      draft_.add_operation(operation, row[3]);
+    });
+  }
+
+  Recording& from_;
+  Draft& draft_;
+  IdTable<Configuration> launches_;
+  Interner<4> channels_;
+};
+
+}  // namespace
+
+void read_device_records(Recording& from) {
+  OperationReader(from).read();
+  from.database.scan("migrations", "start_ns duration_ns device bytes", [&](const Row& row) {
+    from.draft.add_migration(
+        {row[0], end_of(row[0], row[1]), static_cast<std::uint64_t>(row[3]), static_cast<Index>(row[2])});
+  });
+}
+
+}  // namespace whywait::import::native

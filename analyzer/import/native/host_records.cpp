@@ -1,0 +1,86 @@
+#include "analyzer/import/draft/names.hpp"
+#include "analyzer/import/native/recording.hpp"
+#include "trace/format.hpp"
+
+namespace whywait::import::native {
+namespace {
+
+std::uint8_t recorded_call_flags(std::int64_t flags) {
+  return ((flags & trace::kCaptured) != 0 ? model::kCaptured : 0) |
+         ((flags & trace::kBorrowedStack) != 0 ? model::kBorrowedStack : 0) |
+         ((flags & trace::kInsideMpi) != 0 ? model::kInsideMpi : 0) |
+         ((flags & trace::kProgrammatic) != 0 ? model::kProgrammatic : 0);
+}
+
+void read_recorded_calls(Recording& from) {
+  Draft& draft = from.draft;
+  IdTable<ApiName> apis;
+  from.database.scan("apis", "id name", [&](const Row& row) { apis[row[0]] = draft.api(row.text(1)); });
+  from.database.scan("calls", "start_ns duration_ns thread api correlation context stream stack result flags",
+                     [&](const Row& row) {
+                       const auto start = row.maybe(0), duration = row.maybe(1), stack = row.maybe(7);
+                       const Index* thread = from.threads.find(row[2]);
+                       const ApiName* api = apis.find(row[3]);
+                       if (!start || !thread || !api) return draft.flaws.count(Flaw::Incomplete);
+                       model::Call call{*start, end_of(*start, duration), *thread};
+                       call.stream = from.streams.get(row.maybe(6), kNone);
+                       if (draft.process.apis[api->api].kind == model::ApiKind::DeviceSync && row.maybe(5)) {
+                         call.stream = draft.stream(kUnstated, row[5], kUnstated);
+                       }
+                       // Stack 0 is the empty one: a sample of which nothing is known.
+                       if (stack) call.stack = from.stacks.get(stack, 0);
+                       call.flags = recorded_call_flags(row[9]) | (duration ? 0 : model::kNeverReturned) |
+                                    (row[8] == trace::kNotReady ? model::kNotReady : 0);
+                       draft.add_call(call, *api, row[4]);
+                     });
+}
+
+void read_recorded_syncs(Recording& from, const char* table) {
+  from.database.scan(table, "correlation stream event link context?", [&](const Row& row) {
+    Index stream = from.streams.get(row.maybe(1), kNone);
+    if (stream == kNone && row.maybe(4)) stream = from.draft.stream(kUnstated, row[4], kUnstated);
+    from.draft.add_note({.correlation = optional_id(row[0]),
+                         .stream = stream,
+                         .event = optional_id(row[2]),
+                         .recording = optional_id(row[3])});
+  });
+}
+
+void read_recorded_ranges(Recording& from) {
+  Draft& draft = from.draft;
+  IdTable<StringId> names;
+  from.database.scan("ranges", "start_ns duration_ns thread name kind", [&](const Row& row) {
+    if (row[4] == static_cast<int>(trace::RangeKind::Mark)) return;
+    const auto start = row.maybe(0);
+    const Index* thread = from.threads.find(row[2]);
+    if (!start || !thread) return draft.flaws.count(Flaw::Incomplete);
+    StringId& name = names[row[3]];
+    if (name == 0) name = draft.text(plain_range_name(from.text(row[3])));
+    draft.add_range({*start, end_of(*start, row.maybe(1)), name, *thread});
+  });
+}
+
+void read_recorded_overheads(Recording& from) {
+  from.database.scan("overheads", "start_ns duration_ns thread kind", [&](const Row& row) {
+    model::Overhead overhead{row[0], end_of(row[0], row[1]), from.threads.get(row.maybe(2), kNone)};
+    switch (static_cast<trace::OverheadKind>(row[3])) {
+      case trace::OverheadKind::Tracer: overhead.kind = model::OverheadKind::Tracer; break;
+      case trace::OverheadKind::ModuleLoad: overhead.kind = model::OverheadKind::ModuleLoad; break;
+      case trace::OverheadKind::QueueFull: overhead.kind = model::OverheadKind::QueueFull; break;
+      default: return;
+    }
+    from.draft.add_overhead(overhead);
+  });
+}
+
+}  // namespace
+
+void read_host_records(Recording& from) {
+  read_recorded_calls(from);
+  read_recorded_syncs(from, "event_records");
+  read_recorded_syncs(from, "syncs");
+  read_recorded_ranges(from);
+  read_recorded_overheads(from);
+}
+
+}  // namespace whywait::import::native

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "analyzer/import/draft/draft.hpp"
+#include "analyzer/import/sqlite/database.hpp"
+
+namespace whywait::import::native {
+
+/// What the ids of one of the trace's tables stand for in the draft.
+template <typename Value>
+class IdTable {
+ public:
+  Value& operator[](std::int64_t id) { return values_[id]; }
+
+  /// Null for a NULL id too.
+  const Value* find(std::optional<std::int64_t> id) const {
+    const auto found = id ? values_.find(*id) : values_.end();
+    return found == values_.end() ? nullptr : &found->second;
+  }
+
+  Value get(std::optional<std::int64_t> id, Value otherwise) const {
+    const Value* value = find(id);
+    return value ? *value : otherwise;
+  }
+
+ private:
+  std::unordered_map<std::int64_t, Value> values_;
+};
+
+/// One of whywait's own traces that is being read. trace/schema.cpp describes its tables.
+struct Recording {
+  Database& database;
+  Draft draft;
+  IdTable<std::string> strings;
+  IdTable<Index> streams, threads, stacks;
+  Interner<1> graph_nodes;
+
+  std::string_view text(std::optional<std::int64_t> id) const {
+    const std::string* found = strings.find(id);
+    return found ? std::string_view(*found) : std::string_view();
+  }
+};
+
+/// The process table.
+class Facts {
+ public:
+  explicit Facts(Database& database);
+
+  std::string text(const std::string& key) const;
+  std::optional<std::int64_t> number(const std::string& key) const;
+
+ private:
+  std::map<std::string, std::pair<std::string, std::optional<std::int64_t>>> values_;
+};
+
+/// Strings, settings, devices, streams and threads.
+void read_dictionaries(Recording& from);
+void read_stacks(Recording& from);
+/// Calls, syncs, event records, ranges and overheads.
+void read_host_records(Recording& from);
+/// Kernels, copies, memsets and migrations. After the host's records.
+void read_device_records(Recording& from);
+/// After the operations.
+void read_graphs(Recording& from);
+
+/// What `whywait probe` saved. Whatever is missing or implausible in it stays unknown.
+void apply_probe(std::string_view json, model::Device& device, std::optional<model::TracerCost>& cost);
+
+/// Gives a launch whose stack was not taken that of the samples around it, where they agree.
+void borrow_stacks(model::Process& process);
+
+/// The end of a record from its nullable duration.
+Time end_of(Time start, std::optional<Time> duration);
+
+}  // namespace whywait::import::native

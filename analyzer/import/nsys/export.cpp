@@ -1,0 +1,65 @@
+#include "analyzer/import/nsys/export.hpp"
+
+#include "analyzer/import/readers.hpp"
+
+namespace whywait::import {
+namespace nsys {
+
+Export::Export(Database& source) : database(source) {
+  if (!database.has_table("StringIds")) {
+    throw model::InputError("lacks the table StringIds, which holds every name; export it again with all tables");
+  }
+  lookup_ = database.lookup("SELECT value FROM StringIds WHERE id = ?");
+}
+
+ProcessDraft& Export::add(std::int64_t global_id) { return processes[process_of(global_id)]; }
+
+ProcessDraft* Export::find(std::int64_t global_id) {
+  const auto found = processes.find(process_of(global_id));
+  if (found != processes.end()) return &found->second;
+  // GPU records without a process go under 0. If all are so, the export is taken to be of one process.
+  return processes.size() == 1 && processes.contains(0) ? &processes[0] : nullptr;
+}
+
+ProcessDraft* Export::find_pid(std::int64_t pid) {
+  for (auto& [key, draft] : processes) {
+    if (low_id(key) == pid) return &draft;
+  }
+  return find(0);
+}
+
+const std::string& Export::text(std::int64_t id) {
+  auto found = texts_.find(id);
+  if (found == texts_.end()) found = texts_.emplace(id, lookup_(id).value_or("")).first;
+  return found->second;
+}
+
+}  // namespace nsys
+
+void describe_nsys(Database& database, TraceFile& file) {
+  file.started_ns = nsys::read_start_time(database).value_or(file.started_ns);
+  if (const auto ranks = nsys::read_ranks(database); !ranks.empty()) file.rank = ranks.begin()->second;
+}
+
+std::vector<model::Process> read_nsys(Database& database, const Progress& progress) {
+  nsys::Export from(database);
+  database.expect({"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET",
+                   "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", "NVTX_EVENTS"},
+                  progress);
+  nsys::read_operations(from);
+  if (from.processes.empty()) {
+    throw NoGpuActivity("has no GPU activity: no kernel, copy or memset. Record with nsys profile --trace=cuda,nvtx");
+  }
+  nsys::read_calls(from);
+  nsys::read_ranges(from);
+  nsys::read_target(from);
+  std::vector<model::Process> processes;
+  for (auto& [key, draft] : from.processes) {
+    draft.process.identity.source = model::Source::Nsys;
+    if (key != 0) draft.process.identity.pid = nsys::low_id(key);
+    processes.push_back(assemble(std::move(draft)));
+  }
+  return processes;
+}
+
+}  // namespace whywait::import

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "analyzer/import/draft/draft.hpp"
+#include "analyzer/import/sqlite/database.hpp"
+
+namespace whywait::import::nsys {
+
+/// A global id packs a machine, a process and a thread; the last two have 24 bits each.
+constexpr std::int64_t process_of(std::int64_t global_id) { return global_id >> 24; }
+constexpr std::int64_t low_id(std::int64_t id) { return id & 0xffffff; }
+
+struct ProcessDraft : Draft {
+  // By the export's string id or call chain id.
+  std::unordered_map<std::int64_t, KernelName> kernels;
+  std::unordered_map<std::int64_t, ApiName> apis;
+  std::unordered_map<std::int64_t, Index> call_chains;
+};
+
+/// An Nsight Systems export that is being read.
+class Export {
+ public:
+  explicit Export(Database& source);
+
+  Database& database;
+  std::map<std::int64_t, ProcessDraft> processes;  // Those with GPU records, by `process_of`.
+
+  /// The process of a global id, added if it is new.
+  ProcessDraft& add(std::int64_t global_id);
+  /// Null if it has no GPU records.
+  ProcessDraft* find(std::int64_t global_id);
+  /// For the tables that give only a pid.
+  ProcessDraft* find_pid(std::int64_t pid);
+
+  /// Empty if the export lacks it.
+  const std::string& text(std::int64_t id);
+
+ private:
+  std::function<std::optional<std::string>(std::int64_t)> lookup_;
+  std::unordered_map<std::int64_t, std::string> texts_;
+};
+
+/// Kernels, copies and memsets. They decide which processes there are, so they come first.
+void read_operations(Export& from);
+/// CUDA and MPI calls, with their syncs, events and backtraces.
+void read_calls(Export& from);
+/// NVTX ranges and names, and overheads.
+void read_ranges(Export& from);
+/// Devices, streams, threads, and what was run where.
+void read_target(Export& from);
+
+/// The MPI rank of each process that has one, by `process_of`.
+std::map<std::int64_t, int> read_ranks(Database& database);
+std::optional<std::int64_t> read_start_time(Database& database);
+
+}  // namespace whywait::import::nsys

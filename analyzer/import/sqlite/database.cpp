@@ -1,0 +1,161 @@
+#include "analyzer/import/sqlite/database.hpp"
+
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <exception>
+#include <set>
+
+#include "analyzer/import/limits.hpp"
+#include "analyzer/model/text.hpp"
+#include "trace/open.hpp"
+
+namespace whywait::import {
+namespace {
+
+constexpr std::uint64_t kRowsBetweenReports = 1 << 16;
+
+struct RunningScan {
+  const std::function<void(const Row&)>& visit;
+  const Progress& progress;
+  std::uint64_t& rows_read;
+  std::uint64_t rows_expected;
+  std::exception_ptr error;
+};
+
+void visit_scanned_row(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
+  RunningScan& scan = *static_cast<RunningScan*>(sqlite3_user_data(context));
+  try {
+    scan.visit(Row(values));
+    if (++scan.rows_read % kRowsBetweenReports == 0 && scan.progress && scan.rows_read <= scan.rows_expected) {
+      scan.progress(static_cast<double>(scan.rows_read) / static_cast<double>(scan.rows_expected));
+    }
+  } catch (...) {
+    scan.error = std::current_exception();
+    sqlite3_result_error(context, "stopped", -1);
+  }
+}
+
+std::string_view value_text(sqlite3_value* value) {
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  return text ? std::string_view(text, sqlite3_value_bytes(value)) : std::string_view();
+}
+
+}  // namespace
+
+std::int64_t Row::operator[](int column) const { return sqlite3_value_int64(values_[column]); }
+
+std::optional<std::int64_t> Row::maybe(int column) const {
+  const int type = sqlite3_value_numeric_type(values_[column]);
+  if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) return std::nullopt;
+  return sqlite3_value_int64(values_[column]);
+}
+
+std::string_view Row::text(int column) const { return value_text(values_[column]); }
+
+Database::Database(const std::string& path) {
+  sqlite3* handle = nullptr;
+  const int code = trace::open_for_reading(path, &handle);
+  handle_.reset(handle, sqlite3_close_v2);
+  if (code != SQLITE_OK) fail(code);
+  sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, limits::kValueBytes);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+  step(prepare("PRAGMA cell_size_check = ON"));
+}
+
+void Database::fail(int code) const {
+  switch (code & 0xff) {
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB: throw model::InputError("is a damaged or truncated SQLite database; copy or export it again");
+    case SQLITE_TOOBIG:
+      throw model::InputError(format("holds a value above the limit of {}", bytes_text(limits::kValueBytes)));
+    case SQLITE_NOMEM: throw std::bad_alloc();
+    default: throw model::InputError(format("cannot be read by SQLite: {}", sqlite3_errmsg(handle_.get())));
+  }
+}
+
+Database::Statement Database::prepare(const std::string& sql) const {
+  sqlite3_stmt* statement = nullptr;
+  if (const int code = sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &statement, nullptr)) fail(code);
+  return {statement, sqlite3_finalize};
+}
+
+bool Database::step(const Statement& statement) const {
+  const int code = sqlite3_step(statement.get());
+  if (code != SQLITE_ROW && code != SQLITE_DONE) fail(code);
+  return code == SQLITE_ROW;
+}
+
+std::int64_t Database::number(const std::string& sql) const {
+  const Statement statement = prepare(sql);
+  return step(statement) ? sqlite3_column_int64(statement.get(), 0) : 0;
+}
+
+bool Database::has_table(std::string_view table) const {
+  // Views and virtual tables have no root page. They could run any query, for any length of time.
+  return number(format("SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name = '{}'", table)) !=
+         0;
+}
+
+std::int64_t Database::pragma(const char* name) const { return number(format("PRAGMA {}", name)); }
+
+std::string Database::select_list(std::string_view table, std::string_view columns) const {
+  std::set<std::string, std::less<>> present;
+  for (const Statement info = prepare(format("PRAGMA table_info({})", table)); step(info);) {
+    present.emplace(value_text(sqlite3_column_value(info.get(), 1)));
+  }
+  std::string list;
+  for (std::size_t start = 0; start < columns.size();) {
+    const std::size_t end = std::min(columns.find(' ', start), columns.size());
+    std::string_view column = columns.substr(start, end - start);
+    const bool optional = column.ends_with('?');
+    column.remove_suffix(optional ? 1 : 0);
+    const bool found = present.contains(column);
+    if (!found && !optional) throw model::InputError(format("has no column {} in its table {}", column, table));
+    list += format("{}{}", start == 0 ? "" : ", ", found ? format("[{}]", column) : "NULL");
+    start = end + 1;
+  }
+  return list;
+}
+
+void Database::scan(std::string_view table, std::string_view columns, const std::function<void(const Row&)>& visit) {
+  if (!has_table(table)) return;
+  const std::string list = select_list(table, columns);
+  // Rows come as the arguments of an aggregate, which takes a third less time than stepping through them.
+  RunningScan running{visit, progress_, rows_read_, rows_expected_, nullptr};
+  const int created = sqlite3_create_function(handle_.get(), "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &running,
+                                              nullptr, visit_scanned_row, [](sqlite3_context*) {});
+  if (created != SQLITE_OK) fail(created);
+  const Statement statement = prepare(format("SELECT visit({}) FROM {} NOT INDEXED", list, table));
+  const int code = sqlite3_step(statement.get());
+  if (running.error) std::rethrow_exception(running.error);
+  if (code != SQLITE_ROW) fail(code);
+}
+
+void Database::expect(std::initializer_list<const char*> tables, Progress progress) {
+  progress_ = std::move(progress);
+  rows_read_ = rows_expected_ = 0;
+  for (const char* table : tables) {
+    if (!has_table(table)) continue;
+    // Counting reads the whole table, so the last row's number stands in unless it looks too large.
+    auto rows = static_cast<std::uint64_t>(number(format("SELECT max(rowid) FROM {}", table)));
+    if (rows > limits::kRecords) rows = number(format("SELECT count(*) FROM {}", table));
+    if (rows > limits::kRecords) {
+      throw model::InputError(format("has more than the limit of {} in {}; trace a shorter stretch",
+                                     count_text(limits::kRecords, "row"), table));
+    }
+    rows_expected_ += rows;
+  }
+}
+
+std::function<std::optional<std::string>(std::int64_t)> Database::lookup(const std::string& query) const {
+  return [this, statement = prepare(query)](std::int64_t id) {
+    sqlite3_bind_int64(statement.get(), 1, id);
+    std::optional<std::string> text;
+    if (step(statement)) text = value_text(sqlite3_column_value(statement.get(), 0));
+    sqlite3_reset(statement.get());
+    return text;
+  };
+}
+
+}  // namespace whywait::import

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analyzer/model/error.hpp"
+#include "analyzer/model/process.hpp"
+
+/// Telling files apart by content. Below `read_trace` and `find_traces`, an error's text is what follows the file's
+/// name in a sentence: "is empty".
+namespace whywait::import {
+
+class Database;
+
+/// The file may be sound, but it is something else.
+class NotATrace : public model::InputError {
+ public:
+  using model::InputError::InputError;
+};
+
+enum class Container : std::uint8_t { Sqlite, Json };
+
+/// Throws for a file that is missing, too large, or of another kind.
+Container container_of(const std::string& path);
+
+/// Throws for a database that neither whywait nor Nsight Systems made, or that a newer whywait did.
+model::Source source_of(const Database& database);
+
+/// Up to `count` bytes; nothing, with errno set, if the file cannot be read.
+std::optional<std::string> first_bytes(const std::string& path, std::size_t count);
+
+}  // namespace whywait::import
