@@ -11,6 +11,14 @@ namespace {
 
 constexpr std::size_t kMaxNativeFrames = 128;
 
+#if defined(__x86_64__)
+constexpr int kFramePointerRegister = 6;
+constexpr int kSavedRegisters = 6;
+#else
+constexpr int kFramePointerRegister = 29;
+constexpr int kSavedRegisters = 1;
+#endif
+
 /// A slot of another stack's may now lie among a live frame's variables, which the sanitizers guard.
 __attribute__((no_sanitize("address", "thread"))) std::uintptr_t address_in(const std::uintptr_t* slot) {
 #if defined(__aarch64__)
@@ -39,48 +47,71 @@ const std::uintptr_t* slot_of(std::uintptr_t address, [[maybe_unused]] const std
 #endif
 }
 
+/// Where a frame that changed the frame pointer keeps its caller's, given the slot of its return address.
+const std::uintptr_t* slot_of_frame_pointer(std::uintptr_t value, const std::uintptr_t* return_slot) {
+  for (int below = 1; return_slot != nullptr && below <= kSavedRegisters; ++below) {
+    if (address_in(return_slot - below) == value) return return_slot - below;
+  }
+  return nullptr;
+}
+
 struct Unwinding {
-  const std::uintptr_t* bottom = nullptr;
   std::uintptr_t last_function = 0;
-  std::vector<Return> returns;
+  // Of the frame whose return address comes next.
+  const std::uintptr_t* bottom = nullptr;
+  Saved frame_pointer;
+  Unwound stack;
 };
 
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
-  auto& [bottom, last_function, returns] = *static_cast<Unwinding*>(data);
+  auto& [last_function, bottom, frame_pointer, stack] = *static_cast<Unwinding*>(data);
   // The unwinder gives a frame's address together with the top of the frame that it called.
   const auto* top = reinterpret_cast<const std::uintptr_t*>(_Unwind_GetCFA(context));
-  if (returns.empty() && top <= bottom) return _URC_NO_REASON;
+  if (stack.returns.empty() && top <= bottom) return _URC_NO_REASON;
   int interrupted = 0;
   const std::uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
   if (address == 0) return _URC_END_OF_STACK;
-  returns.push_back(interrupted != 0 ? Return{address + 1, nullptr} : Return{address, slot_of(address, bottom, top)});
+  const Saved call = interrupted != 0 ? Saved{address + 1, nullptr} : Saved{address, slot_of(address, bottom, top)};
+  stack.returns.push_back(call);
+
+  // Optimised code may use the register for anything. A true frame pointer points just below a return address.
+  const auto* record = reinterpret_cast<const std::uintptr_t*>(frame_pointer.address);
+  if (call.slot != nullptr && frame_pointer.slot != nullptr && frame_pointer.address % sizeof *record == 0 &&
+      record >= bottom && record < top - 1 && address_in(record + 1) == address) {
+    stack.frame_pointers.push_back(frame_pointer);
+  }
+  const std::uintptr_t outer = _Unwind_GetGR(context, kFramePointerRegister);
+  if (outer != frame_pointer.address) frame_pointer = {outer, slot_of_frame_pointer(outer, call.slot)};
   bottom = top;
+
   const bool last = last_function != 0 && _Unwind_GetRegionStart(context) == last_function;
-  return last || returns.size() == kMaxNativeFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+  return last || stack.returns.size() == kMaxNativeFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 }  // namespace
 
-std::vector<Return> unwind(const void* base, std::uintptr_t last_function) {
-  Unwinding unwinding{static_cast<const std::uintptr_t*>(base), last_function};
-  unwinding.returns.reserve(kMaxNativeFrames);  // So that add_frame cannot throw.
-  const imports::NoFork no_fork;                // Before glibc 2.35 the unwinder uses dl_iterate_phdr.
+Unwound unwind(const void* base, std::uintptr_t last_function) {
+  Unwinding unwinding{last_function, static_cast<const std::uintptr_t*>(base)};
+  // So that add_frame cannot throw.
+  unwinding.stack.returns.reserve(kMaxNativeFrames);
+  unwinding.stack.frame_pointers.reserve(kMaxNativeFrames);
+  const imports::NoFork no_fork;  // Before glibc 2.35 the unwinder uses dl_iterate_phdr.
   _Unwind_Backtrace(add_frame, &unwinding);
-  return std::move(unwinding.returns);
+  return std::move(unwinding.stack);
 }
 
 KnownStacks::Known* KnownStacks::descend(std::uint64_t& key) {
   Known* node = tree_.find(key);
-  while (node != nullptr && node->count == 0) {
-    key = mix(key, address_in(returns_[node->first].slot));
+  while (node != nullptr && node->returns == 0) {
+    key = mix(key, address_in(saved_[node->first].slot));
     node = tree_.find(key);
   }
   return node;
 }
 
-const Return* KnownStacks::first_difference(const Known& known) const {
-  for (const Return& frame : returns_of(known)) {
-    if (address_in(frame.slot) != frame.address) return &frame;
+const Saved* KnownStacks::first_difference(const Known& known) const {
+  for (const Saved& saved : std::span(&saved_[known.first], known.returns + known.frame_pointers)) {
+    if (address_in(saved.slot) != saved.address) return &saved;
   }
   return nullptr;
 }
@@ -91,21 +122,24 @@ KnownStacks::Known* KnownStacks::recognise(const void* base) {
   return known != nullptr && first_difference(*known) == nullptr ? known : nullptr;
 }
 
-KnownStacks::Known* KnownStacks::add(const void* base, std::span<const Return> returns) {
-  const auto off_stack = [](const Return& frame) { return frame.slot == nullptr; };
+KnownStacks::Known* KnownStacks::add(const void* base, const Unwound& stack) {
+  const auto& [returns, frame_pointers] = stack;
+  const auto off_stack = [](const Saved& saved) { return saved.slot == nullptr; };
   if (returns.empty() || std::any_of(returns.begin(), returns.end(), off_stack)) return nullptr;
   std::uint64_t key = mix(0, reinterpret_cast<std::uintptr_t>(base));
   if (Known* occupied = descend(key)) {
     const Known other = *occupied;
-    const Return* difference = first_difference(other);
+    const Saved* difference = first_difference(other);
     if (difference == nullptr) return occupied;
-    *occupied = {.first = static_cast<std::uint32_t>(difference - returns_.data())};
+    *occupied = {.first = static_cast<std::uint32_t>(difference - saved_.data())};
     tree_[mix(key, difference->address)] = other;
     key = mix(key, address_in(difference->slot));
   }
-  const auto first = static_cast<std::uint32_t>(returns_.size());
-  returns_.insert(returns_.end(), returns.begin(), returns.end());
-  return &(tree_[key] = {first, static_cast<std::uint32_t>(returns.size())});
+  const auto first = static_cast<std::uint32_t>(saved_.size());
+  saved_.insert(saved_.end(), returns.begin(), returns.end());
+  saved_.insert(saved_.end(), frame_pointers.begin(), frame_pointers.end());
+  return &(tree_[key] = {first, static_cast<std::uint16_t>(returns.size()),
+                         static_cast<std::uint16_t>(frame_pointers.size())});
 }
 
 }  // namespace whywait::stacks

@@ -147,9 +147,11 @@ std::string Python::text_of(Object string) const {
 std::vector<Frame> Python::frames() const {
   std::vector<Frame> frames;
   for_each_frame([&](Object code, int position) {
+    const int line = line_at_(code, position);
+    if (line <= 0) return;  // The interpreter's own shim, such as the one that checks what __init__ returned.
     frames.push_back({.function = text_of(field<Object>(code, layout_.code_name)),
                       .file = text_of(field<Object>(code, layout_.code_file)),
-                      .line = static_cast<std::uint32_t>(std::max(0, line_at_(code, position)))});
+                      .line = static_cast<std::uint32_t>(line)});
   });
   return frames;
 }

@@ -18,12 +18,12 @@ std::uint64_t hash_of(const std::vector<Frame>& frames) {
 
 }  // namespace
 
-StackId Registry::intern(std::span<const Return> native, std::vector<Frame> python) {
+StackId Registry::intern(std::span<const Saved> native, std::vector<Frame> python) {
   std::vector<Frame> frames;
   frames.reserve(native.size() + python.size());
   const std::lock_guard lock(mutex_);
   notice_unloads();
-  for (const Return& call : native) {
+  for (const Saved& call : native) {
     if (auto frame = modules_.frame_at(call.address, news_.modules)) frames.push_back(std::move(*frame));
   }
   frames.insert(frames.end(), std::make_move_iterator(python.begin()), std::make_move_iterator(python.end()));

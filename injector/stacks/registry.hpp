@@ -16,7 +16,7 @@ class Registry {
   static constexpr std::size_t kMaxStacks = 100'000;
 
   /// kNoStack for a new stack once there are kMaxStacks.
-  StackId intern(std::span<const Return> native, std::vector<Frame> python);
+  StackId intern(std::span<const Saved> native, std::vector<Frame> python);
   void warn(std::string warning);
   News take_news();
 

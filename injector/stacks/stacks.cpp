@@ -73,7 +73,7 @@ class ThreadStacks {
       with_python_.clear();
       generation_ = generation;
     }
-    std::vector<Return> unwound;
+    Unwound unwound;
     KnownStacks::Known* native = native_.recognise(base);
     if (native == nullptr) {
       // Beyond the interpreter, native frames say nothing that the Python frames do not.
@@ -81,7 +81,7 @@ class ThreadStacks {
       native = native_.add(base, unwound);
     }
     const std::uint64_t python = python_fingerprint();
-    const StackId id = shared_.registry.intern(native != nullptr ? native_.returns_of(*native) : unwound,
+    const StackId id = shared_.registry.intern(native != nullptr ? native_.returns_of(*native) : unwound.returns,
                                                python != 0 ? shared_.python->frames() : std::vector<Frame>{});
     if (native != nullptr) (python != 0 ? with_python_[mix(python, native->first)] : native->id) = id;
     errno = saved_errno;
