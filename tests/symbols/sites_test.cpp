@@ -1,0 +1,181 @@
+#include <elf.h>
+#include <gmock/gmock.h>
+
+#include "analyzer/symbols/branches.hpp"
+#include "analyzer/symbols/names.hpp"
+#include "analyzer/symbols/symbols.hpp"
+
+namespace whywait::symbols {
+namespace {
+
+using model::Dialect;
+using model::FrameKind;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const std::string kPackages = "/home/me/vllm/.venv/lib/python3.12/site-packages/";
+
+/// Builds one stack, innermost frame first.
+class Sites : public testing::Test {
+ protected:
+  void native(const std::string& module, const std::string& function = "", const std::string& file = "") {
+    process_.modules.push_back({module, "00"});
+    add(FrameKind::Native, function, file).module = static_cast<model::Index>(process_.modules.size() - 1);
+  }
+  void python(const std::string& file, const std::string& function = "f") { add(FrameKind::Python, function, file); }
+  void op(const std::string& name) { add(FrameKind::Operator, name, ""); }
+
+  void inside_torch() {
+    native("/usr/lib/x86_64-linux-gnu/libcuda.so.1");
+    native(kPackages + "nvidia/cu13/lib/libcudart.so.13", "cudaStreamSynchronize");
+    native(kPackages + "torch/lib/libtorch_cuda.so");
+    native(kPackages + "torch/lib/libtorch_cuda.so", "at::native::_local_scalar_dense_cuda(at::Tensor const&)");
+  }
+
+  /// "user file | library function".
+  std::string site(const std::vector<std::string>& sources = {}) {
+    process_.warnings.clear();
+    find_sites(process_, sources);
+    return process_.strings[found().user.file] + " | " + process_.strings[found().library.function];
+  }
+  const model::Site& found() const { return process_.sites.at(0); }
+
+  model::Process process_;
+
+ private:
+  model::Frame& add(FrameKind kind, const std::string& function, const std::string& file) {
+    process_.stacks.resize(1);
+    return process_.stacks[0].emplace_back(model::Frame{
+        .kind = kind, .function = process_.strings.intern(function), .file = process_.strings.intern(file), .line = 1});
+  }
+};
+
+TEST_F(Sites, InstalledPackagesAreLibrariesUnlessNamed) {
+  inside_torch();
+  native("/usr/bin/python3.12", "_PyEval_EvalFrameDefault");
+  python(kPackages + "torch/nn/modules/module.py");
+  python(kPackages + "my_models/layers/attention.py");
+  python("/usr/lib/python3.12/contextlib.py");
+  python("/home/me/vllm/train.py");
+  const std::string library = " | at::native::_local_scalar_dense_cuda";
+  EXPECT_EQ(site(), "/home/me/vllm/train.py" + library);
+  EXPECT_EQ(found().dialect, Dialect::PyTorch);
+  EXPECT_THAT(process_.warnings, testing::IsEmpty());
+  for (const std::string& source : {std::string("my_models"), std::string("my-models"), std::string("my_models.layers"),
+                                    kPackages + "my_models/"}) {
+    EXPECT_EQ(site({source}), kPackages + "my_models/layers/attention.py" + library) << source;
+  }
+  for (const char* source : {"vllm", "/home/me/vllm", "my_model"})
+    EXPECT_EQ(site({source}), "/home/me/vllm/train.py" + library) << source;
+  EXPECT_THAT(process_.warnings, ElementsAre(HasSubstr("--source my_model matches no file")));
+}
+
+TEST_F(Sites, APackagesOwnCommandSuggestsSource) {
+  inside_torch();
+  python(kPackages + "vllm/engine.py");
+  python("/home/me/vllm/.venv/bin/vllm");
+  EXPECT_EQ(site(), " | at::native::_local_scalar_dense_cuda");
+  EXPECT_THAT(process_.warnings, ElementsAre(HasSubstr("--source vllm.")));
+}
+
+TEST_F(Sites, AnAutogradThreadHasNoUserFrameAndNoWarning) {
+  inside_torch();
+  native("/opt/conda/lib/libstdc++.so.6", "execute_native_thread_routine");
+  native("/lib/x86_64-linux-gnu/libc.so.6");
+  EXPECT_EQ(site(), " | at::native::_local_scalar_dense_cuda");
+  EXPECT_EQ(found().user.module, model::kNone);
+  EXPECT_EQ(found().dialect, Dialect::PyTorch);
+  EXPECT_THAT(process_.warnings, testing::IsEmpty());
+}
+
+TEST_F(Sites, GeneratedCodeAndPyTorchBuiltInPlaceAreLibraries) {
+  native("/root/.triton/cache/ab/__triton_launcher.so", "launch");
+  native("/src/pytorch/torch/lib/libtorch_python.so", "THPVariable_item");
+  python("/tmp/torchinductor_me/ab/cab.py");
+  python("/src/pytorch/torch/_dynamo/eval_frame.py");
+  python("<string>");
+  python("/tmp/ipykernel_12/345.py");
+  EXPECT_EQ(site(), "/tmp/ipykernel_12/345.py | launch");
+}
+
+TEST_F(Sites, AnExtensionIsTheUsersOnlyWithLines) {
+  native("/home/me/vendor.so", "vendor_step");
+  python("<string>", "<module>");
+  EXPECT_EQ(site(), "<string> | ");
+  process_.stacks.clear();
+  native("/home/me/ops.so", "step(at::Tensor)", "/home/me/ops.cu");
+  python("/home/me/train.py");
+  EXPECT_EQ(site(), "/home/me/ops.cu | ");
+  EXPECT_EQ(found().dialect, Dialect::Cuda);
+}
+
+TEST_F(Sites, CuPyHasItsDialect) {
+  native(kPackages + "cupy_backends/cuda/api/runtime.cpython-312-x86_64-linux-gnu.so");
+  python(kPackages + "cupy/__init__.py", "asnumpy");
+  python("/home/me/solve.py");
+  EXPECT_EQ(site(), "/home/me/solve.py | asnumpy");
+  EXPECT_EQ(found().dialect, Dialect::CuPy);
+}
+
+TEST_F(Sites, CallingTheDriverDirectlyHasItsDialect) {
+  native("/usr/lib/libcuda.so.1");
+  native("/usr/bin/app", "main", "/src/thrust/examples/main.c");
+  EXPECT_EQ(site(), "/src/thrust/examples/main.c | ");
+  EXPECT_EQ(found().dialect, Dialect::Driver);
+}
+
+TEST_F(Sites, CallsInsideMpiOrStaticNcclAreCommunication) {
+  native("/app", "libcudart_static_0a1b");
+  native("/app", "cudaEventRecord");
+  native("/app", "ncclAllReduce");
+  native("/app", "cudaStep(float*)", "/src/step.cu");
+  EXPECT_EQ(site(), "/src/step.cu | ncclAllReduce");
+  EXPECT_TRUE(found().in_communication);
+  process_.stacks.clear();
+  native("/opt/mpi/lib/libmpi.so.40", "PMPI_Send");
+  native("/app", "main", "/src/main.c");
+  EXPECT_EQ(site(), "/src/main.c | PMPI_Send");
+  EXPECT_TRUE(found().in_communication);
+}
+
+TEST_F(Sites, KinetoPathsAreRelative) {
+  process_.identity.source = model::Source::Kineto;
+  op("aten::_local_scalar_dense");
+  op("aten::item");
+  python("", "<built-in method item of Tensor object at 0x7d67>");
+  python("transformers/generation/utils.py");
+  python("torch/nn/modules/module.py");
+  python("threading.py");
+  python("train.py");
+  EXPECT_EQ(site(), "train.py | aten::_local_scalar_dense");
+  EXPECT_EQ(found().dialect, Dialect::PyTorch);
+  EXPECT_FALSE(found().in_communication);
+  EXPECT_EQ(site({"transformers"}), "transformers/generation/utils.py | aten::_local_scalar_dense");
+}
+
+TEST(BareName, KeepsOnlyTheQualifiedName) {
+  for (const auto& [full, bare] : std::vector<std::pair<const char*, const char*>>{
+           {"void a::b<std::pair<int, int> >(int (*)(int)) const &", "a::b"},
+           {"unsigned int* (anonymous namespace)::f[abi:cxx11]() [clone .cold]", "f"},
+           {"A::run() const::{lambda(int)#1}::operator()(int) const", "A::run::{lambda#1}::operator()"},
+           {"bool operator< <int>(A<int>, A<int>)", "operator<"},
+           {"A::operator bool() const", "A::operator bool"},
+           {"int constant(int)", "constant"},
+           {"my_operators::apply(int)", "my_operators::apply"},
+           {"main._omp_fn.0", "main"}}) {
+    EXPECT_EQ(bare_name(full), bare);
+  }
+}
+
+TEST(Branches, OfAArch64AreDecoded) {
+  const std::vector<std::uint8_t> call{0, 0, 0xFC, 0xFF, 0xFF, 0x97};  // bl .-16
+  EXPECT_EQ(call_ending_at(EM_AARCH64, call, 0x1004)->target, 0xFF0);
+  const std::vector<std::uint8_t> body{0x1F, 0x20, 0x03, 0xD5, 0x40, 0x00, 0x00, 0x14};  // nop; b .+256
+  EXPECT_THAT(jumps_in(EM_AARCH64, body, 0x1000), ElementsAre(testing::FieldsAre(0x1008, 0x1104, false)));
+  // adrp x16, .+0x11000; ldr x17, [x16, #24]; add x16, x16, #24
+  const std::vector<std::uint8_t> stub{0x90, 0x00, 0x00, 0xB0, 0x11, 0x0E, 0x40, 0xF9, 0x10, 0x62, 0x00, 0x91};
+  EXPECT_EQ(slot_of_stub(EM_AARCH64, stub, 0x2340), 0x13018);
+}
+
+}  // namespace
+}  // namespace whywait::symbols
