@@ -36,7 +36,9 @@ std::optional<Dwarf_Die> origin_of(Dwarf_Die* entry) {
 std::string source_path(Dwarf_Die* unit, const char* file) {
   if (file == nullptr) return {};
   const char* directory = file[0] == '/' ? nullptr : text_attribute(unit, DW_AT_comp_dir);
-  return (std::filesystem::path(directory != nullptr ? directory : "") / file).lexically_normal();
+  // A relative one comes from -ffile-prefix-map, by which the user chose how paths should read.
+  return (std::filesystem::path(directory != nullptr && directory[0] == '/' ? directory : "") / file)
+      .lexically_normal();
 }
 
 std::string calling_file(Dwarf_Die* inlined) {

@@ -116,6 +116,12 @@ Owner owner_of_module(std::string_view path) {
   return is_library ? Owner::Library : Owner::User;
 }
 
+bool is_installed_library(std::string_view path) {
+  return file_name(path).starts_with("lib") &&
+         (starts_with_any(path, "/opt/ /usr/local/ /nix/store/") ||
+          contains_any(path, "/spack/ /easybuild/ /envs/ /miniforge /miniconda /anaconda"));
+}
+
 Owner owner_of_native(std::string_view function, std::string_view file) {
   if (is_launch_stub(function)) return Owner::Runtime;
   const Owner owner = file.empty() ? owner_of_symbol(function) : owner_of_source_file(file);

@@ -19,6 +19,9 @@ enum class Owner : std::uint8_t {
 
 Owner owner_of_module(std::string_view path);
 
+/// Whether it is a shared library in a place where software is installed, rather than built.
+bool is_installed_library(std::string_view path);
+
 /// For a function in a module that is the user's, which holds header-only and statically linked libraries too.
 Owner owner_of_native(std::string_view function, std::string_view file);
 

@@ -100,7 +100,10 @@ Owner SiteFinder::classify(const Frame& frame) {
   const Owner code = owner_of_native(function, file);
   if (code == Owner::Runtime || code == Owner::Communication) return code;
   if (!file.empty() && is_source(file)) return Owner::User;
-  return module == Owner::User || (module == Owner::Library && is_source(path)) ? code : module;
+  if (module != Owner::User && module != Owner::Library) return module;
+  // Someone else's build has no lines to show, and the user could not add them.
+  const bool is_theirs = module == Owner::Library || (file.empty() && is_installed_library(path));
+  return is_source(path) || !is_theirs ? code : Owner::Library;
 }
 
 Owner SiteFinder::owner_of(const Frame& frame) {

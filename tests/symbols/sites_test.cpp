@@ -109,6 +109,17 @@ TEST_F(Sites, AnExtensionIsTheUsersOnlyWithLines) {
   EXPECT_EQ(found().dialect, Dialect::Cuda);
 }
 
+TEST_F(Sites, ALibraryWithoutLinesIsTheUsersUnlessInstalled) {
+  native("/sw/spack/hypre-2.31/lib/libHYPRE.so", "hypre_Free");
+  native("/home/me/build/libsolver.so", "solve()");
+  native("/home/me/build/app", "main", "/home/me/main.c");
+  EXPECT_EQ(site(), " | hypre_Free");
+  EXPECT_EQ(process_.strings[found().user.function], "solve");
+  EXPECT_THAT(process_.warnings, ElementsAre(HasSubstr("libsolver.so has no debug information")));
+  site({"/sw/spack/hypre-2.31"});
+  EXPECT_EQ(process_.strings[found().user.function], "hypre_Free");
+}
+
 TEST_F(Sites, CuPyHasItsDialect) {
   native(kPackages + "cupy_backends/cuda/api/runtime.cpython-312-x86_64-linux-gnu.so");
   python(kPackages + "cupy/__init__.py", "asnumpy");
