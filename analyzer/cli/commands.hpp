@@ -12,5 +12,6 @@ inline constexpr int kBadInput = 2;
 
 // Each adds one subcommand, whose callback does the work and may set `exit_code`. Bad input is a model::InputError.
 void add_probe_command(CLI::App& app, int& exit_code);
+void add_resolve_command(CLI::App& app, int& exit_code);
 
 }  // namespace whywait::cli

@@ -20,6 +20,7 @@ int dispatch(int argc, char** argv) {
   int exit_code = kDone;
   // Commands, in the order of the help text.
   add_probe_command(app, exit_code);
+  add_resolve_command(app, exit_code);
 
   try {
     app.parse(argc, argv);

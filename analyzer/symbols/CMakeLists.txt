@@ -11,4 +11,4 @@ foreach(library lzma bz2 zstd)
 endforeach()
 
 whywait_layer(whywait_symbols whywait_model)
-target_link_libraries(whywait_symbols PRIVATE whywait_trace whywait::sqlite whywait::dw)
+target_link_libraries(whywait_symbols PRIVATE whywait_import whywait_trace whywait::sqlite whywait::dw)

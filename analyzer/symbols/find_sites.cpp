@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/import/draft/names.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/symbols/resolver.hpp"
 #include "analyzer/symbols/site_finder.hpp"
@@ -20,8 +21,8 @@ void append_frames(Address address, Resolver& resolver, model::Strings& strings,
   for (const auto& [function, file, line] : locations) {
     stack.push_back({.module = address.module,
                      .offset = address.offset,
-                     .function = strings.intern(function),
-                     .file = strings.intern(file),
+                     .function = strings.intern(import::as_valid_utf8(function)),
+                     .file = strings.intern(import::as_valid_utf8(file)),
                      .line = line});
   }
 }
@@ -71,8 +72,6 @@ void explain_missing_lines(model::Process& process, const std::vector<std::strin
 
 /// Where a package's own command was run, all of the Python code is installed.
 void suggest_source(model::Process& process) {
-  const auto has_user = [](const model::Site& site) { return site.user.file != 0; };
-  if (std::any_of(process.sites.begin(), process.sites.end(), has_user)) return;
   for (const model::Stack& stack : process.stacks) {
     for (auto frame = stack.rbegin(); frame != stack.rend() && frame->kind == model::FrameKind::Python; ++frame) {
       const std::string_view installed = within_site_packages(process.strings[frame->file]);
@@ -95,7 +94,13 @@ void find_sites(model::Process& process, const std::vector<std::string>& sources
   for (const model::Stack& stack : process.stacks) process.sites.push_back(finder.site_of(stack));
 
   explain_missing_lines(process, problems);
-  suggest_source(process);
+  const auto has_line = [](const model::Site& site) { return site.user.file != 0; };
+  if (std::none_of(process.sites.begin(), process.sites.end(), has_line)) {
+    suggest_source(process);
+  } else if (process.identity.source == model::Source::Kineto) {
+    process.warnings.emplace_back(
+        "In a Kineto trace, a site's line is where its function begins, not where it makes the call.");
+  }
   for (const std::string& source : finder.unused_sources()) {
     process.warnings.push_back(format("--source {} matches no file in this trace's call stacks.", source));
   }

@@ -40,14 +40,10 @@ const PythonLayout* layout_of(const std::string& version) {
   return nullptr;
 }
 
-/// Mixes in the length and the last few words, which is enough to tell two names or line tables apart.
+/// Mixes in the length and the last 16 bytes, which for a short string begin in its object's header.
 std::uint64_t mix_tail(std::uint64_t hash, const char* bytes, std::ptrdiff_t length) {
-  constexpr std::ptrdiff_t kTailBytes = 32;
-  auto sum = static_cast<std::uint64_t>(length);
-  std::ptrdiff_t at = std::max<std::ptrdiff_t>(0, length - kTailBytes);
-  for (; at + 8 <= length; at += 8) sum = sum * 1000003 + field<std::uint64_t>(bytes + at, 0);
-  for (; at < length; ++at) sum = sum * 257 + static_cast<unsigned char>(bytes[at]);
-  return mix(hash, sum);
+  const char* end = bytes + length;
+  return mix(hash + length, field<std::uint64_t>(end, -16) * 0x9E3779B97F4A7C15 + field<std::uint64_t>(end, -8));
 }
 
 void append_utf8(std::string& text, std::uint32_t character) {

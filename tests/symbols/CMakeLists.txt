@@ -33,3 +33,9 @@ add_custom_target(symbols_programs DEPENDS ${outputs})
 
 whywait_tests(symbols_tests whywait_symbols whywait_trace whywait::dw)
 add_dependencies(symbols_tests symbols_programs)
+
+# For gpu/check.sh.
+add_executable(check_sites gpu/check_sites.cpp)
+set_target_properties(check_sites PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${built})
+target_compile_options(check_sites PRIVATE -O0)
+target_link_libraries(check_sites PRIVATE whywait_symbols whywait_import)

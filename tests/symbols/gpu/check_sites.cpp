@@ -61,7 +61,7 @@ int main(int argc, char** argv) try {
   bool passed = true;
   const import::Found found = import::find_traces(argv[2]);
   for (const import::TraceFile& file : found.runs.front().files) {
-    for (model::Process& process : import::read_trace(file, {})) {
+    for (model::Process& process : import::read_trace(file.path)) {
       symbols::find_sites(process, {});
       passed = meets_expectations(argv[1], print_sites(process)) && passed;
     }
