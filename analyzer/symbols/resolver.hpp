@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <map>
 #include <mutex>
 
@@ -14,7 +13,9 @@ struct Address {
   model::Index module = 0;
   std::uint64_t offset = 0;
 
-  auto operator<=>(const Address&) const = default;
+  bool operator<(const Address& other) const {
+    return std::pair(module, offset) < std::pair(other.module, other.offset);
+  }
 };
 
 /// Resolves one process's addresses against the very binaries that it ran. Binaries are read once for all the ranks of

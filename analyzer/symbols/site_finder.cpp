@@ -35,10 +35,9 @@ Dialect dialect_of(const Frame* user, const std::vector<Owner>& inner, bool has_
     const bool calls_driver = !inner.empty() && inner.back() == Owner::Driver && user->function != 0;
     return calls_driver ? Dialect::Driver : Dialect::Cuda;
   }
-  for (auto owner = inner.rbegin(); owner != inner.rend(); ++owner) {
-    if (*owner == Owner::PyTorch) return Dialect::PyTorch;
-    if (*owner == Owner::CuPy) return Dialect::CuPy;
-  }
+  const auto is_framework = [](Owner owner) { return owner == Owner::PyTorch || owner == Owner::CuPy; };
+  const auto outermost = std::find_if(inner.rbegin(), inner.rend(), is_framework);
+  if (outermost != inner.rend()) return *outermost == Owner::PyTorch ? Dialect::PyTorch : Dialect::CuPy;
   return has_python ? Dialect::OtherPython : Dialect::Cuda;
 }
 

@@ -28,13 +28,23 @@ __attribute__((no_sanitize("address", "thread"))) std::uintptr_t address_in(cons
 #endif
 }
 
+/// The slot above `frame_pointer`, if it holds the return address of the frame that spans [bottom, top). Optimised code
+/// may use the register for anything.
+const std::uintptr_t* slot_in_frame_record(std::uintptr_t address, std::uintptr_t frame_pointer,
+                                           const std::uintptr_t* bottom, const std::uintptr_t* top) {
+  const auto* record = reinterpret_cast<const std::uintptr_t*>(frame_pointer);
+  const bool inside = frame_pointer % sizeof *record == 0 && record >= bottom && record < top - 1;
+  return inside && address_in(record + 1) == address ? record + 1 : nullptr;
+}
+
 /// Where the frame that spans [bottom, top) keeps its return address.
-const std::uintptr_t* slot_of(std::uintptr_t address, [[maybe_unused]] const std::uintptr_t* bottom,
-                              const std::uintptr_t* top) {
+const std::uintptr_t* slot_of(std::uintptr_t address, [[maybe_unused]] std::uintptr_t frame_pointer,
+                              [[maybe_unused]] const std::uintptr_t* bottom, const std::uintptr_t* top) {
 #if defined(__x86_64__)
   return address_in(top - 1) == address ? top - 1 : nullptr;
 #else
-  // It may be anywhere in the frame. A second copy is a leftover, and there is no telling which.
+  if (const std::uintptr_t* slot = slot_in_frame_record(address, frame_pointer, bottom, top)) return slot;
+  // Without a frame record it may be anywhere. A second copy is a leftover, and there is no telling which.
   constexpr std::ptrdiff_t kMaxFrameWords = 1 << 17;
   if (top - bottom > kMaxFrameWords) return nullptr;
   const std::uintptr_t* found = nullptr;
@@ -71,13 +81,12 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   int interrupted = 0;
   const std::uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
   if (address == 0) return _URC_END_OF_STACK;
-  const Saved call = interrupted != 0 ? Saved{address + 1, nullptr} : Saved{address, slot_of(address, bottom, top)};
+  const Saved call = interrupted != 0 ? Saved{address + 1, nullptr}
+                                      : Saved{address, slot_of(address, frame_pointer.address, bottom, top)};
   stack.returns.push_back(call);
 
-  // Optimised code may use the register for anything. A true frame pointer points just below a return address.
-  const auto* record = reinterpret_cast<const std::uintptr_t*>(frame_pointer.address);
-  if (call.slot != nullptr && frame_pointer.slot != nullptr && frame_pointer.address % sizeof *record == 0 &&
-      record >= bottom && record < top - 1 && address_in(record + 1) == address) {
+  if (call.slot != nullptr && frame_pointer.slot != nullptr &&
+      slot_in_frame_record(address, frame_pointer.address, bottom, top) != nullptr) {
     stack.frame_pointers.push_back(frame_pointer);
   }
   const std::uintptr_t outer = _Unwind_GetGR(context, kFramePointerRegister);
@@ -91,7 +100,8 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
 }  // namespace
 
 Unwound unwind(const void* base, std::uintptr_t last_function) {
-  Unwinding unwinding{last_function, static_cast<const std::uintptr_t*>(base)};
+  Unwinding unwinding{
+      last_function, static_cast<const std::uintptr_t*>(base), {reinterpret_cast<std::uintptr_t>(base)}};
   // So that add_frame cannot throw.
   unwinding.stack.returns.reserve(kMaxNativeFrames);
   unwinding.stack.frame_pointers.reserve(kMaxNativeFrames);

@@ -90,13 +90,14 @@ TEST_F(Native, TellsALibraryFromTheOneThatWasAtItsAddress) {
   const auto here = std::filesystem::current_path();
   for (const std::string letter : {"a", "b", "a"}) {
     std::filesystem::current_path(kBuilt);
-    void* plugin = dlopen(("./libstacks_plugin_" + letter + ".so").c_str(), RTLD_NOW);
+    const std::string name = "./libstacks_plugin_" + letter + ".so";
+    void* plugin = dlopen(name.c_str(), RTLD_NOW);
     std::filesystem::current_path(here);
     ASSERT_NE(plugin, nullptr);
     const auto call_back = reinterpret_cast<unsigned (*)(unsigned (*)())>(dlsym(plugin, "call_back"));
-    const std::string path = std::filesystem::canonical(kBuilt + "/libstacks_plugin_" + letter + ".so");
-    EXPECT_THAT(guest_frames(call_back(guest_capture) - 1),
-                testing::HasSubstr("[" + std::string(8, letter[0]) + "] " + path + "\n"));
+    std::string module = "[" + std::string(8, letter[0]) + "] ";
+    module += std::filesystem::canonical(std::filesystem::path(kBuilt) / name);
+    EXPECT_THAT(guest_frames(call_back(guest_capture) - 1), testing::HasSubstr(module + "\n"));
     dlclose(plugin);
     guest_tick();
   }

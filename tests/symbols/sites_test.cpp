@@ -61,9 +61,10 @@ TEST_F(Sites, InstalledPackagesAreLibrariesUnlessNamed) {
   EXPECT_EQ(site(), "/home/me/vllm/train.py" + library);
   EXPECT_EQ(found().dialect, Dialect::PyTorch);
   EXPECT_THAT(process_.warnings, testing::IsEmpty());
+  const std::string in_package = kPackages + "my_models/layers/attention.py" + library;
   for (const std::string& source : {std::string("my_models"), std::string("my-models"), std::string("my_models.layers"),
                                     kPackages + "my_models/"}) {
-    EXPECT_EQ(site({source}), kPackages + "my_models/layers/attention.py" + library) << source;
+    EXPECT_EQ(site({source}), in_package) << source;
   }
   for (const char* source : {"vllm", "/home/me/vllm", "my_model"})
     EXPECT_EQ(site({source}), "/home/me/vllm/train.py" + library) << source;
