@@ -1,0 +1,1 @@
+whywait_add_directories(analyzer injector recorder)
