@@ -69,9 +69,12 @@ Index Draft::launch(const std::array<std::int64_t, 9>& configuration) {
 }
 
 void Draft::repair_times(Time& start, Time& end) {
-  start = std::clamp(start, -kOpenEnd, kOpenEnd);
+  // So that any two can be subtracted. Times that are cut here are wild, and go later.
+  for (Time* time : {&start, &end}) {
+    if (*time != kOpenEnd) *time = std::clamp(*time, -kOpenEnd, kOpenEnd - 1);
+  }
   if (end < start) flaws.count(Flaw::EndsBeforeStart);
-  end = std::clamp(end, start, kOpenEnd);
+  end = std::max(end, start);
 }
 
 void Draft::add_operation(model::Operation operation, std::int64_t correlation) {

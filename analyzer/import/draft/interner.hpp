@@ -18,7 +18,7 @@ class Interner {
 
   model::Index intern(const Key& key) {
     // Neighbouring records mostly repeat their key.
-    if (latest_ == model::kNone || keys_[latest_] != key) {
+    if (latest_ == model::kNone || !Equal()(keys_[latest_], key)) {
       const auto [entry, added] = rows_.try_emplace(key, size());
       if (added) keys_.push_back(key);
       latest_ = entry->second;
@@ -43,8 +43,17 @@ class Interner {
     }
   };
 
+  /// std::array's own comparison calls memcmp, which is slow for so few bytes.
+  struct Equal {
+    bool operator()(const Key& a, const Key& b) const {
+      std::int64_t difference = 0;
+      for (std::size_t part = 0; part < N; ++part) difference |= a[part] ^ b[part];
+      return difference == 0;
+    }
+  };
+
   std::vector<Key> keys_;
-  std::unordered_map<Key, model::Index, Hash> rows_;
+  std::unordered_map<Key, model::Index, Hash, Equal> rows_;
   model::Index latest_ = model::kNone;
 };
 

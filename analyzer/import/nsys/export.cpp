@@ -37,8 +37,10 @@ const std::string& Export::text(std::int64_t id) {
 }  // namespace nsys
 
 void describe_nsys(Database& database, TraceFile& file) {
-  file.started_ns = nsys::read_start_time(database).value_or(file.started_ns);
-  if (const auto ranks = nsys::read_ranks(database); !ranks.empty()) file.rank = ranks.begin()->second;
+  const nsys::Session session = nsys::read_session(database);
+  file.started_ns = session.started_ns.value_or(file.started_ns);
+  file.rank = session.rank;
+  file.world_size = session.world_size;
 }
 
 std::vector<model::Process> read_nsys(Database& database, const Progress& progress) {
@@ -53,12 +55,10 @@ std::vector<model::Process> read_nsys(Database& database, const Progress& progre
   nsys::read_calls(from);
   nsys::read_ranges(from);
   nsys::read_target(from);
+  nsys::apply_session(from);
   std::vector<model::Process> processes;
-  for (auto& [key, draft] : from.processes) {
-    draft.process.identity.source = model::Source::Nsys;
-    if (key != 0) draft.process.identity.pid = nsys::low_id(key);
-    processes.push_back(assemble(std::move(draft)));
-  }
+  processes.reserve(from.processes.size());
+  for (auto& [key, draft] : from.processes) processes.push_back(assemble(std::move(draft)));
   return processes;
 }
 

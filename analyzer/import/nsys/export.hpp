@@ -48,11 +48,21 @@ void read_operations(Export& from);
 void read_calls(Export& from);
 /// NVTX ranges and names, and overheads.
 void read_ranges(Export& from);
-/// Devices, streams, threads, and what was run where.
+/// Devices, streams, and the names of threads, processes and the host.
 void read_target(Export& from);
 
-/// The MPI rank of each process that has one, by `process_of`.
-std::map<std::int64_t, int> read_ranks(Database& database);
-std::optional<std::int64_t> read_start_time(Database& database);
+/// How the recording was started.
+struct Session {
+  std::optional<std::int64_t> started_ns;
+  std::string command;
+  std::map<std::string, std::string> settings;
+  std::map<std::int64_t, int> mpi_ranks;  // By `process_of`.
+  std::optional<int> rank;                // Of the task that nsys itself ran as.
+  std::optional<int> world_size;
+};
+
+Session read_session(Database& database);
+/// Gives each process its identity, settings and clock, and the profiler's warnings of loss.
+void apply_session(Export& from);
 
 }  // namespace whywait::import::nsys

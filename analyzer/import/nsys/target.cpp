@@ -81,33 +81,10 @@ void read_names(Export& from) {
 
 }  // namespace
 
-std::map<std::int64_t, int> read_ranks(Database& database) {
-  std::map<std::int64_t, int> ranks;
-  database.scan("MPI_RANKS", "globalTid? rank?", [&](const Row& row) {
-    if (const auto rank = rank_number(row.maybe(1))) ranks[process_of(row[0])] = *rank;
-  });
-  return ranks;
-}
-
-std::optional<std::int64_t> read_start_time(Database& database) {
-  std::optional<std::int64_t> start;
-  database.scan("TARGET_INFO_SESSION_START_TIME", "utcEpochNs?",
-                [&](const Row& row) { start = unix_time(row.maybe(0)); });
-  return start;
-}
-
 void read_target(Export& from) {
   read_devices(from);
   read_streams(from);
   read_names(from);
-  const auto ranks = read_ranks(from.database);
-  const auto start = read_start_time(from.database);
-  for (auto& [key, draft] : from.processes) {
-    if (const auto rank = ranks.find(key); rank != ranks.end()) draft.process.identity.rank = rank->second;
-    // `nsys export --ts-normalize` writes Unix times.
-    const bool absolute = start && draft.process.ops.start.front() > *start / 2;
-    draft.process.origin_ns = absolute ? 0 : start;
-  }
 }
 
 }  // namespace whywait::import::nsys

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <filesystem>
 #include <set>
 
 #include "analyzer/import/limits.hpp"
@@ -45,10 +46,9 @@ std::string_view value_text(sqlite3_value* value) {
 
 std::int64_t Row::operator[](int column) const { return sqlite3_value_int64(values_[column]); }
 
-std::optional<std::int64_t> Row::maybe(int column) const {
-  const int type = sqlite3_value_numeric_type(values_[column]);
-  if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) return std::nullopt;
-  return sqlite3_value_int64(values_[column]);
+bool Row::is_number(int column) const {
+  const int type = sqlite3_value_type(values_[column]);
+  return type == SQLITE_INTEGER || type == SQLITE_FLOAT || (type == SQLITE_TEXT && text(column) == "0");
 }
 
 std::string_view Row::text(int column) const { return value_text(values_[column]); }
@@ -61,6 +61,9 @@ Database::Database(const std::string& path) {
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, limits::kValueBytes);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
   step(prepare("PRAGMA cell_size_check = ON"));
+  // SQLite misses a cut within the last page, and reads zeros there. A log may hold pages that the file lacks.
+  const auto expected = static_cast<std::uint64_t>(pragma("page_count") * pragma("page_size"));
+  if (!std::filesystem::exists(path + "-wal") && std::filesystem::file_size(path) < expected) fail(SQLITE_CORRUPT);
 }
 
 void Database::fail(int code) const {

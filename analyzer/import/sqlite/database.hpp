@@ -22,10 +22,15 @@ class Row {
   /// Zero for NULL.
   std::int64_t operator[](int column) const;
   /// Nothing for NULL, or for a value that is not a number.
-  std::optional<std::int64_t> maybe(int column) const;
+  std::optional<std::int64_t> maybe(int column) const {
+    const std::int64_t value = (*this)[column];
+    return value != 0 || is_number(column) ? std::optional(value) : std::nullopt;
+  }
   std::string_view text(int column) const;
 
  private:
+  bool is_number(int column) const;
+
   sqlite3_value** values_;
 };
 

@@ -1,0 +1,97 @@
+#include <algorithm>
+
+#include "analyzer/import/draft/names.hpp"
+#include "tests/import/support.hpp"
+
+#define REQUIRE(condition) \
+  if (!(condition)) return #condition
+
+namespace whywait::import::test {
+namespace {
+
+bool is_interval(model::Time start, model::Time end) { return 0 <= start && start <= end && end <= model::kMaxTime; }
+bool is_optional_row(Index row, std::size_t rows) { return row == kNone || row < rows; }
+
+std::string check_operations(const Process& process) {
+  const model::Operations& ops = process.ops;
+  REQUIRE(ops.size() > 0);
+  REQUIRE(std::is_sorted(ops.start.begin(), ops.start.end()));
+  std::vector<bool> device_ran(process.devices.size());
+  for (Index op = 0; op < ops.size(); ++op) {
+    REQUIRE(is_interval(ops.start[op], ops.end[op]));
+    REQUIRE(ops.stream[op] < process.streams.size());
+    REQUIRE(ops.name[op] < process.strings.size());
+    REQUIRE(is_kernel(ops.kind[op]) == (ops.name[op] != 0));
+    REQUIRE(is_optional_row(ops.call[op], process.calls.size()));
+    REQUIRE(is_optional_row(ops.launch[op], process.launches.size()));
+    REQUIRE(is_optional_row(ops.graph_node[op], process.graph_nodes.size()));
+    device_ran[process.device_of(op)] = true;
+  }
+  REQUIRE(std::count(device_ran.begin(), device_ran.end(), false) == 0);
+  return "";
+}
+
+std::string check_calls(const Process& process) {
+  const model::Calls& calls = process.calls;
+  REQUIRE(std::is_sorted(calls.start.begin(), calls.start.end()));
+  std::vector<model::Time> thread_free(process.threads.size());
+  for (Index call = 0; call < calls.size(); ++call) {
+    REQUIRE(is_interval(calls.start[call], calls.end[call]));
+    REQUIRE(calls.thread[call] < process.threads.size());
+    REQUIRE(calls.api[call] < process.apis.size());
+    REQUIRE(is_optional_row(calls.stream[call], process.streams.size()));
+    REQUIRE(is_optional_row(calls.stack[call], process.stacks.size()));
+    REQUIRE(is_optional_row(calls.record[call], call));
+    REQUIRE(calls.record[call] == kNone || process.api_kind(calls.record[call]) == model::ApiKind::EventRecord);
+    REQUIRE(calls.start[call] >= thread_free[calls.thread[call]]);
+    thread_free[calls.thread[call]] = calls.end[call];
+  }
+  return "";
+}
+
+std::string check_intervals(const Process& process) {
+  const auto by_start = [](const auto& a, const auto& b) { return a.start < b.start; };
+  REQUIRE(std::is_sorted(process.ranges.begin(), process.ranges.end(), by_start));
+  REQUIRE(std::is_sorted(process.overheads.begin(), process.overheads.end(), by_start));
+  REQUIRE(std::is_sorted(process.captures.begin(), process.captures.end(), by_start));
+  for (const auto& it : process.ranges) REQUIRE(is_interval(it.start, it.end) && it.thread < process.threads.size());
+  for (const auto& it : process.overheads) REQUIRE(is_interval(it.start, it.end) && it.thread < process.threads.size());
+  for (const auto& it : process.migrations)
+    REQUIRE(is_interval(it.start, it.end) && it.device < process.devices.size());
+  for (const auto& it : process.captures) REQUIRE(is_interval(it.start, it.end));
+  return "";
+}
+
+std::string check_tables(const Process& process) {
+  for (Index id = 0; id < process.strings.size(); ++id)
+    REQUIRE(as_valid_utf8(process.strings[id]) == process.strings[id]);
+  for (const std::string& warning : process.warnings) REQUIRE(as_valid_utf8(warning) == warning);
+  for (Index row = 1; row < process.devices.size(); ++row)
+    REQUIRE(process.devices[row - 1].id < process.devices[row].id);
+  for (const model::Stream& stream : process.streams) {
+    REQUIRE(stream.device < process.devices.size() && stream.context < process.streams.size());
+  }
+  for (const model::GraphNode& node : process.graph_nodes) {
+    for (const Index source : node.predecessors) REQUIRE(source < process.graph_nodes.size());
+  }
+  for (const model::Stack& stack : process.stacks) {
+    for (const model::Frame& frame : stack) {
+      REQUIRE(is_optional_row(frame.module, process.modules.size()));
+      REQUIRE(frame.function < process.strings.size() && frame.file < process.strings.size());
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string broken_invariant(const Process& process) {
+  for (const auto check : {check_tables, check_operations, check_calls, check_intervals}) {
+    if (std::string broken = check(process); !broken.empty()) return broken;
+  }
+  return "";
+}
+
+}  // namespace whywait::import::test
+
+#undef REQUIRE
