@@ -15,9 +15,10 @@ PRAGMA user_version = 1;
 
 CREATE TABLE process (
   -- Text:     state ('recording' until the trace is closed in good order, then 'finished'), ending (what closed it),
-  --           command (shell-quoted), executable, directory, host, run, label, whywait_version, cupti_path.
+  --           command (shell-quoted), executable, directory, host, run, invocation, label, whywait_version,
+  --           cupti_path.
   -- Integers: origin_ns (Unix time of moment 0), last_write_ns, pid, parent_pid, rank, local_rank, world_size,
-  --           run_started_ns (Unix time), cupti_version, driver_version, stacks (1 if they were taken).
+  --           cupti_version, driver_version, stacks (1 if they were taken).
   -- A key whose value is not known has no row.
   key TEXT PRIMARY KEY,
   value

@@ -1,0 +1,121 @@
+#include "injector/cupti/apis.hpp"
+
+#include <cupti.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+
+#include "injector/cupti/library.hpp"
+
+namespace whywait::injector {
+namespace {
+
+struct Rule {
+  std::string_view pattern;  // A final * matches any ending.
+  Role role = Role::Plain;
+  std::size_t stream_offset = 0;
+};
+
+constexpr Rule kRules[] = {
+    {"cudaLaunchKernel*", Role::RuntimeLaunch},
+    {"cudaLaunchCooperativeKernel", Role::RuntimeLaunch},
+    {"cuLaunchKernel", Role::Launch, offsetof(cuLaunchKernel_params, hStream)},
+    {"cuLaunchCooperativeKernel", Role::Launch, offsetof(cuLaunchCooperativeKernel_params, hStream)},
+    {"cuLaunchKernelEx", Role::LaunchEx},
+    {"cuGraphLaunch", Role::StreamWork, offsetof(cuGraphLaunch_params, hStream)},
+    {"cuGraphUpload", Role::StreamWork, offsetof(cuGraphUpload_params, hStream)},
+    {"cuLaunchHostFunc", Role::StreamWork},
+    {"cuStreamAddCallback", Role::StreamWork},
+    {"cuStreamAttachMemAsync", Role::StreamWork},
+    {"cuStreamWaitValue*", Role::StreamWork},
+    {"cuStreamWriteValue*", Role::StreamWork},
+    {"cuStreamBatchMemOp", Role::StreamWork},
+    {"cuMemAllocAsync", Role::StreamWork, offsetof(cuMemAllocAsync_params, hStream)},
+    {"cuMemAllocFromPoolAsync", Role::StreamWork, offsetof(cuMemAllocFromPoolAsync_params, hStream)},
+    {"cuMemFreeAsync", Role::StreamWork, offsetof(cuMemFreeAsync_params, hStream)},
+    {"cuMemPrefetchAsync", Role::StreamWork, offsetof(cuMemPrefetchAsync_params, hStream)},
+    {"cuSignalExternalSemaphoresAsync", Role::StreamWork, offsetof(cuSignalExternalSemaphoresAsync_params, stream)},
+    {"cuWaitExternalSemaphoresAsync", Role::StreamWork, offsetof(cuWaitExternalSemaphoresAsync_params, stream)},
+    {"cuEventRecord*", Role::EventOnStream, offsetof(cuEventRecord_params, hStream)},
+    {"cuStreamWaitEvent", Role::EventOnStream},
+    {"cuStreamCreate*", Role::CreateStream},
+    {"cuMemAllocManaged", Role::ManagedAlloc},
+    {"cuStreamBeginCapture*", Role::BeginCapture},
+    {"cuStreamEndCapture", Role::EndCapture},
+    {"cuGraphInstantiate*", Role::Instantiate},
+    {"cudaDeviceReset", Role::DestroyContext},
+    {"cuCtxDestroy", Role::DestroyContext},
+    {"cuDevicePrimaryCtxReset", Role::DestroyContext},
+    {"cuProfilerStart", Role::ProfilerStart},
+    {"cuProfilerStop", Role::ProfilerStop},
+};
+
+// clang-format off
+constexpr std::string_view kOnlyTimed[] = {
+    "cudaLaunch*", "cudaGraphLaunch", "cudaGraphUpload", "cudaGraphInstantiate*", "cudaGraphExecUpdate",
+    "cudaGraphExecDestroy", "cudaMemcpy*", "cudaMemset*", "cudaMemPrefetch*", "cudaMemDiscard*", "cudaEventRecord*",
+    "cudaEventSynchronize", "cudaEventQuery", "cudaStreamWaitEvent", "cudaStreamSynchronize", "cudaStreamQuery",
+    "cudaDeviceSynchronize", "cudaThreadSynchronize", "cudaStreamAddCallback", "cudaStreamAttachMemAsync",
+    "cudaStreamCreate*", "cudaStreamDestroy", "cudaStreamBeginCapture*", "cudaStreamEndCapture", "cudaMalloc*",
+    "cudaFree*", "cudaHostAlloc", "cudaHostRegister", "cudaHostUnregister", "cudaMemPoolTrimTo",
+    "cudaIpcOpenMemHandle", "cudaIpcCloseMemHandle", "cudaLibraryLoad*", "cudaLibraryUnload",
+    "cudaDeviceEnablePeerAccess", "cudaDeviceSetLimit", "cudaSignalExternalSemaphoresAsync",
+    "cudaWaitExternalSemaphoresAsync",
+
+    "cuLaunch*", "cuGraphExecUpdate", "cuGraphExecDestroy", "cuMemcpy*", "cuMemset*", "cuMemPrefetch*",
+    "cuMemDiscard*", "cuMemBatchDecompressAsync", "cuEventSynchronize", "cuEventQuery", "cuStreamSynchronize",
+    "cuStreamQuery", "cuCtxSynchronize", "cuCtxRecordEvent", "cuCtxWaitEvent", "cuGreenCtxRecordEvent",
+    "cuGreenCtxWaitEvent", "cuStreamDestroy", "cuMemAlloc*", "cuMemFree*", "cuMemHostAlloc", "cuMemHostRegister",
+    "cuMemHostUnregister", "cuMemCreate", "cuMemRelease", "cuMemMap", "cuMemUnmap", "cuMemSetAccess",
+    "cuMemPoolTrimTo", "cuArrayCreate", "cuArray3DCreate", "cuArrayDestroy", "cuIpcOpenMemHandle",
+    "cuIpcCloseMemHandle", "cuModuleLoad*", "cuModuleUnload", "cuLibraryLoad*", "cuLibraryUnload", "cuFuncLoad",
+    "cuLinkAdd*", "cuLinkComplete", "cuCtxCreate", "cuCtxEnablePeerAccess", "cuCtxSetLimit",
+};
+// clang-format on
+
+const Rule* rule_for(std::string_view name) {
+  const auto matches = [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  };
+  for (const Rule& rule : kRules) {
+    if (matches(rule.pattern)) return &rule;
+  }
+  static constexpr Rule kPlain;
+  return std::any_of(std::begin(kOnlyTimed), std::end(kOnlyTimed), matches) ? &kPlain : nullptr;
+}
+
+/// "__cudaLaunchKernel_ptsz_v13000" is "cudaLaunchKernel".
+std::string_view plain_name(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  return name.substr(0, name.find('_'));
+}
+
+}  // namespace
+
+Apis::Apis() {
+  for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
+    for (CUpti_CallbackId id = 1; id < kMostIds; ++id) {
+      const char* text = nullptr;
+      if (cupti().callback_name(domain, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
+      const std::string_view full_name = text;
+      const Rule* rule = rule_for(plain_name(full_name));
+      if (rule == nullptr) continue;
+      Api& api = apis_.emplace_back();
+      api.name = plain_name(full_name);
+      api.library = domain == CUPTI_CB_DOMAIN_DRIVER_API ? trace::Library::Driver : trace::Library::Runtime;
+      api.launches_kernel =
+          rule->role == Role::RuntimeLaunch || rule->role == Role::Launch || rule->role == Role::LaunchEx;
+      api.domain = domain;
+      api.id = id;
+      api.role = rule->role;
+      api.stream_offset = rule->stream_offset;
+      api.per_thread_default = full_name.find("_ptsz") != std::string_view::npos;
+      // The second version has a location and flags where the first had a device.
+      if (full_name.starts_with("cuMemPrefetchAsync_v2")) api.stream_offset += sizeof(void*);
+    }
+  }
+  for (const Api& api : apis_) by_id_[api.domain == CUPTI_CB_DOMAIN_DRIVER_API][api.id] = &api;
+}
+
+}  // namespace whywait::injector

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cupti_callbacks.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "injector/events/entries.hpp"
+
+namespace whywait::injector {
+
+/// What the recorder does for a call besides timing it. A runtime call is understood through the driver call that it
+/// makes, so only the driver's parameters are ever read.
+enum class Role : std::uint8_t {
+  Plain,
+  RuntimeLaunch,
+  Launch,
+  LaunchEx,
+  StreamWork,  // Its stream is in no activity record.
+  EventOnStream,
+  CreateStream,
+  ManagedAlloc,
+  // These matter outside capture windows too.
+  BeginCapture,
+  EndCapture,
+  Instantiate,
+  DestroyContext,
+  ProfilerStart,
+  ProfilerStop,
+};
+
+struct Api : ApiName {
+  CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_INVALID;
+  CUpti_CallbackId id = 0;
+  Role role = Role::Plain;
+  std::size_t stream_offset = 0;  // In the parameters, for the roles that need it.
+  bool per_thread_default = false;
+
+  bool always_watched() const { return role >= Role::BeginCapture; }
+};
+
+/// The calls that launch, wait, poll, allocate or load. They are found by name, since ids vary with CUPTI's version.
+class Apis {
+ public:
+  Apis();
+
+  const std::vector<Api>& all() const { return apis_; }
+  const Api* find(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
+    return id < kMostIds ? by_id_[domain == CUPTI_CB_DOMAIN_DRIVER_API][id] : nullptr;
+  }
+
+ private:
+  static constexpr CUpti_CallbackId kMostIds = 2048;
+
+  std::vector<Api> apis_;
+  const Api* by_id_[2][kMostIds]{};
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,137 @@
+#include "injector/cupti/calls.hpp"
+
+#include <cupti.h>
+
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "injector/cupti/devices.hpp"
+#include "injector/cupti/driver.hpp"
+#include "injector/cupti/graphs.hpp"
+#include "injector/cupti/library.hpp"
+#include "injector/events/thread_log.hpp"
+#include "injector/host/clock.hpp"
+#include "injector/stacks/stacks.hpp"
+
+namespace whywait::injector {
+namespace {
+
+/// Odd while calls are logged. A call whose callbacks were turned off halfway is recognised by its old value.
+std::atomic<std::uint32_t> logging_epoch{0};
+std::atomic<int> open_captures{0};
+
+struct CallInProgress {
+  CallEntry entry;
+  std::uint32_t epoch = 0;
+  Instantiation* instantiation = nullptr;
+
+  bool is_open() const { return entry.api != nullptr && epoch == logging_epoch.load(std::memory_order_relaxed); }
+};
+thread_local CallInProgress own_call;
+
+template <typename Handle>
+Handle parameter_at(const CUpti_CallbackData& data, std::size_t offset) {
+  void* handle = nullptr;
+  std::memcpy(&handle, static_cast<const char*>(data.functionParams) + offset, sizeof handle);
+  return static_cast<Handle>(handle);
+}
+
+int result_of(const CUpti_CallbackData& data) {
+  return data.functionReturnValue == nullptr ? 0 : *static_cast<const int*>(data.functionReturnValue);
+}
+
+void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) {
+  if (launch.config == nullptr) return;
+  entry.stack = stacks::sample_launch(launch.f, launch.config->hStream);
+  for (unsigned at = 0; launch.config->attrs != nullptr && at < launch.config->numAttrs; ++at) {
+    const CUlaunchAttribute& attribute = launch.config->attrs[at];
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+        attribute.value.programmaticStreamSerializationAllowed != 0) {
+      entry.flags |= trace::kProgrammatic;
+    }
+  }
+}
+
+/// Handles are only looked into after a success, which shows that they are valid.
+void inspect_success(const Api& api, const CUpti_CallbackData& data, CallEntry& entry) {
+  const auto stream = [&] { return parameter_at<CUstream>(data, api.stream_offset); };
+  if (api.role == Role::StreamWork) {
+    std::uint32_t number = 0;
+    if (cupti().stream_id(data.context, stream(), api.per_thread_default, &number) == CUPTI_SUCCESS)
+      entry.stream = number;
+  } else if (api.role == Role::EventOnStream && open_captures.load(std::memory_order_relaxed) > 0) {
+    // Other captured calls show themselves by creating a node.
+    CUstream handle = stream() == nullptr && api.per_thread_default ? CU_STREAM_PER_THREAD : stream();
+    CUstreamCaptureStatus status{};
+    if (handle != nullptr && handle != CU_STREAM_LEGACY && driver().capture_status(handle, &status) &&
+        status != CU_STREAM_CAPTURE_STATUS_NONE) {
+      entry.flags |= trace::kCaptured;
+    }
+  } else if (api.role == Role::CreateStream) {
+    note_priority_range();
+  }
+}
+
+}  // namespace
+
+void log_calls(bool on) {
+  if ((logging_epoch % 2 == 1) != on) ++logging_epoch;
+  if (on) return;
+  for (const auto& log : ThreadLog::all()) log->hide_call();
+}
+
+void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
+  CallInProgress& call = own_call;
+  const std::uint32_t epoch = logging_epoch.load(std::memory_order_relaxed);
+  if (epoch % 2 == 1 && !call.is_open()) {
+    call.entry = {.start = now(), .api = &api, .correlation = data.correlationId, .context = data.contextUid};
+    call.epoch = epoch;
+    if (!api.launches_kernel) call.entry.stack = stacks::capture();
+    ThreadLog::mine().show_call(call.entry);
+  }
+  if (api.role == Role::Launch) {
+    call.entry.stack =
+        stacks::sample_launch(parameter_at<CUfunction>(data, 0), parameter_at<CUstream>(data, api.stream_offset));
+  } else if (api.role == Role::LaunchEx) {
+    inspect_launch_ex(*static_cast<const cuLaunchKernelEx_params*>(data.functionParams), call.entry);
+  } else if (api.role == Role::Instantiate && call.instantiation == nullptr) {
+    call.instantiation =
+        new Instantiation(parameter_at<CUgraph>(data, offsetof(cuGraphInstantiateWithFlags_params, hGraph)));
+  }
+}
+
+void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
+  CallInProgress& call = own_call;
+  const int result = result_of(data);
+  if (api.role == Role::BeginCapture && result == 0) {
+    ++open_captures;
+  } else if (api.role == Role::EndCapture && result == 0) {
+    --open_captures;
+  } else if (api.role == Role::Instantiate && call.instantiation != nullptr) {
+    const std::unique_ptr<Instantiation> instantiation(std::exchange(call.instantiation, nullptr));
+    if (result == 0) instantiation->finish();
+  }
+  if (!call.is_open()) return;
+  if (result == 0) inspect_success(api, data, call.entry);
+  if (call.entry.api != &api || call.entry.correlation != data.correlationId) return;
+
+  CallEntry entry = call.entry;
+  call.entry.api = nullptr;
+  entry.result = result;
+  if (entry.context == 0) entry.context = data.contextUid;  // This call created it.
+  entry.end = now();
+  ThreadLog& log = ThreadLog::mine();
+  log.hide_call();
+  log.append(entry);
+}
+
+void on_graph_node_created() {
+  if (own_call.instantiation == nullptr && open_captures > 0) own_call.entry.flags |= trace::kCaptured;
+}
+
+void on_graph_node_cloned(CUgraphNode original, CUgraphNode clone) {
+  if (own_call.instantiation != nullptr) own_call.instantiation->note_clone(original, clone);
+}
+
+}  // namespace whywait::injector

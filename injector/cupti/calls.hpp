@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cupti_callbacks.h>
+
+#include "injector/cupti/apis.hpp"
+
+/// Times the host's CUDA calls from CUPTI's callbacks, on the thread that makes them. Unlike API activity records,
+/// these also yield a call's stack and stream, and the calls that never return.
+namespace whywait::injector {
+
+/// Calls are logged only while this is on. Turning it either way forgets the calls in progress.
+void log_calls(bool on);
+
+void on_call_enter(const Api& api, const CUpti_CallbackData& data);
+void on_call_exit(const Api& api, const CUpti_CallbackData& data);
+
+/// Both happen inside a call, on its thread.
+void on_graph_node_created();
+void on_graph_node_cloned(CUgraphNode original, CUgraphNode clone);
+
+}  // namespace whywait::injector

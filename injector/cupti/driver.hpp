@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+
+namespace whywait::injector {
+
+/// CUgraphEdgeData, which headers before 12.3 lack.
+struct EdgeData {
+  std::uint8_t from_port = 0;
+  std::uint8_t to_port = 0;
+  std::uint8_t type = 0;
+  std::uint8_t reserved[5]{};
+};
+
+/// A driver function that fails harmlessly if the driver lacks it.
+template <typename... Arguments>
+struct DriverFunction {
+  CUresult (*address)(Arguments...) = nullptr;
+
+  bool operator()(Arguments... arguments) const { return address != nullptr && address(arguments...) == CUDA_SUCCESS; }
+};
+
+/// The queries that the recorder makes of the driver that loaded it. None changes anything or waits for the GPU.
+struct Driver {
+  Driver();
+
+  int version = 0;
+  DriverFunction<int*> device_count;
+  DriverFunction<char*, int, CUdevice> device_name;
+  DriverFunction<CUuuid*, CUdevice> device_uuid;
+  DriverFunction<std::size_t*, CUdevice> device_memory;
+  DriverFunction<char*, int, CUdevice> device_pci_address;
+  DriverFunction<int*, CUdevice_attribute, CUdevice> device_attribute;
+  DriverFunction<CUdevice*> current_device;
+  DriverFunction<int*, int*> priority_range;
+  DriverFunction<CUstream, CUcontext*> stream_context;
+  DriverFunction<CUstream, CUstreamCaptureStatus*> capture_status;
+  DriverFunction<CUgraph, CUgraphNode*, std::size_t*> graph_nodes;
+  DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, std::size_t*> graph_edges;
+  DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, EdgeData*, std::size_t*> graph_edges_with_data;
+  DriverFunction<CUgraphNode, CUgraphNodeType*> node_type;
+  DriverFunction<CUgraphNode, CUgraph*> child_graph;
+};
+
+const Driver& driver();
+
+}  // namespace whywait::injector

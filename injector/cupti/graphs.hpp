@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "injector/events/facts.hpp"
+
+namespace whywait::injector {
+
+/// Finds the edges of a graph while it is instantiated. No activity record holds edges, and the records name the
+/// nodes of a private copy that the driver makes, so the edges are read from the original and renamed.
+class Instantiation {
+ public:
+  explicit Instantiation(CUgraph graph);
+
+  void note_clone(CUgraphNode original, CUgraphNode clone);
+  /// Sends the nodes and edges to the trace.
+  void finish();
+
+ private:
+  struct Ends {
+    std::vector<std::uint64_t> first, last;
+  };
+
+  Ends read(CUgraph graph);
+
+  std::vector<GraphNode> nodes_;
+  std::vector<GraphEdge> edges_;
+  std::unordered_map<std::uint64_t, std::uint64_t> clones_;
+  bool readable_ = true;
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,190 @@
+#include "injector/cupti/tracer.hpp"
+
+#include "injector/cupti/calls.hpp"
+#include "injector/events/facts.hpp"
+#include "injector/host/clock.hpp"
+
+namespace whywait::injector {
+namespace {
+
+constexpr CUpti_ActivityKind kLastingKinds[] = {CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM};
+constexpr CUpti_ActivityKind kWindowKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                               CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
+                                               CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ACTIVITY_KIND_CUDA_EVENT,
+                                               CUPTI_ACTIVITY_KIND_OVERHEAD};
+
+// Not in headers before 12.2.
+constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
+constexpr CUpti_CallbackId kFatalError = 1;
+
+std::atomic<Tracer*> the_tracer{nullptr};  // Buffer callbacks carry no pointer.
+
+void require(CUptiResult result) {
+  if (result == CUPTI_SUCCESS) return;
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw CannotTrace("other_profiler", "Another profiler or debugger holds CUPTI. Run the program without it.");
+  }
+  throw CannotTrace("cupti_refused", cupti().path + " refused to trace (" + cupti().describe(result) +
+                                         "). It may not suit this GPU or driver: set WHYWAIT_CUPTI to one that does.");
+}
+
+}  // namespace
+
+Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
+  Tracer& tracer = *new Tracer(buffers, std::move(listener));
+  the_tracer = &tracer;
+  tracer.last_count_ = now();
+  require(cupti().subscribe(&tracer.subscriber_, on_callback, &tracer));
+  try {
+    cupti().set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    require(cupti().register_buffers(on_buffer_wanted, on_buffer_filled));
+    for (const auto kind : kLastingKinds) require(cupti().enable(kind));
+  } catch (const CannotTrace&) {
+    tracer.release();
+    throw;
+  }
+  // Times of events on the device would add false dependencies between streams.
+  if (cupti().enable_event_times != nullptr) cupti().enable_event_times(0);
+  if (cupti().enable_all_syncs != nullptr) cupti().enable_all_syncs(1);
+  cupti().enable_callback(1, tracer.subscriber_, kStateDomain, kFatalError);
+  for (const auto id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+                        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
+    cupti().enable_callback(1, tracer.subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+  }
+  for (const Api& api : tracer.apis_.all()) {
+    if (api.always_watched()) cupti().enable_callback(1, tracer.subscriber_, api.domain, api.id);
+  }
+  return tracer;
+}
+
+// Activity goes on before calls and off after them, so that every logged launch has its record.
+void Tracer::enable() {
+  if (gone_) return;
+  for (const auto kind : kWindowKinds) require(cupti().enable(kind));
+  if (migrations_wanted_) watch_migrations();
+  watch_calls(true);
+  log_calls(true);
+}
+
+void Tracer::disable() {
+  log_calls(false);
+  if (gone_) return;
+  watch_calls(false);
+  for (const auto kind : kWindowKinds) cupti().disable(kind);
+  if (migrations_wanted_) cupti().disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
+void Tracer::watch_calls(bool on) {
+  for (const Api& api : apis_.all()) {
+    if (!api.always_watched()) cupti().enable_callback(on, subscriber_, api.domain, api.id);
+  }
+}
+
+// This slows start-up, so it waits until the program shows that it uses managed memory.
+void Tracer::watch_migrations() {
+  std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
+  for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT}) {
+    counters.push_back({CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
+  }
+  CUptiResult result = cupti().configure_migrations(counters.data(), counters.size());
+  if (result == CUPTI_SUCCESS) result = cupti().enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (result != CUPTI_SUCCESS) {
+    announce("no_migrations",
+             "The program uses managed memory, whose migration CUPTI cannot record here (" + cupti().describe(result) +
+                 "). That time shows as kernel time or host work.",
+             Effect::None);
+  }
+}
+
+void Tracer::flush() {
+  if (gone_) return;
+  if (buffers_.lent() > 0) cupti().flush(0);
+  count_dropped();
+}
+
+void Tracer::force_flush() {
+  flush();
+  if (gone_ || buffers_.lent() == 0) return;
+  ++forcing_;
+  cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  --forcing_;
+}
+
+void Tracer::count_dropped() {
+  std::size_t dropped = 0;
+  const std::int64_t since = last_count_.exchange(now());
+  if (has_context_ && cupti().dropped_records(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped != 0) {
+    post(&Facts::losses, {since, now(), dropped, "dropped"});
+  }
+}
+
+void Tracer::release() {
+  if (gone_.exchange(true)) return;
+  for (const auto kind : kLastingKinds) cupti().disable(kind);
+  cupti().unsubscribe(subscriber_);
+}
+
+void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (api.role == Role::DestroyContext) flush();
+    if (api.role == Role::ProfilerStop) listener_(false);
+    if (api.role < Role::ProfilerStart) on_call_enter(api, data);
+  } else {
+    on_call_exit(api, data);
+    if (api.role == Role::ProfilerStart) listener_(true);
+    if (api.role == Role::ManagedAlloc && !migrations_wanted_.exchange(true)) watch_migrations();
+  }
+}
+
+void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) has_context_ = true;
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created();
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+    const auto& graph = *static_cast<const CUpti_GraphData*>(data.resourceDescriptor);
+    on_graph_node_cloned(graph.originalNode, graph.node);
+  }
+}
+
+void Tracer::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (is_forked_copy()) return;
+  Tracer& tracer = *static_cast<Tracer*>(self);
+  shielded([&] {
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+      if (const Api* api = tracer.apis_.find(domain, id))
+        tracer.on_api(*api, *static_cast<const CUpti_CallbackData*>(data));
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      tracer.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+    } else if (domain == kStateDomain) {
+      tracer.gone_ = true;
+      announce("cupti_failed",
+               "CUPTI shut down (" + cupti().describe(*static_cast<const CUptiResult*>(data)) +
+                   "). GPU work from then on is missing from the trace.",
+               Effect::Incomplete);
+    }
+  });
+}
+
+void Tracer::on_buffer_wanted(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+  *buffer = nullptr;
+  shielded([&] { *buffer = the_tracer.load()->buffers_.lend(); });
+  *size = *buffer == nullptr ? 0 : Buffers::kBytes;
+  *most_records = 0;
+}
+
+void Tracer::on_buffer_filled(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t size, std::size_t used) {
+  // A buffer of another size is that of a client which registered its callbacks earlier.
+  if (is_forked_copy() || buffer == nullptr || size != Buffers::kBytes) return;
+  shielded([&] {
+    Tracer& tracer = *the_tracer;
+    if (tracer.buffers_.give_back({buffer, used, tracer.forcing_ > 0})) return;
+    std::uint64_t records = 0;
+    for (CUpti_Activity* record = nullptr; cupti().next_record(buffer, used, &record) == CUPTI_SUCCESS;) ++records;
+    tracer.buffers_.recycle(buffer);
+    tracer.buffers_.count_discarded(records);
+  });
+}
+
+}  // namespace whywait::injector

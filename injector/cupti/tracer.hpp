@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "injector/cupti/apis.hpp"
+#include "injector/cupti/library.hpp"
+#include "injector/events/buffers.hpp"
+
+namespace whywait::injector {
+
+/// The subscription to CUPTI. There is one at most, and it is never destroyed.
+class Tracer {
+ public:
+  /// Told of cudaProfilerStart and cudaProfilerStop.
+  using Listener = std::function<void(bool start)>;
+
+  /// Records nothing but contexts, streams and graphs until enable(). Throws CannotTrace.
+  static Tracer& subscribe(Buffers& buffers, Listener listener);
+
+  /// Throws CannotTrace.
+  void enable();
+  void disable();
+
+  /// Has CUPTI hand over the buffers whose records are all finished.
+  void flush();
+  /// Has it hand over everything. What is unfinished now never gets its times.
+  void force_flush();
+  /// Leaves CUPTI to another client, for good.
+  void release();
+
+  bool has_context() const { return has_context_; }
+  /// Whether CUPTI was released, or shut itself down.
+  bool is_gone() const { return gone_; }
+
+ private:
+  Tracer(Buffers& buffers, Listener listener) : buffers_(buffers), listener_(std::move(listener)) {}
+
+  static void on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+  static void on_buffer_wanted(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
+  static void on_buffer_filled(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t size, std::size_t used);
+
+  void on_api(const Api& api, const CUpti_CallbackData& data);
+  void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
+  void watch_calls(bool on);
+  void watch_migrations();
+  void count_dropped();
+
+  Buffers& buffers_;
+  const Listener listener_;
+  const Apis apis_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::atomic<bool> has_context_{false};
+  std::atomic<bool> gone_{false};
+  std::atomic<int> forcing_{0};
+  std::atomic<std::int64_t> last_count_{0};
+  std::atomic<bool> migrations_wanted_{false};
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+namespace whywait::injector {
+
+/// CUPTI's activity buffers: lent to it empty, queued for the writer when they come back, then reused.
+class Buffers {
+ public:
+  static constexpr std::size_t kBytes = 512 << 10;
+
+  struct Filled {
+    std::uint8_t* data;
+    std::size_t size;
+    bool forced;  // Its records without times are unfinished, not lost.
+  };
+
+  /// Never refuses for want of room, since CUPTI before 12.9 crashes on that. Null only if the system has no memory.
+  std::uint8_t* lend();
+  /// False if the queue is full; the caller then counts the records as lost and recycles the buffer.
+  bool give_back(const Filled& buffer);
+  void recycle(std::uint8_t* data);
+  void count_discarded(std::uint64_t records) { discarded_ += records; }
+  std::uint64_t take_discarded() { return discarded_.exchange(0); }
+
+  std::optional<Filled> next();
+  std::size_t queued();
+  /// Returns early when a buffer arrives or wake() is called.
+  void wait(std::int64_t nanoseconds);
+  void wake();
+  /// Touches a few spare buffers, so that the host's threads take no page faults on them.
+  void prepare_spares();
+
+  /// How many buffers CUPTI holds, and since when it has held any without a break (steady clock).
+  int lent() const { return lent_; }
+  std::int64_t lent_since() const { return lent_since_; }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  bool woken_ = false;
+  std::deque<Filled> queue_;
+  std::vector<std::uint8_t*> spares_;
+  std::atomic<std::uint64_t> discarded_{0};
+  std::atomic<int> lent_{0};
+  std::atomic<std::int64_t> lent_since_{0};
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "trace/format.hpp"
+
+/// What the host's threads note down about themselves.
+namespace whywait::injector {
+
+/// A traced CUDA function. Instances live forever.
+struct ApiName {
+  std::string name;
+  trace::Library library = trace::Library::Runtime;
+  bool launches_kernel = false;
+};
+
+inline constexpr std::uint32_t kNoStream = 0xffffffff;
+
+struct CallEntry {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+  const ApiName* api = nullptr;
+  std::uint32_t correlation = 0;
+  std::uint32_t context = 0;
+  std::uint32_t stream = kNoStream;
+  std::uint32_t stack = 0;
+  std::int32_t result = 0;
+  std::uint32_t flags = 0;
+};
+
+/// In a log, its name follows it.
+struct RangeEntry {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+  const std::string* domain = nullptr;  // Lives forever. Null for the default domain.
+  std::uint32_t tid = 0;
+  trace::RangeKind kind = trace::RangeKind::PushPop;
+};
+
+struct OpenRange {
+  RangeEntry entry;
+  std::string name;
+  bool ends_capture = false;
+};
+
+}  // namespace whywait::injector

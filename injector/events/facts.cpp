@@ -1,0 +1,34 @@
+#include "injector/events/facts.hpp"
+
+#include <set>
+#include <utility>
+
+#include "injector/host/clock.hpp"
+#include "injector/host/log.hpp"
+
+namespace whywait::injector {
+
+void post_graph(const std::vector<GraphNode>& nodes, const std::vector<GraphEdge>& edges) {
+  const std::lock_guard lock(shared_mutex());
+  Facts& facts = immortal<Facts>();
+  if (facts.graph_nodes.size() + facts.graph_edges.size() > 500'000) return;
+  facts.graph_nodes.insert(facts.graph_nodes.end(), nodes.begin(), nodes.end());
+  facts.graph_edges.insert(facts.graph_edges.end(), edges.begin(), edges.end());
+}
+
+void announce(const std::string& code, const std::string& message, Effect effect) {
+  struct Announced : std::set<std::string> {};
+  {
+    const std::lock_guard lock(shared_mutex());
+    if (!immortal<Announced>().insert(code).second) return;
+  }
+  post(&Facts::notices, {now(), code, message, effect == Effect::Incomplete});
+  warn(message);
+}
+
+Facts take_facts() {
+  const std::lock_guard lock(shared_mutex());
+  return std::exchange(immortal<Facts>(), {});
+}
+
+}  // namespace whywait::injector

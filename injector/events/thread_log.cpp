@@ -1,0 +1,184 @@
+#include "injector/events/thread_log.hpp"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "injector/host/guest.hpp"
+
+namespace whywait::injector {
+namespace {
+
+constexpr std::size_t kChunkBytes = 16 << 10;
+constexpr std::size_t kMostChunks = (40 << 20) / kChunkBytes;
+
+struct EntryHeader {
+  std::uint32_t tag;
+  std::uint32_t text_size;
+};
+
+thread_local ThreadLog* own_log = nullptr;
+
+}  // namespace
+
+struct ThreadLog::Chunk {
+  std::atomic<std::uint32_t> used{0};
+  std::atomic<Chunk*> next{nullptr};
+  char bytes[kChunkBytes];
+};
+
+struct ThreadLog::Shared {
+  Shared() {
+    pthread_key_create(&exit_key, retire);
+    pthread_atfork(nullptr, nullptr, [] {
+      if (own_log != nullptr) own_log->tid_ = getpid();
+    });
+  }
+
+  void recycle(Chunk* chunk) {
+    const std::lock_guard lock(shared_mutex());
+    chunk->next = spare;
+    spare = chunk;
+    --chunks_in_use;
+  }
+
+  void forget(const ThreadLog* log) {
+    std::vector<std::shared_ptr<ThreadLog>> before;  // Released after the lock, which the log's destructor takes.
+    const std::lock_guard lock(shared_mutex());
+    before = logs;
+    std::erase_if(logs, [&](const auto& other) { return other.get() == log; });
+  }
+
+  pthread_key_t exit_key{};
+  std::vector<std::shared_ptr<ThreadLog>> logs;
+  Chunk* spare = nullptr;
+  std::size_t chunks_in_use = 0;
+  std::atomic<std::uint64_t> dropped{0};
+};
+
+ThreadLog::ThreadLog() : tid_(syscall(SYS_gettid)) {}
+
+ThreadLog::~ThreadLog() {
+  if (Chunk* chunk = first_) immortal<Shared>().recycle(chunk);
+}
+
+ThreadLog& ThreadLog::mine() {
+  if (own_log != nullptr) [[likely]]
+    return *own_log;
+  auto& shared = immortal<Shared>();
+  const auto log = std::make_shared<ThreadLog>();
+  const std::lock_guard lock(shared_mutex());
+  shared.logs.push_back(log);
+  pthread_setspecific(shared.exit_key, log.get());
+  return *(own_log = log.get());
+}
+
+void ThreadLog::retire(void* pointer) {
+  auto* log = static_cast<ThreadLog*>(pointer);
+  own_log = nullptr;
+  if (log->last_ == nullptr) {
+    shielded([&] { immortal<Shared>().forget(log); });
+  } else {
+    log->retired_ = true;
+  }
+}
+
+std::vector<std::shared_ptr<ThreadLog>> ThreadLog::all() {
+  auto& shared = immortal<Shared>();
+  const std::lock_guard lock(shared_mutex());
+  return shared.logs;
+}
+
+std::uint64_t ThreadLog::take_dropped() { return immortal<Shared>().dropped.exchange(0); }
+
+bool ThreadLog::grow() {
+  auto& shared = immortal<Shared>();
+  Chunk* chunk = nullptr;
+  {
+    const std::lock_guard lock(shared_mutex());
+    // Each thread may always fill one chunk, however many threads there are.
+    if (shared.chunks_in_use >= kMostChunks + 2 * std::min(shared.logs.size(), kMostChunks)) return false;
+    ++shared.chunks_in_use;
+    if ((chunk = shared.spare) != nullptr) shared.spare = chunk->next;
+  }
+  if (chunk == nullptr) chunk = new Chunk;
+  chunk->used = 0;
+  chunk->next = nullptr;
+  (last_ == nullptr ? first_ : last_->next) = chunk;
+  last_ = chunk;
+  return true;
+}
+
+void ThreadLog::append(const void* entry, std::size_t size, Tag tag, std::string_view text) {
+  const EntryHeader header{tag, static_cast<std::uint32_t>(std::min(text.size(), kLongestName))};
+  const std::size_t total = sizeof header + size + header.text_size;
+  if ((last_ == nullptr || last_->used.load(std::memory_order_relaxed) + total > kChunkBytes) && !grow()) {
+    ++immortal<Shared>().dropped;
+    return;
+  }
+  const std::uint32_t used = last_->used.load(std::memory_order_relaxed);
+  char* place = last_->bytes + used;
+  std::memcpy(place, &header, sizeof header);
+  std::memcpy(place + sizeof header, entry, size);
+  text.copy(place + sizeof header + size, header.text_size);
+  last_->used.store(used + total, std::memory_order_release);
+}
+
+void ThreadLog::drain(Reader& reader) {
+  // A thread that outruns the writer must not keep it from the others.
+  std::size_t turns = kMostChunks * 3;
+  for (Chunk* chunk = first_; chunk != nullptr && turns-- > 0;) {
+    Chunk* next = chunk->next;  // Read first: once there is a next chunk, this one's size is final.
+    const std::uint32_t used = chunk->used.load(std::memory_order_acquire);
+    const auto take = [&](auto value) {
+      std::memcpy(&value, chunk->bytes + read_, sizeof value);
+      read_ += sizeof value;
+      return value;
+    };
+    while (read_ < used) {
+      const auto header = take(EntryHeader{});
+      if (header.tag == kCall) {
+        reader.on_call(tid_, take(CallEntry{}));
+      } else {
+        const auto range = take(RangeEntry{});
+        read_ += header.text_size;
+        reader.on_range(range, {chunk->bytes + read_ - header.text_size, header.text_size});
+      }
+    }
+    if (next == nullptr) return;
+    first_ = next;
+    read_ = 0;
+    immortal<Shared>().recycle(chunk);
+    chunk = next;
+  }
+}
+
+void ThreadLog::drain_all(Reader& reader) {
+  for (const auto& log : all()) {
+    const bool retired = log->retired_;
+    log->drain(reader);
+    if (retired) immortal<Shared>().forget(log.get());
+  }
+}
+
+void ThreadLog::show_call(const CallEntry& call) {
+  shown_.api.store(call.api, std::memory_order_release);
+  shown_.correlation.store(call.correlation, std::memory_order_release);
+  shown_.context.store(call.context, std::memory_order_release);
+  shown_.stack.store(call.stack, std::memory_order_release);
+  shown_.start.store(call.start, std::memory_order_release);
+}
+
+std::optional<CallEntry> ThreadLog::shown_call() const {
+  const CallEntry call{.start = shown_.start,
+                       .api = shown_.api,
+                       .correlation = shown_.correlation,
+                       .context = shown_.context,
+                       .stack = shown_.stack};
+  if (call.start == 0 || call.start != shown_.start) return std::nullopt;
+  return call;
+}
+
+}  // namespace whywait::injector

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "injector/events/entries.hpp"
+
+namespace whywait::injector {
+
+/// One thread's calls and ranges on their way to the writer. Appending takes no lock except to get the next chunk,
+/// and drops the entry if the writer is too far behind.
+class ThreadLog {
+ public:
+  static constexpr std::size_t kLongestName = 2000;
+
+  class Reader {
+   public:
+    virtual void on_call(std::uint32_t tid, const CallEntry& call) = 0;
+    virtual void on_range(const RangeEntry& range, std::string_view name) = 0;
+
+   protected:
+    ~Reader() = default;
+  };
+
+  ThreadLog();
+  ~ThreadLog();
+
+  static ThreadLog& mine();
+  static std::vector<std::shared_ptr<ThreadLog>> all();
+  /// Reads what every thread has appended so far. For the writer alone.
+  static void drain_all(Reader& reader);
+  /// The entries dropped since this was last asked.
+  static std::uint64_t take_dropped();
+
+  std::uint32_t tid() const { return tid_; }
+  void append(const CallEntry& call) { append(&call, sizeof call, kCall, {}); }
+  void append(const RangeEntry& range, std::string_view name) { append(&range, sizeof range, kRange, name); }
+
+  /// Shows the writer the call that this thread is in, in case it never returns.
+  void show_call(const CallEntry& call);
+  void hide_call() { shown_.start.store(0, std::memory_order_release); }
+  std::optional<CallEntry> shown_call() const;
+
+  std::mutex ranges_mutex;             // Contended only when the writer looks for ranges that are still open.
+  std::vector<OpenRange> open_ranges;  // Innermost last.
+
+ private:
+  enum Tag : std::uint32_t { kCall, kRange };
+  struct Chunk;
+  struct Shared;
+
+  void append(const void* entry, std::size_t size, Tag tag, std::string_view text);
+  bool grow();
+  void drain(Reader& reader);
+  static void retire(void* log);
+
+  std::uint32_t tid_;
+  Chunk* last_ = nullptr;               // The thread's end.
+  std::atomic<Chunk*> first_{nullptr};  // The writer's end.
+  std::uint32_t read_ = 0;
+  std::atomic<bool> retired_{false};
+  struct {
+    std::atomic<std::int64_t> start{0};
+    std::atomic<const ApiName*> api{nullptr};
+    std::atomic<std::uint32_t> correlation{0}, context{0}, stack{0};
+  } shown_;
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,91 @@
+#include "injector/host/environment.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "injector/host/guest.hpp"
+#include "injector/host/identity.hpp"
+
+// getenv and setenv are avoided: bash exports its own, which misbehave before its main(), and glibc's setenv frees
+// the array that other threads may be reading.
+namespace whywait::injector {
+namespace {
+
+constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
+constexpr const char* kNvtxInjection = "NVTX_INJECTION64_PATH";
+constexpr const char* kDisplacedInjection = "WHYWAIT_DISPLACED_INJECTION";
+
+bool defines(std::string_view entry, std::string_view name) {
+  return entry.size() > name.size() && entry.starts_with(name) && entry[name.size()] == '=';
+}
+
+/// Every array and entry that was ever published, since any of them may still be in use.
+struct Published {
+  std::vector<std::vector<char*>> arrays;
+};
+
+void set_variable(const char* name, const std::string& value) {
+  if (variable(name) == value) return;
+  std::vector<char*> entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (!defines(*entry, name)) entries.push_back(*entry);
+  }
+  entries.push_back(strdup((name + ("=" + value)).c_str()));
+  entries.push_back(nullptr);
+  environ = immortal<Published>().arrays.emplace_back(std::move(entries)).data();
+}
+
+std::string absolute(const std::string& path) {
+  char directory[PATH_MAX];
+  return path.starts_with('/') || getcwd(directory, sizeof directory) == nullptr ? path : directory + ("/" + path);
+}
+
+bool is_another_tool(const std::string& path) { return !path.empty() && path != "none" && !names_whywait(path); }
+
+}  // namespace
+
+std::string variable(const char* name) {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (defines(*entry, name)) return *entry + std::strlen(name) + 1;
+  }
+  return {};
+}
+
+bool names_whywait(const std::string& paths) { return paths.find("libwhywait") != std::string::npos; }
+
+void prepare_environment() {
+  Dl_info self{};
+  if (dladdr(reinterpret_cast<void*>(&prepare_environment), &self) == 0) return;
+  const std::string library = absolute(self.dli_fname);
+  if (variable(trace::kInvocationVariable).empty()) set_variable(trace::kInvocationVariable, new_invocation());
+
+  const std::string injection = variable(kCudaInjection);
+  if (is_another_tool(injection) && absolute(injection) != library) set_variable(kDisplacedInjection, injection);
+  set_variable(kCudaInjection, library);
+  if (!is_another_tool(variable(kNvtxInjection))) set_variable(kNvtxInjection, library);
+
+  // Processes that change directory must still write to the same place.
+  const std::string output = variable("WHYWAIT_OUTPUT");
+  set_variable("WHYWAIT_OUTPUT", absolute(output.empty() ? trace::Options().output : output));
+}
+
+std::string displaced_injection() { return variable(kDisplacedInjection); }
+
+Settings::Settings() {
+  try {
+    options = trace::read_options(variable);
+  } catch (const std::invalid_argument& problem) {
+    error = problem.what();
+  }
+}
+
+const Settings& settings() { return immortal<Settings>(); }
+
+}  // namespace whywait::injector

@@ -1,0 +1,130 @@
+#include "injector/host/identity.hpp"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+
+#include "injector/host/clock.hpp"
+#include "injector/host/environment.hpp"
+#include "trace/processes.hpp"
+
+namespace whywait::injector {
+namespace {
+
+constexpr const char* kSchedulingVariables[] = {
+    "CUDA_DEVICE_MAX_CONNECTIONS",
+    "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
+    "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_LOADING",
+    "CUDA_MODULE_DATA_LOADING",
+    "CUDA_SCALE_LAUNCH_QUEUES",
+    "CUDA_VISIBLE_DEVICES",
+    "CUDA_DEVICE_ORDER",
+    "CUDA_GRAPHS_USE_NODE_PRIORITY",
+    "CUDA_DEVICE_WAITS_ON_EXCEPTION",
+    "CUDA_MANAGED_FORCE_DEVICE_ALLOC",
+    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+    "CUDA_MPS_CLIENT_PRIORITY",
+    "CUDA_FORCE_PTX_JIT",
+    "CUDA_CACHE_DISABLE",
+};
+
+constexpr std::string_view kPlainLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+std::string link_target(const char* path) {
+  char target[PATH_MAX];
+  const ssize_t length = readlink(path, target, sizeof target);
+  return {target, static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
+}
+
+std::string shell_quoted(const std::string& word) {
+  if (!word.empty() && word.find_first_not_of(std::string(kPlainLetters) + "/=:,+@%") == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
+std::string command_line() {
+  std::string line;
+  for (const auto& word : trace::process_items(getpid(), "cmdline"))
+    line += (line.empty() ? "" : " ") + shell_quoted(word);
+  return line;
+}
+
+std::string file_name_part(std::string text) {
+  text.resize(std::min<std::size_t>(text.size(), 64));
+  std::replace_if(
+      text.begin(), text.end(), [](char letter) { return kPlainLetters.find(letter) == std::string_view::npos; }, '_');
+  if (text.starts_with('.') || text.starts_with('-')) text[0] = '_';
+  return text;
+}
+
+/// FNV-1a, so that every host derives the same id.
+std::string short_id(const std::string& text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char letter : text) hash = (hash ^ letter) * 0x100000001b3;
+  char digits[17];
+  std::snprintf(digits, sizeof digits, "%016llx", static_cast<unsigned long long>(hash));
+  return digits;
+}
+
+bool started_with_injection(pid_t pid) {
+  const auto entries = trace::process_items(pid, "environ");
+  return std::any_of(entries.begin(), entries.end(), [](const std::string& entry) {
+    return entry.starts_with("CUDA_INJECTION64_PATH=") && names_whywait(entry);
+  });
+}
+
+}  // namespace
+
+std::string new_invocation() {
+  if (!names_whywait(variable("CUDA_INJECTION64_PATH"))) {
+    return short_id(host_name() + " " + std::to_string(getpid()) + " " + std::to_string(now()));
+  }
+  // The driver loaded this library, so ancestors that never use CUDA had no chance to leave an id.
+  pid_t first = getpid();
+  auto status = trace::process_status(first);
+  while (status && started_with_injection(status->parent)) status = trace::process_status(first = status->parent);
+  return short_id(trace::read_small_file("/proc/sys/kernel/random/boot_id") + host_name() + " " +
+                  std::to_string(first) + " " + std::to_string(status ? status->start_ticks : now()));
+}
+
+Identity identify_process() {
+  const trace::Options& options = settings().options;
+  const trace::Task task = trace::find_task(variable);
+  const std::string executable = link_target("/proc/self/exe");
+  const std::string invocation = variable(trace::kInvocationVariable);
+  const std::string run = !options.run_id.empty() ? options.run_id : task.job.empty() ? invocation : short_id(task.job);
+
+  Identity identity;
+  identity.file_stem = file_name_part(executable.substr(executable.rfind('/') + 1)) +
+                       (task.rank ? "-rank" + std::to_string(*task.rank) : "") + "-" + file_name_part(host_name()) +
+                       "-" + std::to_string(getpid());
+  identity.texts = {{"command", command_line()},
+                    {"executable", executable},
+                    {"directory", link_target("/proc/self/cwd")},
+                    {"host", host_name()},
+                    {"run", run},
+                    {"invocation", invocation},
+                    {"label", options.label},
+                    {"whywait_version", WHYWAIT_VERSION}};
+  identity.numbers = {{"pid", getpid()}, {"parent_pid", getppid()}, {"stacks", options.stacks}};
+  if (task.rank) identity.numbers.emplace_back("rank", *task.rank);
+  if (task.local_rank) identity.numbers.emplace_back("local_rank", *task.local_rank);
+  if (task.world_size) identity.numbers.emplace_back("world_size", *task.world_size);
+  for (const char* name : kSchedulingVariables) {
+    if (std::string value = variable(name); !value.empty()) identity.settings.emplace_back(name, std::move(value));
+  }
+  return identity;
+}
+
+}  // namespace whywait::injector

@@ -1,0 +1,181 @@
+#include "injector/session/session.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <utility>
+
+#include "injector/cupti/driver.hpp"
+#include "injector/events/facts.hpp"
+#include "injector/host/clock.hpp"
+#include "injector/host/environment.hpp"
+#include "injector/host/log.hpp"
+#include "injector/session/window.hpp"
+#include "trace/control.hpp"
+
+namespace whywait::injector {
+namespace {
+
+constexpr int kTickMilliseconds = 20;
+constexpr std::int64_t kFlushPeriod = 500 * kMillisecond;
+
+}  // namespace
+
+Session::Session() : writer_(settings().options, buffers_) {}
+
+void Session::start() {
+  const std::int64_t origin = now();
+  Identity identity = identify_process();
+  identity.numbers.emplace_back("origin_ns", origin);
+  start_tracer(identity);
+  if (settings().options.paused) control_.listen();
+  wake_descriptor_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  writer_.start(std::move(identity), origin);
+  start_thread("whywait", [this] { supervise(); });
+}
+
+// Without CUPTI a trace is still written, so that the report can say why it is empty.
+void Session::start_tracer(Identity& identity) {
+  if (driver().version != 0) identity.numbers.emplace_back("driver_version", driver().version);
+  try {
+    if (const std::string other = displaced_injection(); !other.empty()) {
+      throw CannotTrace("other_profiler", "Another tool is injected (" + other + "). Run the program without it.");
+    }
+    load_cupti(settings().options.cupti, driver().version);
+    identity.texts.emplace_back("cupti_path", cupti().path);
+    identity.numbers.emplace_back("cupti_version", cupti().version);
+    tracer_ = &Tracer::subscribe(buffers_, [](bool start) {
+      if (!settings().options.profiler_api) return;
+      if (start) immortal<Window>().open();
+      if (!start) immortal<Window>().close();
+    });
+    immortal<Window>().attach(*tracer_);
+  } catch (const CannotTrace& problem) {
+    announce(problem.code, std::string("Nothing is recorded. ") + problem.what(), Effect::Incomplete);
+    immortal<Window>().close_for_good();
+  }
+}
+
+void Session::supervise() {
+  bool sealed = false;
+  while (true) {
+    if (Phase phase = phase_; phase == Phase::Finishing) {
+      shielded([&] { finish(); });
+      sealed = true;
+      phase_.compare_exchange_strong(phase, Phase::Finished);
+    } else if (phase == Phase::Running) {
+      if (std::exchange(sealed, false)) {
+        immortal<Window>().mark_end(false);
+        writer_.unseal();
+      }
+      shielded([&] { tick(); });
+    }
+    pollfd watched[] = {{wake_descriptor_, POLLIN, 0}, {sealed ? -1 : control_.descriptor(), POLLIN, 0}};
+    poll(watched, 2, kTickMilliseconds);
+    // A host that closes every descriptor must not set this thread spinning.
+    if (((watched[0].revents | watched[1].revents) & ~POLLIN) != 0) nap(kTickMilliseconds * kMillisecond);
+    if (eventfd_t ignored = 0; watched[0].revents == POLLIN) eventfd_read(wake_descriptor_, &ignored);
+    if (watched[1].revents == POLLIN) shielded([&] { control_.serve([&](char request) { return obey(request); }); });
+  }
+}
+
+void Session::tick() {
+  if (tracer_ == nullptr) return;
+  if (writer_.wants_no_more() || tracer_->is_gone()) immortal<Window>().close_for_good();
+  immortal<Window>().tick();
+  if (tracer_->has_context()) devices_.update();
+  if (steady_now() < next_flush_) return;
+  next_flush_ = steady_now() + kFlushPeriod;
+  const std::lock_guard lock(flushing_);
+  tracer_->flush();
+  force_flush_after_silence();
+}
+
+// CUPTI withholds a whole buffer while one record in it is unfinished, and a hung job is usually ended by SIGKILL.
+void Session::force_flush_after_silence() {
+  const std::int64_t timeout = settings().options.hang_timeout_ns;
+  const std::int64_t silent_since = std::max(writer_.last_operation(), buffers_.lent_since());
+  if (timeout == 0 || buffers_.lent() == 0 || silent_since == last_forced_ || steady_now() - silent_since < timeout)
+    return;
+  last_forced_ = silent_since;
+  if (tracer_->is_gone()) return;
+  tracer_->force_flush();
+  announce("silence",
+           "CUPTI delivered no GPU work for " + std::to_string((timeout + kSecond - 1) / kSecond) +
+               " s, so what was still running or queued then is recorded as unfinished. If kernels are meant to "
+               "run that long, raise WHYWAIT_HANG_TIMEOUT.",
+           Effect::None);
+}
+
+void Session::wait_for_work_in_flight(std::int64_t patience) {
+  const std::int64_t deadline = steady_now() + patience;
+  for (tracer_->flush(); buffers_.lent() > 0 && !tracer_->is_gone() && steady_now() < deadline; tracer_->flush()) {
+    nap(5 * kMillisecond);
+    ++steps_;
+  }
+}
+
+void Session::finish() {
+  debug("Finishing");
+  writer_.expect_final_flush();
+  if (tracer_ != nullptr) {
+    const std::lock_guard lock(flushing_);
+    wait_for_work_in_flight(50 * kMillisecond);
+    debug("Buffers still held: " + std::to_string(buffers_.lent()));
+    tracer_->force_flush();
+    ++steps_;
+    if (tracer_->has_context()) devices_.update();
+    if (!immortal<Window>().has_opened() && !settings().options.starts_at_once()) {
+      announce("no_window", "Nothing was recorded: the process ended before its capture window opened.", Effect::None);
+    }
+  }
+  immortal<Window>().mark_end(true);
+  sealing_ = true;
+  writer_.seal(ending_);
+  sealing_ = false;
+  debug("Sealed");
+}
+
+std::string Session::obey(char request) {
+  if (request == trace::kStartRequest) {
+    if (writer_.wants_no_more() || !immortal<Window>().open()) {
+      return trace::kRefused + std::string("it can record no more; its stderr says why");
+    }
+  } else if (request == trace::kStopRequest) {
+    immortal<Window>().close();
+    const std::lock_guard lock(flushing_);
+    if (tracer_ != nullptr) wait_for_work_in_flight(2 * kSecond);
+  } else {
+    return trace::kRefused + std::string("it runs another version of whywait");
+  }
+  writer_.commit();
+  return trace::kAccepted + writer_.path();
+}
+
+void Session::yield_cupti() {
+  const std::lock_guard lock(flushing_);
+  if (tracer_ == nullptr || tracer_->is_gone() || !is_running()) return;
+  immortal<Window>().close_for_good();
+  wait_for_work_in_flight(kSecond);
+  tracer_->force_flush();
+  tracer_->release();
+  announce("takeover",
+           "Another profiler (such as torch.profiler) took CUPTI over, so GPU work from then on is missing from "
+           "the trace. Run the program without it.",
+           Effect::Incomplete);
+  writer_.commit();  // The kernel names in the queued records belong to CUPTI.
+}
+
+void Session::request_finish(const char* ending) {
+  ending_ = ending;
+  if (Phase running = Phase::Running; phase_.compare_exchange_strong(running, Phase::Finishing)) wake();
+}
+
+void Session::resume() {
+  phase_ = Phase::Running;
+  wake();
+}
+
+void Session::wake() const { eventfd_write(wake_descriptor_, 1); }
+
+}  // namespace whywait::injector

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "injector/cupti/devices.hpp"
+#include "injector/cupti/tracer.hpp"
+#include "injector/session/control.hpp"
+#include "injector/store/writer.hpp"
+
+namespace whywait::injector {
+
+/// The recording of this process, from the start of CUDA to its end. A thread of its own makes CUPTI flush, so the
+/// host's threads only ever wait for it with a deadline.
+class Session {
+ public:
+  Session();
+
+  void start();
+
+  // These five are safe in a signal handler.
+  /// Asks for the trace to be completed and sealed.
+  void request_finish(const char* ending);
+  bool is_running() const { return phase_ == Phase::Running; }
+  bool is_finished() const { return phase_ == Phase::Finished; }
+  /// Grows for as long as finishing gets on.
+  std::uint64_t progress() const { return steps_ + (sealing_ ? writer_.progress() : 0); }
+  /// Takes up recording again after an ending that did not happen.
+  void resume();
+
+  /// Completes the trace so far and leaves CUPTI to another profiler that is about to take it.
+  void yield_cupti();
+
+ private:
+  enum class Phase : std::uint8_t { Running, Finishing, Finished };
+
+  void start_tracer(Identity& identity);
+  void supervise();
+  void tick();
+  void force_flush_after_silence();
+  void wait_for_work_in_flight(std::int64_t patience);
+  void finish();
+  std::string obey(char request);
+  void wake() const;
+
+  Buffers buffers_;
+  Writer writer_;
+  DeviceSurvey devices_;
+  ControlSocket control_;
+  Tracer* tracer_ = nullptr;
+  std::mutex flushing_;  // Keeps this session's calls into CUPTI from overlapping its release.
+  int wake_descriptor_ = -1;
+  std::atomic<Phase> phase_{Phase::Running};
+  std::atomic<const char*> ending_{nullptr};
+  std::atomic<std::uint64_t> steps_{0};
+  std::atomic<bool> sealing_{false};
+  std::int64_t next_flush_ = 0;
+  std::int64_t last_forced_ = -1;
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,159 @@
+#include "injector/store/activity_rows.hpp"
+
+#include <cstdlib>
+
+#include "injector/cupti/library.hpp"
+#include "injector/store/cupti_enums.hpp"
+
+namespace whywait::injector {
+namespace {
+
+constexpr std::uint32_t kNotApplicable = 0xffffffff;
+
+template <typename Record>
+const Record& as(const CUpti_Activity* record) {
+  return *reinterpret_cast<const Record*>(record);
+}
+
+std::int64_t if_applicable(std::uint64_t value) {
+  return value == kNotApplicable || value == ~std::uint64_t{0} ? kNull : static_cast<std::int64_t>(value);
+}
+
+/// `link` lies past the end of the record before CUPTI 12.8.
+std::int64_t event_link(const std::uint64_t& link) {
+  return cupti().version >= kCupti12_8 ? if_applicable(link) : kNull;
+}
+
+}  // namespace
+
+void ActivityRows::add(const Buffers::Filled& buffer) {
+  forced_ = buffer.forced;
+  CUpti_Activity* record = nullptr;
+  CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+  while (buffer.size != 0 && (result = cupti().next_record(buffer.data, buffer.size, &record)) == CUPTI_SUCCESS) {
+    add_record(record);
+  }
+  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) ++counts_.unreadable;
+}
+
+void ActivityRows::flush() {
+  for (Table* table : {&kernels_, &copies_, &memsets_, &event_records_, &syncs_, &overheads_, &migrations_})
+    table->flush();
+}
+
+template <typename Record, typename... Rest>
+void ActivityRows::add_operation(Table& table, const Record& record, Rest... rest) {
+  ++counts_.operations;
+  const bool timed = record.start != 0 && record.end != 0;
+  if (!timed) ++(forced_ ? counts_.unfinished : counts_.untimed);
+  if (!timed && !forced_) return;
+  catalog_.describe_context(record.contextId, record.deviceId);
+  table.add(record.start == 0 ? kNull : catalog_.cupti_time(record.start),
+            timed ? static_cast<std::int64_t>(record.end - record.start) : kNull,
+            catalog_.stream(record.contextId, record.streamId),
+            record.correlationId == 0 ? kNull : catalog_.correlation(record.correlationId),
+            record.channelType == CUPTI_CHANNEL_TYPE_INVALID ? kNull : record.channelID, record.channelType,
+            null_if_zero(record.graphNodeId), rest...);
+}
+
+void ActivityRows::add_record(const CUpti_Activity* record) {
+  switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return add_kernel(as<records::Kernel>(record));
+    case CUPTI_ACTIVITY_KIND_MEMCPY: {
+      const auto& copy = as<records::Copy>(record);
+      const std::uint64_t count = cupti().version >= kCupti12_8 ? as<records::BatchedCopy>(record).count : 1;
+      return add_operation(copies_, copy, copy.bytes, direction_of(copy.copyKind), memory_of(copy.srcKind),
+                           memory_of(copy.dstKind), std::max<std::uint64_t>(count, 1), kNull, kNull);
+    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto& copy = as<records::PeerCopy>(record);
+      return add_operation(copies_, copy, copy.bytes, trace::Direction::Peer, memory_of(copy.srcKind),
+                           memory_of(copy.dstKind), 1, copy.srcDeviceId, copy.dstDeviceId);
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto& memset = as<records::Memset>(record);
+      return add_operation(memsets_, memset, memset.bytes, memory_of(memset.memoryKind));
+    }
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT: {
+      const auto& event = as<records::Event>(record).event;
+      return event_records_.add(catalog_.correlation(event.correlationId),
+                                catalog_.stream(event.contextId, event.streamId), event.eventId,
+                                event_link(as<records::Event>(record).link));
+    }
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return add_sync(as<records::Sync>(record));
+    case CUPTI_ACTIVITY_KIND_CONTEXT: return add_context(as<records::Context>(record));
+    case CUPTI_ACTIVITY_KIND_STREAM: return add_stream(as<records::Stream>(record));
+    case CUPTI_ACTIVITY_KIND_OVERHEAD: return add_overhead(as<records::Overhead>(record));
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: return add_migration(as<records::Migration>(record));
+    default: return;  // A kind that another client turned on.
+  }
+}
+
+void ActivityRows::add_kernel(const records::Kernel& kernel) {
+  const auto wide = [](std::int32_t value) { return static_cast<std::uint32_t>(value); };
+  const bool cooperative = kernel.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE ||
+                           kernel.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_MULTI_DEVICE;
+  counts_.launched_kernels += kernel.graphNodeId == 0;
+  add_operation(
+      kernels_, kernel,
+      catalog_.launch(kernel.name, {wide(kernel.gridX), wide(kernel.gridY), wide(kernel.gridZ), wide(kernel.blockX),
+                                    wide(kernel.blockY), wide(kernel.blockZ), kernel.registersPerThread,
+                                    wide(kernel.staticSharedMemory), wide(kernel.dynamicSharedMemory), cooperative,
+                                    kernel.clusterX * kernel.clusterY * kernel.clusterZ}));
+}
+
+void ActivityRows::add_sync(const records::Sync& record) {
+  const auto& sync = record.sync;
+  syncs_.add(catalog_.correlation(sync.correlationId), sync.type, sync.contextId,
+             sync.streamId == kNotApplicable ? kNull : catalog_.stream(sync.contextId, sync.streamId),
+             if_applicable(sync.cudaEventId), event_link(record.link));
+}
+
+void ActivityRows::add_context(const records::Context& record) {
+  const auto& context = record.context;
+  catalog_.describe_context(context.contextId, context.deviceId);
+  if (cupti().version >= kCupti12_4 && record.is_green != 0) {
+    database_.run("UPDATE contexts SET parent = ?, sm_count = ? WHERE id = ?", record.parent,
+                  cupti().version > kCupti12_4 ? record.sm_count : kNull, context.contextId);
+  } else {
+    database_.run("UPDATE streams SET kind = ?, priority = 0 WHERE id = ?", trace::StreamKind::LegacyDefault,
+                  catalog_.stream(context.contextId, context.nullStreamId));
+  }
+}
+
+void ActivityRows::add_stream(const records::Stream& stream) {
+  // CUPTI's flags have the numbers of StreamKind. What the context's record said of its default stream stands.
+  const int kind = stream.flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK;
+  database_.run("UPDATE streams SET kind = max(kind, ?), priority = ? WHERE id = ?", kind <= 3 ? kind : 0,
+                static_cast<std::int32_t>(stream.priority), catalog_.stream(stream.contextId, stream.streamId));
+}
+
+void ActivityRows::add_overhead(const records::Overhead& record) {
+  const auto& overhead = record.overhead;
+  if (cupti().version >= kCupti12_4) std::free(record.details);
+  if (overhead.start == 0 || overhead.end == 0) return;
+  const bool on_thread = overhead.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
+  overheads_.add(catalog_.cupti_time(overhead.start), overhead.end - overhead.start,
+                 on_thread ? catalog_.thread(overhead.objectId.pt.threadId) : kNull,
+                 overhead_kind_of(overhead.overheadKind), overhead.overheadKind);
+}
+
+void ActivityRows::add_migration(const records::Migration& migration) {
+  if (migration.start == 0) return;
+  const auto add_row = [&](trace::MigrationKind kind, std::uint32_t device, std::uint64_t bytes) {
+    migrations_.add(catalog_.cupti_time(migration.start), migration.end - migration.start, kind, device, bytes);
+  };
+  switch (migration.counterKind) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+      return add_row(trace::MigrationKind::H2D, migration.dstId, migration.value);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+      return add_row(trace::MigrationKind::D2H, migration.srcId, migration.value);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
+      return add_row(trace::MigrationKind::Peer, migration.dstId, migration.value);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
+      return add_row(trace::MigrationKind::GpuFault, migration.srcId, 0);
+    default: return;
+  }
+}
+
+}  // namespace whywait::injector

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "injector/cupti/records.hpp"
+#include "injector/events/buffers.hpp"
+#include "injector/store/catalog.hpp"
+
+namespace whywait::injector {
+
+/// Turns CUPTI's activity records into rows.
+class ActivityRows {
+ public:
+  struct Counts {
+    std::uint64_t operations = 0;
+    std::uint64_t launched_kernels = 0;  // Those outside graphs, with or without times.
+    std::uint64_t unfinished = 0;
+    std::uint64_t untimed = 0;
+    std::uint64_t unreadable = 0;  // Buffers that ended in a record which CUPTI could not read.
+  };
+
+  ActivityRows(Database& database, Catalog& catalog) : database_(database), catalog_(catalog) {}
+
+  void add(const Buffers::Filled& buffer);
+  void flush();
+  const Counts& counts() const { return counts_; }
+
+ private:
+  void add_record(const CUpti_Activity* record);
+  template <typename Record, typename... Rest>
+  void add_operation(Table& table, const Record& record, Rest... rest);
+  void add_kernel(const records::Kernel& kernel);
+  void add_sync(const records::Sync& record);
+  void add_context(const records::Context& record);
+  void add_stream(const records::Stream& stream);
+  void add_overhead(const records::Overhead& record);
+  void add_migration(const records::Migration& migration);
+
+  Database& database_;
+  Catalog& catalog_;
+  Table kernels_{database_, "kernels", 8};
+  Table copies_{database_, "copies", 14};
+  Table memsets_{database_, "memsets", 9};
+  Table event_records_{database_, "event_records", 4};
+  Table syncs_{database_, "syncs", 6};
+  Table overheads_{database_, "overheads", 5};
+  Table migrations_{database_, "migrations", 5};
+  Counts counts_;
+  bool forced_ = false;
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,96 @@
+#include "injector/store/host_rows.hpp"
+
+#include "injector/events/facts.hpp"
+#include "injector/host/clock.hpp"
+#include "injector/mpi/mpi.hpp"
+#include "injector/stacks/stacks.hpp"
+
+namespace whywait::injector {
+
+void HostRows::drain(std::int64_t mpi_from, std::int64_t mpi_until) {
+  ThreadLog::drain_all(*this);
+  const mpi::News news = mpi::take_news();
+  for (const mpi::Call& call : news.calls) {
+    const auto end = static_cast<std::int64_t>(call.end);
+    if (end < mpi_from || end > mpi_until) continue;
+    calls_.add(catalog_.time(call.start), call.end - call.start, catalog_.thread(call.thread),
+               catalog_.api(call.name, static_cast<int>(trace::Library::Mpi)), kNull, kNull, kNull,
+               null_if_zero(call.stack), kNull, 0);
+  }
+  dropped_ += ThreadLog::take_dropped() + news.dropped;
+}
+
+void HostRows::flush() {
+  calls_.flush();
+  ranges_.flush();
+  add_stacks();
+}
+
+void HostRows::on_call(std::uint32_t tid, const CallEntry& call) {
+  const bool returned = call.end != 0;
+  launches_ += returned && call.api->launches_kernel && call.result == 0 && (call.flags & trace::kCaptured) == 0 &&
+               call.end <= count_until_;
+  calls_.add(catalog_.time(call.start), returned ? call.end - call.start : kNull, catalog_.thread(tid),
+             catalog_.api(call.api->name.c_str(), static_cast<int>(call.api->library)),
+             catalog_.correlation(call.correlation), null_if_zero(call.context),
+             call.stream == kNoStream ? kNull : catalog_.stream(call.context, call.stream), null_if_zero(call.stack),
+             returned ? call.result : kNull, call.flags);
+}
+
+void HostRows::on_range(const RangeEntry& range, std::string_view name) {
+  ranges_.add(catalog_.time(range.start), range.end == 0 ? kNull : range.end - range.start, catalog_.thread(range.tid),
+              catalog_.string(name), range.domain == nullptr ? kNull : catalog_.string(*range.domain), range.kind);
+}
+
+void HostRows::show_open(std::int64_t time) {
+  hide_open();
+  flush();
+  for (const auto& log : ThreadLog::all()) {
+    if (const auto call = log->shown_call(); call && call->start <= time) {
+      on_call(log->tid(), *call);
+      calls_.flush();
+      open_call_rows_.push_back(database_.run("SELECT max(rowid) FROM calls"));
+    }
+    // A signal may have stopped the thread with its lock held.
+    std::unique_lock lock(log->ranges_mutex, std::try_to_lock);
+    const std::vector<OpenRange> ranges = lock ? log->open_ranges : std::vector<OpenRange>();
+    if (lock) lock.unlock();
+    for (const OpenRange& range : ranges) {
+      if (range.entry.start > time) continue;
+      on_range(range.entry, range.name);
+      ranges_.flush();
+      open_range_rows_.push_back(database_.run("SELECT max(rowid) FROM ranges"));
+    }
+  }
+  add_stacks();
+}
+
+void HostRows::hide_open() {
+  for (const std::int64_t row : open_call_rows_) database_.run("DELETE FROM calls WHERE rowid = ?", row);
+  for (const std::int64_t row : open_range_rows_) database_.run("DELETE FROM ranges WHERE rowid = ?", row);
+  open_call_rows_.clear();
+  open_range_rows_.clear();
+}
+
+void HostRows::add_stacks() {
+  const stacks::News news = stacks::take_news();
+  for (const auto& module : news.modules) {
+    database_.run("INSERT INTO modules VALUES (?, ?, ?)", module.id, module.path, module.build_id);
+  }
+  for (const auto& stack : news.stacks) {
+    int depth = 0;
+    for (const auto& frame : stack.frames) {
+      if (frame.module != 0) {
+        database_.run("INSERT INTO stack_frames (stack, depth, kind, module, offset) VALUES (?, ?, ?, ?, ?)", stack.id,
+                      depth++, trace::FrameKind::Native, frame.module, frame.offset);
+      } else {
+        database_.run("INSERT INTO stack_frames (stack, depth, kind, function, file, line) VALUES (?, ?, ?, ?, ?, ?)",
+                      stack.id, depth++, trace::FrameKind::Python, catalog_.string(frame.function),
+                      catalog_.string(frame.file), frame.line);
+      }
+    }
+  }
+  for (const auto& warning : news.warnings) post(&Facts::notices, {now(), "stacks", warning, false});
+}
+
+}  // namespace whywait::injector

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "injector/events/thread_log.hpp"
+#include "injector/store/catalog.hpp"
+
+namespace whywait::injector {
+
+/// Turns what the host's threads logged into rows: CUDA calls, MPI calls, ranges and stacks.
+class HostRows final : private ThreadLog::Reader {
+ public:
+  HostRows(Database& database, Catalog& catalog) : database_(database), catalog_(catalog) {}
+
+  /// Takes everything logged so far. MPI calls are kept if they ended in [mpi_from, mpi_until].
+  void drain(std::int64_t mpi_from, std::int64_t mpi_until);
+  void flush();
+
+  /// Writes the calls and ranges that began before `time` and are still open, in place of the last such rows.
+  void show_open(std::int64_t time);
+  void hide_open();
+
+  /// Launches that end after this time are left out of launches().
+  void count_launches_until(std::int64_t time) { count_until_ = time; }
+  /// Those that succeeded and were not captured, so that each must have a kernel record.
+  std::uint64_t launches() const { return launches_; }
+  std::uint64_t dropped() const { return dropped_; }
+  std::int64_t rows() const { return calls_.rows() + ranges_.rows(); }
+
+ private:
+  void on_call(std::uint32_t tid, const CallEntry& call) override;
+  void on_range(const RangeEntry& range, std::string_view name) override;
+  void add_stacks();
+
+  Database& database_;
+  Catalog& catalog_;
+  Table calls_{database_, "calls", 10};
+  Table ranges_{database_, "ranges", 6};
+  std::vector<std::int64_t> open_call_rows_;
+  std::vector<std::int64_t> open_range_rows_;
+  std::int64_t count_until_ = std::numeric_limits<std::int64_t>::max();
+  std::uint64_t launches_ = 0;
+  std::uint64_t dropped_ = 0;
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,97 @@
+#include "injector/store/store.hpp"
+
+#include <utility>
+
+#include "injector/host/clock.hpp"
+#include "injector/host/log.hpp"
+#include "injector/store/fact_rows.hpp"
+
+namespace whywait::injector {
+namespace {
+
+constexpr int kBuffersAtOnce = 8;
+
+}  // namespace
+
+Store::Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers)
+    : buffers_(buffers), file_(directory, identity), catalog_(file_.database(), origin), last_account_(origin) {}
+
+void Store::take_facts_now() {
+  const Facts facts = take_facts();
+  if (!facts.captures.empty()) capture_ = facts.captures.back();
+  for (const Loss& loss : facts.losses) {
+    if (lost_ == 0) warn("Records were lost (" + std::string(loss.reason) + "); the report gives their number.");
+    lost_ += loss.records;
+  }
+  changed_ = write_facts(facts, file_.database(), catalog_) || changed_;
+}
+
+bool Store::drain() {
+  take_facts_now();
+  const std::int64_t rows_before = host_.rows();
+  constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
+  host_.drain(capture_ ? capture_->start : kForever, capture_ ? capture_->end.value_or(kForever) : kForever);
+  changed_ = changed_ || host_.rows() != rows_before;
+  for (int count = 0; count < kBuffersAtOnce; ++count) {
+    const auto buffer = buffers_.next();
+    if (!buffer) return false;
+    activity_.add(*buffer);
+    buffers_.recycle(buffer->data);
+    changed_ = true;
+  }
+  return true;
+}
+
+void Store::account_for_losses() {
+  const std::int64_t since = std::exchange(last_account_, now());
+  const auto lose = [&](std::uint64_t records, const char* reason) {
+    if (records != 0) post(&Facts::losses, {since, last_account_, records, reason});
+  };
+  const ActivityRows::Counts& counts = activity_.counts();
+  lose(buffers_.take_discarded() + host_.dropped() - std::exchange(counted_drops_, host_.dropped()), "backlog");
+  lose(counts.untimed - counted_.untimed, "untimed");
+  lose(counts.unreadable - counted_.unreadable, "unreadable");
+  counted_ = counts;
+  take_facts_now();
+}
+
+void Store::write_pending(std::int64_t open_since) {
+  activity_.flush();
+  host_.flush();
+  if (capture_ && (!capture_->end || *capture_->end >= open_since)) {
+    host_.show_open(open_since);
+  } else {
+    host_.hide_open();
+  }
+  take_facts_now();
+  const std::int64_t time = now();
+  Database& database = file_.database();
+  database.run("INSERT INTO clocks VALUES (?, ?, ?)", catalog_.time(time), time, steady_now());
+  database.run("INSERT OR REPLACE INTO process VALUES ('last_write_ns', ?)", catalog_.time(time));
+}
+
+void Store::commit() {
+  account_for_losses();
+  // A paused process leaves its file alone, so that it can be read.
+  if (!changed_ && (!capture_ || capture_->end)) return;
+  write_pending(now() - kSecond);
+  file_.commit();
+  changed_ = false;
+}
+
+void Store::seal(const char* ending, std::int64_t flushed_at) {
+  account_for_losses();
+  const std::uint64_t accounted = activity_.counts().launched_kernels + lost_;
+  if (host_.launches() > accounted) {
+    announce(
+        "missing_kernels",
+        std::to_string(host_.launches() - accounted) + " of " + std::to_string(host_.launches()) +
+            " kernel launches have no record from CUPTI. Another profiler may have taken it over, or it may be too "
+            "old for this GPU (set WHYWAIT_CUPTI to a newer one).",
+        Effect::Incomplete);
+  }
+  write_pending(flushed_at);
+  file_.seal(ending);
+}
+
+}  // namespace whywait::injector

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "injector/events/facts.hpp"
+#include "injector/store/activity_rows.hpp"
+#include "injector/store/host_rows.hpp"
+#include "injector/store/trace_file.hpp"
+
+namespace whywait::injector {
+
+/// Moves everything that was recorded into one trace, and accounts for what did not arrive. It belongs to the writer
+/// thread. Everything throws WriteError.
+class Store {
+ public:
+  Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers);
+
+  /// Takes a bounded share of what is waiting. Returns whether more is.
+  bool drain();
+  void commit();
+  /// `flushed_at` is when CUPTI was last made to hand over everything.
+  void seal(const char* ending, std::int64_t flushed_at);
+
+  TraceFile& file() { return file_; }
+  std::int64_t time(std::int64_t realtime) const { return catalog_.time(realtime); }
+  std::uint64_t operations() const { return activity_.counts().operations; }
+  HostRows& host() { return host_; }
+
+ private:
+  void take_facts_now();
+  void account_for_losses();
+  void write_pending(std::int64_t open_since);
+
+  Buffers& buffers_;
+  TraceFile file_;
+  Catalog catalog_;
+  ActivityRows activity_{file_.database(), catalog_};
+  HostRows host_{file_.database(), catalog_};
+  std::optional<CaptureInterval> capture_;  // The latest.
+  bool changed_ = true;
+  std::int64_t last_account_;
+  ActivityRows::Counts counted_;
+  std::uint64_t counted_drops_ = 0;
+  std::uint64_t lost_ = 0;
+};
+
+}  // namespace whywait::injector

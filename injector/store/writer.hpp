@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <limits>
+#include <mutex>
+#include <string>
+
+#include "injector/events/buffers.hpp"
+#include "injector/host/identity.hpp"
+#include "trace/options.hpp"
+
+namespace whywait::injector {
+
+class Store;
+
+/// The thread that does all of the recorder's writing, so that a slow or full disk holds up nothing else.
+class Writer {
+ public:
+  Writer(const trace::Options& options, Buffers& buffers) : options_(options), buffers_(buffers) {}
+
+  void start(Identity identity, std::int64_t origin);
+
+  // These wait until all that was handed over before is on disk, or the writer has stalled or failed.
+  void commit();
+  void seal(const char* ending);
+  /// Goes on after seal().
+  void unseal();
+
+  /// Says that CUPTI is about to hand over everything up to now, and perhaps nothing later.
+  void expect_final_flush();
+
+  /// Whether nothing more should be recorded: a write failed, or the size limit is near.
+  bool wants_no_more() const { return wants_no_more_; }
+  /// Grows for as long as the writer gets on with its work.
+  std::uint64_t progress() const { return progress_; }
+  /// When it last saw a kernel, copy or memset (steady clock).
+  std::int64_t last_operation() const { return last_operation_; }
+  /// Empty if there is no file.
+  std::string path();
+
+ private:
+  enum class Order : std::uint8_t { None, Commit, Seal, Unseal };
+  static constexpr std::int64_t kNotYet = std::numeric_limits<std::int64_t>::max();
+
+  void run(const Identity& identity, std::int64_t origin);
+  void serve(Store& store);
+  bool drain(Store& store);
+  void ask(Order order);
+
+  const trace::Options& options_;
+  Buffers& buffers_;
+  std::mutex asking_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Order order_ = Order::None;
+  bool ended_ = false;
+  std::string path_;
+  std::atomic<const char*> ending_{nullptr};
+  std::atomic<std::int64_t> final_flush_{kNotYet};
+  std::atomic<bool> wants_no_more_{false};
+  std::atomic<std::uint64_t> progress_{0};
+  std::atomic<std::int64_t> last_operation_{0};
+};
+
+}  // namespace whywait::injector

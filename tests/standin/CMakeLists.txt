@@ -1,0 +1,27 @@
+set(names "")
+foreach(domain RUNTIME DRIVER)
+  string(TOLOWER ${domain} header)
+  file(STRINGS ${CUPTI_INCLUDE}/cupti_${header}_cbid.h lines REGEX "_TRACE_CBID_[_a-z].*= *[0-9]+")
+  foreach(line IN LISTS lines)
+    string(REGEX MATCH "_TRACE_CBID_([A-Za-z0-9_]+) *= *([0-9]+)" ignored "${line}")
+    string(APPEND names "{{CUPTI_CB_DOMAIN_${domain}_API, ${CMAKE_MATCH_2}}, \"${CMAKE_MATCH_1}\"},\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT callback_names.inc CONTENT "${names}")
+
+add_library(standin_driver SHARED activity.cpp callbacks.cpp driver.cpp playback.cpp queries.cpp)
+target_include_directories(standin_driver PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(standin_driver PUBLIC whywait::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(queries.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_library(standin_cupti SHARED version.cpp)
+target_link_libraries(standin_cupti PRIVATE standin_driver)
+
+add_executable(standin_program program.cpp)
+target_compile_options(standin_program PRIVATE -O0 -g)
+target_link_libraries(standin_program PRIVATE standin_driver)
+add_dependencies(standin_program standin_cupti whywait_injector)
+
+set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(standin_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(standin_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

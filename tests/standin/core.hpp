@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <atomic>
+#include <cstddef>
+#include <string>
+
+#include "tests/standin/standin.hpp"
+
+/// What the stand-in's driver and CUPTI halves share.
+namespace standin {
+
+inline std::atomic<Fault> fault{Fault::None};
+
+std::uint32_t cupti_version();
+
+/// Adds a record, laid out as in CUPTI 13.0, to this thread's buffer if its kind is enabled.
+void emit(const void* record, std::size_t size, bool unfinished = false);
+void count_dropped_record();
+void disable_all_activity();
+
+struct CallbackId {
+  CUpti_CallbackDomain domain;
+  CUpti_CallbackId id;
+};
+CallbackId callback_named(const std::string& name);
+void call_back(CallbackId callback, const void* data);
+
+}  // namespace standin

@@ -1,0 +1,160 @@
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <set>
+
+#include "tests/standin/core.hpp"
+#include "tests/standin/graph.hpp"
+
+namespace standin {
+namespace {
+
+constexpr std::uint32_t kNullStream = 7;
+
+std::atomic<std::uint32_t> next_correlation{1};
+std::atomic<std::uint32_t> next_stream{13};
+std::atomic<bool> a_kernel_hangs{false};
+
+std::uint64_t timestamp() { return std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1); }
+
+/// The callbacks around one call, for as long as this lives.
+class Call {
+ public:
+  explicit Call(CallbackId callback, const void* parameters = nullptr, std::uint32_t correlation = next_correlation++)
+      : callback_(callback), data_{.callbackSite = CUPTI_API_ENTER, .functionParams = parameters,
+                                   .functionReturnValue = &result_, .contextUid = 1, .correlationId = correlation} {
+    call_back(callback_, &data_);
+  }
+  ~Call() {
+    data_.callbackSite = CUPTI_API_EXIT;
+    call_back(callback_, &data_);
+  }
+  std::uint32_t correlation() const { return data_.correlationId; }
+
+ private:
+  CallbackId callback_;
+  int result_ = 0;
+  CUpti_CallbackData data_;
+};
+
+void notify(CUpti_CallbackIdResource id, CUpti_GraphData graph = {}) {
+  const CUpti_ResourceData data{.resourceDescriptor = &graph};
+  call_back({CUPTI_CB_DOMAIN_RESOURCE, id}, &data);
+}
+
+template <typename Handle>
+Handle handle(std::uintptr_t number) {
+  return reinterpret_cast<Handle>(number);
+}
+
+const char* lasting_name(const char* name) {
+  static std::mutex mutex;
+  static auto& names = *new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  return names.insert(name).first->c_str();
+}
+
+void run_kernel(const char* name, std::uintptr_t stream, std::uint32_t correlation, std::uint64_t node = 0) {
+  const Fault now = fault;
+  if (now == Fault::Drop) return count_dropped_record();
+  if (now == Fault::Silent) return;
+  if (now == Fault::Hang) a_kernel_hangs = true;
+  const std::uint64_t start = now == Fault::Untimed || now == Fault::Hang ? 0 : timestamp();
+  const CUpti_ActivityKernel9 kernel{
+      .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .registersPerThread = 32, .start = start, .end = start == 0 ? 0 : start + 1500,
+      .contextId = 1, .streamId = stream == 0 ? kNullStream : static_cast<std::uint32_t>(stream), .gridX = 4, .gridY = 2, .gridZ = 1,
+      .blockX = 128, .blockY = 1, .blockZ = 1, .correlationId = correlation, .name = name, .graphNodeId = node, .channelID = 3,
+      .channelType = CUPTI_CHANNEL_TYPE_COMPUTE};
+  emit(&kernel, sizeof kernel, now == Fault::Hang);
+}
+
+template <typename Work>
+void launch_call(const char* name, std::uintptr_t stream, Work work) {
+  static const CallbackId runtime = callback_named("cudaLaunchKernel_v7000");
+  static const CallbackId driver = callback_named("cuLaunchKernel");
+  const cuLaunchKernel_params parameters{.f = handle<CUfunction>(reinterpret_cast<std::uintptr_t>(name)), .hStream = handle<CUstream>(stream)};
+  const Call outer(runtime);
+  const Call inner(driver, &parameters, outer.correlation());
+  work(outer.correlation());
+}
+
+}  // namespace
+}  // namespace standin
+
+using namespace standin;
+
+void standin_init() {
+  if (const char* first = std::getenv("STANDIN_FIRST_CORRELATION")) next_correlation = std::strtoul(first, nullptr, 10);
+  const char* injection = std::getenv("CUDA_INJECTION64_PATH");
+  if (void* library = injection == nullptr ? nullptr : dlopen(injection, RTLD_NOW)) {
+    reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+  }
+  notify(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+  const CUpti_ActivityContext context{.kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 1, .nullStreamId = kNullStream};
+  emit(&context, sizeof context);
+}
+
+void standin_fault(Fault new_fault) { fault = new_fault; }
+
+std::uintptr_t standin_create_stream(int priority) {
+  const Call call(callback_named("cuStreamCreateWithPriority"));
+  const CUpti_ActivityStream stream{CUPTI_ACTIVITY_KIND_STREAM, 1, next_stream++, static_cast<std::uint32_t>(priority),
+                                    CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING, call.correlation()};
+  emit(&stream, sizeof stream);
+  return stream.streamId;
+}
+
+void standin_launch(const char* kernel, std::uintptr_t stream, std::uint64_t count) {
+  const char* name = lasting_name(kernel);
+  while (count-- > 0) launch_call(name, stream, [&](std::uint32_t correlation) { run_kernel(name, stream, correlation); });
+}
+
+void standin_launch_programmatic(std::uintptr_t stream) {
+  CUlaunchAttribute attribute{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  attribute.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{.hStream = handle<CUstream>(stream), .attrs = &attribute, .numAttrs = 1};
+  const cuLaunchKernelEx_params parameters{.config = &config};
+  const Call call(callback_named("cuLaunchKernelEx"), &parameters);
+  run_kernel("dependent", stream, call.correlation());
+}
+
+void standin_peer_copy(std::uint64_t bytes) {
+  const Call call(callback_named("cudaMemcpyPeerAsync_v4000"));
+  const CUpti_ActivityMemcpyPtoP4 copy{
+      .kind = CUPTI_ACTIVITY_KIND_MEMCPY2, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP, .bytes = bytes, .start = timestamp(),
+      .end = timestamp() + 900, .contextId = 1, .streamId = kNullStream, .dstDeviceId = 1, .correlationId = call.correlation()};
+  emit(&copy, sizeof copy);
+}
+
+void standin_sync() {
+  const Call call(callback_named("cudaDeviceSynchronize_v3020"));
+  while (a_kernel_hangs) sleep(1);
+}
+
+void standin_call(const char* name) { const Call call(callback_named(name)); }
+
+void standin_make_graph(std::uintptr_t stream) {
+  standin_call("cuStreamBeginCapture_v2");
+  for (int node = 0; node < kGraphNodes; ++node) {
+    launch_call("node", stream, [](std::uint32_t) { notify(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED); });
+  }
+  standin_call("cuStreamEndCapture");
+  const cuGraphInstantiateWithFlags_params parameters{.hGraph = handle<CUgraph>(1)};
+  const Call call(callback_named("cuGraphInstantiateWithFlags"), &parameters);
+  for (int node = 0; node < kGraphNodes; ++node) {
+    notify(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
+    notify(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+           {.node = handle<CUgraphNode>(instantiated_node(node)), .originalNode = handle<CUgraphNode>(captured_node(node))});
+  }
+}
+
+void standin_launch_graph(std::uintptr_t stream) {
+  constexpr const char* kNames[kGraphNodes] = {"top", "left", "right", "bottom"};
+  const cuGraphLaunch_params parameters{.hStream = handle<CUstream>(stream)};
+  const Call outer(callback_named("cudaGraphLaunch_v10000"));
+  const Call inner(callback_named("cuGraphLaunch"), &parameters, outer.correlation());
+  for (int node = 0; node < kGraphNodes; ++node) run_kernel(kNames[node], stream + node % 2, outer.correlation(), instantiated_node(node));
+}

@@ -1,0 +1,58 @@
+// The driver's answers to the recorder's questions. Without cuda.h, whose macros rename these functions.
+
+#include <cstddef>
+#include <cstring>
+
+#include "tests/standin/graph.hpp"
+#include "tests/standin/standin.hpp"
+
+namespace {
+
+template <typename Value>
+int answer_with(Value* place, Value value) {
+  *place = value;
+  return 0;
+}
+
+}  // namespace
+
+STANDIN_API int cuDriverGetVersion(int* version) { return answer_with(version, 13000); }
+STANDIN_API int cuDeviceGetCount(int* count) { return answer_with(count, 1); }
+STANDIN_API int cuCtxGetDevice(int* device) { return answer_with(device, 0); }
+STANDIN_API int cuStreamGetCtx(void*, void** context) { return answer_with<void*>(context, context); }
+STANDIN_API int cuGraphNodeGetType(void*, int* type) { return answer_with(type, 0); }
+STANDIN_API int cuCtxGetStreamPriorityRange(int* least, int* greatest) { return answer_with(least, 0) + answer_with(greatest, -5); }
+
+STANDIN_API int cuDeviceGetName(char* name, int size, int) {
+  std::strncpy(name, "Stand-in GPU", size);
+  return 0;
+}
+
+STANDIN_API int cuDeviceGetUuid_v2(unsigned char* uuid, int) {
+  for (int at = 0; at < 16; ++at) uuid[at] = at * 17;
+  return 0;
+}
+
+STANDIN_API int cuDeviceGetAttribute(int* value, int attribute, int) {
+  switch (attribute) {
+    case 16: return answer_with(value, 132);  // MULTIPROCESSOR_COUNT
+    case 31: return answer_with(value, 1);    // CONCURRENT_KERNELS
+    case 40: return answer_with(value, 3);    // ASYNC_ENGINE_COUNT
+    default: return 1;
+  }
+}
+
+STANDIN_API int cuGraphGetNodes(void*, std::uintptr_t* nodes, std::size_t* count) {
+  for (int node = 0; nodes != nullptr && node < standin::kGraphNodes; ++node) nodes[node] = standin::captured_node(node);
+  return answer_with<std::size_t>(count, standin::kGraphNodes);
+}
+
+STANDIN_API int cuGraphGetEdges_v2(void*, std::uintptr_t* from, std::uintptr_t* to, unsigned char (*data)[8], std::size_t* count) {
+  constexpr int kEdges[4][2] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
+  for (int edge = 0; from != nullptr && edge < 4; ++edge) {
+    from[edge] = standin::captured_node(kEdges[edge][0]);
+    to[edge] = standin::captured_node(kEdges[edge][1]);
+    data[edge][2] = edge == 3;
+  }
+  return answer_with<std::size_t>(count, 4);
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+/// A stand-in for the CUDA driver and CUPTI, for testing the real recorder without a GPU. Like the real ones it loads
+/// CUDA_INJECTION64_PATH, nests driver callbacks in runtime ones, keeps a buffer per thread, delivers records out of
+/// order from a thread of its own, and withholds a buffer that holds an unfinished record.
+///
+/// STANDIN_CUPTI_VERSION sets the version and with it the record layouts; STANDIN_FIRST_CORRELATION the first id.
+#define STANDIN_API extern "C" __attribute__((visibility("default")))
+
+enum class Fault : int {
+  None,
+  Drop,        // Kernel records are dropped and counted.
+  Untimed,     // They arrive without times.
+  Silent,      // They vanish.
+  Unreadable,  // The rest of their buffer cannot be read.
+  Hang,        // The kernels never end.
+  Refuse,      // No activity can be enabled.
+  StuckFlush,  // A flush never returns.
+};
+
+STANDIN_API void standin_init();
+STANDIN_API void standin_fault(Fault fault);
+STANDIN_API void standin_fatal_error();
+
+/// Returns the stream's number, which is also its handle.
+STANDIN_API std::uintptr_t standin_create_stream(int priority);
+STANDIN_API void standin_launch(const char* kernel, std::uintptr_t stream, std::uint64_t count);
+STANDIN_API void standin_launch_programmatic(std::uintptr_t stream);
+STANDIN_API void standin_peer_copy(std::uint64_t bytes);
+/// Never returns while a kernel hangs.
+STANDIN_API void standin_sync();
+/// A call with no parameters and no record, such as "cudaDeviceReset_v3020" or "cuProfilerStart".
+STANDIN_API void standin_call(const char* name);
+
+/// Captures and instantiates a diamond of four kernels, whose last edge is programmatic.
+STANDIN_API void standin_make_graph(std::uintptr_t stream);
+STANDIN_API void standin_launch_graph(std::uintptr_t stream);
+
+/// Replays the callbacks and raw records that tests/gpu/capture.cpp took on a real GPU.
+STANDIN_API void standin_play(const char* path);
+
+/// How many kernel records have been handed to the client so far.
+STANDIN_API std::uint64_t standin_delivered_kernels();

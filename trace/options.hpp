@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+/// What to record and where. `whywait run` passes its flags to the recorder as these variables.
+namespace whywait::trace {
+
+struct Options {
+  std::string output = "whywait-traces";
+  std::string label;
+  std::string run_id;
+  std::string cupti;
+  bool stacks = true;
+
+  // At most one of these four decides when recording starts.
+  std::int64_t delay_ns = 0;
+  std::string range;
+  bool profiler_api = false;
+  bool paused = false;
+
+  std::uint64_t skip = 0;
+  std::uint64_t take = 0;  // 0 is no limit, as in the next two.
+  std::int64_t duration_ns = 0;
+  std::uint64_t max_bytes = 0;
+  std::int64_t hang_timeout_ns = 30'000'000'000;
+
+  bool starts_at_once() const { return delay_ns == 0 && range.empty() && !profiler_api && !paused; }
+};
+
+struct Variable {
+  const char* name;
+  const char* flag;
+  const char* value_name;  // Null for a flag that takes no value...
+  const char* implied;     // ...and sets the variable to this.
+  const char* help;
+};
+
+std::span<const Variable> variables();
+
+/// Names the process that started a run, for the processes that it starts in turn.
+inline constexpr const char* kInvocationVariable = "WHYWAIT_INVOCATION";
+
+/// `lookup` gives a variable's value, empty if it is unset. Throws std::invalid_argument, naming flag and variable.
+Options read_options(const std::function<std::string(const char*)>& lookup);
+
+}  // namespace whywait::trace
