@@ -1,7 +1,3 @@
-if(NOT TARGET whywait_mpi)
-  return()
-endif()
-
 # The capturing code as a library of its own, linked as libwhywait.so is, for programs to call without CUDA.
 add_library(stacks_guest SHARED programs/guest.cpp)
 target_link_libraries(stacks_guest PRIVATE whywait_mpi)
