@@ -99,6 +99,14 @@ TEST_F(Kineto, GivesAnOverheadTheThreadOfItsCall) {
   EXPECT_EQ(process.threads[process.overheads[0].thread].id, 6);
 }
 
+TEST_F(Kineto, IsIncompleteIfTheProfilerStoppedEarly) {
+  const auto with_log = [&](const std::string& line) {
+    return read_text(kineto_document(kKinetoEvents, R"("WARNING": [")" + line + R"("],)"));
+  };
+  EXPECT_FALSE(with_log("Exceeded max GPU buffer count (33 > 32) - terminating tracing").complete);
+  EXPECT_TRUE(with_log("Something else").complete);
+}
+
 TEST_F(Kineto, CountsOddEvents) {
   EXPECT_THAT(all_lines(read_text(replaced(document, "\"dur\": 0.9", "\"dur\": -0.9"))),
               ::testing::IsSupersetOf(

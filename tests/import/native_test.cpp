@@ -108,6 +108,18 @@ TEST_F(Native, EndsUnfinishedWorkWithTheTrace) {
   EXPECT_THAT(process.warnings, ElementsAre(HasSubstr("was not closed")));
 }
 
+TEST_F(Native, CutsACaptureThatStartsBeforeMomentZero) {
+  EXPECT_THAT(read_one(native("UPDATE captures SET start_ns = -1")).captures, ElementsAre(model::Interval{0, 9000}));
+}
+
+TEST_F(Native, GivesAContextsStreamOnlyToADeviceSync) {
+  const Process process = read_one(native(R"(UPDATE syncs SET stream = NULL;
+      INSERT INTO apis (id, name) VALUES (9, 'cuCtxSynchronize');
+      INSERT INTO calls (start_ns, duration_ns, thread, api, context) VALUES (4000, 9, 1, 9, 1))"));
+  EXPECT_THAT(call_lines(process),
+              ::testing::IsSupersetOf({"cudaStreamSynchronize 900-3100", "cuCtxSynchronize 4000-4009 s13"}));
+}
+
 TEST_F(Native, TellsOfLossesAndNotices) {
   const Process process = read_one(native(R"(
       INSERT INTO losses (records, reason) VALUES (1000, 'dropped'), (24, 'dropped'), (1, 'backlog');

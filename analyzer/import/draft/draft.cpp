@@ -124,6 +124,7 @@ void Draft::add_scope(Scope scope) {
 void Draft::add_note(SyncNote note) {
   require_room(notes.size(), "sync record");
   if (note.time) note.time = std::clamp(*note.time, -kOpenEnd, kOpenEnd);
+  note.context_only = note.stream != kNone && stream_keys[note.stream][2] == kUnstated;
   if (note.correlation != 0) notes.push_back(note);
 }
 

@@ -28,6 +28,7 @@ struct SyncNote {
   std::uint32_t event = 0;      // Reused when the event is recorded again. Zero is none.
   std::uint32_t recording = 0;  // Which recording of the event. Zero is none.
   Correlation record = 0;       // The EventRecord call, where the source names it.
+  bool context_only = false;    // Set by Draft: `stream` is just some stream of the stated context.
 };
 
 /// A Python function or an operator that was running on a thread.

@@ -99,7 +99,8 @@ void link_syncs(Draft& draft, const CallFinder& finder) {
     if (note_of[call] == kNone) continue;
     const SyncNote& note = draft.notes[note_of[call]];
     const ApiKind kind = process.api_kind(call);
-    if (acts_on_stream(kind) && note.stream != kNone) calls.stream[call] = note.stream;
+    const bool names_stream = note.stream != kNone && (!note.context_only || kind == ApiKind::DeviceSync);
+    if (acts_on_stream(kind) && names_stream) calls.stream[call] = note.stream;
     if (kind == ApiKind::EventRecord) history.add(note, call);
     if (!refers_to_event(kind)) continue;
     const Index record = note.record != 0 ? finder.cause(note.record, calls.start[call]) : history.find(note);

@@ -98,14 +98,15 @@ void rebase_times(model::Process& process) {
   for_each_interval(process, [&](Time start, Time) { first = std::min(first, start); });
   // Times that count from the start of the recording are kept, so that they match the source's own viewer.
   const bool from_start = process.identity.source != model::Source::Kineto && first >= 0;
-  if (from_start && first <= limits::kTimeFromMiddle) return;
+  if (from_start && first <= limits::kTimeFromMiddle) first = 0;
+  for (model::Interval& capture : process.captures) {
+    capture = {std::max<Time>(capture.start - first, 0), std::max<Time>(capture.end - first, 0)};
+  }
+  if (first == 0) return;
   for_each_interval(process, [&](Time& start, Time& end) {
     start -= first;
     end -= first;
   });
-  for (model::Interval& capture : process.captures) {
-    capture = {std::max<Time>(capture.start - first, 0), std::max<Time>(capture.end - first, 0)};
-  }
   if (process.origin_ns && __builtin_add_overflow(*process.origin_ns, first, &*process.origin_ns)) {
     process.origin_ns.reset();
   }

@@ -35,6 +35,7 @@ enum class Field : std::uint8_t {
   Rank,
   WorldSize,
   BaseTime,
+  StoppedEarly,  // From the profiler's log.
   GridX,
   GridY,
   GridZ,
@@ -42,7 +43,7 @@ enum class Field : std::uint8_t {
   BlockY,
   BlockZ,
 };
-inline constexpr std::size_t kFields = 31;
+inline constexpr std::size_t kFields = 32;
 
 /// A JSON object, flattened.
 class Record {

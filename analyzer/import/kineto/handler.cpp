@@ -8,8 +8,8 @@ namespace whywait::import::kineto {
 std::span<const Handler::Meaning> Handler::meanings(Place place) {
   static constexpr Meaning kRoot[] = {
       {"traceEvents", Use::Array, {}, Place::Events},           {"deviceProperties", Use::Array, {}, Place::Devices},
-      {"distributedInfo", Use::Object, {}, Place::Distributed}, {"baseTimeNanoseconds", Use::Number, Field::BaseTime},
-      {"host_name", Use::Text, {}, {}, &Record::name},
+      {"distributedInfo", Use::Object, {}, Place::Distributed}, {"WARNING", Use::Array, {}, Place::Log},
+      {"baseTimeNanoseconds", Use::Number, Field::BaseTime},    {"host_name", Use::Text, {}, {}, &Record::name},
   };
   static constexpr Meaning kEvent[] = {
       {"ph", Use::Text, {}, {}, &Record::phase},
@@ -120,7 +120,11 @@ void Handler::key(std::string_view name) {
 
 void Handler::scalar(std::string_view text, bool is_string) {
   input_.note_token();
-  if (skipped_depth_ > 0 || !meaning_) return;
+  if (skipped_depth_ > 0) return;
+  if (place() == Place::Log && text.find("Exceeded max GPU buffer count") != std::string_view::npos) {
+    header_.set(Field::StoppedEarly, 1);
+  }
+  if (!meaning_) return;
   Field field = meaning_->field;
   switch (meaning_->use) {
     case Use::Text: (target().*meaning_->text).assign(text); return;

@@ -24,7 +24,7 @@ class Handler {
   void other();
 
  private:
-  enum class Place : std::uint8_t { Outside, Root, Events, Event, Args, Triple, Devices, Device, Distributed };
+  enum class Place : std::uint8_t { Outside, Root, Events, Event, Args, Triple, Devices, Device, Distributed, Log };
   enum class Use : std::uint8_t { Skip, Number, Microseconds, Thread, Text, Object, Array };
 
   /// What the value after a key is for.

@@ -47,6 +47,10 @@ class KinetoReader {
     process.identity.rank = rank_number(header[Field::Rank]);
     process.identity.world_size = positive_count(header[Field::WorldSize]);
     process.identity.host = as_valid_utf8(header.name);
+    if (header[Field::StoppedEarly]) {
+      process.complete = false;
+      process.warnings.emplace_back("The profiler ran out of buffers and stopped recording the GPU early.");
+    }
     // Without a base, times are Unix times already.
     process.origin_ns = unix_time(header[Field::BaseTime]).value_or(0);
     if (const auto pid = process.identity.pid) {
