@@ -71,7 +71,7 @@ struct DeviceResult {
   std::vector<StreamSummary> streams;  // Busiest first.
   std::vector<KernelSummary> top_kernels;
   CauseTimes stalls_ns, held_ns;
-  CauseTimes steady_stalls_ns;           // The part of stalls_ns after start-up.
+  CauseTimes steady_stalls_ns;           // Without start-up and what follows the loop.
   std::vector<StallGroup> worst_stalls;  // After start-up, largest first.
 };
 

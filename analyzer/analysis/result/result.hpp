@@ -62,6 +62,7 @@ struct Result {
   Time untraced_ns = 0;
   Time untraced_steady_ns = 0;
   bool untraced_trusted = true;
+  bool tracer_cost_measured = false;  // On the machine that made the trace, rather than a usual figure.
   ReplayQuality replay;
 
   std::vector<DeviceResult> devices;

@@ -1,0 +1,173 @@
+#include "analyzer/analysis/findings/explanation.hpp"
+
+#include <algorithm>
+
+#include "analyzer/analysis/findings/stream_reasons.hpp"
+#include "analyzer/analysis/graph/trail.hpp"
+#include "analyzer/analysis/metrics/wait_totals.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr std::size_t kMostLinks = 14;
+
+class Teller {
+ public:
+  Teller(const Graph& graph, std::vector<Link>& links) : graph_(graph), process_(graph.process), links_(links) {}
+
+  void tell(Index op, Interval span) {
+    while (op != kNone && span.length() > 0 && links_.size() < kMostLinks) {
+      Index jump = kNone;
+      follow_back(graph_, op, span, [&](const Step& step) {
+        add(step);
+        // A thread that waited for the GPU leads on to what it waited for.
+        if (step.kind == Step::Kind::InCall && step.blocker != kNone && graph_.ops.start[step.blocker] < span.end) {
+          jump = step.blocker;
+          span.end = std::min({graph_.ops.end[jump], step.when.end, span.end - 1});
+          links_.back().when.start = std::max(span.start, std::min(graph_.calls.start[step.call], step.when.start));
+        }
+        return jump == kNone && links_.size() < kMostLinks;
+      });
+      op = jump;
+    }
+  }
+
+ private:
+  enum class Run : std::uint8_t { None, Operations, Issuing };
+
+  void add(const Step& step) {
+    const bool issuing = step.kind >= Step::Kind::InCall && (step.cause == Cause::LaunchOverhead || step.cause == Cause::SmallCopies);
+    if (issuing) return add_issuing(step);
+    if (step.kind == Step::Kind::Running) return add_running(step);
+    const bool brief = step.when.length() <= graph_.dispatch_limit && step.blocker == kNone;
+    if (brief && !links_.empty() && (step.cause == Cause::Dispatch || step.cause == Cause::HostWork)) {
+      links_.back().when.start = step.when.start;
+      return;
+    }
+    std::string text = step.kind == Step::Kind::Waiting ? waiting_text(step) : step.kind == Step::Kind::InCall ? call_text(step) : describe_host_work(graph_, step.call);
+    if (!links_.empty() && links_.back().text == text) {
+      links_.back().when.start = step.when.start;
+      return;
+    }
+    push(step, std::move(text), Run::None);
+  }
+
+  void add_running(const Step& step) {
+    const bool follows = waiter_ != kNone && graph_.waits[waiter_].dependency == step.op;
+    const Cause cause = follows ? graph_.waits[waiter_].not_ready : Cause::StreamOrder;
+    if (run_ == Run::Operations && follows && cause == Cause::StreamOrder) {
+      if (step.op != waiter_) ++count_;
+      links_.back().when.start = step.when.start;
+      links_.back().text = format("{} and {} after it ran in turn on {}{}", describe_op(process_, step.op), count_text(count_ - 1, "operation"),
+                                  stream_label(process_, graph_.ops.stream[step.op]), reason_);
+    } else if (run_ == Run::Operations && step.op == waiter_) {
+      links_.back().when.start = step.when.start;
+    } else {
+      reason_ = follows ? dependency_text(waiter_) : "";
+      push(step, format("{} ran{}", describe_op(process_, step.op), reason_), Run::Operations);
+      links_.back().cause = cause;
+    }
+    waiter_ = step.op;
+  }
+
+  void add_issuing(const Step& step) {
+    if (run_ != Run::Issuing) push(step, format("the thread issued {}", describe_op(process_, step.op)), Run::Issuing), last_call_ = step.call;
+    if (step.call != last_call_) {
+      last_call_ = step.call;
+      links_.back().text = format("the thread made {} in a row, from {} on", count_text(++count_, "call"), describe_call(process_, step.call));
+    }
+    links_.back().when.start = step.when.start;
+  }
+
+  void push(const Step& step, std::string text, Run run) {
+    links_.push_back({step.when, step.cause, std::move(text)});
+    run_ = run;
+    count_ = 1;
+    waiter_ = step.kind == Step::Kind::Waiting ? step.op : kNone;
+  }
+
+  std::string dependency_text(Index waiter) const {
+    const Edge edge = graph_.binding_edge(waiter);
+    const std::string name = op_name(process_, waiter);
+    switch (edge.kind) {
+      case EdgeKind::Stream:
+        return format("; {} comes next in the stream", name);
+      case EdgeKind::Graph:
+        return format("; {} follows by a graph edge", name);
+      case EdgeKind::Event:
+        return format("; {} waited for it through {}", name, describe_call(process_, edge.via));
+      case EdgeKind::DefaultStream:
+        return format("; the legacy default stream made {} wait for it, because of {}", name, describe_call(process_, edge.via));
+      default:
+        return format("; {} started just as it ended, so a wait is inferred", name);
+    }
+  }
+
+  std::string waiting_text(const Step& step) const {
+    const std::string waiter = op_name(process_, step.op);
+    if (step.cause == Cause::Dispatch) return format("{} was dispatched", waiter);
+    if (step.blocker == kNone) return format("{} waited for {}", waiter, cause_meaning(step.cause));
+    const std::string blocker = describe_op(process_, step.blocker);
+    if (step.cause == Cause::SmCapacity) {
+      return format("{} was ready, but {} filled the SMs with {} of blocks", waiter, blocker, count_text(static_cast<std::uint64_t>(graph_.geometry.of(step.blocker).waves), "wave"));
+    }
+    if (step.cause == Cause::ContextSwitch) return format("{} was ready, but {} of another context had the GPU", waiter, blocker);
+    const char* queue = step.cause == Cause::CopyEngine ? "on its copy engine" : "in its hardware queue";
+    if (step.blocker == graph_.waits[step.op].holder && step.when.end > graph_.waits[step.op].at_head) return format("{} was ready, but {} was running {}", waiter, blocker, queue);
+    return format("{} was ready, but {} was ahead of it {} and not ready", waiter, blocker, queue);
+  }
+
+  std::string call_text(const Step& step) const {
+    const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[step.call]), describe_call(process_, step.call));
+    return step.blocker == kNone ? text : format("{}, waiting for {}", text, op_name(process_, step.blocker));
+  }
+
+  const Graph& graph_;
+  const model::Process& process_;
+  std::vector<Link>& links_;
+  Run run_ = Run::None;
+  std::uint64_t count_ = 0;
+  Index waiter_ = kNone, last_call_ = kNone;
+  std::string reason_;
+};
+
+Time horizon(const Graph& graph, const Window& window, Index op) {
+  const Index call = graph.ops.call[op];
+  const Time issued = std::min(graph.ops.start[op], call == kNone ? graph.ops.start[op] : graph.calls.start[call]);
+  const auto after = std::partition_point(window.steady.begin(), window.steady.end(), [&](const Stretch& stretch) { return stretch.issue.start <= issued; });
+  if (after == window.steady.begin()) return std::min(issued, std::min(window.startup.start, window.all.hull().start));
+  // The first operation of an iteration waits for whatever came between it and the one before.
+  const Stretch& own = *(after - 1);
+  const bool first = call != kNone && graph.order.first_op[call] == graph.order.first_op[first_call_from(graph.process, own.issue.start)];
+  return first && after - 1 != window.steady.begin() ? std::min(own.issue.start, (after - 2)->span.end) : own.issue.start;
+}
+
+}  // namespace
+
+Explanation explain_wait(const Graph& graph, const Window& window, const Result& result, Index op) {
+  const model::Process& process = graph.process;
+  const Wait& wait = graph.waits[op];
+  Explanation explanation{.zero = graph.ops.start[op]};
+  explanation.subject = format("{}: {} on {} started {} after it was issued, and ran for {}.", op_id(op), describe_op(process, op), stream_label(process, graph.ops.stream[op]),
+                               duration_text(explanation.zero - wait.issued), duration_text(graph.ops.duration(op)));
+  Teller(graph, explanation.links).tell(op, {horizon(graph, window, op), explanation.zero});
+
+  if (const Index overtaken = overtaken_by_priority(graph, op); overtaken != kNone) {
+    explanation.notes.push_back({format("Its stream's higher priority let it start between the waves of {}, {} before that ended.", describe_op(process, overtaken),
+                                        duration_text(graph.ops.end[overtaken] - explanation.zero))});
+  }
+  const auto on_chain = [&](Cause cause) { return std::any_of(explanation.links.begin(), explanation.links.end(), [&](const Link& link) { return link.cause == cause; }); };
+  for (const Finding& finding : result.findings) {
+    if (!on_chain(finding.cause)) continue;
+    explanation.notes.push_back({format("Finding {} of the report is about {}: {}.", finding.number, cause_key(finding.cause), finding.fix)});
+  }
+  for (const Dismissed& dismissed : result.dismissed) {
+    if (!on_chain(dismissed.cause)) continue;
+    explanation.notes.push_back({format("A wait is not always a loss: \"{}\" would gain {} in all.", dismissed.fix, duration_text(dismissed.gain_ns))});
+  }
+  return explanation;
+}
+
+}  // namespace whywait::analysis

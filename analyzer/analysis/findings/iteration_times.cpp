@@ -1,0 +1,91 @@
+#include "analyzer/analysis/findings/iteration_times.hpp"
+
+#include <map>
+
+#include "analyzer/analysis/metrics/stalls.hpp"
+#include "analyzer/analysis/metrics/wait_totals.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/window/stretches.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr std::size_t kCompared = 128;  // Of the usual iterations.
+constexpr std::size_t kMostReasons = 3;
+constexpr double kOwnReason = 0.2;     // The share of the excess that gets a reason named.
+constexpr Time kLeastExcess = 50'000;  // Less is the jitter of any thread.
+
+struct Excess {
+  double per_iteration = 0;
+  Cause cause = Cause::Unknown;
+  Instance worst;
+};
+
+std::vector<Statement> explain_slow(const Graph& graph, const std::vector<Interval>& slow, const std::vector<Interval>& usual) {
+  std::map<std::pair<Cause, std::uint64_t>, Excess> rows;
+  double excess = 0, stalled = 0;
+  for (const bool is_slow : {true, false}) {
+    const std::vector<Interval>& spans = is_slow ? slow : usual;
+    const double weight = (is_slow ? 1.0 : -1.0) / static_cast<double>(spans.size());
+    const IntervalSet set(spans);
+    excess += weight * static_cast<double>(set.length());
+    for (Index device = 0; device < graph.process.devices.size(); ++device) {
+      charge_stalls(graph, device, set, [&](Cause cause, const Instance& instance) {
+        const double time = weight * static_cast<double>(instance.when.length()) / static_cast<double>(graph.process.devices.size());
+        Excess& row = rows[{cause, instance.call == kNone ? 0 : site_key(graph.process, instance.call)}];
+        row.per_iteration += time;
+        stalled += time;
+        row.cause = cause;
+        if (is_slow && instance.when.length() > row.worst.when.length()) row.worst = instance;
+      });
+    }
+  }
+  std::vector<Excess> reasons;
+  for (const auto& [key, row] : rows) {
+    if (row.per_iteration >= kOwnReason * excess) reasons.push_back(row);
+  }
+  std::stable_sort(reasons.begin(), reasons.end(), [](const Excess& a, const Excess& b) { return a.per_iteration > b.per_iteration; });
+  reasons.resize(std::min(reasons.size(), kMostReasons));
+
+  std::vector<Statement> statements;
+  for (const Excess& reason : reasons) {
+    statements.push_back({format("On average a slow one loses {} to {} ({}).", duration_text(reason.per_iteration), describe_blocker(graph, reason.cause, reason.worst), cause_key(reason.cause)),
+                          reason.worst.waiter == kNone ? "" : op_id(reason.worst.waiter)});
+  }
+  if (excess - stalled >= kOwnReason * excess) {
+    statements.push_back({format("On average a slow one runs kernels for {} longer.", duration_text(excess - stalled))});
+  }
+  if (statements.empty()) statements.push_back({"No one wait accounts for much of the difference."});
+  return statements;
+}
+
+}  // namespace
+
+std::optional<Iterations> time_iterations(const Graph& graph, const Window& window) {
+  if (window.iterations.empty()) return std::nullopt;
+  Iterations iterations{.name = window.iteration_name, .fill_window = window.iterations_fill};
+  std::vector<Time> lengths;
+  for (const Stretch& iteration : window.iterations) {
+    iterations.spans.push_back(iteration.span);
+    lengths.push_back(iteration.span.length());
+  }
+  iterations.median_ns = median(lengths);
+  iterations.worst_ns = *std::max_element(lengths.begin(), lengths.end());
+
+  const Time limit = std::max(outlier_limit(lengths), iterations.median_ns + kLeastExcess);
+  std::vector<Interval> slow, usual;
+  for (std::size_t row = 0; row < lengths.size(); ++row) {
+    if (lengths[row] > limit) {
+      slow.push_back(iterations.spans[row]);
+    } else if (usual.size() * lengths.size() <= row * kCompared) {
+      usual.push_back(iterations.spans[row]);
+    }
+  }
+  iterations.slow_count = slow.size();
+  if (!slow.empty()) iterations.slow = explain_slow(graph, slow, usual);
+  return iterations;
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,146 @@
+#include "analyzer/analysis/findings/stream_reasons.hpp"
+
+#include <map>
+
+#include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr Index kKernelsSearched = 256;
+constexpr double kGoodOverlap = 0.75;
+
+/// What keeps one stream's work from running beside another's.
+struct Obstacles {
+  CauseTimes total;
+  EnumArray<Cause, Instance, kCauses> worst;
+
+  void add(const Graph& graph, Cause cause, const Instance& instance) {
+    if (instance.waiter == kNone || instance.blocker == kNone || graph.ops.stream[instance.waiter] == graph.ops.stream[instance.blocker]) return;
+    total[cause] = std::min(model::kMaxTime, total[cause] + instance.when.length());
+    if (instance.when.length() > worst[cause].when.length()) worst[cause] = instance;
+  }
+};
+
+Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device) {
+  Obstacles obstacles;
+  for (const Scene& scene : replay.scenes()) {
+    for (const SceneOp& row : scene.ops) {
+      if (row.device != device) continue;
+      const Wait& wait = graph.waits[row.op];
+      const Index previous = graph.order.previous_in_stream[row.op];
+      const Time free = std::clamp(previous == kNone ? wait.issued : graph.ops.end[previous], wait.issued, wait.ready);
+      obstacles.add(graph, wait.not_ready, {{free, wait.ready}, row.op, wait.dependency});
+      obstacles.add(graph, wait.queued, {{wait.ready, wait.at_head}, row.op, wait.ahead});
+      obstacles.add(graph, wait.held, {{wait.at_head, wait.released}, row.op, wait.holder});
+    }
+    for (const SceneCall& row : scene.calls) {
+      if (!graph.stood_still(row.call)) continue;
+      const Instance instance = blocked_in(graph, row.call);
+      // The wait that ends an iteration holds up only the next.
+      if (instance.waiter != kNone && scene.find_op(instance.waiter) != kNone) obstacles.add(graph, graph.host.cause[row.call], instance);
+    }
+  }
+  return obstacles;
+}
+
+std::string mechanism(const Graph& graph, Cause cause, const Instance& worst, Index device) {
+  const model::Process& process = graph.process;
+  const std::string waiter = describe_op(process, worst.waiter), blocker = describe_op(process, worst.blocker);
+  const std::string example = format("{} waited {} for {}", waiter, duration_text(worst.when.length()), blocker);
+  switch (cause) {
+    case Cause::CopyEngine:
+      return process.devices[device].copy_engines == 1
+                 ? format("they serialize on the one copy engine, which serves both directions in issue order: {}", example)
+                 : format("copies in one direction run one at a time: {}", example);
+    case Cause::SmCapacity:
+      return format("kernels that fill the SMs leave no room for others: {}", example);
+    case Cause::SharedChannel:
+      return format("they share hardware queues: {}", example);
+    case Cause::ContextSwitch:
+      return format("contexts take turns on the GPU: {}", example);
+    case Cause::DefaultStream:
+      return format("the legacy default stream orders them: {}", example);
+    default:
+      return worst.call == kNone ? format("events order them: {}", example)
+                                 : format("{} keeps the host from issuing {} until {} has ended", describe_call(process, worst.call), waiter, blocker);
+  }
+}
+
+std::optional<Statement> why_priority_helps(const Graph& graph, const Replay& replay, Index device) {
+  for (const Scene& scene : replay.scenes()) {
+    for (const SceneOp& row : scene.ops) {
+      const Index overtaken = row.device == device && row.priority < 0 ? overtaken_by_priority(graph, row.op) : kNone;
+      if (overtaken == kNone) continue;
+      const auto level = [](Scene& edited) {
+        for (SceneOp& op : edited.ops) op.priority = 0;
+      };
+      const double loss = share_of(replay.run(level).length, replay.untraced().length) - 1;
+      return Statement{format("The higher priority of {} lets {} start between the {} of {}. At equal priority it would wait for the last of them, {}.",
+                              stream_label(graph.process, row.stream), describe_op(graph.process, row.op),
+                              count_text(static_cast<std::uint64_t>(graph.geometry.of(overtaken).waves), "wave"), describe_op(graph.process, overtaken),
+                              loss >= 0.01 ? format("and the program would take {} longer", percent_text(loss)) : "though that would cost the program nothing"),
+                       op_id(row.op)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Index overtaken_by_priority(const Graph& graph, Index op) {
+  const auto& ops = graph.ops;
+  const model::Stream& stream = graph.process.streams[ops.stream[op]];
+  if (!uses_sms(ops.kind[op]) || !stream.priority) return kNone;
+  for (Index other = op; other-- > op - std::min(op, kKernelsSearched);) {
+    const model::Stream& lower = graph.process.streams[ops.stream[other]];
+    if (ops.end[other] <= ops.end[op] || !is_kernel(ops.kind[other]) || lower.context != stream.context) continue;
+    if (lower.priority.value_or(0) > *stream.priority && graph.geometry.of(other).waves > 1) return other;
+  }
+  return kNone;
+}
+
+std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device) {
+  std::map<Index, IntervalSet> busy;
+  std::vector<Interval> all;
+  Index example = kNone;
+  for (const Scene& scene : replay.scenes()) {
+    for (const SceneOp& row : scene.ops) {
+      if (row.device != device) continue;
+      all.push_back({graph.ops.start[row.op], graph.ops.end[row.op]});
+      busy[row.stream].append(all.back());
+      if (example == kNone || graph.ops.duration(row.op) > graph.ops.duration(example)) example = row.op;
+    }
+  }
+  if (busy.empty()) return {};
+  if (busy.size() == 1) return {{format("All its work is on {}, which runs one operation at a time, so nothing overlaps.", stream_label(graph.process, busy.begin()->first)), op_id(example)}};
+
+  double sum = 0, busiest = 0;
+  for (const auto& [stream, set] : busy) {
+    sum += static_cast<double>(set.length());
+    busiest = std::max(busiest, static_cast<double>(set.length()));
+  }
+  const double hidden = std::clamp(share_of(sum - static_cast<double>(IntervalSet(std::move(all)).length()), sum - busiest), 0.0, 1.0);
+  const Obstacles obstacles = find_obstacles(graph, replay, device);
+  const auto cause = static_cast<Cause>(std::max_element(obstacles.total.values.begin(), obstacles.total.values.end()) - obstacles.total.values.begin());
+
+  Statement statement{format("Its {} {}", count_text(busy.size(), "stream"),
+                             hidden < 0.02 ? "do not overlap" : format("overlap {}: {} of the work beside the busiest one's is hidden", hidden >= kGoodOverlap ? "well" : "in part", percent_text(hidden))),
+                      op_id(example)};
+  if (hidden >= kGoodOverlap) {
+    statement.text += ".";
+  } else if (static_cast<double>(obstacles.total[cause]) > 0.1 * (sum - busiest)) {
+    statement.text += format("{} {}.", hidden < 0.02 ? " because" : ". The rest is not, mostly because", mechanism(graph, cause, obstacles.worst[cause], device));
+    statement.explain = op_id(obstacles.worst[cause].waiter);
+  } else {
+    statement.text += ". Nothing holds them back: each one's work has ended by the time the host issues the next's.";
+  }
+  std::vector<Statement> reasons{statement};
+  if (auto priority = why_priority_helps(graph, replay, device)) reasons.push_back(std::move(*priority));
+  return reasons;
+}
+
+}  // namespace whywait::analysis

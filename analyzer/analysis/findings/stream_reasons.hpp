@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analyzer/analysis/replay/replay.hpp"
+
+namespace whywait::analysis {
+
+/// Why a device's streams do or do not overlap, judged on what is replayed.
+std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device);
+
+/// The kernel of lower priority, filling the SMs, that this operation started in the middle of; or kNone.
+Index overtaken_by_priority(const Graph& graph, Index op);
+
+}  // namespace whywait::analysis

@@ -1,0 +1,172 @@
+#include "analyzer/analysis/findings/verdict.hpp"
+
+#include <cmath>
+
+#include "analyzer/analysis/findings/stream_reasons.hpp"
+#include "analyzer/analysis/metrics/wait_totals.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::OpKind;
+
+constexpr double kDominant = 0.15;  // Of the time, for host work or exposed collectives to be named beside the bound.
+constexpr Time kNotableCall = 1'000'000;
+
+/// Shares of the main part of the window, on one device.
+struct Usage {
+  double length = 0;
+  double compute = 0, filled = 0, engine = 0, exposed_collectives = 0;
+  Index longest_kernel = kNone, longest_copy = kNone, longest_collective = kNone;
+};
+
+Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
+  const auto& ops = graph.ops;
+  Usage usage{.length = static_cast<double>(part.length())};
+  IntervalSet compute, collectives;
+  std::array<IntervalSet, kEnginesPerDevice> engines;
+  std::array<Index, kEnginesPerDevice> longest{kNone, kNone, kNone};
+  const auto keep_longest = [&](Index& known, Index op) {
+    if (known == kNone || ops.duration(op) > ops.duration(known)) known = op;
+  };
+  const Interval hull = part.hull();
+  for (Index op = 0; op < ops.size(); ++op) {
+    if (ops.end[op] <= hull.start || ops.start[op] >= hull.end || graph.process.device_of(op) != device) continue;
+    const Interval when{ops.start[op], ops.end[op]};
+    if (ops.kind[op] == OpKind::Compute) {
+      compute.append(when);
+      usage.filled += graph.geometry.of(op).sms * static_cast<double>(part.within(when));
+      keep_longest(usage.longest_kernel, op);
+    } else if (ops.kind[op] == OpKind::Collective) {
+      collectives.append(when);
+      keep_longest(usage.longest_collective, op);
+    } else if (is_transfer(ops.kind[op])) {
+      engines[engine_of(graph.process, op) % kEnginesPerDevice].append(when);
+      keep_longest(longest[engine_of(graph.process, op) % kEnginesPerDevice], op);
+    }
+  }
+  const auto share = [&](const IntervalSet& set) { return share_of(intersect(set, part).length(), usage.length); };
+  usage.compute = share(compute);
+  usage.filled = share_of(usage.filled, usage.compute * usage.length);
+  usage.exposed_collectives = share(subtract(collectives, compute));
+  for (Index engine = 0; engine < kEnginesPerDevice; ++engine) {
+    if (share(engines[engine]) > usage.engine) usage.engine = share(engines[engine]), usage.longest_copy = longest[engine];
+  }
+  return usage;
+}
+
+class Judge {
+ public:
+  Judge(const Graph& graph, const Window& window, const Replay& replay, const Result& result, const DeviceResult& device)
+      : graph_(graph), window_(window), result_(result), device_(device), usage_(measure_usage(graph, window.main_part(), device.device)) {
+    const double untraced = replay.untraced().length;
+    headroom_ = std::max(0.0, share_of(untraced - replay.busiest_resource(), untraced));
+  }
+
+  Verdict judge() const {
+    const EnumArray<Bound, double, 6> shares{{
+        usage_.compute,
+        usage_.engine,
+        stalled({Cause::LaunchOverhead, Cause::SmallCopies, Cause::Dispatch, Cause::DriverLock, Cause::Tracer}),
+        stalled({Cause::HostWork}),
+        usage_.exposed_collectives,
+        stalled({Cause::HostSync, Cause::Allocation, Cause::ModuleLoad, Cause::SharedChannel, Cause::ContextSwitch, Cause::Unknown}),
+    }};
+    Verdict verdict{static_cast<Bound>(std::max_element(shares.values.begin(), shares.values.end()) - shares.values.begin())};
+    verdict.summary = statement(verdict.bound, shares[verdict.bound]);
+    verdict.summary.text = format("Bound by {}", verdict.summary.text);
+    for (const Bound other : {Bound::HostWork, Bound::Collectives}) {
+      if (other == verdict.bound || shares[other] < kDominant) continue;
+      verdict.reasons.push_back(statement(other, shares[other]));
+      verdict.reasons.back().text = format("Also slowed by {}", verdict.reasons.back().text);
+    }
+    return verdict;
+  }
+
+  std::optional<Statement> startup() const {
+    const model::Process& process = graph_.process;
+    if (result_.startup_ns < kNotableCall) return std::nullopt;
+    Index longest = kNone;
+    for (Index call = first_call_from(process, window_.startup.start); call < graph_.calls.size() && graph_.calls.start[call] < window_.startup.end; ++call) {
+      if (longest == kNone || graph_.calls.duration(call) > graph_.calls.duration(longest)) longest = call;
+    }
+    Statement statement{format("Start-up took {}, and no fix is scored on it", duration_text(result_.startup_ns))};
+    if (longest != kNone && graph_.calls.duration(longest) >= std::max(kNotableCall, result_.startup_ns / 10)) {
+      const Index op = graph_.order.op_of(longest);
+      const bool loads = graph_.host.cause[longest] == Cause::ModuleLoad && op != kNone;
+      const std::string length = duration_text(graph_.calls.duration(longest));
+      statement.text += loads ? format(": the first launch of {} blocked for {} to load its module", describe_op(process, op), length)
+                              : format(": {} blocked for {}", describe_call(process, longest), length);
+      if (op != kNone) statement.explain = op_id(op);
+    }
+    statement.text += ".";
+    return statement;
+  }
+
+ private:
+  double stalled(std::initializer_list<Cause> causes) const {
+    double total = 0;
+    for (const Cause cause : causes) total += static_cast<double>(device_.steady_stalls_ns[cause]);
+    return share_of(total, usage_.length);
+  }
+
+  const StallGroup* worst_of(Cause first, Cause last) const {
+    const auto found = std::find_if(device_.worst_stalls.begin(), device_.worst_stalls.end(), [&](const StallGroup& group) { return group.cause >= first && group.cause <= last; });
+    return found == device_.worst_stalls.end() ? nullptr : &*found;
+  }
+
+  static std::string id_of(Index op) { return op == kNone ? "" : op_id(op); }
+
+  std::string more_overlap() const {
+    return headroom_ < 0.01 ? "More overlap gains under 1%." : format("More overlap gains at most {}.", percent_text(headroom_));
+  }
+
+  Statement statement(Bound bound, double share) const {
+    const std::string percent = percent_text(share);
+    if (bound == Bound::Sms) {
+      const std::string fill = usage_.filled < 0.75 ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
+      return {format("{}: kernels run {} of the time{}. {}", fill.empty() ? "the SMs" : "its kernels", percent, fill, more_overlap()), id_of(usage_.longest_kernel)};
+    }
+    if (bound == Bound::Link) {
+      const OpKind kind = graph_.ops.kind[usage_.longest_copy];
+      const char* engine = device_.properties.copy_engines == 1 ? "the one copy engine" : kind == OpKind::H2D ? "the upload engine" : kind == OpKind::D2H ? "the download engine" : "the engine for peer copies";
+      return {format("the link: {} is the bottleneck, busy {} of the time. {}", engine, percent, more_overlap()), id_of(usage_.longest_copy)};
+    }
+    if (bound == Bound::Collectives) {
+      return {format("collectives: for {} of the time one runs with no kernel beside it, which is the most that hiding them could gain. That time includes waiting for other ranks.", percent), id_of(usage_.longest_collective)};
+    }
+    const StallGroup* group = bound == Bound::Launches ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
+                              : bound == Bound::HostWork ? worst_of(Cause::HostWork, Cause::HostWork)
+                                                         : worst_of(Cause::HostSync, Cause::Unknown);
+    std::string text = bound == Bound::Launches   ? format("launches: for {} of the time the GPU waits for its next short operation to arrive and start.", percent)
+                       : bound == Bound::HostWork ? format("work outside CUDA, or idling: the GPU waits for it {} of the time, which is the most that shortening it could gain.", percent)
+                                                  : format("waits: for {} of the time no kernel runs because something is blocked.", percent);
+    if (group == nullptr) return {text};
+    if (bound != Bound::Launches) text += format(" The largest, {} of the time, is {}.", percent_text(share_of(group->total_ns, usage_.length)), group->waited_for);
+    return {text, id_of(group->worst.waiter)};
+  }
+
+  const Graph& graph_;
+  const Window& window_;
+  const Result& result_;
+  const DeviceResult& device_;
+  Usage usage_;
+  double headroom_ = 0;
+};
+
+}  // namespace
+
+Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& replay, const Result& result) {
+  const DeviceResult& busiest = *std::max_element(result.devices.begin(), result.devices.end(), [](const DeviceResult& a, const DeviceResult& b) { return a.busy_ns < b.busy_ns; });
+  const Judge judge(graph, window, replay, result, busiest);
+  Verdict verdict = judge.judge();
+  const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device);
+  verdict.reasons.insert(verdict.reasons.begin(), streams.begin(), streams.end());
+  if (auto startup = judge.startup()) verdict.reasons.push_back(std::move(*startup));
+  return verdict;
+}
+
+}  // namespace whywait::analysis

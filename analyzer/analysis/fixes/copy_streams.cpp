@@ -1,0 +1,120 @@
+// stream_order: give the uploads and the downloads of a stream that also computes a stream each. Events keep every
+// upload ahead of the next kernel, and every download behind the last one; a collective keeps both its neighbours.
+#include <algorithm>
+
+#include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::OpKind;
+
+std::set<Index> computing_streams(const Scene& scene) {
+  std::set<Index> streams;
+  for (const SceneOp& op : scene.ops) {
+    if (is_kernel(op.kind)) streams.insert(op.stream);
+  }
+  return streams;
+}
+
+bool movable(const Graph& graph, const std::set<Index>& computing, const SceneOp& op) {
+  return (op.kind == OpKind::H2D || op.kind == OpKind::D2H) && computing.contains(op.stream) && graph.ops.bytes[op.op] > kSmallCopyBytes &&
+         editable(graph, graph.ops.call[op.op]) && (graph.ops.flags[op.op] & model::kFromGraph) == 0;
+}
+
+/// The last operations of the three streams that one has become.
+struct Lanes {
+  Index main = kNone, up = kNone, down = kNone;
+  Index main_before_uploads = kNone;  // At the start of the current group of uploads.
+  Index buffer_free = kNone;          // The same for the group before, whose buffer the current one reuses.
+};
+
+void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
+  const std::set<Index> computing = computing_streams(scene);
+  std::map<Index, Lanes> streams;
+  for (SceneOp& op : scene.ops) {
+    op.moved = movable(graph, computing, op) && keys.contains(site_key(graph.process, graph.ops.call[op.op]));
+    if (op.moved) streams[op.stream];
+  }
+  std::vector<Tie> ties;
+  std::vector<Lanes> lanes_at(scene.ops.size());
+  const auto tie = [&](Index from, Index to, double lag) {
+    if (from != kNone) ties.push_back({from, to, kNone, static_cast<float>(lag), TieKind::Stream});
+  };
+  for (Index row = 0; row < scene.ops.size(); ++row) {
+    const SceneOp& op = scene.ops[row];
+    const auto found = streams.find(op.stream);
+    if (found == streams.end()) continue;
+    Lanes& lanes = found->second;
+    const bool upload_is_last = lanes.up != kNone && (lanes.main == kNone || lanes.up > lanes.main);
+    if (op.moved && op.kind == OpKind::H2D) {
+      if (!upload_is_last) lanes.buffer_free = std::exchange(lanes.main_before_uploads, lanes.main);
+      tie(lanes.buffer_free, row, scene.lags.cross_stream);
+      tie(std::exchange(lanes.up, row), row, scene.lags.same_stream);
+    } else {
+      if (upload_is_last) tie(lanes.up, row, scene.lags.cross_stream);
+      // Within the stream, a tie to the operation just before is kept as it was recorded.
+      if (op.moved || scene.find_op(graph.order.previous_in_stream[op.op]) != lanes.main) tie(lanes.main, row, op.moved ? scene.lags.cross_stream : scene.lags.same_stream);
+      if (op.moved) tie(lanes.down, row, scene.lags.same_stream);
+      (op.moved ? lanes.down : lanes.main) = row;
+    }
+    lanes_at[row] = lanes;
+  }
+
+  for (const Tie& old : scene.ties) {
+    const bool from_op = joins_ops(old.kind) || blocks_call(old.kind);
+    const bool touches_moved = joins_ops(old.kind) && (scene.ops[old.from].moved || scene.ops[old.to].moved);
+    const bool within = joins_ops(old.kind) && scene.ops[old.from].stream == scene.ops[old.to].stream;
+    if (touches_moved && (within || old.kind == TieKind::Queue || old.kind == TieKind::QueueEnd)) continue;
+    ties.push_back(old);
+    const bool own_copy = blocks_call(old.kind) && scene.ops[old.from].call == old.to;
+    if (!from_op || within || own_copy || old.kind == TieKind::Queue) continue;
+    // Whoever waited for the stream now waits for all three.
+    for (const Index tail : {lanes_at[old.from].main, lanes_at[old.from].up, lanes_at[old.from].down}) {
+      if (tail != kNone && tail != old.from) ties.push_back({tail, old.to, old.via, old.lag, old.kind});
+    }
+  }
+  scene.ties = std::move(ties);
+}
+
+Advice advise_copy_streams(const Graph& graph, std::span<const Part> parts) {
+  const model::Process& process = graph.process;
+  const Instance& worst = parts.front().worst;
+  const Index copy = graph.order.op_of(worst.call);
+  std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time", describe_op(process, copy), stream_label(process, graph.ops.stream[copy]));
+  if (worst.blocker != kNone && worst.when.length() > 0) {
+    diagnosis += format(": {} waited {} behind {}, though they use different hardware", op_name(process, worst.waiter), duration_text(worst.when.length()), describe_op(process, worst.blocker));
+  }
+  return {"Move these copies to a stream of their own", diagnosis + "." + other_sites(parts),
+          snippet(graph, worst.call,
+                  {"cudaMemcpyAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncudaEventRecord(copied, copy_stream);\ncudaStreamWaitEvent(compute_stream, copied);",
+                   "cuMemcpyHtoDAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncuEventRecord(copied, copy_stream);\ncuStreamWaitEvent(compute_stream, copied, 0);",
+                   "with torch.cuda.stream(copy_stream):\n    buffers[i % 2].copy_(host, non_blocking=True)\ntorch.cuda.current_stream().wait_stream(copy_stream)",
+                   "buffers[i % 2].set(host, stream=copy_stream)\ncompute_stream.wait_event(copy_stream.record())"}),
+          "There is a second buffer, so that a copy and the kernels beside it use different ones; events keep each upload ahead of its kernel and each download behind its own."};
+}
+
+}  // namespace
+
+void propose_copy_streams(const Evidence& evidence, std::vector<Fix>& fixes) {
+  const Graph& graph = evidence.graph;
+  PartList parts(graph);
+  for (const Scene& scene : evidence.scenes) {
+    const std::set<Index> computing = computing_streams(scene);
+    for (const SceneOp& op : scene.ops) {
+      if (!movable(graph, computing, op)) continue;
+      // An upload waits behind what came before it, and a download holds up what comes after.
+      const Index call = graph.ops.call[op.op], next = graph.order.next_in_stream[op.op];
+      const Index waiter = op.kind == OpKind::D2H && next != kNone ? next : op.op;
+      const Wait& wait = graph.waits[waiter];
+      const Time since = wait.dependency == kNone ? wait.ready : std::clamp(graph.ops.start[wait.dependency], wait.issued, wait.ready);
+      parts.add(site_key(graph.process, call), scene, {{since, wait.ready}, waiter, wait.dependency, call}, {call});
+    }
+  }
+  fixes.push_back({Cause::StreamOrder, "copy_streams", true, parts.take(), [&graph](Scene& scene, const Keys& keys) { split_streams(graph, scene, keys); },
+                   [&graph](std::span<const Part> kept) { return advise_copy_streams(graph, kept); }});
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,68 @@
+#include "analyzer/analysis/fixes/editing.hpp"
+
+#include <algorithm>
+
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr Index kCallsToNextIssue = 256;
+
+}  // namespace
+
+bool editable(const Graph& graph, Index call) {
+  if (call == kNone || (graph.calls.flags[call] & model::kInsideMpi) != 0) return false;
+  const Index stack = graph.calls.stack[call];
+  return stack >= graph.process.sites.size() || !graph.process.sites[stack].in_communication;
+}
+
+Instance blocked_in(const Graph& graph, Index call) {
+  Instance instance{{graph.calls.start[call], graph.calls.end[call]}, kNone, graph.stood_still(call) ? graph.host.blocker[call] : kNone, call};
+  for (Index next = call + 1; next < graph.calls.size() && next - call < kCallsToNextIssue && instance.waiter == kNone; ++next) {
+    if (graph.calls.thread[next] == graph.calls.thread[call]) instance.waiter = graph.order.op_of(next);
+  }
+  return instance;
+}
+
+std::vector<Index> next_calls(const Scene& scene) {
+  std::vector<Index> next(scene.calls.size(), kNone);
+  for (Index row = 0; row < scene.calls.size(); ++row) {
+    if (scene.calls[row].previous != kNone) next[scene.calls[row].previous] = row;
+  }
+  return next;
+}
+
+void CallEdits::finish() {
+  std::erase_if(scene_.ties, [&](const Tie& tie) { return (blocks_call(tie.kind) || tie.kind == TieKind::Lock) && unblocked_[tie.to]; });
+  for (Index row = 0; row < scene_.calls.size(); ++row) {
+    if (unblocked_[row]) scene_.calls[row].release = 0;
+  }
+  for (SceneOp& op : scene_.ops) {
+    if (op.call != kNone) op.issue_offset = std::min(op.issue_offset, scene_.calls[op.call].cost);
+  }
+}
+
+model::Dialect dialect_of(const Graph& graph, Index call) {
+  const model::Process& process = graph.process;
+  if (process.identity.source == model::Source::Kineto) return model::Dialect::PyTorch;
+  if (call == kNone) return model::Dialect::Cuda;
+  const Index stack = graph.calls.stack[call];
+  if (stack < process.sites.size() && process.sites[stack].dialect != model::Dialect::Cuda) return process.sites[stack].dialect;
+  return process.api_name(call).starts_with("cuda") ? model::Dialect::Cuda : model::Dialect::Driver;
+}
+
+double framework_gap(const Graph& graph, Index call) {
+  return dialect_of(graph, call) >= model::Dialect::PyTorch ? 200'000 : 20'000;
+}
+
+std::string snippet(const Graph& graph, Index call, const Snippets& snippets) {
+  const EnumArray<model::Dialect, const char*, 5> texts{{snippets.cuda, snippets.driver, snippets.pytorch, snippets.cupy, snippets.cuda}};
+  return texts[dialect_of(graph, call)];
+}
+
+std::string other_sites(std::span<const Part> parts) {
+  return parts.size() < 2 ? "" : format(" The same goes for {}.", count_text(parts.size() - 1, "other site"));
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,97 @@
+// default_stream: move work off the legacy default stream, which removes its implicit waits.
+#include <algorithm>
+
+#include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::OpKind;
+
+constexpr int kLongestRunOfCopies = 64;
+
+/// How likely it is that an implicit wait carries data.
+enum class Carries : std::uint8_t { Nothing, Perhaps, Data };
+
+/// The kind of the nearest operation in its stream that is not like itself, in the direction of `neighbour`.
+std::optional<OpKind> nearest_other(const Graph& graph, Index op, const std::vector<Index>& neighbour) {
+  const OpKind own = graph.ops.kind[op];
+  for (int step = 0; step < kLongestRunOfCopies && (op = neighbour[op]) != kNone; ++step) {
+    if (graph.ops.kind[op] != own) return graph.ops.kind[op];
+  }
+  return std::nullopt;
+}
+
+/// A copy whose own stream has no kernel to go with it belongs to the kernel across the implicit wait.
+Carries carries(const Graph& graph, Index from, Index to) {
+  const OpKind first = graph.ops.kind[from], second = graph.ops.kind[to];
+  if (first == OpKind::Collective || second == OpKind::Collective) return Carries::Data;
+  if (is_kernel(first) && second == OpKind::D2H) {
+    const auto before = nearest_other(graph, to, graph.order.previous_in_stream);
+    if (before && is_kernel(*before)) return Carries::Nothing;
+    return before == OpKind::H2D ? Carries::Data : Carries::Perhaps;
+  }
+  if ((first == OpKind::H2D || first == OpKind::Memset) && is_kernel(second)) {
+    const auto after = nearest_other(graph, from, graph.order.next_in_stream);
+    if (after && is_kernel(*after)) return Carries::Nothing;
+    return after == OpKind::D2H ? Carries::Data : Carries::Perhaps;
+  }
+  return Carries::Nothing;
+}
+
+bool removable(const Graph& graph, const Scene& scene, const Tie& tie, Carries level) {
+  return tie.kind == TieKind::DefaultStream && editable(graph, tie.via) && carries(graph, scene.ops[tie.from].op, scene.ops[tie.to].op) <= level;
+}
+
+Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> parts) {
+  const model::Process& process = graph.process;
+  const Instance& worst = parts.front().worst;
+  const Index issued = graph.order.op_of(worst.call);
+  const std::string culprit = issued == kNone ? describe_call(process, worst.call) : describe_op(process, issued);
+  std::string diagnosis = format("{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in turn. So {} ",
+                                 culprit, describe_op(process, worst.waiter));
+  diagnosis += worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
+  return {"Move this work off the default stream", diagnosis + describe_op(process, worst.blocker) + "." + other_sites(parts),
+          snippet(graph, worst.call,
+                  {"kernel<<<grid, block, 0, stream>>>(...);  // or the Async call, with a stream\n// or create the others with cudaStreamNonBlocking",
+                   "cuLaunchKernel(..., stream, ...);  // or the Async call, with a stream\n// or create the others with CU_STREAM_NON_BLOCKING",
+                   "with torch.cuda.stream(stream): ...",
+                   "stream = cupy.cuda.Stream(non_blocking=True)\nwith stream: ..."}),
+          level == Carries::Nothing ? "Work that shares data with it goes on the same stream, or is ordered with it by an event."
+                                    : "The kernels next to these copies do not use the data being copied, as when the next batch is prefetched."};
+}
+
+void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fixes) {
+  const Graph& graph = evidence.graph;
+  PartList parts(graph);
+  bool adds_any = false;
+  for (const Scene& scene : evidence.scenes) {
+    Index counted = kNone;
+    for (const Tie& tie : scene.ties) {
+      if (!removable(graph, scene, tie, level)) continue;
+      const Index from = scene.ops[tie.from].op, to = scene.ops[tie.to].op;
+      adds_any |= carries(graph, from, to) == level;
+      const Wait& wait = graph.waits[to];
+      const Instance instance{{wait.dependency == from ? wait.issued : wait.ready, wait.ready}, to, from, tie.via};
+      parts.add(site_key(graph.process, tie.via), scene, instance, {tie.via == counted ? kNone : tie.via});
+      counted = tie.via;
+    }
+  }
+  if (!adds_any) return;
+  const auto apply = [&graph, level](Scene& scene, const Keys& keys) {
+    std::erase_if(scene.ties, [&](const Tie& tie) { return removable(graph, scene, tie, level) && keys.contains(site_key(graph.process, tie.via)); });
+  };
+  fixes.push_back({Cause::DefaultStream, "leave_default_stream", level != Carries::Nothing, parts.take(), apply,
+                   [&graph, level](std::span<const Part> kept) { return advise_leaving(graph, level, kept); }});
+}
+
+}  // namespace
+
+void propose_leaving_default_stream(const Evidence& evidence, std::vector<Fix>& fixes) {
+  propose_level(evidence, Carries::Nothing, fixes);
+  propose_level(evidence, Carries::Perhaps, fixes);
+}
+
+}  // namespace whywait::analysis

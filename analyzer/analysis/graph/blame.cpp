@@ -1,0 +1,217 @@
+#include "analyzer/analysis/graph/blame.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/analysis/intervals.hpp"
+#include "analyzer/analysis/statistics.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr Time kUsualDispatchLimit = 20'000;
+constexpr Time kLongestDispatchLimit = 100'000;  // Drivers that batch submissions, as on Windows, come near this.
+constexpr Time kSimultaneous = 2'000;
+constexpr float kNearlyFull = 0.75F;  // Blocks of different sizes do not pack perfectly.
+constexpr std::size_t kRecentOps = 256;
+
+class Blamer {
+ public:
+  explicit Blamer(const Graph& graph)
+      : graph_(graph),
+        process_(graph.process),
+        ops_(graph.ops),
+        waits_(graph.ops.size()),
+        last_on_engine_(process_.devices.size() * kEnginesPerDevice, kNone),
+        links_missing_(graph.dependencies.unlinked_waits > 0 || process_.identity.source == model::Source::Kineto) {
+    for (const model::Overhead& overhead : process_.overheads) {
+      if (overhead.kind == model::OverheadKind::Tracer) tracer_.append({overhead.start, overhead.end});
+    }
+  }
+
+  Waits blame() {
+    for (Index op = 0; op < ops_.size(); ++op) {
+      Wait& wait = waits_[op];
+      find_ready(op, wait);
+      wait.at_head = wait.ready;
+      const Index in_channel = take_channel(op);
+      const Index on_engine = is_transfer(ops_.kind[op]) ? std::exchange(last_on_engine_[engine_of(process_, op)], op) : kNone;
+      if (ops_.channel[op] == kNone) wait.queued = Cause::CopyEngine;
+      find_at_head(op, ops_.channel[op] == kNone ? on_engine : in_channel, wait);
+      wait.released = wait.at_head;
+      forget_before(ops_.start[op] - graph_.dispatch_limit);
+      if (is_transfer(ops_.kind[op])) {
+        hold_until_end(op, on_engine, Cause::CopyEngine, wait);
+      } else if (ops_.start[op] - wait.at_head > kSimultaneous) {
+        find_sm_holder(op, wait);
+      }
+      if (unexplained(op, wait)) explain_rest(op, in_channel, wait);
+      recent_.push_back(op);
+    }
+    return std::move(waits_);
+  }
+
+ private:
+  Time issue_moment(Index op) const {
+    const Index call = ops_.call[op];
+    const Blocks blocks = graph_.host.blocks[call];
+    Time issued = graph_.calls.end[call];
+    if (blocks == Blocks::OnOwnEnd || blocks == Blocks::OnOwnStart) {
+      const Time usual = graph_.host.usual_cost[graph_.calls.api[call]];
+      issued = std::min(issued, graph_.calls.start[call] + usual);
+    }
+    return std::min(issued, ops_.start[op]);
+  }
+
+  void find_ready(Index op, Wait& wait) const {
+    const bool issued = ops_.call[op] != kNone;
+    wait.issued = wait.ready = issued ? issue_moment(op) : -model::kMaxTime;
+    for (const Edge& edge : graph_.dependencies.before(op)) {
+      const Time ended = std::min(ops_.end[edge.from], ops_.start[op]);
+      if (edge.kind == EdgeKind::Assumed || ended <= wait.ready) continue;
+      wait.ready = ended;
+      wait.dependency = edge.from;
+      const bool chain = edge.kind == EdgeKind::Graph && ops_.stream[edge.from] == ops_.stream[op];
+      wait.not_ready = edge.kind == EdgeKind::Stream || chain      ? Cause::StreamOrder
+                       : edge.kind == EdgeKind::DefaultStream ? Cause::DefaultStream
+                                                              : Cause::EventWait;
+    }
+    if (issued) return;
+    // With no call to go by, it counts as issued when its stream was free.
+    wait.issued = wait.ready = wait.dependency == kNone ? ops_.start[op] : wait.ready;
+  }
+
+  Index take_channel(Index op) {
+    const Index channel = ops_.channel[op];
+    if (channel == kNone) return kNone;
+    if (channel >= last_in_channel_.size()) last_in_channel_.resize(channel + 1, kNone);
+    return std::exchange(last_in_channel_[channel], op);
+  }
+
+  bool issued_before(Index first, Index second) const {
+    return ops_.call[first] != kNone && ops_.call[second] != kNone &&
+           graph_.calls.start[ops_.call[first]] <= graph_.calls.end[ops_.call[second]];
+  }
+
+  void find_at_head(Index op, Index previous, Wait& wait) const {
+    if (previous == kNone || !issued_before(previous, op)) return;
+    const Wait& front = waits_[previous];
+    if (front.at_head <= wait.ready + kSimultaneous || (front.ahead == kNone && front.dependency == kNone)) return;
+    wait.at_head = front.at_head;
+    wait.ahead = front.ahead != kNone ? front.ahead : previous;
+  }
+
+  bool hold_until_end(Index op, Index holder, Cause cause, Wait& wait) const {
+    if (holder == kNone || ops_.end[holder] <= wait.released || ops_.end[holder] > ops_.start[op] + kSimultaneous) {
+      return false;
+    }
+    wait.released = std::min(ops_.end[holder], ops_.start[op]);
+    wait.holder = holder;
+    wait.held = cause;
+    return true;
+  }
+
+  void find_sm_holder(Index op, Wait& wait) const {
+    const Time start = ops_.start[op];
+    const model::Stream& stream = process_.streams[ops_.stream[op]];
+    float taken = 0, largest = 0;
+    Index biggest = kNone, foreign = kNone;
+    Time freed = 0;
+    for (const Index other : recent_) {
+      const model::Stream& other_stream = process_.streams[ops_.stream[other]];
+      if (ops_.end[other] <= wait.at_head || !uses_sms(ops_.kind[other]) || other_stream.device != stream.device) continue;
+      if (other_stream.context != stream.context) foreign = other;
+      const Shape shape = graph_.geometry.of(other);
+      if (!shape.known || other_stream.context != stream.context) continue;
+      taken += shape.slots;
+      if (ops_.end[other] <= start && (freed == 0 || ops_.end[other] > freed)) freed = ops_.end[other];
+      if (shape.slots >= largest) biggest = other;
+      largest = std::max(largest, shape.slots);
+    }
+    const bool late = start - wait.at_head > graph_.dispatch_limit / 2;
+    if (foreign == kNone && late) foreign = last_foreign_kernel(op, wait.at_head);
+    if (foreign != kNone && late) {
+      wait.holder = foreign;
+      wait.held = Cause::ContextSwitch;
+      wait.released = start;
+    } else if (taken >= kNearlyFull && (late || ops_.end[biggest] <= start)) {
+      wait.holder = biggest;
+      wait.released = ops_.end[biggest] <= start ? freed : start;
+    }
+  }
+
+  /// A switch of contexts takes far longer than a dispatch, so the kernel before it has left `recent_`.
+  Index last_foreign_kernel(Index op, Time since) const {
+    const model::Stream& stream = process_.streams[ops_.stream[op]];
+    for (Index other = op; other-- > op - std::min<Index>(op, kRecentOps);) {
+      const model::Stream& other_stream = process_.streams[ops_.stream[other]];
+      if (!uses_sms(ops_.kind[other]) || other_stream.device != stream.device) continue;
+      const bool switched = other_stream.context != stream.context && ops_.end[other] + kContextSwitch > since;
+      return switched ? other : kNone;
+    }
+    return kNone;
+  }
+
+  bool unexplained(Index op, const Wait& wait) const { return ops_.start[op] - wait.released > graph_.dispatch_limit; }
+
+  void explain_rest(Index op, Index in_channel, Wait& wait) const {
+    if (ops_.memory[op] == model::MemoryKind::Pageable) {
+      wait.rest = Cause::PageableCopy;
+      return;
+    }
+    const auto just_ended = [&](Index other) {
+      return other != kNone && ops_.end[other] > wait.released && ops_.end[other] <= ops_.start[op] &&
+             ops_.start[op] - ops_.end[other] <= graph_.dispatch_limit;
+    };
+    Index latest = kNone, in_queue = just_ended(in_channel) ? in_channel : kNone;
+    for (const Index other : recent_) {
+      if (!just_ended(other)) continue;
+      if (latest == kNone || ops_.end[other] >= ops_.end[latest]) latest = other;
+      if (in_queue == kNone && ops_.channel[op] != kNone && ops_.channel[other] == ops_.channel[op]) in_queue = other;
+    }
+    if (in_queue != kNone) {
+      hold_until_end(op, in_queue, Cause::SharedChannel, wait);
+    } else if (latest != kNone && links_missing_) {
+      wait = {.issued = wait.issued, .dependency = latest, .not_ready = Cause::EventWait};
+      wait.ready = wait.at_head = wait.released = ops_.end[latest];
+    } else {
+      const Interval rest{wait.released, ops_.start[op]};
+      wait.rest = tracer_.within(rest) > rest.length() / 2 ? Cause::Tracer : Cause::Unknown;
+    }
+  }
+
+  void forget_before(Time moment) {
+    std::erase_if(recent_, [&](Index op) { return ops_.end[op] < moment; });
+    if (recent_.size() > kRecentOps) recent_.erase(recent_.begin() + kRecentOps / 2, recent_.end() - kRecentOps / 4);
+  }
+
+  static constexpr Time kContextSwitch = 500'000;
+
+  const Graph& graph_;
+  const model::Process& process_;
+  const model::Operations& ops_;
+  Waits waits_;
+  std::vector<Index> last_in_channel_, last_on_engine_;
+  std::vector<Index> recent_;  // Running, or ended within a dispatch of the operation at hand.
+  IntervalSet tracer_;
+  bool links_missing_;
+};
+
+}  // namespace
+
+Time find_dispatch_limit(const model::Process& process, const Order& order) {
+  std::vector<Time> delays;
+  const Index stride = process.ops.size() / 8192 + 1;
+  for (Index op = 0; op < process.ops.size(); op += stride) {
+    const Index call = process.ops.call[op];
+    const Index previous = order.previous_in_stream[op];
+    if (call == kNone || (previous != kNone && process.ops.end[previous] > process.calls.start[call])) continue;
+    const bool alone = op == 0 || process.ops.end[op - 1] <= process.calls.start[call];
+    if (alone) delays.push_back(process.ops.start[op] - process.calls.end[call]);
+  }
+  return std::clamp(3 * median(std::move(delays)), kUsualDispatchLimit, kLongestDispatchLimit);
+}
+
+Waits blame_waits(const Graph& graph) { return Blamer(graph).blame(); }
+
+}  // namespace whywait::analysis

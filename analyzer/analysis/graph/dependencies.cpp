@@ -1,0 +1,242 @@
+#include "analyzer/analysis/graph/dependencies.hpp"
+
+#include <algorithm>
+
+#include "analyzer/analysis/graph/frontiers.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::ApiKind;
+
+constexpr Time kWakeUp = 50'000;               // From an operation's end to the return of a sync on it, at most.
+constexpr std::size_t kRecentStreams = 16;     // Those that a call with no link is taken to be about.
+constexpr std::size_t kLongestBacklog = 2048;  // Operations searched for the one that such a call waited for.
+constexpr std::size_t kSiblingsSearched = 64;  // Graph nodes searched for the one that a node followed.
+
+class Linker {
+ public:
+  Linker(const model::Process& process, const Order& order, Dependencies& out)
+      : process_(process),
+        ops_(process.ops),
+        calls_(process.calls),
+        order_(order),
+        out_(out),
+        frontiers_(process),
+        snapshot_(process.calls.size(), kNone),
+        last_stream_(process.threads.size(), kNone),
+        unlinked_wait_(process.threads.size(), kNone),
+        last_issue_(process.streams.size(), 0),
+        waits_unlinked_(process.streams.size(), false),
+        op_of_node_(process.graph_nodes.size(), kNone) {
+    for (const Index record : calls_.record) {
+      if (record != kNone) snapshot_[record] = 0;
+    }
+  }
+
+  void link() {
+    for (Index call = 0; call < calls_.size(); ++call) {
+      if ((calls_.flags[call] & model::kCaptured) == 0) follow(call);
+    }
+    for (Index op = 0; op < ops_.size(); ++op) {
+      if (ops_.call[op] != kNone) continue;
+      add_stream_predecessor(op);
+      out_.of_op[op] = flush();
+    }
+  }
+
+ private:
+  void follow(Index call) {
+    const ApiKind kind = process_.api_kind(call);
+    const Index stream = calls_.stream[call];
+    const auto issued = order_.ops_of(call);
+    if (!issued.empty() && (ops_.flags[issued.front()] & model::kFromGraph) != 0) {
+      launch_graph(call, issued);
+    } else if (!issued.empty()) {
+      for (const Index op : issued) issue(call, op);
+    } else if (kind == ApiKind::EventRecord && stream != kNone) {
+      record(call, frontiers_.enter(stream, call));
+    } else if (kind == ApiKind::StreamWaitEvent) {
+      wait(call, stream);
+    } else if (kind != ApiKind::DeviceSync && (is_sync(kind) || is_query(kind))) {
+      if ((calls_.flags[call] & model::kNotReady) == 0) sync(call, kind, stream);
+    }
+  }
+
+  void record(Index call, const std::vector<Edge>& frontier) {
+    if (snapshot_[call] == kNone) return;
+    snapshots_.push_back({static_cast<Index>(recorded_.size()), static_cast<Index>(frontier.size())});
+    recorded_.insert(recorded_.end(), frontier.begin(), frontier.end());
+    snapshot_[call] = static_cast<Index>(snapshots_.size());
+  }
+
+  std::optional<std::span<const Edge>> recorded_for(Index call) const {
+    const Index record = calls_.record[call];
+    if (record == kNone || snapshot_[record] == 0) return std::nullopt;
+    const Dependencies::Run run = snapshots_[snapshot_[record] - 1];
+    return std::span(recorded_.data() + run.first, run.count);
+  }
+
+  void wait(Index call, Index stream) {
+    const auto recorded = recorded_for(call);
+    if (recorded && stream != kNone) {
+      frontiers_.enter(stream, call);
+      for (const Edge& edge : *recorded) frontiers_.wait_for(stream, {edge.from, call, EdgeKind::Event});
+      return;
+    }
+    ++out_.unlinked_waits;
+    if (stream == kNone) {
+      unlinked_wait_[calls_.thread[call]] = call;
+    } else {
+      waits_unlinked_[stream] = true;
+    }
+  }
+
+  void sync(Index call, ApiKind kind, Index stream) {
+    if (const auto recorded = recorded_for(call)) {
+      pending_.assign(recorded->begin(), recorded->end());
+    } else if (stream != kNone && (kind == ApiKind::StreamSync || kind == ApiKind::StreamQuery)) {
+      pending_ = frontiers_.peek(stream);
+      frontiers_.add_implicit(stream, pending_);
+    } else {
+      guess_covered(call, kind);
+    }
+    const Time returned = calls_.end[call] + kClockSlack;
+    std::erase_if(pending_, [&](const Edge& edge) { return ops_.end[edge.from] > returned; });
+    for (Edge& edge : pending_) {
+      for (Index next = order_.next_in_stream[edge.from];
+           next != kNone && ops_.call[next] == kNone && ops_.end[next] <= returned; next = order_.next_in_stream[next]) {
+        edge.from = next;
+      }
+    }
+    if (!pending_.empty()) out_.of_call.emplace_back(call, flush());
+  }
+
+  void guess_covered(Index call, ApiKind kind) {
+    for (const Index stream : recent_) {
+      if (frontiers_.peek(stream).empty()) continue;
+      Index op = frontiers_.peek(stream).back().from;
+      const bool own = kind == ApiKind::StreamSync && stream == last_stream_[calls_.thread[call]];
+      for (std::size_t step = 0; op != kNone && ops_.end[op] > calls_.end[call] && step < kLongestBacklog; ++step) {
+        op = is_sync(kind) ? order_.previous_in_stream[op] : kNone;
+      }
+      if (op == kNone) continue;
+      if (own || calls_.end[call] - ops_.end[op] <= kWakeUp) pending_.push_back({op, kNone, EdgeKind::Inferred});
+    }
+  }
+
+  void issue(Index call, Index op) {
+    const Index stream = ops_.stream[op];
+    add_stream_predecessor(op);
+    add_frontier(call, op, stream, frontiers_.enter(stream, call));
+    out_.of_op[op] = flush();
+    frontiers_.advance(stream, {&op, 1});
+    note_issue(call, stream);
+  }
+
+  void launch_graph(Index call, std::span<const Index> nodes) {
+    const Index stream = calls_.stream[call] != kNone ? calls_.stream[call] : ops_.stream[nodes.front()];
+    const std::vector<Edge>& frontier = frontiers_.enter(stream, call);
+    std::vector<Index> sinks(nodes.begin(), nodes.end());
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      add_graph_predecessors(nodes[at], nodes.first(at));
+      for (const Edge& edge : pending_) {
+        sinks[std::lower_bound(nodes.begin(), nodes.end(), edge.from) - nodes.begin()] = kNone;
+      }
+      if (pending_.empty()) add_frontier(call, nodes[at], stream, frontier);
+      out_.of_op[nodes[at]] = flush();
+    }
+    std::erase(sinks, kNone);
+    frontiers_.advance(stream, sinks);
+    note_issue(call, stream);
+  }
+
+  void add_graph_predecessors(Index op, std::span<const Index> earlier) {
+    const Index node = ops_.graph_node[op];
+    if (node != kNone && process_.graph_nodes[node].edges_known) {
+      const auto add = [&](Index from) {
+        if (from == kNone || from >= op || ops_.call[from] != ops_.call[op]) return;
+        pending_.push_back({from, kNone, EdgeKind::Graph});
+      };
+      for (const Index predecessor : process_.graph_nodes[node].predecessors) add(op_of_node_[predecessor]);
+      // The body of a conditional loop runs its nodes again within one launch.
+      if (pending_.empty() && !earlier.empty() && op_of_node_[node] >= earlier.front()) {
+        if (op_of_node_[node] != kNone) add(earlier.back());
+      }
+      op_of_node_[node] = op;
+      return;
+    }
+    ++out_.graph_ops_without_edges;
+    Index latest = kNone;
+    for (const Index other : earlier.last(std::min(earlier.size(), kSiblingsSearched))) {
+      if (ops_.end[other] <= ops_.start[op] && (latest == kNone || ops_.end[other] >= ops_.end[latest])) latest = other;
+    }
+    if (latest != kNone) pending_.push_back({latest, kNone, EdgeKind::Graph});
+  }
+
+  void add_stream_predecessor(Index op) {
+    const Index previous = order_.previous_in_stream[op];
+    if (previous != kNone) pending_.push_back({previous, kNone, EdgeKind::Stream});
+  }
+
+  void add_frontier(Index call, Index op, Index stream, const std::vector<Edge>& frontier) {
+    const auto ended = [&](Index from) { return from < op && ops_.end[from] <= ops_.start[op] + kClockSlack; };
+    const Index linked = pending_.empty() ? kNone : pending_.front().from;
+    for (const Edge& edge : frontier) {
+      if (edge.from != linked && ended(edge.from)) pending_.push_back(edge);
+    }
+    const Index unlinked = unlinked_wait_[calls_.thread[call]];
+    if (!waits_unlinked_[stream] && (unlinked == kNone || unlinked < last_issue_[stream])) return;
+    for (const Index other : recent_) {
+      if (other == stream || frontiers_.peek(other).empty()) continue;
+      const Index tail = frontiers_.peek(other).back().from;
+      if (tail < op && ops_.end[tail] <= ops_.start[op]) pending_.push_back({tail, unlinked, EdgeKind::Assumed});
+    }
+  }
+
+  void note_issue(Index call, Index stream) {
+    last_stream_[calls_.thread[call]] = stream;
+    last_issue_[stream] = call;
+    waits_unlinked_[stream] = false;
+    if (!recent_.empty() && recent_.back() == stream) return;
+    if (std::erase(recent_, stream) == 0 && recent_.size() == kRecentStreams) recent_.erase(recent_.begin());
+    recent_.push_back(stream);
+  }
+
+  Dependencies::Run flush() {
+    const Dependencies::Run run{static_cast<Index>(out_.edges.size()), static_cast<Index>(pending_.size())};
+    out_.edges.insert(out_.edges.end(), pending_.begin(), pending_.end());
+    pending_.clear();
+    return run;
+  }
+
+  const model::Process& process_;
+  const model::Operations& ops_;
+  const model::Calls& calls_;
+  const Order& order_;
+  Dependencies& out_;
+  Frontiers frontiers_;
+  std::vector<Index> snapshot_;  // Per call: kNone if nothing refers to it, 0 until recorded, then a row from 1.
+  std::vector<Dependencies::Run> snapshots_;
+  std::vector<Edge> recorded_, pending_;
+  std::vector<Index> last_stream_, unlinked_wait_;  // Per thread.
+  std::vector<Index> last_issue_;                   // Per stream.
+  std::vector<bool> waits_unlinked_;
+  std::vector<Index> op_of_node_;
+  std::vector<Index> recent_;
+};
+
+}  // namespace
+
+Dependencies::Dependencies(const model::Process& process, const Order& order) : of_op(process.ops.size()) {
+  edges.reserve(std::size_t{process.ops.size()} * 2);
+  Linker(process, order, *this).link();
+}
+
+std::span<const Edge> Dependencies::covered_by(Index call) const {
+  const auto found =
+      std::partition_point(of_call.begin(), of_call.end(), [&](const auto& row) { return row.first < call; });
+  return found == of_call.end() || found->first != call ? std::span<const Edge>{} : slice(found->second);
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "analyzer/analysis/graph/geometry.hpp"
+#include "analyzer/analysis/graph/handoffs.hpp"
+#include "analyzer/analysis/graph/host_waits.hpp"
+#include "analyzer/analysis/result/waits.hpp"
+
+namespace whywait::analysis {
+
+/// Who depends on whom in one process, and who was seen to wait for whom. It never changes once built.
+struct Graph {
+  explicit Graph(const model::Process& source);
+
+  const model::Process& process;
+  const model::Operations& ops;
+  const model::Calls& calls;
+  Order order;
+  Dependencies dependencies;
+  HostWaits host;
+  Handoffs handoffs;
+  Geometry geometry;
+  Time dispatch_limit = 0;  // The longest delay from released to running that needs no explanation.
+  Waits waits;
+
+  /// Whether the call's thread really stood still in it for the GPU.
+  bool stood_still(Index call) const {
+    const Blocks blocks = host.blocks[call];
+    return blocks != Blocks::Never && blocks != Blocks::OnCall && host.blocker[call] != kNone &&
+           ops.end[host.blocker[call]] > calls.start[call] - (is_query(process.api_kind(call)) ? kClockSlack : 0);
+  }
+  /// The edge from Wait::dependency; an inferred one if the program shows none.
+  Edge binding_edge(Index op) const;
+};
+
+}  // namespace whywait::analysis

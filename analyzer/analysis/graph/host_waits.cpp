@@ -1,0 +1,254 @@
+#include "analyzer/analysis/graph/host_waits.hpp"
+
+#include <algorithm>
+
+#include "analyzer/analysis/graph/frontiers.hpp"
+#include "analyzer/analysis/statistics.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::ApiKind;
+
+constexpr Time kCostliestUsualCall = 10'000;
+constexpr Time kSlowCall = 100'000;
+constexpr Time kUnexplainedCall = 1'000'000;
+constexpr Index kDeepQueue = 256;  // Drivers hold about a thousand launches.
+constexpr Index kNeighbourCalls = 32;
+constexpr Index kPollsInALoop = 3;
+constexpr std::size_t kCostSamples = 4096;
+
+std::vector<Time> usual_costs(const model::Process& process) {
+  std::vector<std::vector<Time>> samples(process.apis.size());
+  std::vector<std::uint64_t> seen(process.apis.size());
+  for (Index call = 0; call < process.calls.size(); ++call) {
+    const Index api = process.calls.api[call];
+    if (++seen[api] <= kCostSamples || seen[api] % 61 == 0) samples[api].push_back(process.calls.duration(call));
+  }
+  std::vector<Time> costs;
+  costs.reserve(samples.size());
+  for (auto& durations : samples) costs.push_back(std::min(quantile(std::move(durations), 0.25), kCostliestUsualCall));
+  return costs;
+}
+
+class Classifier {
+ public:
+  Classifier(const model::Process& process, const Order& order, const Dependencies& dependencies, HostWaits& out)
+      : process_(process),
+        ops_(process.ops),
+        calls_(process.calls),
+        order_(order),
+        dependencies_(dependencies),
+        out_(out),
+        last_to_end_(count_contexts(process), kNone),
+        context_(process.threads.size(), 0),
+        polls_(process.threads.size(), 0),
+        queues_(process.streams.size()),
+        launched_(process.strings.size(), false),
+        overtook_(process.apis.size(), false) {}
+
+  void classify() {
+    for (Index call = 0; call < calls_.size(); ++call) {
+      const ApiKind kind = process_.api_kind(call);
+      Index& context = context_[calls_.thread[call]];
+      const Index op = order_.op_of(call);
+      const Index stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
+      if (stream != kNone) context = process_.streams[stream].context;
+      out_.cause[call] = cause_by_kind(kind, op);
+      if (is_query(kind)) {
+        query(call);
+      } else {
+        polls_[calls_.thread[call]] = 0;
+        other(call, kind, op, last_to_end_[context]);
+      }
+      for (const Index issued : order_.ops_of(call)) note_issue(issued);
+    }
+    // A free that met an idle GPU would have waited for a busy one, unless this trace shows that it does not.
+    for (Index call = 0; call < calls_.size(); ++call) {
+      if (process_.api_kind(call) == ApiKind::Free && overtook_[calls_.api[call]] && !waited(call, out_.blocker[call])) {
+        set(call, Blocks::Never, kNone);
+      }
+    }
+  }
+
+ private:
+  struct Queue {
+    Index oldest = kNone;  // The first operation that has not ended.
+    Index depth = 0;
+  };
+
+  Cause cause_by_kind(ApiKind kind, Index op) const {
+    if (is_sync(kind) || is_query(kind)) return Cause::HostSync;
+    if (kind == ApiKind::Alloc || kind == ApiKind::Free || kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree) {
+      return Cause::Allocation;
+    }
+    if (kind == ApiKind::ModuleLoad) return Cause::ModuleLoad;
+    if (kind == ApiKind::Mpi || kind == ApiKind::Setup || (kind == ApiKind::Other && op == kNone)) return Cause::HostWork;
+    if (op == kNone || kind == ApiKind::GraphLaunch || !is_copy(ops_.kind[op])) return Cause::LaunchOverhead;
+    if (ops_.bytes[op] <= kSmallCopyBytes) return Cause::SmallCopies;
+    return ops_.memory[op] == model::MemoryKind::Pageable ? Cause::PageableCopy : Cause::LaunchOverhead;
+  }
+
+  void query(Index call) {
+    Index& polls = polls_[calls_.thread[call]];
+    const Index previous = order_.previous_call[call];
+    const bool failed_before = polls > 0 && (calls_.flags[previous] & model::kNotReady) != 0;
+    ++polls;
+    const Index blocker = last_covered(call);
+    if (blocker == kNone || (!failed_before && polls < kPollsInALoop)) return;
+    // The loop must have seen the work unfinished: an allocator's occasional look at old events waits for nothing.
+    if (ops_.end[blocker] + kClockSlack < calls_.start[previous]) return;
+    set(call, Blocks::OnCovered, blocker);
+    for (Index poll = previous; --polls > 0; poll = order_.previous_call[poll]) set(poll, Blocks::Polling, blocker);
+  }
+
+  void other(Index call, ApiKind kind, Index op, Index last) {
+    if ((calls_.flags[call] & model::kCaptured) != 0 || kind == ApiKind::Mpi) return;
+    if (kind == ApiKind::DeviceSync) return set(call, Blocks::OnContext, ended_by(last, call) ? last : kNone);
+    if (is_sync(kind)) return set(call, Blocks::OnCovered, last_covered(call));
+    if (op != kNone && kind != ApiKind::GraphLaunch && waits_for_own(call, kind, op)) return;
+    // cudaFree(0) frees nothing and returns at once, so it says nothing about the others.
+    const bool did_work = calls_.duration(call) > kCostliestUsualCall;
+    if (last != kNone && !ended_by(last, call) && did_work) overtook_[calls_.api[call]] = true;
+    if (kind == ApiKind::Free && (last == kNone || ended_by(last, call))) return set(call, Blocks::OnContext, last);
+    if (calls_.duration(call) > 3 * out_.usual_cost[calls_.api[call]]) slow(call, kind, op, last);
+  }
+
+  bool waits_for_own(Index call, ApiKind kind, Index op) {
+    const bool pageable = ops_.memory[op] == model::MemoryKind::Pageable;
+    const bool outlasted = ops_.end[op] <= calls_.end[call];
+    if (is_transfer(ops_.kind[op]) && (pageable || kind == ApiKind::Copy)) {
+      // Small uploads travel inside the command, and larger ones fit the staging buffer: neither waits for its stream.
+      const bool staged = pageable && ops_.kind[op] == model::OpKind::H2D;
+      if (staged && (ops_.bytes[op] <= kSmallCopyBytes || ops_.start[op] > calls_.end[call])) return false;
+      if (!staged && !ended_by(op, call)) return false;
+      set(call, outlasted || !staged ? Blocks::OnOwnEnd : Blocks::OnOwnStart, op);
+      if (ops_.bytes[op] > kSmallCopyBytes || waited(call, order_.previous_in_stream[op])) {
+        out_.cause[call] = pageable ? Cause::PageableCopy : Cause::HostSync;
+      }
+      return true;
+    }
+    const auto setting = process_.settings.find("CUDA_LAUNCH_BLOCKING");
+    const bool told_to = setting != process_.settings.end() && setting->second == "1";
+    const bool seen_to = ops_.duration(op) >= kSlowCall && calls_.end[call] - ops_.end[op] <= 2 * kClockSlack;
+    if (!(told_to && ended_by(op, call)) && !(outlasted && seen_to)) return false;
+    set(call, Blocks::OnOwnEnd, op);
+    out_.cause[call] = Cause::HostSync;
+    return true;
+  }
+
+  void slow(Index call, ApiKind kind, Index op, Index last) {
+    const Time duration = calls_.duration(call);
+    Cause& cause = out_.cause[call];
+    const bool issues = cause == Cause::LaunchOverhead || cause == Cause::SmallCopies;
+    const auto said = overhead_in(call);
+    const bool first_launch = op != kNone && is_kernel(ops_.kind[op]) && !launched_[ops_.name[op]];
+    if (said == model::OverheadKind::Tracer) {
+      cause = Cause::Tracer;
+    } else if (said == model::OverheadKind::ModuleLoad || (first_launch && duration >= kSlowCall)) {
+      cause = Cause::ModuleLoad;
+    } else if (issues && queue_was_full(call, kind, op, said == model::OverheadKind::QueueFull)) {
+      cause = Cause::QueueFull;
+      return;
+    } else if (const Index holder = issues ? lock_holder(call) : kNone; holder != kNone) {
+      cause = Cause::DriverLock;
+      if (duration >= kSlowCall && calls_.end[call] - calls_.end[holder] < duration / 4) set(call, Blocks::OnCall, holder);
+      return;
+    } else if (issues && duration >= kUnexplainedCall && kind != ApiKind::GraphLaunch) {
+      cause = Cause::Unknown;
+    }
+    // The GPU may also have run dry by chance, so the call must have returned soon after, or be one that loads code.
+    const bool drained = duration >= kSlowCall && waited(call, last) && ended_by(last, call);
+    if (drained && (cause == Cause::ModuleLoad || calls_.end[call] - ops_.end[last] <= duration / 10)) {
+      set(call, Blocks::OnContext, last);
+      if (cause == Cause::HostWork || cause == Cause::Unknown) cause = Cause::HostSync;
+    }
+  }
+
+  bool queue_was_full(Index call, ApiKind kind, Index op, bool driver_said) {
+    const Index stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
+    if (stream == kNone) return driver_said;
+    Queue& queue = queues_[stream];
+    while (queue.depth > 0 && queue.oldest != kNone && ops_.end[queue.oldest] <= calls_.end[call]) {
+      queue.oldest = order_.next_in_stream[queue.oldest];
+      --queue.depth;
+    }
+    if (!driver_said && (queue.depth < kDeepQueue || kind == ApiKind::GraphLaunch)) return false;
+    const Index freed = queue.oldest == kNone ? kNone : order_.previous_in_stream[queue.oldest];
+    if (waited(call, freed) && ops_.call[freed] < call) set(call, Blocks::OnBlocker, freed);
+    return driver_said || out_.blocks[call] == Blocks::OnBlocker;
+  }
+
+  Index lock_holder(Index call) const {
+    Index holder = kNone;
+    for (Index other = call - std::min(call, kNeighbourCalls); other < call; ++other) {
+      const ApiKind kind = process_.api_kind(other);
+      if (calls_.thread[other] == calls_.thread[call] || is_sync(kind) || kind == ApiKind::Mpi) continue;
+      if (calls_.end[other] <= calls_.start[call] || calls_.end[other] > calls_.end[call]) continue;
+      if (holder == kNone || calls_.end[other] > calls_.end[holder]) holder = other;
+    }
+    return holder;
+  }
+
+  /// The kind of overhead that the driver reported for most of the call.
+  std::optional<model::OverheadKind> overhead_in(Index call) {
+    const auto& overheads = process_.overheads;
+    while (overhead_ < overheads.size() && overheads[overhead_].start < calls_.start[call]) ++overhead_;
+    EnumArray<model::OverheadKind, Time, 3> total;
+    for (std::size_t at = overhead_; at < overheads.size() && overheads[at].start < calls_.end[call]; ++at) {
+      const model::Overhead& overhead = overheads[at];
+      if (overhead.thread != calls_.thread[call]) continue;
+      total[overhead.kind] += std::min(overhead.end, calls_.end[call]) - overhead.start;
+      if (total[overhead.kind] > calls_.duration(call) / 2) return overhead.kind;
+    }
+    return std::nullopt;
+  }
+
+  Index last_covered(Index call) const {
+    Index last = kNone;
+    for (const Edge& edge : dependencies_.covered_by(call)) {
+      if (last == kNone || ops_.end[edge.from] > ops_.end[last]) last = edge.from;
+    }
+    return last;
+  }
+
+  void note_issue(Index op) {
+    Index& last = last_to_end_[process_.streams[ops_.stream[op]].context];
+    if (last == kNone || ops_.end[op] >= ops_.end[last]) last = op;
+    launched_[ops_.name[op]] = true;
+    Queue& queue = queues_[ops_.stream[op]];
+    if (queue.depth++ == 0) queue.oldest = op;
+  }
+
+  bool ended_by(Index op, Index call) const { return op != kNone && ops_.end[op] <= calls_.end[call] + kClockSlack; }
+  bool waited(Index call, Index op) const { return op != kNone && ops_.end[op] > calls_.start[call]; }
+  void set(Index call, Blocks blocks, Index blocker) {
+    out_.blocks[call] = blocks;
+    out_.blocker[call] = blocker;
+  }
+
+  const model::Process& process_;
+  const model::Operations& ops_;
+  const model::Calls& calls_;
+  const Order& order_;
+  const Dependencies& dependencies_;
+  HostWaits& out_;
+  std::vector<Index> last_to_end_;      // Per context.
+  std::vector<Index> context_, polls_;  // Per thread.
+  std::vector<Queue> queues_;
+  std::vector<bool> launched_;  // Per kernel name.
+  std::vector<bool> overtook_;  // Per API: it has returned while earlier work was still running.
+  std::size_t overhead_ = 0;
+};
+
+}  // namespace
+
+HostWaits::HostWaits(const model::Process& process, const Order& order, const Dependencies& dependencies)
+    : blocks(process.calls.size(), Blocks::Never),
+      cause(process.calls.size()),
+      blocker(process.calls.size(), kNone),
+      usual_cost(usual_costs(process)) {
+  Classifier(process, order, dependencies, *this).classify();
+}
+
+}  // namespace whywait::analysis

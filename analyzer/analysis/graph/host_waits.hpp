@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analyzer/analysis/graph/dependencies.hpp"
+
+namespace whywait::analysis {
+
+/// Copies up to this size cost more to issue than to run.
+inline constexpr std::uint64_t kSmallCopyBytes = 64 << 10;
+
+/// What has to happen before a call can return.
+enum class Blocks : std::uint8_t {
+  Never,
+  OnCovered,   // Dependencies::covered_by ends.
+  OnContext,   // All that was issued to its context ends.
+  OnOwnEnd,    // Its own copy ends.
+  OnOwnStart,  // Its own copy starts: pageable memory is staged, and the call returns before the last piece lands.
+  OnBlocker,   // An operation ends and leaves room in the launch queue.
+  OnCall,      // Another thread's call returns.
+  Polling,     // A failed query of a polling loop: the loop's last query does the waiting.
+};
+
+/// What each call's time went to, read from what was observed and not from the API's name.
+struct HostWaits {
+  HostWaits(const model::Process& process, const Order& order, const Dependencies& dependencies);
+
+  std::vector<Blocks> blocks;
+  std::vector<Cause> cause;
+  /// The last operation to end of those that it waits for, even if that was before the call; for OnCall, the call.
+  std::vector<Index> blocker;
+  std::vector<Time> usual_cost;  // Per API, when it does not have to wait.
+};
+
+}  // namespace whywait::analysis

@@ -1,0 +1,39 @@
+#include "analyzer/analysis/graph/order.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace whywait::analysis {
+
+Order::Order(const model::Process& process)
+    : first_op(process.calls.size() + 2),
+      previous_call(process.calls.size()),
+      previous_in_stream(process.ops.size()),
+      next_in_stream(process.ops.size(), kNone) {
+  const auto& ops = process.ops;
+  for (const Index call : ops.call) {
+    if (call != kNone) ++first_op[call + 2];
+  }
+  std::partial_sum(first_op.begin(), first_op.end(), first_op.begin());
+  ops_by_call.resize(first_op.back());
+
+  std::vector<Index> last(process.streams.size(), kNone);
+  for (Index op = 0; op < ops.size(); ++op) {
+    if (ops.call[op] != kNone) ops_by_call[first_op[ops.call[op] + 1]++] = op;
+    previous_in_stream[op] = std::exchange(last[ops.stream[op]], op);
+    if (previous_in_stream[op] != kNone) next_in_stream[previous_in_stream[op]] = op;
+  }
+
+  last.assign(process.threads.size(), kNone);
+  for (Index call = 0; call < process.calls.size(); ++call) {
+    previous_call[call] = std::exchange(last[process.calls.thread[call]], call);
+  }
+}
+
+Index first_call_from(const model::Process& process, Time moment) {
+  const auto& starts = process.calls.start;
+  return static_cast<Index>(std::lower_bound(starts.begin(), starts.end(), moment) - starts.begin());
+}
+
+}  // namespace whywait::analysis

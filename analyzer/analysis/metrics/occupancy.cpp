@@ -1,0 +1,146 @@
+#include "analyzer/analysis/metrics/occupancy.hpp"
+
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/statistics.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::OpKind;
+
+constexpr std::size_t kTopKernels = 10;
+
+struct Activity {
+  EnumArray<OpKind, IntervalSet, model::kOpKinds> by_kind;
+  IntervalSet any, two_kernels;
+  std::vector<IntervalSet> by_stream;
+  std::vector<std::uint64_t> stream_ops;
+  std::vector<KernelSummary> by_name;
+  double kernel_time = 0;
+  double roomy_time = 0;    // In which a kernel leaves room on the SMs for another.
+  double unknown_time = 0;  // Of kernels whose geometry is not known.
+};
+
+Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
+  const auto& ops = graph.ops;
+  Activity seen{.by_stream = std::vector<IntervalSet>(graph.process.streams.size()),
+                .stream_ops = std::vector<std::uint64_t>(graph.process.streams.size()),
+                .by_name = std::vector<KernelSummary>(graph.process.strings.size())};
+  Time kernels_reach = -model::kMaxTime;
+  Interval span{model::kMaxTime, -model::kMaxTime};
+  for (Index op = 0; op < ops.size(); ++op) {
+    if (graph.process.device_of(op) != device.device || !in_window(graph, window, op)) continue;
+    const Interval when{ops.start[op], ops.end[op]};
+    const OpKind kind = ops.kind[op];
+    ++(is_kernel(kind) ? device.kernels : is_copy(kind) ? device.copies : device.memsets);
+    span = {std::min(span.start, when.start), std::max(span.end, when.end)};
+    seen.by_kind[kind].append(when);
+    seen.any.append(when);
+    seen.by_stream[ops.stream[op]].append(when);
+    ++seen.stream_ops[ops.stream[op]];
+    if (!is_kernel(kind)) continue;
+    const Time inside = window.within(when);
+    KernelSummary& kernel = seen.by_name[ops.name[op]];
+    ++kernel.count;
+    kernel.total_ns = std::min(kernel.total_ns + inside, model::kMaxTime);
+    if (kind != OpKind::Compute) continue;
+    seen.two_kernels.append({when.start, std::min(when.end, kernels_reach)});
+    kernels_reach = std::max(kernels_reach, when.end);
+    const Shape shape = graph.geometry.of(op);
+    const auto time = static_cast<double>(inside);
+    seen.kernel_time += time;
+    if (!shape.known) seen.unknown_time += time;
+    if (shape.last_slots < 1 - kRoomForABlock) seen.roomy_time += time / shape.waves;
+  }
+  const Interval hull = window.hull();
+  device.span_ns = std::max<Time>(0, std::min(span.end, hull.end) - std::max(span.start, hull.start));
+  for (IntervalSet& set : seen.by_kind.values) set = intersect(set, window);
+  return seen;
+}
+
+Overlap overlap(Time ns, double hidden, double whole, double most, const char* limit) {
+  Overlap result{.ns = ns, .achieved = ratio(hidden, whole)};
+  if (!result.achieved) return result;
+  result.possible = std::clamp(most / whole, *result.achieved, 1.0);
+  if (*result.possible < 0.995) result.limited_by = limit;
+  return result;
+}
+
+Overlap behind_compute(const IntervalSet& work, const IntervalSet& compute, bool able, const char* limit) {
+  const Time both = intersect(work, compute).length();
+  return overlap(both, both, work.length(), able ? compute.length() : 0, able ? limit : "no copy engine");
+}
+
+Overlap between_directions(const Activity& seen, const model::Device& device) {
+  const IntervalSet &up = seen.by_kind[OpKind::H2D], &down = seen.by_kind[OpKind::D2H];
+  const Time both = intersect(up, down).length();
+  const double whole = 1.0 * up.length() + down.length(), shorter = std::min(up.length(), down.length());
+  if (device.copy_engines.value_or(2) < 2) return overlap(both, 2.0 * both, whole, 0, "one copy engine");
+  if (device.measured && !device.measured->directions_overlap) {
+    return overlap(both, 2.0 * both, whole, 0, "the directions take turns");
+  }
+  return overlap(both, 2.0 * both, whole, 2 * shorter, up.length() < down.length() ? "less upload than download" : "less download than upload");
+}
+
+Overlap between_kernels(const Activity& seen, const IntervalSet& window, const model::Device& device) {
+  const Time both = intersect(seen.two_kernels, window).length();
+  const double whole = seen.by_kind[OpKind::Compute].length();
+  if (!device.concurrent_kernels.value_or(true)) return overlap(both, both, whole, 0, "no concurrent kernels");
+  // Kernels with room pair up, which also shortens the time in which any kernel runs.
+  const double paired = seen.roomy_time / 2;
+  Overlap result = overlap(both, both, whole, whole * share_of(paired, seen.kernel_time - paired), "kernels fill the SMs");
+  if (seen.unknown_time > seen.kernel_time / 2) result = {.ns = both, .achieved = result.achieved};
+  return result;
+}
+
+void list_streams(const Graph& graph, const Activity& seen, const IntervalSet& window, DeviceResult& device) {
+  for (Index stream = 0; stream < seen.by_stream.size(); ++stream) {
+    if (seen.stream_ops[stream] == 0) continue;
+    device.streams.push_back({.stream = stream,
+                              .id = graph.process.streams[stream].id,
+                              .label = stream_label(graph.process, stream),
+                              .priority = graph.process.streams[stream].priority,
+                              .operations = seen.stream_ops[stream],
+                              .busy_ns = intersect(seen.by_stream[stream], window).length()});
+  }
+  std::sort(device.streams.begin(), device.streams.end(), [](const StreamSummary& a, const StreamSummary& b) {
+    return std::pair(-a.busy_ns, a.id) < std::pair(-b.busy_ns, b.id);
+  });
+}
+
+void list_kernels(const Graph& graph, Activity& seen, DeviceResult& device) {
+  for (model::StringId name = 0; name < seen.by_name.size(); ++name) {
+    if (seen.by_name[name].count == 0) continue;
+    device.top_kernels.push_back(std::move(seen.by_name[name]));
+    device.top_kernels.back().name = graph.process.strings[name];
+  }
+  std::sort(device.top_kernels.begin(), device.top_kernels.end(), [](const KernelSummary& a, const KernelSummary& b) {
+    return a.total_ns != b.total_ns ? a.total_ns > b.total_ns : a.name < b.name;
+  });
+  device.top_kernels.resize(std::min(device.top_kernels.size(), kTopKernels));
+  for (KernelSummary& kernel : device.top_kernels) kernel.short_name = short_kernel_name(kernel.name);
+}
+
+}  // namespace
+
+void measure_occupancy(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
+  Activity seen = gather(graph, window, device);
+  device.busy_ns = intersect(seen.any, window).length();
+  for (std::size_t kind = 0; kind < model::kOpKinds; ++kind) device.union_ns.values[kind] = seen.by_kind.values[kind].length();
+
+  const IntervalSet& compute = seen.by_kind[OpKind::Compute];
+  const IntervalSet copies = unite(unite(seen.by_kind[OpKind::H2D], seen.by_kind[OpKind::D2H]), seen.by_kind[OpKind::Peer]);
+  device.occupancy_h2d = ratio(device.union_ns[OpKind::H2D], window.length());
+  device.occupancy_d2h = ratio(device.union_ns[OpKind::D2H], window.length());
+  device.occupancy_any = ratio(copies.length(), window.length());
+  device.overlap[Pairing::CopyCompute] =
+      behind_compute(copies, compute, device.properties.copy_engines != 0, "less compute than copying");
+  device.overlap[Pairing::CollectiveCompute] =
+      behind_compute(seen.by_kind[OpKind::Collective], compute, true, "less compute than collectives");
+  device.overlap[Pairing::H2dD2h] = between_directions(seen, device.properties);
+  device.overlap[Pairing::ComputeCompute] = between_kernels(seen, window, device.properties);
+  list_streams(graph, seen, window, device);
+  list_kernels(graph, seen, device);
+}
+
+}  // namespace whywait::analysis

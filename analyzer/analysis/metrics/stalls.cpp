@@ -1,0 +1,72 @@
+#include "analyzer/analysis/metrics/stalls.hpp"
+
+#include <algorithm>
+
+namespace whywait::analysis {
+namespace {
+
+class StallCharger {
+ public:
+  StallCharger(const Graph& graph, const std::function<void(Cause, const Instance&)>& charge)
+      : graph_(graph), charge_(charge), visit_([this](const Step& step) { return visit(step); }) {}
+
+  void before(Index kernel, Interval gap) {
+    next_ = kernel;
+    follow_back(graph_, kernel, gap, visit_);
+  }
+
+  /// A gap that no kernel ends: up to the end of `last`, the operation to end last, and then on the host.
+  void trailing(Index last, Interval gap) {
+    next_ = kNone;
+    const Time idle_from = last == kNone ? gap.start : std::clamp(graph_.ops.end[last], gap.start, gap.end);
+    if (idle_from > gap.start) follow_back(graph_, last, {gap.start, idle_from}, visit_);
+    if (idle_from == gap.end) return;
+    const Index after = first_call_from(graph_.process, gap.end);
+    const Time returned = after == 0 ? idle_from : std::clamp(graph_.calls.end[after - 1], idle_from, gap.end);
+    if (returned < gap.end) charge_(Cause::HostWork, {{returned, gap.end}, kNone, kNone, after < graph_.calls.size() ? after : kNone});
+    if (returned > idle_from) follow_thread_back(graph_, after - 1, {idle_from, returned}, visit_);
+  }
+
+ private:
+  bool visit(const Step& step) {
+    if (step.linked != kNone) {
+      const Wait& wait = graph_.waits[step.linked];
+      charge_(wait.not_ready, {step.when, step.linked, wait.dependency, graph_.binding_edge(step.linked).via});
+    } else if (step.kind == Step::Kind::Running) {
+      // A kernel that runs during a stall is another device's, reached through an event.
+      charge_(step.cause == Cause::StreamOrder ? Cause::EventWait : step.cause, {step.when, next_, step.op});
+    } else {
+      charge_(step.cause, {step.when, step.op, step.blocker, step.call});
+    }
+    return true;
+  }
+
+  const Graph& graph_;
+  const std::function<void(Cause, const Instance&)>& charge_;
+  const std::function<bool(const Step&)> visit_;
+  Index next_ = kNone;
+};
+
+}  // namespace
+
+void charge_stalls(const Graph& graph, Index device, const IntervalSet& window,
+                   const std::function<void(Cause, const Instance&)>& charge) {
+  const auto& ops = graph.ops;
+  StallCharger charger(graph, charge);
+  Time computing_until = -model::kMaxTime;
+  Index last = kNone, op = 0;
+  for (const Interval& part : window.parts()) {
+    for (; op < ops.size() && ops.start[op] < part.end; ++op) {
+      if (graph.process.device_of(op) != device) continue;
+      if (last == kNone || ops.end[op] >= ops.end[last]) last = op;
+      if (ops.kind[op] != model::OpKind::Compute) continue;
+      const Interval gap{std::max(computing_until, part.start), ops.start[op]};
+      if (gap.length() > 0) charger.before(op, gap);
+      computing_until = std::max(computing_until, ops.end[op]);
+    }
+    const Interval gap{std::max(computing_until, part.start), part.end};
+    if (gap.length() > 0) charger.trailing(last, gap);
+  }
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,60 @@
+#include "analyzer/analysis/metrics/transfers.hpp"
+
+#include <cmath>
+
+#include "analyzer/analysis/statistics.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+/// The copy's own time and the staging around it.
+Time as_the_caller_saw(const Graph& graph, Index op) {
+  const Index call = graph.ops.call[op];
+  if (graph.ops.memory[op] != model::MemoryKind::Pageable || call == kNone) return graph.ops.duration(op);
+  const Wait& wait = graph.waits[op];
+  const Time queued = wait.released - wait.issued;
+  const Time whole = std::max(graph.calls.end[call], graph.ops.end[op]) - graph.calls.start[call];
+  return std::max(graph.ops.duration(op), whole - queued);
+}
+
+Transfers measure_direction(const Graph& graph, const IntervalSet& window, const DeviceResult& device, model::OpKind kind) {
+  const auto& ops = graph.ops;
+  Transfers transfers;
+  double on_engine = 0, for_caller = 0;
+  for (Index op = 0; op < ops.size(); ++op) {
+    if (ops.kind[op] != kind || graph.process.device_of(op) != device.device || !in_window(graph, window, op)) continue;
+    ++transfers.count;
+    transfers.bytes += ops.bytes[op];
+    transfers.bytes_by_memory[ops.memory[op]] += ops.bytes[op];
+    ++transfers.count_by_size[std::lower_bound(kSizeClasses.begin(), kSizeClasses.end(), ops.bytes[op]) - kSizeClasses.begin()];
+    on_engine += static_cast<double>(ops.duration(op));
+    for_caller += static_cast<double>(as_the_caller_saw(graph, op));
+  }
+  if (transfers.bytes != 0) {
+    transfers.engine_rate = ratio(1e9 * static_cast<double>(transfers.bytes), on_engine);
+    transfers.caller_rate = ratio(1e9 * static_cast<double>(transfers.bytes), for_caller);
+  }
+  transfers.link_rate = nominal_link_rate(device.properties);
+  if (const auto& measured = device.properties.measured) {
+    transfers.link_rate = kind == model::OpKind::H2D ? measured->pinned_h2d : measured->pinned_d2h;
+    transfers.link_measured = true;
+  }
+  return transfers;
+}
+
+}  // namespace
+
+std::optional<double> nominal_link_rate(const model::Device& device) {
+  const int generation = device.pcie_generation.value_or(0);
+  if (generation < 1 || generation > 7 || device.pcie_width.value_or(0) < 1) return std::nullopt;
+  // 2.5 and 5 GT/s with 8b/10b coding, then 8 GT/s with 128b/130b, doubling each generation.
+  const double lane = generation <= 2 ? 250e6 * generation : std::ldexp(1e9 * 128 / 130, generation - 3);
+  return lane * *device.pcie_width;
+}
+
+void measure_transfers(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
+  device.h2d = measure_direction(graph, window, device, model::OpKind::H2D);
+  device.d2h = measure_direction(graph, window, device, model::OpKind::D2H);
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,164 @@
+#include "analyzer/analysis/window/loop.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/analysis/window/period.hpp"
+#include "analyzer/analysis/window/stretches.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr double kRangeCoverage = 0.6;
+constexpr std::size_t kRangesTried = 16;
+
+bool explicit_wait(const Graph& graph, Index call) {
+  return is_sync(graph.process.api_kind(call)) || graph.host.blocks[call] == Blocks::OnCovered;
+}
+
+/// Streams and sizes are left out of a token: they rotate and vary between iterations that are alike.
+std::vector<Token> tokens_of(const Graph& graph, Index thread) {
+  std::vector<Token> tokens;
+  for (Index call = 0; call < graph.calls.size(); ++call) {
+    if (thread != kNone && graph.calls.thread[call] != thread) continue;
+    const Index op = graph.order.op_of(call);
+    if (op != kNone) {
+      const model::OpKind kind = graph.ops.kind[op];
+      Token token{.call = call, .download = kind == model::OpKind::D2H};
+      token.sync = token.download && graph.host.blocks[call] == Blocks::OnOwnEnd;
+      for (const Index issued : graph.order.ops_of(call)) {
+        token.hash += scramble(std::uint64_t{graph.ops.name[issued]} << 8 | static_cast<int>(graph.ops.kind[issued]));
+        token.gpu_ns = std::min(token.gpu_ns + graph.ops.duration(issued), model::kMaxTime);
+      }
+      tokens.push_back(token);
+    } else if (explicit_wait(graph, call)) {
+      tokens.push_back({.hash = scramble(scramble(site_key(graph.process, call))), .call = call, .sync = true});
+    }
+  }
+  return tokens;
+}
+
+/// The thread that drives the loop, or kNone if none lives long enough and all must be taken together.
+Index driving_thread(const Graph& graph) {
+  struct Life {
+    Index first = kNone, last = 0, issues = 0;
+    bool syncs = false;
+  };
+  std::vector<Life> lives(graph.process.threads.size());
+  for (Index call = 0; call < graph.calls.size(); ++call) {
+    Life& life = lives[graph.calls.thread[call]];
+    life.syncs |= explicit_wait(graph, call);
+    if (graph.order.ops_of(call).empty()) continue;
+    life.first = std::min(life.first, call);
+    life.last = call;
+    ++life.issues;
+  }
+  Index best = kNone;
+  for (Index thread = 0; thread < lives.size(); ++thread) {
+    const Life& life = lives[thread];
+    if (life.issues < graph.ops.size() / 200 + 3 || life.last - life.first < graph.calls.size() / 2) continue;
+    if (best == kNone || std::pair(life.syncs, life.issues) > std::pair(lives[best].syncs, lives[best].issues)) {
+      best = thread;
+    }
+  }
+  return best;
+}
+
+/// The longest pause of the thread between two tokens: frees belong to the iteration before it, allocations after.
+Interval pause_between(const Graph& graph, Index before, Index after) {
+  Interval longest{graph.calls.start[after], graph.calls.start[after]};
+  for (Index call = after; call > before;) {
+    const Index previous = graph.order.previous_call[call];
+    const Index earlier = previous == kNone || previous < before ? before : previous;
+    const Interval pause{graph.calls.end[earlier], graph.calls.start[call]};
+    if (pause.length() >= longest.length()) longest = pause;
+    call = earlier;
+  }
+  return longest;
+}
+
+std::vector<Interval> repeating_launches(const Graph& graph) {
+  const std::vector<Token> tokens = tokens_of(graph, driving_thread(graph));
+  const std::vector<Index> cuts = find_repetitions(tokens);
+  std::vector<Interval> issues;
+  Time begin = cuts.empty() ? 0 : graph.calls.start[tokens[cuts.front()].call];
+  for (std::size_t row = 1; row < cuts.size(); ++row) {
+    const Index last = tokens[cuts[row] - 1].call;
+    const Time end = graph.calls.end[last];
+    const Interval pause = row + 1 < cuts.size() ? pause_between(graph, last, tokens[cuts[row]].call) : Interval{end, end};
+    if (pause.start > begin) issues.push_back({begin, pause.start});
+    begin = std::max(begin, pause.end);
+  }
+  return issues;
+}
+
+double issued_share(const Graph& graph, const std::vector<Interval>& issues) {
+  double ops = 0;
+  for (const Interval& issue : issues) {
+    ops += graph.order.first_op[first_call_from(graph.process, issue.end)] -
+           graph.order.first_op[first_call_from(graph.process, issue.start)];
+  }
+  return ops / static_cast<double>(std::max<std::size_t>(1, graph.order.ops_by_call.size()));
+}
+
+/// Stretches each instance over a sync that follows it, which is as much the iteration's as one inside.
+void take_in_trailing_syncs(const Graph& graph, std::vector<Interval>& issues) {
+  for (std::size_t row = 0; row < issues.size(); ++row) {
+    const Time limit = row + 1 < issues.size() ? issues[row + 1].start : model::kMaxTime;
+    for (Index call = first_call_from(graph.process, issues[row].end);
+         call < graph.calls.size() && graph.calls.end[call] <= limit && graph.order.ops_of(call).empty(); ++call) {
+      if (explicit_wait(graph, call) && graph.stood_still(call)) issues[row].end = graph.calls.end[call];
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Interval> instances_on_main_thread(const model::Process& process, model::StringId name) {
+  std::map<Index, std::vector<Interval>> by_thread;
+  for (const model::Range& range : process.ranges) {
+    if (range.name != name || range.end <= range.start) continue;
+    auto& instances = by_thread[range.thread];
+    if (instances.empty() || range.start >= instances.back().end) {
+      instances.push_back({range.start, range.end});
+    } else {
+      instances.back().end = std::max(instances.back().end, range.end);
+    }
+  }
+  std::vector<Interval> most;
+  for (auto& [thread, instances] : by_thread) {
+    if (instances.size() > most.size()) most = std::move(instances);
+  }
+  return most;
+}
+
+Loop find_loop(const Graph& graph) {
+  Loop loop{.issues = repeating_launches(graph)};
+  const std::size_t repetitions = loop.issues.size();
+  const double needed = kRangeCoverage * (repetitions == 0 ? 1 : issued_share(graph, loop.issues));
+
+  std::map<model::StringId, double> lengths;
+  for (const model::Range& range : graph.process.ranges) lengths[range.name] += static_cast<double>(range.end - range.start);
+  std::vector<std::pair<double, model::StringId>> longest;
+  longest.reserve(lengths.size());
+  for (const auto& [name, length] : lengths) longest.emplace_back(-length, name);
+  std::sort(longest.begin(), longest.end());
+  longest.resize(std::min(longest.size(), kRangesTried));
+
+  double covered = 0;
+  for (const auto& [length, name] : longest) {
+    std::vector<Interval> instances = instances_on_main_thread(graph.process, name);
+    if (instances.size() < (repetitions == 0 ? 2 : 3)) continue;
+    // Warm-up iterations differ and the last may be cut short, so the launches can show a few too few.
+    if (repetitions != 0 && instances.size() > repetitions + std::max<std::size_t>(3, repetitions / 4)) continue;
+    const double share = issued_share(graph, instances);
+    const bool inner = repetitions != 0 && instances.size() > loop.issues.size() && share >= 0.95 * covered;
+    if (share < needed || (!loop.name.empty() && !inner && share <= 1.05 * covered)) continue;
+    loop = {graph.process.strings[name], std::move(instances)};
+    covered = share;
+  }
+  if (!loop.name.empty()) take_in_trailing_syncs(graph, loop.issues);
+  return loop;
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,67 @@
+#include "analyzer/analysis/window/stretches.hpp"
+
+#include <map>
+
+#include "analyzer/analysis/statistics.hpp"
+
+namespace whywait::analysis {
+
+Time work_end(const Graph& graph, Interval issue, Index thread) {
+  Time end = kNoWork;
+  for (Index call = first_call_from(graph.process, issue.start);
+       call < graph.calls.size() && graph.calls.start[call] < issue.end; ++call) {
+    if (thread != kNone && graph.calls.thread[call] != thread) continue;
+    for (const Index op : graph.order.ops_of(call)) end = std::max(end, graph.ops.end[op]);
+  }
+  return end;
+}
+
+std::vector<Stretch> make_stretches(const Graph& graph, const std::vector<Interval>& issues) {
+  std::vector<Stretch> stretches;
+  stretches.reserve(issues.size());
+  Time reached = kNoWork;
+  for (const Interval& issue : issues) {
+    const Time start = std::max(issue.start, reached);
+    reached = std::max({start, issue.end, work_end(graph, issue)});
+    stretches.push_back({issue, {start, reached}});
+  }
+  return stretches;
+}
+
+Time outlier_limit(const std::vector<Time>& lengths) {
+  const Time usual = median(lengths);
+  std::vector<Time> deviations;
+  deviations.reserve(lengths.size());
+  for (const Time length : lengths) deviations.push_back(std::abs(length - usual));
+  const Time spread = std::min(median(std::move(deviations)), model::kMaxTime / 8);
+  return usual + std::max(usual / 4, 6 * spread);
+}
+
+void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing) {
+  struct Tail {
+    bool passed = false;  // Its last kernel or upload, going backwards.
+    bool waits = false;
+    Index free = kNone;
+  };
+  std::map<Index, Tail> threads;
+  const Index first = first_call_from(graph.process, issue.start);
+  std::size_t passed = 0;
+  for (Index call = first_call_from(graph.process, issue.end); call-- > first && passed < graph.process.threads.size();) {
+    Tail& tail = threads[graph.calls.thread[call]];
+    if (tail.passed) continue;
+    const Index op = graph.order.op_of(call);
+    if (op != kNone && (graph.ops.kind[op] != model::OpKind::D2H || graph.order.ops_of(call).size() > 1)) {
+      tail.passed = true;
+      ++passed;
+    } else if (graph.host.blocks[call] == Blocks::Never) {
+      // A download that only a free waits for: the program relies on that wait for its results.
+      if (op != kNone && !tail.waits && tail.free != kNone) closing[tail.free] = true;
+    } else if (graph.host.cause[call] == Cause::Allocation) {
+      tail.free = call;
+    } else {
+      closing[call] = tail.waits = true;
+    }
+  }
+}
+
+}  // namespace whywait::analysis

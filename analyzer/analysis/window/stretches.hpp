@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analyzer/analysis/window/window.hpp"
+
+namespace whywait::analysis {
+
+/// When the last of the work issued in `issue` ends, by `thread` alone if given; kNoWork if there is none.
+inline constexpr Time kNoWork = -model::kMaxTime;
+Time work_end(const Graph& graph, Interval issue, Index thread = kNone);
+
+/// Stretches for disjoint intervals in order.
+std::vector<Stretch> make_stretches(const Graph& graph, const std::vector<Interval>& issues);
+
+/// The length past which one of these is an outlier.
+Time outlier_limit(const std::vector<Time>& lengths);
+
+/// Marks the waits that follow each thread's last kernel or upload in `issue`.
+void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing);
+
+}  // namespace whywait::analysis

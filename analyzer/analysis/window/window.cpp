@@ -1,0 +1,131 @@
+#include "analyzer/analysis/window/window.hpp"
+
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/window/loop.hpp"
+#include "analyzer/analysis/window/range_window.hpp"
+#include "analyzer/analysis/window/stretches.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr Time kShortestIdle = 1'000'000;
+constexpr Time kSlowLoad = 1'000'000;
+constexpr double kPhaseOfItsOwn = 0.25;  // Of the kernels' time: more than this before or after the loop is real work.
+
+IntervalSet whole_trace(const Graph& graph) {
+  std::vector<Interval> captures = graph.process.captures;
+  if (captures.empty()) captures.emplace_back();
+  std::vector<Interval> parts(captures.size(), {model::kMaxTime, kNoWork});
+  std::size_t capture = 0;
+  for (Index op = 0; op < graph.ops.size(); ++op) {
+    while (capture + 1 < captures.size() && graph.ops.start[op] >= captures[capture + 1].start) ++capture;
+    const Index call = graph.ops.call[op];
+    Interval& part = parts[capture];
+    part.start = std::min({part.start, graph.ops.start[op], call == kNone ? part.start : graph.calls.start[call]});
+    part.end = std::max(part.end, graph.ops.end[op]);
+  }
+  return IntervalSet(std::move(parts));
+}
+
+double kernel_share(const Graph& graph, Interval interval) {
+  double inside = 0, total = 0;
+  for (Index op = 0; op < graph.ops.size(); ++op) {
+    if (!is_kernel(graph.ops.kind[op])) continue;
+    const auto duration = static_cast<double>(graph.ops.duration(op));
+    total += duration;
+    if (graph.ops.start[op] >= interval.start && graph.ops.start[op] < interval.end) inside += duration;
+  }
+  return share_of(inside, total);
+}
+
+/// With no loop to go by, start-up lasts until the loading of code is over, if that is early in the program's work.
+Time end_of_loading(const Graph& graph, Interval whole) {
+  const Index first = first_call_from(graph.process, whole.start), last = first_call_from(graph.process, whole.end);
+  const Index half = graph.order.first_op[first] + (graph.order.first_op[last] - graph.order.first_op[first]) / 2;
+  Time end = whole.start;
+  double early = 0, late = 0;
+  for (Index call = first; call < last; ++call) {
+    if (graph.host.cause[call] != Cause::ModuleLoad) continue;
+    const bool is_early = graph.order.first_op[call] <= half;
+    (is_early ? early : late) += static_cast<double>(graph.calls.duration(call));
+    if (is_early && graph.calls.duration(call) >= kSlowLoad) end = graph.calls.end[call];
+  }
+  return late <= early / 10 && end < whole.end ? end : whole.start;
+}
+
+/// Gives each iteration the pause before it, unless that is longer than an iteration: then the program was idle.
+std::vector<Stretch> iterations_of(const Graph& graph, std::vector<Interval> issues, const IntervalSet& all) {
+  std::erase_if(issues, [&](const Interval& issue) { return !all.touches(issue); });
+  for (Interval& issue : issues) issue = {std::max(issue.start, all.hull().start), std::min(issue.end, all.hull().end)};
+  const std::vector<Stretch> active = make_stretches(graph, issues);
+  std::vector<Time> lengths;
+  lengths.reserve(active.size());
+  for (const Stretch& stretch : active) lengths.push_back(stretch.span.length());
+  const Time longest_pause = std::max(kShortestIdle, median(std::move(lengths)));
+  for (std::size_t row = 1; row < issues.size(); ++row) {
+    const Interval pause{active[row - 1].span.end, issues[row].start};
+    const bool recorded = all.within(pause) >= pause.length();
+    const bool idle = pause.length() > longest_pause && work_end(graph, {issues[row - 1].end, pause.end}) == kNoWork;
+    if (recorded && !idle) issues[row].start = issues[row - 1].end;
+  }
+  return make_stretches(graph, issues);
+}
+
+void drop_warm_up(std::vector<Stretch>& iterations) {
+  if (iterations.size() < 2) return;
+  std::vector<Time> later;
+  for (std::size_t row = (iterations.size() + 2) / 3; row < iterations.size(); ++row) {
+    later.push_back(iterations[row].span.length());
+  }
+  const Time limit = outlier_limit(later);
+  std::size_t warm_up = 0;
+  while (warm_up < iterations.size() - later.size() && iterations[warm_up].span.length() > limit) ++warm_up;
+  iterations.erase(iterations.begin(), iterations.begin() + static_cast<std::ptrdiff_t>(warm_up));
+}
+
+void add_phase(const Window& window, Interval phase, std::vector<Interval>& issues) {
+  const IntervalSet recorded = intersect(window.all, IntervalSet({phase}));
+  issues.insert(issues.end(), recorded.parts().begin(), recorded.parts().end());
+}
+
+Window default_window(const Graph& graph) {
+  Window window{.all = whole_trace(graph)};
+  const Interval whole = window.all.hull();
+  Loop loop = find_loop(graph);
+  window.iterations = iterations_of(graph, std::move(loop.issues), window.all);
+  window.iteration_name = loop.name;
+  const Time loop_start = window.iterations.empty() ? whole.end : window.iterations.front().span.start;
+  drop_warm_up(window.iterations);
+
+  std::vector<Interval> issues;
+  const bool early_phase = window.iterations.empty() || kernel_share(graph, {whole.start, loop_start}) > kPhaseOfItsOwn;
+  const Time steady_start = window.iterations.empty() ? whole.end : window.iterations.front().issue.start;
+  window.startup = {whole.start, early_phase ? std::min(end_of_loading(graph, whole), steady_start)
+                                             : window.iterations.front().span.start};
+  if (early_phase) add_phase(window, {window.startup.end, steady_start}, issues);
+  for (const Stretch& iteration : window.iterations) issues.push_back(iteration.issue);
+  if (!window.iterations.empty()) {
+    const Stretch& last = window.iterations.back();
+    if (kernel_share(graph, {last.span.end, whole.end}) > kPhaseOfItsOwn) add_phase(window, {last.issue.end, whole.end}, issues);
+  }
+  window.iterations_fill = issues.size() == window.iterations.size();
+  window.steady = window.iterations_fill ? window.iterations : make_stretches(graph, issues);
+  return window;
+}
+
+}  // namespace
+
+IntervalSet Window::steady_part() const {
+  IntervalSet part;
+  for (const Stretch& stretch : steady) part.append(stretch.span);
+  return intersect(part, all);
+}
+
+Window choose_window(const Graph& graph, const std::string& range) {
+  Window window = range.empty() ? default_window(graph) : range_window(graph, range);
+  window.closing.resize(graph.calls.size());
+  for (const Stretch& stretch : window.steady) mark_closing(graph, stretch.issue, window.closing);
+  return window;
+}
+
+}  // namespace whywait::analysis
