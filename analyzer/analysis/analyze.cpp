@@ -35,7 +35,8 @@ Result conclude(const Graph& graph, const Window& window, const Options& options
                 .steady_ns = window.steady_part().length(),
                 .range_count = window.range_count,
                 .iterations = time_iterations(graph, window)};
-  result.idle_ns = std::max<Time>(0, result.window_ns - result.steady_ns - (options.range.empty() ? result.startup_ns : 0));
+  result.idle_ns =
+      std::max<Time>(0, result.window_ns - result.steady_ns - (options.range.empty() ? result.startup_ns : 0));
   for (Index index = 0; index < process.devices.size(); ++index) {
     DeviceResult& device = result.devices.emplace_back(DeviceResult{index, process.devices[index]});
     measure_occupancy(graph, window.all, device);
@@ -61,7 +62,8 @@ Result analyze(const model::Process& process, const Options& options, Detail* de
   detail->blocked.resize(process.calls.size());
   for (Index call = 0; call < process.calls.size(); ++call) {
     const Blocks blocks = graph.host.blocks[call];
-    if (graph.stood_still(call) || blocks == Blocks::Polling || blocks == Blocks::OnCall) detail->blocked[call] = graph.host.cause[call];
+    if (graph.stood_still(call) || blocks == Blocks::Polling || blocks == Blocks::OnCall)
+      detail->blocked[call] = graph.host.cause[call];
   }
   detail->waits = std::move(graph.waits);
   return result;

@@ -38,7 +38,8 @@ class Teller {
   enum class Run : std::uint8_t { None, Operations, Issuing };
 
   void add(const Step& step) {
-    const bool issuing = step.kind >= Step::Kind::InCall && (step.cause == Cause::LaunchOverhead || step.cause == Cause::SmallCopies);
+    const bool issuing =
+        step.kind >= Step::Kind::InCall && (step.cause == Cause::LaunchOverhead || step.cause == Cause::SmallCopies);
     if (issuing) return add_issuing(step);
     if (step.kind == Step::Kind::Running) return add_running(step);
     const bool brief = step.when.length() <= graph_.dispatch_limit && step.blocker == kNone;
@@ -46,7 +47,9 @@ class Teller {
       links_.back().when.start = step.when.start;
       return;
     }
-    std::string text = step.kind == Step::Kind::Waiting ? waiting_text(step) : step.kind == Step::Kind::InCall ? call_text(step) : describe_host_work(graph_, step.call);
+    std::string text = step.kind == Step::Kind::Waiting  ? waiting_text(step)
+                       : step.kind == Step::Kind::InCall ? call_text(step)
+                                                         : describe_host_work(graph_, step.call);
     if (!links_.empty() && links_.back().text == text) {
       links_.back().when.start = step.when.start;
       return;
@@ -60,8 +63,9 @@ class Teller {
     if (run_ == Run::Operations && follows && cause == Cause::StreamOrder) {
       if (step.op != waiter_) ++count_;
       links_.back().when.start = step.when.start;
-      links_.back().text = format("{} and {} after it ran in turn on {}{}", describe_op(process_, step.op), count_text(count_ - 1, "operation"),
-                                  stream_label(process_, graph_.ops.stream[step.op]), reason_);
+      links_.back().text =
+          format("{} and {} after it ran in turn on {}{}", describe_op(process_, step.op),
+                 count_text(count_ - 1, "operation"), stream_label(process_, graph_.ops.stream[step.op]), reason_);
     } else if (run_ == Run::Operations && step.op == waiter_) {
       links_.back().when.start = step.when.start;
     } else {
@@ -73,10 +77,12 @@ class Teller {
   }
 
   void add_issuing(const Step& step) {
-    if (run_ != Run::Issuing) push(step, format("the thread issued {}", describe_op(process_, step.op)), Run::Issuing), last_call_ = step.call;
+    if (run_ != Run::Issuing)
+      push(step, format("the thread issued {}", describe_op(process_, step.op)), Run::Issuing), last_call_ = step.call;
     if (step.call != last_call_) {
       last_call_ = step.call;
-      links_.back().text = format("the thread made {} in a row, from {} on", count_text(++count_, "call"), describe_call(process_, step.call));
+      links_.back().text = format("the thread made {} in a row, from {} on", count_text(++count_, "call"),
+                                  describe_call(process_, step.call));
     }
     links_.back().when.start = step.when.start;
   }
@@ -92,16 +98,13 @@ class Teller {
     const Edge edge = graph_.binding_edge(waiter);
     const std::string name = op_name(process_, waiter);
     switch (edge.kind) {
-      case EdgeKind::Stream:
-        return format("; {} comes next in the stream", name);
-      case EdgeKind::Graph:
-        return format("; {} follows by a graph edge", name);
-      case EdgeKind::Event:
-        return format("; {} waited for it through {}", name, describe_call(process_, edge.via));
+      case EdgeKind::Stream: return format("; {} comes next in the stream", name);
+      case EdgeKind::Graph: return format("; {} follows by a graph edge", name);
+      case EdgeKind::Event: return format("; {} waited for it through {}", name, describe_call(process_, edge.via));
       case EdgeKind::DefaultStream:
-        return format("; the legacy default stream made {} wait for it, because of {}", name, describe_call(process_, edge.via));
-      default:
-        return format("; {} started just as it ended, so a wait is inferred", name);
+        return format("; the legacy default stream made {} wait for it, because of {}", name,
+                      describe_call(process_, edge.via));
+      default: return format("; {} started just as it ended, so a wait is inferred", name);
     }
   }
 
@@ -111,16 +114,20 @@ class Teller {
     if (step.blocker == kNone) return format("{} waited for {}", waiter, cause_meaning(step.cause));
     const std::string blocker = describe_op(process_, step.blocker);
     if (step.cause == Cause::SmCapacity) {
-      return format("{} was ready, but {} filled the SMs with {} of blocks", waiter, blocker, count_text(static_cast<std::uint64_t>(graph_.geometry.of(step.blocker).waves), "wave"));
+      return format("{} was ready, but {} filled the SMs with {} of blocks", waiter, blocker,
+                    count_text(static_cast<std::uint64_t>(graph_.geometry.of(step.blocker).waves), "wave"));
     }
-    if (step.cause == Cause::ContextSwitch) return format("{} was ready, but {} of another context had the GPU", waiter, blocker);
+    if (step.cause == Cause::ContextSwitch)
+      return format("{} was ready, but {} of another context had the GPU", waiter, blocker);
     const char* queue = step.cause == Cause::CopyEngine ? "on its copy engine" : "in its hardware queue";
-    if (step.blocker == graph_.waits[step.op].holder && step.when.end > graph_.waits[step.op].at_head) return format("{} was ready, but {} was running {}", waiter, blocker, queue);
+    if (step.blocker == graph_.waits[step.op].holder && step.when.end > graph_.waits[step.op].at_head)
+      return format("{} was ready, but {} was running {}", waiter, blocker, queue);
     return format("{} was ready, but {} was ahead of it {} and not ready", waiter, blocker, queue);
   }
 
   std::string call_text(const Step& step) const {
-    const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[step.call]), describe_call(process_, step.call));
+    const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[step.call]),
+                                    describe_call(process_, step.call));
     return step.blocker == kNone ? text : format("{}, waiting for {}", text, op_name(process_, step.blocker));
   }
 
@@ -136,12 +143,15 @@ class Teller {
 Time horizon(const Graph& graph, const Window& window, Index op) {
   const Index call = graph.ops.call[op];
   const Time issued = std::min(graph.ops.start[op], call == kNone ? graph.ops.start[op] : graph.calls.start[call]);
-  const auto after = std::partition_point(window.steady.begin(), window.steady.end(), [&](const Stretch& stretch) { return stretch.issue.start <= issued; });
+  const auto after = std::partition_point(window.steady.begin(), window.steady.end(),
+                                          [&](const Stretch& stretch) { return stretch.issue.start <= issued; });
   if (after == window.steady.begin()) return std::min(issued, std::min(window.startup.start, window.all.hull().start));
   // The first operation of an iteration waits for whatever came between it and the one before.
   const Stretch& own = *(after - 1);
-  const bool first = call != kNone && graph.order.first_op[call] == graph.order.first_op[first_call_from(graph.process, own.issue.start)];
-  return first && after - 1 != window.steady.begin() ? std::min(own.issue.start, (after - 2)->span.end) : own.issue.start;
+  const bool first = call != kNone && graph.order.first_op[call] ==
+                                          graph.order.first_op[first_call_from(graph.process, own.issue.start)];
+  return first && after - 1 != window.steady.begin() ? std::min(own.issue.start, (after - 2)->span.end)
+                                                     : own.issue.start;
 }
 
 }  // namespace
@@ -150,22 +160,29 @@ Explanation explain_wait(const Graph& graph, const Window& window, const Result&
   const model::Process& process = graph.process;
   const Wait& wait = graph.waits[op];
   Explanation explanation{.zero = graph.ops.start[op]};
-  explanation.subject = format("{}: {} on {} started {} after it was issued, and ran for {}.", op_id(op), describe_op(process, op), stream_label(process, graph.ops.stream[op]),
+  explanation.subject = format("{}: {} on {} started {} after it was issued, and ran for {}.", op_id(op),
+                               describe_op(process, op), stream_label(process, graph.ops.stream[op]),
                                duration_text(explanation.zero - wait.issued), duration_text(graph.ops.duration(op)));
   Teller(graph, explanation.links).tell(op, {horizon(graph, window, op), explanation.zero});
 
   if (const Index overtaken = overtaken_by_priority(graph, op); overtaken != kNone) {
-    explanation.notes.push_back({format("Its stream's higher priority let it start between the waves of {}, {} before that ended.", describe_op(process, overtaken),
-                                        duration_text(graph.ops.end[overtaken] - explanation.zero))});
+    explanation.notes.push_back(
+        {format("Its stream's higher priority let it start between the waves of {}, {} before that ended.",
+                describe_op(process, overtaken), duration_text(graph.ops.end[overtaken] - explanation.zero))});
   }
-  const auto on_chain = [&](Cause cause) { return std::any_of(explanation.links.begin(), explanation.links.end(), [&](const Link& link) { return link.cause == cause; }); };
+  const auto on_chain = [&](Cause cause) {
+    return std::any_of(explanation.links.begin(), explanation.links.end(),
+                       [&](const Link& link) { return link.cause == cause; });
+  };
   for (const Finding& finding : result.findings) {
     if (!on_chain(finding.cause)) continue;
-    explanation.notes.push_back({format("Finding {} of the report is about {}: {}.", finding.number, cause_key(finding.cause), finding.fix)});
+    explanation.notes.push_back(
+        {format("Finding {} of the report is about {}: {}.", finding.number, cause_key(finding.cause), finding.fix)});
   }
   for (const Dismissed& dismissed : result.dismissed) {
     if (!on_chain(dismissed.cause)) continue;
-    explanation.notes.push_back({format("A wait is not always a loss: \"{}\" would gain {} in all.", dismissed.fix, duration_text(dismissed.gain_ns))});
+    explanation.notes.push_back({format("A wait is not always a loss: \"{}\" would gain {} in all.", dismissed.fix,
+                                        duration_text(dismissed.gain_ns))});
   }
   return explanation;
 }

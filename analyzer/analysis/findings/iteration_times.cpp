@@ -23,7 +23,8 @@ struct Excess {
   Instance worst;
 };
 
-std::vector<Statement> explain_slow(const Graph& graph, const std::vector<Interval>& slow, const std::vector<Interval>& usual) {
+std::vector<Statement> explain_slow(const Graph& graph, const std::vector<Interval>& slow,
+                                    const std::vector<Interval>& usual) {
   std::map<std::pair<Cause, std::uint64_t>, Excess> rows;
   double excess = 0, stalled = 0;
   for (const bool is_slow : {true, false}) {
@@ -33,7 +34,8 @@ std::vector<Statement> explain_slow(const Graph& graph, const std::vector<Interv
     excess += weight * static_cast<double>(set.length());
     for (Index device = 0; device < graph.process.devices.size(); ++device) {
       charge_stalls(graph, device, set, [&](Cause cause, const Instance& instance) {
-        const double time = weight * static_cast<double>(instance.when.length()) / static_cast<double>(graph.process.devices.size());
+        const double time =
+            weight * static_cast<double>(instance.when.length()) / static_cast<double>(graph.process.devices.size());
         Excess& row = rows[{cause, instance.call == kNone ? 0 : site_key(graph.process, instance.call)}];
         row.per_iteration += time;
         stalled += time;
@@ -46,16 +48,19 @@ std::vector<Statement> explain_slow(const Graph& graph, const std::vector<Interv
   for (const auto& [key, row] : rows) {
     if (row.per_iteration >= kOwnReason * excess) reasons.push_back(row);
   }
-  std::stable_sort(reasons.begin(), reasons.end(), [](const Excess& a, const Excess& b) { return a.per_iteration > b.per_iteration; });
+  std::stable_sort(reasons.begin(), reasons.end(),
+                   [](const Excess& a, const Excess& b) { return a.per_iteration > b.per_iteration; });
   reasons.resize(std::min(reasons.size(), kMostReasons));
 
   std::vector<Statement> statements;
   for (const Excess& reason : reasons) {
-    statements.push_back({format("On average a slow one loses {} to {} ({}).", duration_text(reason.per_iteration), describe_blocker(graph, reason.cause, reason.worst), cause_key(reason.cause)),
+    statements.push_back({format("On average a slow one loses {} to {} ({}).", duration_text(reason.per_iteration),
+                                 describe_blocker(graph, reason.cause, reason.worst), cause_key(reason.cause)),
                           reason.worst.waiter == kNone ? "" : op_id(reason.worst.waiter)});
   }
   if (excess - stalled >= kOwnReason * excess) {
-    statements.push_back({format("On average a slow one runs kernels for {} longer.", duration_text(excess - stalled))});
+    statements.push_back(
+        {format("On average a slow one runs kernels for {} longer.", duration_text(excess - stalled))});
   }
   if (statements.empty()) statements.push_back({"No one wait accounts for much of the difference."});
   return statements;

@@ -17,32 +17,47 @@ void name_unfinished(const Graph& graph, Result& result) {
   const auto first = std::find_if(flags.begin(), flags.end(), unfinished);
   if (first == flags.end()) return;
   const auto later = static_cast<std::uint64_t>(std::count_if(first + 1, flags.end(), unfinished));
-  result.warnings.push_back(format("{} never ended{}.", describe_op(graph.process, static_cast<Index>(first - flags.begin())),
+  result.warnings.push_back(format("{} never ended{}.",
+                                   describe_op(graph.process, static_cast<Index>(first - flags.begin())),
                                    later == 0 ? "" : format(", nor did {}", count_text(later, "later operation"))));
 }
 
 void name_missing_facts(const Graph& graph, std::vector<std::string>& limits) {
   const model::Process& process = graph.process;
   const auto& ops = graph.ops;
-  const bool several_streams = std::any_of(ops.stream.begin(), ops.stream.end(), [&](Index stream) { return stream != ops.stream.front(); });
-  if (several_streams && std::all_of(ops.channel.begin(), ops.channel.end(), [](Index channel) { return channel == kNone; })) {
-    limits.emplace_back("This trace has no hardware queues, so a wait for a shared_channel shows as copy_engine, event_wait or unknown.");
+  const bool several_streams =
+      std::any_of(ops.stream.begin(), ops.stream.end(), [&](Index stream) { return stream != ops.stream.front(); });
+  if (several_streams &&
+      std::all_of(ops.channel.begin(), ops.channel.end(), [](Index channel) { return channel == kNone; })) {
+    limits.emplace_back(
+        "This trace has no hardware queues, so a wait for a shared_channel shows as copy_engine, event_wait or "
+        "unknown.");
   }
   if (const auto count = graph.dependencies.unlinked_waits; count > 0) {
-    limits.push_back(format("{} no link to an event, so event_wait is inferred from timing and narrowing those waits is not tried.", count_text(count, "stream wait has", "stream waits have")));
+    limits.push_back(
+        format("{} no link to an event, so event_wait is inferred from timing and narrowing those waits is not tried.",
+               count_text(count, "stream wait has", "stream waits have")));
   }
   const auto unknown_kind = [&](Index stream) { return process.streams[stream].kind == model::StreamKind::Unknown; };
   if (several_streams && std::any_of(ops.stream.begin(), ops.stream.end(), unknown_kind)) {
-    limits.emplace_back("Stream flags and priorities are missing, so default_stream waits are not told from other waits, and equal priority is assumed.");
+    limits.emplace_back(
+        "Stream flags and priorities are missing, so default_stream waits are not told from other waits, and equal "
+        "priority is assumed.");
   }
-  if (std::any_of(process.devices.begin(), process.devices.end(), [](const model::Device& device) { return !device.sm_count; })) {
-    limits.emplace_back("Device properties are missing, so sm_capacity is not detected, and every kernel is taken to fill the GPU.");
+  if (std::any_of(process.devices.begin(), process.devices.end(),
+                  [](const model::Device& device) { return !device.sm_count; })) {
+    limits.emplace_back(
+        "Device properties are missing, so sm_capacity is not detected, and every kernel is taken to fill the GPU.");
   }
-  if (std::any_of(process.devices.begin(), process.devices.end(), [](const model::Device& device) { return !device.copy_engines; })) {
-    limits.emplace_back("The number of copy engines is missing, so the two directions are taken to be able to overlap.");
+  if (std::any_of(process.devices.begin(), process.devices.end(),
+                  [](const model::Device& device) { return !device.copy_engines; })) {
+    limits.emplace_back(
+        "The number of copy engines is missing, so the two directions are taken to be able to overlap.");
   }
   if (const auto count = graph.dependencies.graph_ops_without_edges; count > 0) {
-    limits.push_back(format("The edges of {} are not recorded, so each is taken to follow the node that ended last before it.", count_text(count, "graph operation")));
+    limits.push_back(
+        format("The edges of {} are not recorded, so each is taken to follow the node that ended last before it.",
+               count_text(count, "graph operation")));
   }
 }
 
@@ -51,21 +66,28 @@ void name_unmodelled_work(const Graph& graph, const Window& window, std::vector<
   std::uint64_t hidden = 0, programmatic = 0, pooled = 0;
   Index example = kNone;
   const Interval hull = window.all.hull();
-  for (Index call = first_call_from(process, hull.start); call < graph.calls.size() && graph.calls.start[call] < hull.end; ++call) {
+  for (Index call = first_call_from(process, hull.start);
+       call < graph.calls.size() && graph.calls.start[call] < hull.end; ++call) {
     if ((graph.calls.flags[call] & model::kCaptured) != 0) continue;
     programmatic += (graph.calls.flags[call] & model::kProgrammatic) != 0;
     pooled += process.api_kind(call) == model::ApiKind::PoolAlloc;
     if (process.api_kind(call) == model::ApiKind::HiddenStreamWork && hidden++ == 0) example = call;
   }
   if (hidden > 0) {
-    limits.push_back(format("{}, such as {}, put work in a stream that leaves no record (a host callback, a prefetch or a memory operation). Its time shows as unknown, and no fix shrinks it.",
-                            count_text(hidden, "call"), describe_call(process, example)));
+    limits.push_back(
+        format("{}, such as {}, put work in a stream that leaves no record (a host callback, a prefetch or a memory "
+               "operation). Its time shows as unknown, and no fix shrinks it.",
+               count_text(hidden, "call"), describe_call(process, example)));
   }
   if (programmatic > 0) {
-    limits.push_back(format("{} programmatic dependent launch. The replay counts such a kernel from the end of the one before it.", count_text(programmatic, "kernel uses", "kernels use")));
+    limits.push_back(
+        format("{} programmatic dependent launch. The replay counts such a kernel from the end of the one before it.",
+               count_text(programmatic, "kernel uses", "kernels use")));
   }
   if (pooled > 0 && process.streams.size() > 2) {
-    limits.emplace_back("A memory pool that reuses a block across streams makes them wait for each other without a record; such a wait shows as unknown.");
+    limits.emplace_back(
+        "A memory pool that reuses a block across streams makes them wait for each other without a record; such a wait "
+        "shows as unknown.");
   }
   double migrated = 0;
   bool migrates = false;
@@ -75,7 +97,10 @@ void name_unmodelled_work(const Graph& graph, const Window& window, std::vector<
     migrated += static_cast<double>(migration.bytes);
   }
   if (migrates) {
-    limits.push_back(format("Managed memory migrated on demand ({}). That time is inside the kernels that faulted and the host work that touched it, and no fix is tried for it.", bytes_text(migrated)));
+    limits.push_back(
+        format("Managed memory migrated on demand ({}). That time is inside the kernels that faulted and the host work "
+               "that touched it, and no fix is tried for it.",
+               bytes_text(migrated)));
   }
 }
 
@@ -103,14 +128,19 @@ void state_limits(const Graph& graph, const Window& window, const Replay& replay
   result.tracer_cost_measured = graph.process.tracer_cost.has_value();
   if (threads_contend(graph, replay)) {
     result.untraced_trusted = false;
-    result.limits.emplace_back("Threads contend for the driver, which tracing makes worse by an amount that cannot be measured: the untraced time is a rough estimate.");
+    result.limits.emplace_back(
+        "Threads contend for the driver, which tracing makes worse by an amount that cannot be measured: the untraced "
+        "time is a rough estimate.");
   }
   if (source == model::Source::Kineto) {
     result.untraced_trusted = false;
-    result.limits.emplace_back("The PyTorch profiler's cost per operator is not known and is left in, so host work, launch overhead and what a graph gains are overstated.");
+    result.limits.emplace_back(
+        "The PyTorch profiler's cost per operator is not known and is left in, so host work, launch overhead and what "
+        "a graph gains are overstated.");
   }
   if (result.replay.error > kWorstReplayError) {
-    result.limits.push_back(format("The replay misses this recording by {}, so no fix is predicted.", percent_text(result.replay.error)));
+    result.limits.push_back(
+        format("The replay misses this recording by {}, so no fix is predicted.", percent_text(result.replay.error)));
   }
 }
 

@@ -26,11 +26,14 @@ std::vector<Place> sites_of(const Graph& graph, const Choice& choice) {
   std::vector<Place> places;
   for (const Part& part : choice.parts) {
     std::vector<Part::Site> sites = part.sites;
-    const Index worst = part.worst.call != kNone || part.worst.waiter == kNone ? part.worst.call : graph.ops.call[part.worst.waiter];
+    const Index worst =
+        part.worst.call != kNone || part.worst.waiter == kNone ? part.worst.call : graph.ops.call[part.worst.waiter];
     const auto rank = [&](const Part::Site& site) {
-      return std::pair(worst == kNone || site_key(graph.process, site.call) != site_key(graph.process, worst), -site.count);
+      return std::pair(worst == kNone || site_key(graph.process, site.call) != site_key(graph.process, worst),
+                       -site.count);
     };
-    std::stable_sort(sites.begin(), sites.end(), [&](const Part::Site& a, const Part::Site& b) { return rank(a) < rank(b); });
+    std::stable_sort(sites.begin(), sites.end(),
+                     [&](const Part::Site& a, const Part::Site& b) { return rank(a) < rank(b); });
     for (const Part::Site& site : sites) {
       if (places.size() == kMostSites) return places;
       Place place = place_of(graph.process, site.call, graph.order.op_of(site.call));
@@ -52,16 +55,22 @@ bool depends_on_other_ranks(const Graph& graph, const Replay& replay) {
   return std::any_of(replay.scenes().begin(), replay.scenes().end(), [&](const Scene& scene) {
     const auto collective = [](const SceneOp& op) { return op.kind == model::OpKind::Collective; };
     const auto mpi = [&](const SceneCall& call) { return graph.process.api_kind(call.call) == model::ApiKind::Mpi; };
-    return std::any_of(scene.ops.begin(), scene.ops.end(), collective) || std::any_of(scene.calls.begin(), scene.calls.end(), mpi);
+    return std::any_of(scene.ops.begin(), scene.ops.end(), collective) ||
+           std::any_of(scene.calls.begin(), scene.calls.end(), mpi);
   });
 }
 
 class Predictor {
  public:
   Predictor(const Graph& graph, const Replay& replay, const Plan& plan, Result& result)
-      : graph_(graph), replay_(replay), plan_(plan), result_(result), scale_(share_of(result.steady_ns, replay.traced_length())) {
+      : graph_(graph),
+        replay_(replay),
+        plan_(plan),
+        result_(result),
+        scale_(share_of(result.steady_ns, replay.traced_length())) {
     // Scaling by the traced replay takes the replay's own error out of every figure.
-    result.untraced_steady_ns = replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(plan.untraced)) : result.steady_ns;
+    result.untraced_steady_ns =
+        replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(plan.untraced)) : result.steady_ns;
     result.untraced_ns = result.window_ns - result.steady_ns + result.untraced_steady_ns;
     result.best_ns = result.best_conditional_ns = result.untraced_ns;
   }
@@ -83,38 +92,49 @@ class Predictor {
       shared.on_top_of = earlier;
       std::sort(shared.on_top_of.begin(), shared.on_top_of.end());
       std::vector<Choice> choices = move.choices;
-      std::stable_sort(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) { return a.parts.front().waited > b.parts.front().waited; });
+      std::stable_sort(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) {
+        return a.parts.front().waited > b.parts.front().waited;
+      });
       for (const Choice& choice : choices) add(shared, choice, previews ? edit_of(after) : Edit{});
       if (!move.conditional) result_.best_ns = shared.predicted_ns;
       result_.best_conditional_ns = shared.predicted_ns;
       earlier.push_back(shared.number);
       before = std::move(after);
     }
-    std::stable_sort(result_.findings.begin(), result_.findings.end(), [](const Finding& a, const Finding& b) { return a.number < b.number; });
+    std::stable_sort(result_.findings.begin(), result_.findings.end(),
+                     [](const Finding& a, const Finding& b) { return a.number < b.number; });
   }
 
   void add_dismissed() {
     auto rejected = plan_.rejected;
     const auto waited = [](const auto& row) { return row.first->parts.front().waited; };
-    std::stable_sort(rejected.begin(), rejected.end(), [&](const auto& a, const auto& b) { return waited(a) > waited(b); });
+    std::stable_sort(rejected.begin(), rejected.end(),
+                     [&](const auto& a, const auto& b) { return waited(a) > waited(b); });
     for (const auto& [fix, gain] : rejected) {
       const auto found = [&, kind = fix->kind](const Finding& finding) { return finding.kind == kind; };
-      const bool tempting = fix->parts.front().waited >= kTempting * plan_.untraced || gain >= kTempting * plan_.untraced;
-      if (!tempting || result_.dismissed.size() == kMostDismissed || std::any_of(result_.findings.begin(), result_.findings.end(), found)) continue;
+      const bool tempting =
+          fix->parts.front().waited >= kTempting * plan_.untraced || gain >= kTempting * plan_.untraced;
+      if (!tempting || result_.dismissed.size() == kMostDismissed ||
+          std::any_of(result_.findings.begin(), result_.findings.end(), found))
+        continue;
       const Instance& worst = fix->parts.front().worst;
       const Index shown = worst.waiter != kNone ? worst.waiter : worst.blocker;
       const Index call = worst.call != kNone || shown == kNone ? worst.call : graph_.ops.call[shown];
-      result_.dismissed.push_back({fix->cause, fix->advise(fix->parts).headline, call == kNone ? "" : describe_call(graph_.process, call),
+      result_.dismissed.push_back({fix->cause, fix->advise(fix->parts).headline,
+                                   call == kNone ? "" : describe_call(graph_.process, call),
                                    std::max<Time>(0, scaled(gain)), shown == kNone ? "" : op_id(shown)});
     }
   }
 
  private:
-  Time scaled(double length) const { return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime)); }
+  Time scaled(double length) const {
+    return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime));
+  }
 
   Finding score(const Move& move, const Edit& before, const Edit& after) const {
     Finding finding{.conditional = move.conditional, .upper_bound = depends_on_other_ranks(graph_, replay_)};
-    finding.predicted_ns = result_.untraced_ns - std::min(result_.untraced_steady_ns, scaled(plan_.untraced - move.after));
+    finding.predicted_ns =
+        result_.untraced_ns - std::min(result_.untraced_steady_ns, scaled(plan_.untraced - move.after));
     finding.gain_low_ns = finding.gain_high_ns = finding.gain_ns = result_.best_conditional_ns - finding.predicted_ns;
     for (const Outlook outlook : {Outlook::Poor, Outlook::Good}) {
       const auto drifted = [&](Scene& scene) {
@@ -143,7 +163,8 @@ class Predictor {
     }
     finding.sites = sites_of(graph_, choice);
     finding.worst = choice.parts.front().worst;
-    if (previewed) finding.preview = replay_.preview(previewed, finding.worst.when.start + finding.worst.when.length() / 2);
+    if (previewed)
+      finding.preview = replay_.preview(previewed, finding.worst.when.start + finding.worst.when.length() / 2);
     result_.findings.push_back(std::move(finding));
   }
 

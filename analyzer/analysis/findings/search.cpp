@@ -43,7 +43,8 @@ class Search {
   bool try_move(bool conditional) {
     const double threshold = plan_.untraced * (conditional ? kConditionalThreshold : kSureThreshold);
     std::vector<Choice> allowed;
-    std::copy_if(open_.begin(), open_.end(), std::back_inserter(allowed), [&](const Choice& choice) { return conditional || !choice.fix->conditional; });
+    std::copy_if(open_.begin(), open_.end(), std::back_inserter(allowed),
+                 [&](const Choice& choice) { return conditional || !choice.fix->conditional; });
     const Choice* best = nullptr;
     for (const Choice& choice : allowed) {
       if (best == nullptr || gain_alone(choice) > gain_alone(*best)) best = &choice;
@@ -71,11 +72,13 @@ class Search {
     const double least = std::max(threshold, whole * (1 - kNeedlessShare));
     const auto try_without = [&](std::size_t first, std::size_t last) {
       std::vector<Part> all = choice.parts;
-      choice.parts.erase(choice.parts.begin() + static_cast<std::ptrdiff_t>(first), choice.parts.begin() + static_cast<std::ptrdiff_t>(last));
+      choice.parts.erase(choice.parts.begin() + static_cast<std::ptrdiff_t>(first),
+                         choice.parts.begin() + static_cast<std::ptrdiff_t>(last));
       if (gain(choices) < least) choice.parts = std::move(all);
     };
     if (choice.parts.size() > kPartsTriedAlone) try_without(kPartsTriedAlone, choice.parts.size());
-    for (std::size_t at = std::min(choice.parts.size(), kPartsTriedAlone); at-- > 0 && choice.parts.size() > 1;) try_without(at, at + 1);
+    for (std::size_t at = std::min(choice.parts.size(), kPartsTriedAlone); at-- > 0 && choice.parts.size() > 1;)
+      try_without(at, at + 1);
   }
 
   bool take(std::vector<Choice> choices, double whole, double threshold, bool conditional) {
@@ -86,7 +89,8 @@ class Search {
       // What was left out may come to matter once other fixes are in.
       Choice rest{choice.fix};
       std::copy_if(all.begin(), all.end(), std::back_inserter(rest.parts), [&](const Part& part) {
-        return std::none_of(choice.parts.begin(), choice.parts.end(), [&](const Part& kept) { return kept.key == part.key; });
+        return std::none_of(choice.parts.begin(), choice.parts.end(),
+                            [&](const Part& kept) { return kept.key == part.key; });
       });
       if (!rest.parts.empty()) open_.push_back(std::move(rest));
     }

@@ -19,7 +19,9 @@ struct Obstacles {
   EnumArray<Cause, Instance, kCauses> worst;
 
   void add(const Graph& graph, Cause cause, const Instance& instance) {
-    if (instance.waiter == kNone || instance.blocker == kNone || graph.ops.stream[instance.waiter] == graph.ops.stream[instance.blocker]) return;
+    if (instance.waiter == kNone || instance.blocker == kNone ||
+        graph.ops.stream[instance.waiter] == graph.ops.stream[instance.blocker])
+      return;
     total[cause] = std::min(model::kMaxTime, total[cause] + instance.when.length());
     if (instance.when.length() > worst[cause].when.length()) worst[cause] = instance;
   }
@@ -41,7 +43,8 @@ Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device)
       if (!graph.stood_still(row.call)) continue;
       const Instance instance = blocked_in(graph, row.call);
       // The wait that ends an iteration holds up only the next.
-      if (instance.waiter != kNone && scene.find_op(instance.waiter) != kNone) obstacles.add(graph, graph.host.cause[row.call], instance);
+      if (instance.waiter != kNone && scene.find_op(instance.waiter) != kNone)
+        obstacles.add(graph, graph.host.cause[row.call], instance);
     }
   }
   return obstacles;
@@ -54,19 +57,17 @@ std::string mechanism(const Graph& graph, Cause cause, const Instance& worst, In
   switch (cause) {
     case Cause::CopyEngine:
       return process.devices[device].copy_engines == 1
-                 ? format("they serialize on the one copy engine, which serves both directions in issue order: {}", example)
+                 ? format("they serialize on the one copy engine, which serves both directions in issue order: {}",
+                          example)
                  : format("copies in one direction run one at a time: {}", example);
-    case Cause::SmCapacity:
-      return format("kernels that fill the SMs leave no room for others: {}", example);
-    case Cause::SharedChannel:
-      return format("they share hardware queues: {}", example);
-    case Cause::ContextSwitch:
-      return format("contexts take turns on the GPU: {}", example);
-    case Cause::DefaultStream:
-      return format("the legacy default stream orders them: {}", example);
+    case Cause::SmCapacity: return format("kernels that fill the SMs leave no room for others: {}", example);
+    case Cause::SharedChannel: return format("they share hardware queues: {}", example);
+    case Cause::ContextSwitch: return format("contexts take turns on the GPU: {}", example);
+    case Cause::DefaultStream: return format("the legacy default stream orders them: {}", example);
     default:
       return worst.call == kNone ? format("events order them: {}", example)
-                                 : format("{} keeps the host from issuing {} until {} has ended", describe_call(process, worst.call), waiter, blocker);
+                                 : format("{} keeps the host from issuing {} until {} has ended",
+                                          describe_call(process, worst.call), waiter, blocker);
   }
 }
 
@@ -79,10 +80,13 @@ std::optional<Statement> why_priority_helps(const Graph& graph, const Replay& re
         for (SceneOp& op : edited.ops) op.priority = 0;
       };
       const double loss = share_of(replay.run(level).length, replay.untraced().length) - 1;
-      return Statement{format("The higher priority of {} lets {} start between the {} of {}. At equal priority it would wait for the last of them, {}.",
+      return Statement{format("The higher priority of {} lets {} start between the {} of {}. At equal priority it "
+                              "would wait for the last of them, {}.",
                               stream_label(graph.process, row.stream), describe_op(graph.process, row.op),
-                              count_text(static_cast<std::uint64_t>(graph.geometry.of(overtaken).waves), "wave"), describe_op(graph.process, overtaken),
-                              loss >= 0.01 ? format("and the program would take {} longer", percent_text(loss)) : "though that would cost the program nothing"),
+                              count_text(static_cast<std::uint64_t>(graph.geometry.of(overtaken).waves), "wave"),
+                              describe_op(graph.process, overtaken),
+                              loss >= 0.01 ? format("and the program would take {} longer", percent_text(loss))
+                                           : "though that would cost the program nothing"),
                        op_id(row.op)};
     }
   }
@@ -116,24 +120,32 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
     }
   }
   if (busy.empty()) return {};
-  if (busy.size() == 1) return {{format("All its work is on {}, which runs one operation at a time, so nothing overlaps.", stream_label(graph.process, busy.begin()->first)), op_id(example)}};
+  if (busy.size() == 1)
+    return {{format("All its work is on {}, which runs one operation at a time, so nothing overlaps.",
+                    stream_label(graph.process, busy.begin()->first)),
+             op_id(example)}};
 
   double sum = 0, busiest = 0;
   for (const auto& [stream, set] : busy) {
     sum += static_cast<double>(set.length());
     busiest = std::max(busiest, static_cast<double>(set.length()));
   }
-  const double hidden = std::clamp(share_of(sum - static_cast<double>(IntervalSet(std::move(all)).length()), sum - busiest), 0.0, 1.0);
+  const double hidden =
+      std::clamp(share_of(sum - static_cast<double>(IntervalSet(std::move(all)).length()), sum - busiest), 0.0, 1.0);
   const Obstacles obstacles = find_obstacles(graph, replay, device);
-  const auto cause = static_cast<Cause>(std::max_element(obstacles.total.values.begin(), obstacles.total.values.end()) - obstacles.total.values.begin());
+  const auto cause = static_cast<Cause>(std::max_element(obstacles.total.values.begin(), obstacles.total.values.end()) -
+                                        obstacles.total.values.begin());
 
   Statement statement{format("Its {} {}", count_text(busy.size(), "stream"),
-                             hidden < 0.02 ? "do not overlap" : format("overlap {}: {} of the work beside the busiest one's is hidden", hidden >= kGoodOverlap ? "well" : "in part", percent_text(hidden))),
+                             hidden < 0.02 ? "do not overlap"
+                                           : format("overlap {}: {} of the work beside the busiest one's is hidden",
+                                                    hidden >= kGoodOverlap ? "well" : "in part", percent_text(hidden))),
                       op_id(example)};
   if (hidden >= kGoodOverlap) {
     statement.text += ".";
   } else if (static_cast<double>(obstacles.total[cause]) > 0.1 * (sum - busiest)) {
-    statement.text += format("{} {}.", hidden < 0.02 ? " because" : ". The rest is not, mostly because", mechanism(graph, cause, obstacles.worst[cause], device));
+    statement.text += format("{} {}.", hidden < 0.02 ? " because" : ". The rest is not, mostly because",
+                             mechanism(graph, cause, obstacles.worst[cause], device));
     statement.explain = op_id(obstacles.worst[cause].waiter);
   } else {
     statement.text += ". Nothing holds them back: each one's work has ended by the time the host issues the next's.";

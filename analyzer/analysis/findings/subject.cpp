@@ -20,7 +20,8 @@ std::optional<std::int64_t> number_after(std::string_view text, std::string_view
 
 class Finder {
  public:
-  Finder(const Graph& graph, const Window& window) : graph_(graph), process_(graph.process), steady_(window.steady_part()) {}
+  Finder(const Graph& graph, const Window& window)
+      : graph_(graph), process_(graph.process), steady_(window.steady_part()) {}
 
   template <typename Matches>
   Index worst(Matches matches) const {
@@ -51,18 +52,25 @@ class Finder {
     for (Index stack = 0; stack < here.size(); ++stack) {
       const model::Frame& frame = process_.sites[stack].user;
       const std::string& path = process_.strings[frame.file];
-      here[stack] = frame.line == line && path.ends_with(file) && (path.size() == file.size() || path[path.size() - file.size() - 1] == '/');
+      here[stack] = frame.line == line && path.ends_with(file) &&
+                    (path.size() == file.size() || path[path.size() - file.size() - 1] == '/');
     }
-    const auto is_here = [&](Index call) { return call != kNone && graph_.calls.stack[call] < here.size() && here[graph_.calls.stack[call]]; };
+    const auto is_here = [&](Index call) {
+      return call != kNone && graph_.calls.stack[call] < here.size() && here[graph_.calls.stack[call]];
+    };
     Index longest = kNone;
-    const auto rank = [&](Index call) { return std::pair(steady_.touches({graph_.calls.start[call], graph_.calls.end[call]}), graph_.calls.duration(call)); };
+    const auto rank = [&](Index call) {
+      return std::pair(steady_.touches({graph_.calls.start[call], graph_.calls.end[call]}),
+                       graph_.calls.duration(call));
+    };
     for (Index call = 0; call < graph_.calls.size(); ++call) {
       const bool holds_up = graph_.host.blocks[call] != Blocks::Never || graph_.order.ops_of(call).empty();
       if (is_here(call) && holds_up && (longest == kNone || rank(call) > rank(longest))) longest = call;
     }
     // A line that blocks is explained by what it held up.
     const Instance blocked = longest == kNone ? Instance{} : blocked_in(graph_, longest);
-    if (blocked.waiter != kNone || blocked.blocker != kNone) return blocked.waiter != kNone ? blocked.waiter : blocked.blocker;
+    if (blocked.waiter != kNone || blocked.blocker != kNone)
+      return blocked.waiter != kNone ? blocked.waiter : blocked.blocker;
     return worst([&](Index op) { return is_here(graph_.ops.call[op]); });
   }
 
@@ -73,7 +81,8 @@ class Finder {
         if (!is_kernel(graph_.ops.kind[op])) return false;
         std::optional<bool>& known = matches[graph_.ops.name[op]];
         const std::string& full = process_.strings[graph_.ops.name[op]];
-        if (!known) known = exactly ? full == name || short_kernel_name(full) == name : full.find(name) != std::string::npos;
+        if (!known)
+          known = exactly ? full == name || short_kernel_name(full) == name : full.find(name) != std::string::npos;
         return *known;
       });
       if (found != kNone) return found;
@@ -88,7 +97,8 @@ class Finder {
 };
 
 Index worst_of_all(const Finder& finder, const Result& result) {
-  if (!result.findings.empty() && result.findings.front().worst.waiter != kNone) return result.findings.front().worst.waiter;
+  if (!result.findings.empty() && result.findings.front().worst.waiter != kNone)
+    return result.findings.front().worst.waiter;
   const StallGroup* worst = nullptr;
   for (const DeviceResult& device : result.devices) {
     for (const StallGroup& group : device.worst_stalls) {
@@ -103,7 +113,9 @@ Index worst_of_all(const Finder& finder, const Result& result) {
 Index find_subject(const Graph& graph, const Window& window, const Result& result, std::string_view what) {
   const Finder finder(graph, window);
   if (what.empty()) return worst_of_all(finder, result);
-  const auto op_numbered = [&](std::optional<std::int64_t> id) { return id && *id >= 0 && *id < graph.ops.size() ? static_cast<Index>(*id) : kNone; };
+  const auto op_numbered = [&](std::optional<std::int64_t> id) {
+    return id && *id >= 0 && *id < graph.ops.size() ? static_cast<Index>(*id) : kNone;
+  };
   if (const Index op = op_numbered(number_after(what, "op")); op != kNone) return op;
   if (const auto id = number_after(what, "stream")) return finder.on_stream(id, "");
   if (const auto id = number_after(what, "")) {

@@ -53,15 +53,21 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
   usage.filled = share_of(usage.filled, usage.compute * usage.length);
   usage.exposed_collectives = share(subtract(collectives, compute));
   for (Index engine = 0; engine < kEnginesPerDevice; ++engine) {
-    if (share(engines[engine]) > usage.engine) usage.engine = share(engines[engine]), usage.longest_copy = longest[engine];
+    if (share(engines[engine]) > usage.engine)
+      usage.engine = share(engines[engine]), usage.longest_copy = longest[engine];
   }
   return usage;
 }
 
 class Judge {
  public:
-  Judge(const Graph& graph, const Window& window, const Replay& replay, const Result& result, const DeviceResult& device)
-      : graph_(graph), window_(window), result_(result), device_(device), usage_(measure_usage(graph, window.main_part(), device.device)) {
+  Judge(const Graph& graph, const Window& window, const Replay& replay, const Result& result,
+        const DeviceResult& device)
+      : graph_(graph),
+        window_(window),
+        result_(result),
+        device_(device),
+        usage_(measure_usage(graph, window.main_part(), device.device)) {
     const double untraced = replay.untraced().length;
     headroom_ = std::max(0.0, share_of(untraced - replay.busiest_resource(), untraced));
   }
@@ -73,9 +79,11 @@ class Judge {
         stalled({Cause::LaunchOverhead, Cause::SmallCopies, Cause::Dispatch, Cause::DriverLock, Cause::Tracer}),
         stalled({Cause::HostWork}),
         usage_.exposed_collectives,
-        stalled({Cause::HostSync, Cause::Allocation, Cause::ModuleLoad, Cause::SharedChannel, Cause::ContextSwitch, Cause::Unknown}),
+        stalled({Cause::HostSync, Cause::Allocation, Cause::ModuleLoad, Cause::SharedChannel, Cause::ContextSwitch,
+                 Cause::Unknown}),
     }};
-    Verdict verdict{static_cast<Bound>(std::max_element(shares.values.begin(), shares.values.end()) - shares.values.begin())};
+    Verdict verdict{
+        static_cast<Bound>(std::max_element(shares.values.begin(), shares.values.end()) - shares.values.begin())};
     verdict.summary = statement(verdict.bound, shares[verdict.bound]);
     verdict.summary.text = format("Bound by {}", verdict.summary.text);
     for (const Bound other : {Bound::HostWork, Bound::Collectives}) {
@@ -90,7 +98,8 @@ class Judge {
     const model::Process& process = graph_.process;
     if (result_.startup_ns < kNotableCall) return std::nullopt;
     Index longest = kNone;
-    for (Index call = first_call_from(process, window_.startup.start); call < graph_.calls.size() && graph_.calls.start[call] < window_.startup.end; ++call) {
+    for (Index call = first_call_from(process, window_.startup.start);
+         call < graph_.calls.size() && graph_.calls.start[call] < window_.startup.end; ++call) {
       if (longest == kNone || graph_.calls.duration(call) > graph_.calls.duration(longest)) longest = call;
     }
     Statement statement{format("Start-up took {}, and no fix is scored on it", duration_text(result_.startup_ns))};
@@ -98,8 +107,9 @@ class Judge {
       const Index op = graph_.order.op_of(longest);
       const bool loads = graph_.host.cause[longest] == Cause::ModuleLoad && op != kNone;
       const std::string length = duration_text(graph_.calls.duration(longest));
-      statement.text += loads ? format(": the first launch of {} blocked for {} to load its module", describe_op(process, op), length)
-                              : format(": {} blocked for {}", describe_call(process, longest), length);
+      statement.text +=
+          loads ? format(": the first launch of {} blocked for {} to load its module", describe_op(process, op), length)
+                : format(": {} blocked for {}", describe_call(process, longest), length);
       if (op != kNone) statement.explain = op_id(op);
     }
     statement.text += ".";
@@ -114,38 +124,60 @@ class Judge {
   }
 
   const StallGroup* worst_of(Cause first, Cause last) const {
-    const auto found = std::find_if(device_.worst_stalls.begin(), device_.worst_stalls.end(), [&](const StallGroup& group) { return group.cause >= first && group.cause <= last; });
+    const auto found =
+        std::find_if(device_.worst_stalls.begin(), device_.worst_stalls.end(),
+                     [&](const StallGroup& group) { return group.cause >= first && group.cause <= last; });
     return found == device_.worst_stalls.end() ? nullptr : &*found;
   }
 
   static std::string id_of(Index op) { return op == kNone ? "" : op_id(op); }
 
   std::string more_overlap() const {
-    return headroom_ < 0.01 ? "More overlap gains under 1%." : format("More overlap gains at most {}.", percent_text(headroom_));
+    return headroom_ < 0.01 ? "More overlap gains under 1%."
+                            : format("More overlap gains at most {}.", percent_text(headroom_));
   }
 
   Statement statement(Bound bound, double share) const {
     const std::string percent = percent_text(share);
     if (bound == Bound::Sms) {
-      const std::string fill = usage_.filled < 0.75 ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
-      return {format("{}: kernels run {} of the time{}. {}", fill.empty() ? "the SMs" : "its kernels", percent, fill, more_overlap()), id_of(usage_.longest_kernel)};
+      const std::string fill =
+          usage_.filled < 0.75 ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
+      return {format("{}: kernels run {} of the time{}. {}", fill.empty() ? "the SMs" : "its kernels", percent, fill,
+                     more_overlap()),
+              id_of(usage_.longest_kernel)};
     }
     if (bound == Bound::Link) {
       const OpKind kind = graph_.ops.kind[usage_.longest_copy];
-      const char* engine = device_.properties.copy_engines == 1 ? "the one copy engine" : kind == OpKind::H2D ? "the upload engine" : kind == OpKind::D2H ? "the download engine" : "the engine for peer copies";
-      return {format("the link: {} is the bottleneck, busy {} of the time. {}", engine, percent, more_overlap()), id_of(usage_.longest_copy)};
+      const char* engine = device_.properties.copy_engines == 1 ? "the one copy engine"
+                           : kind == OpKind::H2D                ? "the upload engine"
+                           : kind == OpKind::D2H                ? "the download engine"
+                                                                : "the engine for peer copies";
+      return {format("the link: {} is the bottleneck, busy {} of the time. {}", engine, percent, more_overlap()),
+              id_of(usage_.longest_copy)};
     }
     if (bound == Bound::Collectives) {
-      return {format("collectives: for {} of the time one runs with no kernel beside it, which is the most that hiding them could gain. That time includes waiting for other ranks.", percent), id_of(usage_.longest_collective)};
+      return {format("collectives: for {} of the time one runs with no kernel beside it, which is the most that hiding "
+                     "them could gain. That time includes waiting for other ranks.",
+                     percent),
+              id_of(usage_.longest_collective)};
     }
-    const StallGroup* group = bound == Bound::Launches ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
+    const StallGroup* group = bound == Bound::Launches   ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
                               : bound == Bound::HostWork ? worst_of(Cause::HostWork, Cause::HostWork)
                                                          : worst_of(Cause::HostSync, Cause::Unknown);
-    std::string text = bound == Bound::Launches   ? format("launches: for {} of the time the GPU waits for its next short operation to arrive and start.", percent)
-                       : bound == Bound::HostWork ? format("work outside CUDA, or idling: the GPU waits for it {} of the time, which is the most that shortening it could gain.", percent)
-                                                  : format("waits: for {} of the time no kernel runs because something is blocked.", percent);
+    std::string text =
+        bound == Bound::Launches
+            ? format("launches: for {} of the time the GPU waits for its next short operation to arrive and start.",
+                     percent)
+        : bound == Bound::HostWork
+            ? format(
+                  "work outside CUDA, or idling: the GPU waits for it {} of the time, which is the most that "
+                  "shortening it could gain.",
+                  percent)
+            : format("waits: for {} of the time no kernel runs because something is blocked.", percent);
     if (group == nullptr) return {text};
-    if (bound != Bound::Launches) text += format(" The largest, {} of the time, is {}.", percent_text(share_of(group->total_ns, usage_.length)), group->waited_for);
+    if (bound != Bound::Launches)
+      text += format(" The largest, {} of the time, is {}.", percent_text(share_of(group->total_ns, usage_.length)),
+                     group->waited_for);
     return {text, id_of(group->worst.waiter)};
   }
 
@@ -160,7 +192,9 @@ class Judge {
 }  // namespace
 
 Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& replay, const Result& result) {
-  const DeviceResult& busiest = *std::max_element(result.devices.begin(), result.devices.end(), [](const DeviceResult& a, const DeviceResult& b) { return a.busy_ns < b.busy_ns; });
+  const DeviceResult& busiest =
+      *std::max_element(result.devices.begin(), result.devices.end(),
+                        [](const DeviceResult& a, const DeviceResult& b) { return a.busy_ns < b.busy_ns; });
   const Judge judge(graph, window, replay, result, busiest);
   Verdict verdict = judge.judge();
   const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device);

@@ -16,7 +16,9 @@ bool from_pool(const Graph& graph, Index call) {
   return graph.process.api_kind(call) == ApiKind::PoolAlloc || graph.process.api_kind(call) == ApiKind::PoolFree;
 }
 
-bool allocates(const Graph& graph, Index call) { return graph.host.cause[call] == Cause::Allocation && editable(graph, call); }
+bool allocates(const Graph& graph, Index call) {
+  return graph.host.cause[call] == Cause::Allocation && editable(graph, call);
+}
 
 // Allocations and frees only make sense together, so each family is one part.
 enum Family : std::uint64_t { kPlain, kPooled };
@@ -31,7 +33,9 @@ void allocate_once(const Evidence& evidence, const Keys& repeated, Scene& scene,
     if (previous != kNone && !is_sync(graph.process.api_kind(scene.calls[previous].call))) trims[row] = trims[previous];
     if (previous != kNone && graph.order.ops_of(scene.calls[previous].call).empty()) maps[row] = maps[previous];
     const bool pooled = from_pool(graph, call);
-    if (!allocates(graph, call) || !repeated.contains(site_key(graph.process, call)) || !keys.contains(pooled ? kPooled : kPlain)) continue;
+    if (!allocates(graph, call) || !repeated.contains(site_key(graph.process, call)) ||
+        !keys.contains(pooled ? kPooled : kPlain))
+      continue;
     maps[row] = pooled && scene.calls[row].cost > kSlowPoolCall;
     trims[row] = trims[row] || pooled;
     edits.cap_cost(row, pooled ? scene.lags.call : 0);
@@ -40,10 +44,12 @@ void allocate_once(const Evidence& evidence, const Keys& repeated, Scene& scene,
   }
   edits.finish();
   for (Tie& tie : scene.ties) {
-    if (blocks_call(tie.kind) && trims[tie.to]) tie.lag = std::min(tie.lag, static_cast<float>(std::min(scene.lags.wake, 2 * scene.lags.call)));
+    if (blocks_call(tie.kind) && trims[tie.to])
+      tie.lag = std::min(tie.lag, static_cast<float>(std::min(scene.lags.wake, 2 * scene.lags.call)));
   }
   for (Index row = 0; row < scene.calls.size(); ++row) {
-    if (trims[row] && is_sync(graph.process.api_kind(scene.calls[row].call))) scene.calls[row].cost = std::min(scene.calls[row].cost, scene.lags.call);
+    if (trims[row] && is_sync(graph.process.api_kind(scene.calls[row].call)))
+      scene.calls[row].cost = std::min(scene.calls[row].cost, scene.lags.call);
   }
   for (SceneOp& op : scene.ops) {
     if (op.call != kNone && maps[op.call]) op.anchored = 0;
@@ -55,33 +61,41 @@ Advice advise_allocating(const Graph& graph, std::span<const Part> parts) {
   const Instance& worst = parts.front().worst;
   std::string diagnosis = describe_call(process, worst.call);
   if (worst.blocker != kNone) {
-    diagnosis += format(" waits for the whole device: it held its thread for {}, until {} had ended", duration_text(worst.when.length()), describe_op(process, worst.blocker));
+    diagnosis += format(" waits for the whole device: it held its thread for {}, until {} had ended",
+                        duration_text(worst.when.length()), describe_op(process, worst.blocker));
   } else {
     diagnosis += format(" took {} to map or unmap memory", duration_text(worst.when.length()));
   }
   if (worst.waiter != kNone) diagnosis += format(", and {} was issued only then", describe_op(process, worst.waiter));
   const std::string assumes = "The buffers fit in memory side by side, and nothing relies on the wait inside a free.";
   if (from_pool(graph, worst.call)) {
-    return {"Keep the pool's memory between iterations",
-            diagnosis + ". The pool misses: by default it gives its free memory back at every sync, and must map it again.",
-            snippet(graph, worst.call,
-                    {"uint64_t keep = UINT64_MAX;\ncudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);",
-                     "cuuint64_t keep = UINT64_MAX;\ncuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);",
-                     "PYTORCH_CUDA_ALLOC_CONF=backend:native",
-                     "cupy.cuda.set_allocator(cupy.cuda.MemoryPool().malloc)"}),
-            assumes};
+    return {
+        "Keep the pool's memory between iterations",
+        diagnosis + ". The pool misses: by default it gives its free memory back at every sync, and must map it again.",
+        snippet(
+            graph, worst.call,
+            {"uint64_t keep = UINT64_MAX;\ncudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);",
+             "cuuint64_t keep = UINT64_MAX;\ncuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);",
+             "PYTORCH_CUDA_ALLOC_CONF=backend:native", "cupy.cuda.set_allocator(cupy.cuda.MemoryPool().malloc)"}),
+        assumes};
   }
   const model::Dialect dialect = dialect_of(graph, worst.call);
   const bool has_pool = dialect == model::Dialect::PyTorch || dialect == model::Dialect::CuPy;
-  const bool frees = std::any_of(parts.front().sites.begin(), parts.front().sites.end(), [&](const Part::Site& site) { return process.api_kind(site.call) == ApiKind::Free; });
-  diagnosis += !has_pool ? "."
-               : frees   ? ". The framework's pool misses because it is being emptied, by the program or because memory ran short."
-                         : ". The framework's pool misses because it is still growing: sizes change, or a stream or the host holds on to blocks.";
+  const bool frees = std::any_of(parts.front().sites.begin(), parts.front().sites.end(),
+                                 [&](const Part::Site& site) { return process.api_kind(site.call) == ApiKind::Free; });
+  diagnosis +=
+      !has_pool ? "."
+      : frees ? ". The framework's pool misses because it is being emptied, by the program or because memory ran short."
+              : ". The framework's pool misses because it is still growing: sizes change, or a stream or the host "
+                "holds on to blocks.";
   return {has_pool ? "Keep the memory pool from missing" : "Allocate outside the loop, or from a pool", diagnosis,
           snippet(graph, worst.call,
-                  {"cudaMalloc(&buffer, bytes);  // once, before the loop\n// or cudaMallocAsync and cudaFreeAsync on the stream that uses it",
-                   "cuMemAlloc(&buffer, bytes);  // once, before the loop\n// or cuMemAllocAsync and cuMemFreeAsync on the stream that uses it",
-                   "# no torch.cuda.empty_cache() in the loop; where sizes vary:\nPYTORCH_CUDA_ALLOC_CONF=expandable_segments:True",
+                  {"cudaMalloc(&buffer, bytes);  // once, before the loop\n// or cudaMallocAsync and cudaFreeAsync on "
+                   "the stream that uses it",
+                   "cuMemAlloc(&buffer, bytes);  // once, before the loop\n// or cuMemAllocAsync and cuMemFreeAsync on "
+                   "the stream that uses it",
+                   "# no torch.cuda.empty_cache() in the loop; where sizes "
+                   "vary:\nPYTORCH_CUDA_ALLOC_CONF=expandable_segments:True",
                    "# no free_all_blocks() in the loop; reuse arrays with out="}),
           assumes};
 }
@@ -93,8 +107,10 @@ void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes) 
   // A call that is made once has no loop to be moved out of.
   Keys seen, repeated;
   const Interval steady = evidence.window.steady_part().hull();
-  for (Index call = first_call_from(graph.process, steady.start); call < graph.calls.size() && graph.calls.start[call] < steady.end; ++call) {
-    if (allocates(graph, call) && !seen.insert(site_key(graph.process, call)).second) repeated.insert(site_key(graph.process, call));
+  for (Index call = first_call_from(graph.process, steady.start);
+       call < graph.calls.size() && graph.calls.start[call] < steady.end; ++call) {
+    if (allocates(graph, call) && !seen.insert(site_key(graph.process, call)).second)
+      repeated.insert(site_key(graph.process, call));
   }
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
@@ -103,9 +119,10 @@ void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes) 
       parts.add(from_pool(graph, row.call) ? kPooled : kPlain, scene, blocked_in(graph, row.call), {row.call});
     }
   }
-  fixes.push_back({Cause::Allocation, "allocate_once", false, parts.take(),
-                   [evidence, repeated](Scene& scene, const Keys& keys) { allocate_once(evidence, repeated, scene, keys); },
-                   [&graph](std::span<const Part> kept) { return advise_allocating(graph, kept); }});
+  fixes.push_back(
+      {Cause::Allocation, "allocate_once", false, parts.take(),
+       [evidence, repeated](Scene& scene, const Keys& keys) { allocate_once(evidence, repeated, scene, keys); },
+       [&graph](std::span<const Part> kept) { return advise_allocating(graph, kept); }});
 }
 
 }  // namespace whywait::analysis

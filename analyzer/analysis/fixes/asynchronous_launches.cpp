@@ -9,7 +9,8 @@ namespace whywait::analysis {
 namespace {
 
 bool forced_to_block(const Graph& graph, Index call) {
-  return graph.host.blocks[call] == Blocks::OnOwnEnd && graph.host.cause[call] == Cause::HostSync && graph.process.api_kind(call) != model::ApiKind::Copy;
+  return graph.host.blocks[call] == Blocks::OnOwnEnd && graph.host.cause[call] == Cause::HostSync &&
+         graph.process.api_kind(call) != model::ApiKind::Copy;
 }
 
 void unblock_launches(const Graph& graph, Scene& scene) {
@@ -23,9 +24,11 @@ void unblock_launches(const Graph& graph, Scene& scene) {
 Advice advise_unblocking(const Graph& graph, const Instance& worst) {
   const bool told = graph.process.settings.contains("CUDA_LAUNCH_BLOCKING");
   return {"Unset CUDA_LAUNCH_BLOCKING",
-          format("{} held its thread for {}, until its own {} had ended. {}, so the host never gets ahead of the GPU.", describe_call(graph.process, worst.call),
-                 duration_text(worst.when.length()), op_name(graph.process, graph.order.op_of(worst.call)),
-                 told ? "CUDA_LAUNCH_BLOCKING is set and makes every launch do that" : "Launches do that when CUDA_LAUNCH_BLOCKING is set"),
+          format("{} held its thread for {}, until its own {} had ended. {}, so the host never gets ahead of the GPU.",
+                 describe_call(graph.process, worst.call), duration_text(worst.when.length()),
+                 op_name(graph.process, graph.order.op_of(worst.call)),
+                 told ? "CUDA_LAUNCH_BLOCKING is set and makes every launch do that"
+                      : "Launches do that when CUDA_LAUNCH_BLOCKING is set"),
           "unset CUDA_LAUNCH_BLOCKING", "The program has its own syncs and events wherever it needs an order."};
 }
 
@@ -47,7 +50,8 @@ void propose_asynchronous_launches(const Evidence& evidence, std::vector<Fix>& f
   }
   // The setting is all or nothing. A thread that was descheduled in one launch is something else.
   if (blocked < 0.9 * launches) return;
-  fixes.push_back({Cause::HostSync, "unset_launch_blocking", true, parts.take(), [&graph](Scene& scene, const Keys&) { unblock_launches(graph, scene); },
+  fixes.push_back({Cause::HostSync, "unset_launch_blocking", true, parts.take(),
+                   [&graph](Scene& scene, const Keys&) { unblock_launches(graph, scene); },
                    [&graph](std::span<const Part> kept) { return advise_unblocking(graph, kept.front().worst); }});
 }
 

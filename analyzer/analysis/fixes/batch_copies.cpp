@@ -24,12 +24,14 @@ std::vector<Run> runs_of_copies(const Evidence& evidence, const Scene& scene) {
     const Index run = previous == kNone ? kNone : open[previous];
     const auto issued = graph.order.ops_of(call);
     if (issued.empty() && graph.process.api_kind(call) == model::ApiKind::StreamSync) open[row] = run;
-    if (issued.size() != 1 || !is_copy(graph.ops.kind[issued[0]]) || graph.ops.bytes[issued[0]] > kSmallCopyBytes) continue;
+    if (issued.size() != 1 || !is_copy(graph.ops.kind[issued[0]]) || graph.ops.bytes[issued[0]] > kSmallCopyBytes)
+      continue;
     if (!editable(graph, call) || (graph.ops.flags[issued[0]] & model::kFromGraph) != 0) continue;
     const Index op = scene.find_op(issued[0]);
     const SceneOp* last = run == kNone ? nullptr : &scene.ops[runs[run].back()];
     const bool downloads = scene.ops[op].kind == model::OpKind::D2H;
-    const bool continues = last != nullptr && last->kind == scene.ops[op].kind && last->stream == scene.ops[op].stream && (!ended || downloads);
+    const bool continues = last != nullptr && last->kind == scene.ops[op].kind &&
+                           last->stream == scene.ops[op].stream && (!ended || downloads);
     if (!continues) runs.emplace_back();
     open[row] = continues ? run : static_cast<Index>(runs.size() - 1);
     runs[open[row]].push_back(op);
@@ -38,7 +40,9 @@ std::vector<Run> runs_of_copies(const Evidence& evidence, const Scene& scene) {
   return runs;
 }
 
-std::uint64_t run_key(const Graph& graph, const Scene& scene, const Run& run) { return site_key(graph.process, graph.ops.call[scene.ops[run.front()].op]); }
+std::uint64_t run_key(const Graph& graph, const Scene& scene, const Run& run) {
+  return site_key(graph.process, graph.ops.call[scene.ops[run.front()].op]);
+}
 
 void batch(const Evidence& evidence, Scene& scene, const Keys& keys) {
   const Graph& graph = evidence.graph;
@@ -49,7 +53,8 @@ void batch(const Evidence& evidence, Scene& scene, const Keys& keys) {
     SceneOp& kept = scene.ops[run.back()];
     for (const Index row : std::span(run).first(run.size() - 1)) {
       SceneOp& op = scene.ops[row];
-      kept.work += static_cast<double>(graph.ops.bytes[op.op]) / kGatherBytesPerNs * scene.assumptions.pick(0.5, 1.5, 0.15);
+      kept.work +=
+          static_cast<double>(graph.ops.bytes[op.op]) / kGatherBytesPerNs * scene.assumptions.pick(0.5, 1.5, 0.15);
       op.work = op.issue_lag = op.hold_lag = op.staging = op.anchored = 0;
       op.engine = kNone;
       op.squeezes_in = merged[row] = true;
@@ -73,11 +78,15 @@ Advice advise_batching(const Graph& graph, std::span<const Part> parts) {
   std::uint64_t copies = 1;
   for (Index op = worst.blocker; op != worst.waiter && op != kNone; op = graph.order.next_in_stream[op]) ++copies;
   return {"Batch the tiny copies into one",
-          format("{} issues {} in a row, such as a {}. They took {} to issue, and each costs microseconds whatever its size.{}", describe_call(graph.process, worst.call),
-                 count_text(copies, "copy", "copies"), op_name(graph.process, worst.blocker), duration_text(worst.when.length()), other_sites(parts)),
+          format("{} issues {} in a row, such as a {}. They took {} to issue, and each costs microseconds whatever its "
+                 "size.{}",
+                 describe_call(graph.process, worst.call), count_text(copies, "copy", "copies"),
+                 op_name(graph.process, worst.blocker), duration_text(worst.when.length()), other_sites(parts)),
           snippet(graph, worst.call,
-                  {"cudaMemcpyAsync(to, from, total_bytes, kind, stream);  // of one packed buffer\n// or cudaMemcpy2DAsync, or cudaMemcpyBatchAsync",
-                   "cuMemcpyAsync(to, from, total_bytes, stream);  // of one packed buffer\n// or cuMemcpy2DAsync, or cuMemcpyBatchAsync",
+                  {"cudaMemcpyAsync(to, from, total_bytes, kind, stream);  // of one packed buffer\n// or "
+                   "cudaMemcpy2DAsync, or cudaMemcpyBatchAsync",
+                   "cuMemcpyAsync(to, from, total_bytes, stream);  // of one packed buffer\n// or cuMemcpy2DAsync, or "
+                   "cuMemcpyBatchAsync",
                    "torch.stack(pieces).to(device)  # or .tolist() once, on the way back",
                    "cupy.asarray(numpy.stack(pieces))  # or .get() once, on the way back"}),
           "The pieces lie in one buffer, or can be packed into one."};

@@ -28,8 +28,9 @@ bool capturable(const Graph& graph, const Scene& scene, Index row, const std::ve
   if (graph.host.cause[call] == Cause::QueueFull) return graph.process.api_kind(call) != ApiKind::GraphLaunch;
   if (blocks[row] || graph.host.cause[call] == Cause::ModuleLoad) return false;
   const ApiKind kind = graph.process.api_kind(call);
-  return kind == ApiKind::Launch || kind == ApiKind::CopyAsync || kind == ApiKind::Memset || kind == ApiKind::EventRecord ||
-         kind == ApiKind::StreamWaitEvent || kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree || kind == ApiKind::EventQuery ||
+  return kind == ApiKind::Launch || kind == ApiKind::CopyAsync || kind == ApiKind::Memset ||
+         kind == ApiKind::EventRecord || kind == ApiKind::StreamWaitEvent || kind == ApiKind::PoolAlloc ||
+         kind == ApiKind::PoolFree || kind == ApiKind::EventQuery ||
          (scene.calls[row].cost == 0 && kind != ApiKind::GraphLaunch);
 }
 
@@ -44,7 +45,8 @@ std::vector<Run> launch_bound_runs(const Graph& graph, const Scene& scene) {
   for (Index row = 0; row < scene.calls.size(); ++row) {
     const SceneCall& call = scene.calls[row];
     if (!capturable(graph, scene, row, blocks)) continue;
-    const bool continues = call.previous != kNone && run_of[call.previous] != kNone && call.gap <= framework_gap(graph, call.call);
+    const bool continues =
+        call.previous != kNone && run_of[call.previous] != kNone && call.gap <= framework_gap(graph, call.call);
     if (!continues) runs.emplace_back();
     run_of[row] = continues ? run_of[call.previous] : static_cast<Index>(runs.size() - 1);
     runs[run_of[row]].calls.push_back(row);
@@ -58,7 +60,8 @@ std::vector<Run> launch_bound_runs(const Graph& graph, const Scene& scene) {
     if (is_kernel(op.kind)) run.kernels.push_back(op.work);
   }
   std::erase_if(runs, [](const Run& run) {
-    return run.kernels.size() < kFewestKernels || median(run.kernels) > kShortKernel * run.host / static_cast<double>(run.ops);
+    return run.kernels.size() < kFewestKernels ||
+           median(run.kernels) > kShortKernel * run.host / static_cast<double>(run.ops);
   });
   return runs;
 }
@@ -66,7 +69,8 @@ std::vector<Run> launch_bound_runs(const Graph& graph, const Scene& scene) {
 void capture(const Graph& graph, Scene& scene) {
   // On an H100 a launch takes a few microseconds whatever the graph's size, and a node follows another within one.
   const double launch = scene.assumptions.pick(6'000, 15'000, 3'000), per_node = scene.assumptions.pick(20, 300, 0);
-  const double same_branch = scene.assumptions.pick(400, 1'000, 100), across = scene.assumptions.pick(1'200, 2'500, 400);
+  const double same_branch = scene.assumptions.pick(400, 1'000, 100),
+               across = scene.assumptions.pick(1'200, 2'500, 400);
   std::vector<bool> captured(scene.calls.size(), false);
   CallEdits edits(scene);
   for (const Run& run : launch_bound_runs(graph, scene)) {
@@ -91,23 +95,31 @@ void capture(const Graph& graph, Scene& scene) {
 
 Advice advise_graph(const Graph& graph, const Instance& worst) {
   std::vector<Time> durations;
-  for (Index call = first_call_from(graph.process, worst.when.start); call < graph.calls.size() && graph.calls.start[call] < worst.when.end; ++call) {
+  for (Index call = first_call_from(graph.process, worst.when.start);
+       call < graph.calls.size() && graph.calls.start[call] < worst.when.end; ++call) {
     if (graph.calls.thread[call] != graph.calls.thread[worst.call]) continue;
     for (const Index op : graph.order.ops_of(call)) durations.push_back(graph.ops.duration(op));
   }
   const auto count = static_cast<double>(std::max<std::size_t>(1, durations.size()));
-  return {"Capture these launches in a CUDA graph",
-          format("From {} on, the thread issues {} in a row at {} each, and the typical one runs for only {}. The GPU finishes each before the next arrives, so more "
-                 "streams cannot help.",
-                 describe_op(graph.process, worst.blocker), count_text(durations.size(), "operation"), duration_text(worst.when.length() / count), duration_text(median(durations))),
-          snippet(graph, worst.call,
-                  {"cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);  // once\nissue(stream);\ncudaStreamEndCapture(stream, &graph);\n"
-                   "cudaGraphInstantiate(&exec, graph);\ncudaGraphLaunch(exec, stream);  // each time",
-                   "cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);  // once\nissue(stream);\ncuStreamEndCapture(stream, &graph);\n"
-                   "cuGraphInstantiate(&exec, graph, 0);\ncuGraphLaunch(exec, stream);  // each time",
-                   "graph = torch.cuda.CUDAGraph()\nwith torch.cuda.graph(graph): step()  # once\ngraph.replay()  # each time; or torch.compile(mode=\"reduce-overhead\")",
-                   "stream.begin_capture(); step(); graph = stream.end_capture()  # once\ngraph.launch(stream)  # each time"}),
-          "The same kernels run on the same buffers each time, and the host code between the launches only issues them."};
+  return {
+      "Capture these launches in a CUDA graph",
+      format("From {} on, the thread issues {} in a row at {} each, and the typical one runs for only {}. The GPU "
+             "finishes each before the next arrives, so more "
+             "streams cannot help.",
+             describe_op(graph.process, worst.blocker), count_text(durations.size(), "operation"),
+             duration_text(worst.when.length() / count), duration_text(median(durations))),
+      snippet(
+          graph, worst.call,
+          {"cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);  // "
+           "once\nissue(stream);\ncudaStreamEndCapture(stream, &graph);\n"
+           "cudaGraphInstantiate(&exec, graph);\ncudaGraphLaunch(exec, stream);  // each time",
+           "cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);  // "
+           "once\nissue(stream);\ncuStreamEndCapture(stream, &graph);\n"
+           "cuGraphInstantiate(&exec, graph, 0);\ncuGraphLaunch(exec, stream);  // each time",
+           "graph = torch.cuda.CUDAGraph()\nwith torch.cuda.graph(graph): step()  # once\ngraph.replay()  # each time; "
+           "or torch.compile(mode=\"reduce-overhead\")",
+           "stream.begin_capture(); step(); graph = stream.end_capture()  # once\ngraph.launch(stream)  # each time"}),
+      "The same kernels run on the same buffers each time, and the host code between the launches only issues them."};
 }
 
 }  // namespace
@@ -119,7 +131,8 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
   for (const Scene& scene : evidence.scenes) {
     for (const Run& run : launch_bound_runs(graph, scene)) {
       ++runs;
-      Instance instance{{graph.calls.start[scene.calls[run.calls.front()].call], graph.calls.end[scene.calls[run.calls.back()].call]}};
+      Instance instance{{graph.calls.start[scene.calls[run.calls.front()].call],
+                         graph.calls.end[scene.calls[run.calls.back()].call]}};
       for (const Index row : run.calls) {
         const Index call = scene.calls[row].call, op = graph.order.op_of(call);
         if (op == kNone || !is_kernel(graph.ops.kind[op])) continue;
@@ -132,7 +145,11 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
   }
   // Building a graph costs more than its launches do, so it has to be launched again and again.
   if (runs < kFewestRuns && evidence.window.iterations.empty()) return;
-  Fix fix{Cause::LaunchOverhead, "capture_graph", false, parts.take(), [&graph](Scene& scene, const Keys&) { capture(graph, scene); },
+  Fix fix{Cause::LaunchOverhead,
+          "capture_graph",
+          false,
+          parts.take(),
+          [&graph](Scene& scene, const Keys&) { capture(graph, scene); },
           [&graph](std::span<const Part> kept) { return advise_graph(graph, kept.front().worst); }};
   if (!fix.parts.empty() && fix.parts.front().worst.blocker != kNone) fixes.push_back(std::move(fix));
 }

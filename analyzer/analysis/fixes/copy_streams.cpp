@@ -20,8 +20,9 @@ std::set<Index> computing_streams(const Scene& scene) {
 }
 
 bool movable(const Graph& graph, const std::set<Index>& computing, const SceneOp& op) {
-  return (op.kind == OpKind::H2D || op.kind == OpKind::D2H) && computing.contains(op.stream) && graph.ops.bytes[op.op] > kSmallCopyBytes &&
-         editable(graph, graph.ops.call[op.op]) && (graph.ops.flags[op.op] & model::kFromGraph) == 0;
+  return (op.kind == OpKind::H2D || op.kind == OpKind::D2H) && computing.contains(op.stream) &&
+         graph.ops.bytes[op.op] > kSmallCopyBytes && editable(graph, graph.ops.call[op.op]) &&
+         (graph.ops.flags[op.op] & model::kFromGraph) == 0;
 }
 
 /// The last operations of the three streams that one has become.
@@ -56,7 +57,8 @@ void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
     } else {
       if (upload_is_last) tie(lanes.up, row, scene.lags.cross_stream);
       // Within the stream, a tie to the operation just before is kept as it was recorded.
-      if (op.moved || scene.find_op(graph.order.previous_in_stream[op.op]) != lanes.main) tie(lanes.main, row, op.moved ? scene.lags.cross_stream : scene.lags.same_stream);
+      if (op.moved || scene.find_op(graph.order.previous_in_stream[op.op]) != lanes.main)
+        tie(lanes.main, row, op.moved ? scene.lags.cross_stream : scene.lags.same_stream);
       if (op.moved) tie(lanes.down, row, scene.lags.same_stream);
       (op.moved ? lanes.down : lanes.main) = row;
     }
@@ -83,17 +85,23 @@ Advice advise_copy_streams(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const Instance& worst = parts.front().worst;
   const Index copy = graph.order.op_of(worst.call);
-  std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time", describe_op(process, copy), stream_label(process, graph.ops.stream[copy]));
+  std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time",
+                                 describe_op(process, copy), stream_label(process, graph.ops.stream[copy]));
   if (worst.blocker != kNone && worst.when.length() > 0) {
-    diagnosis += format(": {} waited {} behind {}, though they use different hardware", op_name(process, worst.waiter), duration_text(worst.when.length()), describe_op(process, worst.blocker));
+    diagnosis += format(": {} waited {} behind {}, though they use different hardware", op_name(process, worst.waiter),
+                        duration_text(worst.when.length()), describe_op(process, worst.blocker));
   }
   return {"Move these copies to a stream of their own", diagnosis + "." + other_sites(parts),
           snippet(graph, worst.call,
-                  {"cudaMemcpyAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncudaEventRecord(copied, copy_stream);\ncudaStreamWaitEvent(compute_stream, copied);",
-                   "cuMemcpyHtoDAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncuEventRecord(copied, copy_stream);\ncuStreamWaitEvent(compute_stream, copied, 0);",
-                   "with torch.cuda.stream(copy_stream):\n    buffers[i % 2].copy_(host, non_blocking=True)\ntorch.cuda.current_stream().wait_stream(copy_stream)",
+                  {"cudaMemcpyAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncudaEventRecord(copied, "
+                   "copy_stream);\ncudaStreamWaitEvent(compute_stream, copied);",
+                   "cuMemcpyHtoDAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncuEventRecord(copied, "
+                   "copy_stream);\ncuStreamWaitEvent(compute_stream, copied, 0);",
+                   "with torch.cuda.stream(copy_stream):\n    buffers[i % 2].copy_(host, "
+                   "non_blocking=True)\ntorch.cuda.current_stream().wait_stream(copy_stream)",
                    "buffers[i % 2].set(host, stream=copy_stream)\ncompute_stream.wait_event(copy_stream.record())"}),
-          "There is a second buffer, so that a copy and the kernels beside it use different ones; events keep each upload ahead of its kernel and each download behind its own."};
+          "There is a second buffer, so that a copy and the kernels beside it use different ones; events keep each "
+          "upload ahead of its kernel and each download behind its own."};
 }
 
 }  // namespace
@@ -109,11 +117,13 @@ void propose_copy_streams(const Evidence& evidence, std::vector<Fix>& fixes) {
       const Index call = graph.ops.call[op.op], next = graph.order.next_in_stream[op.op];
       const Index waiter = op.kind == OpKind::D2H && next != kNone ? next : op.op;
       const Wait& wait = graph.waits[waiter];
-      const Time since = wait.dependency == kNone ? wait.ready : std::clamp(graph.ops.start[wait.dependency], wait.issued, wait.ready);
+      const Time since =
+          wait.dependency == kNone ? wait.ready : std::clamp(graph.ops.start[wait.dependency], wait.issued, wait.ready);
       parts.add(site_key(graph.process, call), scene, {{since, wait.ready}, waiter, wait.dependency, call}, {call});
     }
   }
-  fixes.push_back({Cause::StreamOrder, "copy_streams", true, parts.take(), [&graph](Scene& scene, const Keys& keys) { split_streams(graph, scene, keys); },
+  fixes.push_back({Cause::StreamOrder, "copy_streams", true, parts.take(),
+                   [&graph](Scene& scene, const Keys& keys) { split_streams(graph, scene, keys); },
                    [&graph](std::span<const Part> kept) { return advise_copy_streams(graph, kept); }});
 }
 

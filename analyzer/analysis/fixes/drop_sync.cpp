@@ -17,7 +17,8 @@ constexpr Time kSlowestWakeUp = 150'000;
 
 class Syncs {
  public:
-  Syncs(const Evidence& evidence, const Scene& scene) : graph_(evidence.graph), window_(evidence.window), scene_(scene), next_(next_calls(scene)) {}
+  Syncs(const Evidence& evidence, const Scene& scene)
+      : graph_(evidence.graph), window_(evidence.window), scene_(scene), next_(next_calls(scene)) {}
 
   bool droppable(Index row) const {
     const Index call = scene_.calls[row].call, blocker = graph_.host.blocker[call];
@@ -63,20 +64,23 @@ class Syncs {
   /// Such as a host callback: what the trace does not show cannot be replayed without the sync.
   bool waits_for_hidden_work(Index call) const {
     const Time known = std::max(graph_.calls.start[call], graph_.ops.end[graph_.host.blocker[call]]);
-    return is_sync(graph_.process.api_kind(call)) && graph_.calls.end[call] - known > std::max(kSlowestWakeUp, graph_.calls.duration(call) / 5);
+    return is_sync(graph_.process.api_kind(call)) &&
+           graph_.calls.end[call] - known > std::max(kSlowestWakeUp, graph_.calls.duration(call) / 5);
   }
 
   bool waits_for_collective(Index call) const {
     const auto covered = graph_.dependencies.covered_by(call);
     return graph_.ops.kind[graph_.host.blocker[call]] == OpKind::Collective ||
-           std::any_of(covered.begin(), covered.end(), [&](const Edge& edge) { return graph_.ops.kind[edge.from] == OpKind::Collective; });
+           std::any_of(covered.begin(), covered.end(),
+                       [&](const Edge& edge) { return graph_.ops.kind[edge.from] == OpKind::Collective; });
   }
 
   /// A download that comes back up at about its size went through the host's hands, as in a halo exchange.
   bool round_trip(Index down, Index up) const {
     const auto& ops = graph_.ops;
-    return up != kNone && ops.kind[down] == OpKind::D2H && ops.kind[up] == OpKind::H2D && ops.stream[down] == ops.stream[up] &&
-           ops.bytes[up] / kLikeSize <= ops.bytes[down] && ops.bytes[down] / kLikeSize <= ops.bytes[up];
+    return up != kNone && ops.kind[down] == OpKind::D2H && ops.kind[up] == OpKind::H2D &&
+           ops.stream[down] == ops.stream[up] && ops.bytes[up] / kLikeSize <= ops.bytes[down] &&
+           ops.bytes[down] / kLikeSize <= ops.bytes[up];
   }
 
   const Graph& graph_;
@@ -92,19 +96,24 @@ void drop(const Evidence& evidence, Scene& scene, const Keys& keys) {
   std::vector<Index> follower(scene.calls.size(), kNone);
   for (Index row = 0; row < scene.calls.size(); ++row) {
     const Index call = scene.calls[row].call;
-    if (graph.host.blocks[call] == Blocks::Never || !keys.contains(site_key(graph.process, call)) || !syncs.droppable(row)) continue;
+    if (graph.host.blocks[call] == Blocks::Never || !keys.contains(site_key(graph.process, call)) ||
+        !syncs.droppable(row))
+      continue;
     edits.unblock(row);
     edits.cap_cost(row, graph.order.ops_of(call).empty() ? 0 : scene.lags.call);
-    if (const Index after = syncs.next_action(row); after != kNone) follower[row] = scene.find_op(graph.order.op_of(after));
+    if (const Index after = syncs.next_action(row); after != kNone)
+      follower[row] = scene.find_op(graph.order.op_of(after));
   }
   // Where the sync carried data from one stream to another, an event takes its place.
   std::vector<Tie> events;
   for (const Tie& tie : scene.ties) {
     if (!blocks_call(tie.kind) || follower[tie.to] == kNone || follower[tie.to] <= tie.from) continue;
     const OpKind first = scene.ops[tie.from].kind, second = scene.ops[follower[tie.to]].kind;
-    if ((first == OpKind::H2D && is_kernel(second)) || (is_kernel(first) && (second == OpKind::D2H || second == OpKind::Collective))) {
+    if ((first == OpKind::H2D && is_kernel(second)) ||
+        (is_kernel(first) && (second == OpKind::D2H || second == OpKind::Collective))) {
       if (scene.ops[tie.from].stream == scene.ops[follower[tie.to]].stream) continue;
-      events.push_back({tie.from, follower[tie.to], kNone, static_cast<float>(scene.lags.cross_stream), TieKind::Inferred});
+      events.push_back(
+          {tie.from, follower[tie.to], kNone, static_cast<float>(scene.lags.cross_stream), TieKind::Inferred});
     }
   }
   edits.finish();
@@ -119,17 +128,25 @@ Advice advise_dropping(const Graph& graph, std::span<const Part> parts) {
   const bool reads = graph.ops.kind[blocker] == OpKind::D2H;
   std::string diagnosis = describe_call(process, worst.call);
   if (!place.library.empty()) diagnosis += format(", inside {},", place.library);
-  diagnosis += format(" held its thread for {}, until {} had ended", duration_text(worst.when.length()), describe_op(process, blocker));
-  if (worst.waiter != kNone) diagnosis += format(". Only then did the thread go on to {}, with the GPU run dry", describe_op(process, worst.waiter));
+  diagnosis += format(" held its thread for {}, until {} had ended", duration_text(worst.when.length()),
+                      describe_op(process, blocker));
+  if (worst.waiter != kNone)
+    diagnosis +=
+        format(". Only then did the thread go on to {}, with the GPU run dry", describe_op(process, worst.waiter));
   const Snippets dropping{"// remove the sync, use the Async call, or order streams with cudaStreamWaitEvent",
                           "// remove the sync, use the Async call, or order streams with cuStreamWaitEvent",
                           "# remove synchronize(); copy with non_blocking=True", "# remove synchronize()"};
-  const Snippets deferring{"cudaMemcpyAsync(&pinned[i], result, bytes, cudaMemcpyDeviceToHost, stream);\n// read them all after the iteration's last sync",
-                           "cuMemcpyDtoHAsync(&pinned[i], result, bytes, stream);\n// read them all after the iteration's last sync",
-                           "results.append(result.detach())  # no .item(), .cpu() or `if tensor` here\n# read them all at the end of the step",
-                           "results.append(result)  # no .get(), float() or `if array` here\n# read them all at the end of the step"};
-  return {reads ? "Defer this sync" : "Drop this sync", diagnosis + "." + other_sites(parts), snippet(graph, worst.call, reads ? deferring : dropping),
-          "Until the iteration's last sync, the host does not need these results or touch the buffers in use, and no other stream relies on this wait."};
+  const Snippets deferring{
+      "cudaMemcpyAsync(&pinned[i], result, bytes, cudaMemcpyDeviceToHost, stream);\n// read them all after the "
+      "iteration's last sync",
+      "cuMemcpyDtoHAsync(&pinned[i], result, bytes, stream);\n// read them all after the iteration's last sync",
+      "results.append(result.detach())  # no .item(), .cpu() or `if tensor` here\n# read them all at the end of the "
+      "step",
+      "results.append(result)  # no .get(), float() or `if array` here\n# read them all at the end of the step"};
+  return {reads ? "Defer this sync" : "Drop this sync", diagnosis + "." + other_sites(parts),
+          snippet(graph, worst.call, reads ? deferring : dropping),
+          "Until the iteration's last sync, the host does not need these results or touch the buffers in use, and no "
+          "other stream relies on this wait."};
 }
 
 }  // namespace
@@ -147,7 +164,8 @@ void propose_dropping_syncs(const Evidence& evidence, std::vector<Fix>& fixes) {
       if (syncs.droppable(row)) parts.add(site_key(graph.process, call), scene, blocked_in(graph, call), {call});
     }
   }
-  fixes.push_back({Cause::HostSync, "drop_sync", true, parts.take(), [evidence](Scene& scene, const Keys& keys) { drop(evidence, scene, keys); },
+  fixes.push_back({Cause::HostSync, "drop_sync", true, parts.take(),
+                   [evidence](Scene& scene, const Keys& keys) { drop(evidence, scene, keys); },
                    [&graph](std::span<const Part> kept) { return advise_dropping(graph, kept); }});
 }
 

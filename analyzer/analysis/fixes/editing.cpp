@@ -18,8 +18,12 @@ bool editable(const Graph& graph, Index call) {
 }
 
 Instance blocked_in(const Graph& graph, Index call) {
-  Instance instance{{graph.calls.start[call], graph.calls.end[call]}, kNone, graph.stood_still(call) ? graph.host.blocker[call] : kNone, call};
-  for (Index next = call + 1; next < graph.calls.size() && next - call < kCallsToNextIssue && instance.waiter == kNone; ++next) {
+  Instance instance{{graph.calls.start[call], graph.calls.end[call]},
+                    kNone,
+                    graph.stood_still(call) ? graph.host.blocker[call] : kNone,
+                    call};
+  for (Index next = call + 1; next < graph.calls.size() && next - call < kCallsToNextIssue && instance.waiter == kNone;
+       ++next) {
     if (graph.calls.thread[next] == graph.calls.thread[call]) instance.waiter = graph.order.op_of(next);
   }
   return instance;
@@ -34,7 +38,9 @@ std::vector<Index> next_calls(const Scene& scene) {
 }
 
 void CallEdits::finish() {
-  std::erase_if(scene_.ties, [&](const Tie& tie) { return (blocks_call(tie.kind) || tie.kind == TieKind::Lock) && unblocked_[tie.to]; });
+  std::erase_if(scene_.ties, [&](const Tie& tie) {
+    return (blocks_call(tie.kind) || tie.kind == TieKind::Lock) && unblocked_[tie.to];
+  });
   for (Index row = 0; row < scene_.calls.size(); ++row) {
     if (unblocked_[row]) scene_.calls[row].release = 0;
   }
@@ -48,7 +54,8 @@ model::Dialect dialect_of(const Graph& graph, Index call) {
   if (process.identity.source == model::Source::Kineto) return model::Dialect::PyTorch;
   if (call == kNone) return model::Dialect::Cuda;
   const Index stack = graph.calls.stack[call];
-  if (stack < process.sites.size() && process.sites[stack].dialect != model::Dialect::Cuda) return process.sites[stack].dialect;
+  if (stack < process.sites.size() && process.sites[stack].dialect != model::Dialect::Cuda)
+    return process.sites[stack].dialect;
   return process.api_name(call).starts_with("cuda") ? model::Dialect::Cuda : model::Dialect::Driver;
 }
 
@@ -57,7 +64,8 @@ double framework_gap(const Graph& graph, Index call) {
 }
 
 std::string snippet(const Graph& graph, Index call, const Snippets& snippets) {
-  const EnumArray<model::Dialect, const char*, 5> texts{{snippets.cuda, snippets.driver, snippets.pytorch, snippets.cupy, snippets.cuda}};
+  const EnumArray<model::Dialect, const char*, 5> texts{
+      {snippets.cuda, snippets.driver, snippets.pytorch, snippets.cupy, snippets.cuda}};
   return texts[dialect_of(graph, call)];
 }
 

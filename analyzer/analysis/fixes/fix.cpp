@@ -4,7 +4,8 @@
 
 namespace whywait::analysis {
 
-void PartList::add(std::uint64_t key, const Scene& scene, const Instance& instance, std::initializer_list<Index> calls) {
+void PartList::add(std::uint64_t key, const Scene& scene, const Instance& instance,
+                   std::initializer_list<Index> calls) {
   const auto [row, fresh] = parts_.try_emplace(key);
   Part& part = row->second;
   part.key = key;
@@ -14,7 +15,8 @@ void PartList::add(std::uint64_t key, const Scene& scene, const Instance& instan
   for (const Index call : calls) {
     if (call == kNone || site_key(graph_.process, call) == counted) continue;
     counted = site_key(graph_.process, call);
-    auto site = std::find_if(part.sites.begin(), part.sites.end(), [&](const Part::Site& known) { return site_key(graph_.process, known.call) == counted; });
+    auto site = std::find_if(part.sites.begin(), part.sites.end(),
+                             [&](const Part::Site& known) { return site_key(graph_.process, known.call) == counted; });
     if (site == part.sites.end()) site = part.sites.insert(site, {call});
     site->count += std::max(1.0, scene.weight);
   }
@@ -32,10 +34,10 @@ std::vector<Part> PartList::take() {
 
 std::vector<Fix> propose_fixes(const Evidence& evidence) {
   std::vector<Fix> fixes;
-  for (const auto propose :
-       {propose_pinning, propose_allocating_once, propose_warming_up, propose_leaving_default_stream,
-        propose_separate_queues, propose_small_copy_first, propose_priority, propose_one_context, propose_batching,
-        propose_asynchronous_launches, propose_graph, propose_dropping_syncs, propose_narrower_waits, propose_copy_streams}) {
+  for (const auto propose : {propose_pinning, propose_allocating_once, propose_warming_up,
+                             propose_leaving_default_stream, propose_separate_queues, propose_small_copy_first,
+                             propose_priority, propose_one_context, propose_batching, propose_asynchronous_launches,
+                             propose_graph, propose_dropping_syncs, propose_narrower_waits, propose_copy_streams}) {
     propose(evidence, fixes);
   }
   std::erase_if(fixes, [](const Fix& fix) { return fix.parts.empty(); });

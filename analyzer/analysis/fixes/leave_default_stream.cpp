@@ -42,7 +42,8 @@ Carries carries(const Graph& graph, Index from, Index to) {
 }
 
 bool removable(const Graph& graph, const Scene& scene, const Tie& tie, Carries level) {
-  return tie.kind == TieKind::DefaultStream && editable(graph, tie.via) && carries(graph, scene.ops[tie.from].op, scene.ops[tie.to].op) <= level;
+  return tie.kind == TieKind::DefaultStream && editable(graph, tie.via) &&
+         carries(graph, scene.ops[tie.from].op, scene.ops[tie.to].op) <= level;
 }
 
 Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> parts) {
@@ -50,17 +51,25 @@ Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> p
   const Instance& worst = parts.front().worst;
   const Index issued = graph.order.op_of(worst.call);
   const std::string culprit = issued == kNone ? describe_call(process, worst.call) : describe_op(process, issued);
-  std::string diagnosis = format("{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in turn. So {} ",
-                                 culprit, describe_op(process, worst.waiter));
-  diagnosis += worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
-  return {"Move this work off the default stream", diagnosis + describe_op(process, worst.blocker) + "." + other_sites(parts),
-          snippet(graph, worst.call,
-                  {"kernel<<<grid, block, 0, stream>>>(...);  // or the Async call, with a stream\n// or create the others with cudaStreamNonBlocking",
-                   "cuLaunchKernel(..., stream, ...);  // or the Async call, with a stream\n// or create the others with CU_STREAM_NON_BLOCKING",
-                   "with torch.cuda.stream(stream): ...",
-                   "stream = cupy.cuda.Stream(non_blocking=True)\nwith stream: ..."}),
-          level == Carries::Nothing ? "Work that shares data with it goes on the same stream, or is ordered with it by an event."
-                                    : "The kernels next to these copies do not use the data being copied, as when the next batch is prefetched."};
+  std::string diagnosis = format(
+      "{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in "
+      "turn. So {} ",
+      culprit, describe_op(process, worst.waiter));
+  diagnosis +=
+      worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
+  return {
+      "Move this work off the default stream",
+      diagnosis + describe_op(process, worst.blocker) + "." + other_sites(parts),
+      snippet(
+          graph, worst.call,
+          {"kernel<<<grid, block, 0, stream>>>(...);  // or the Async call, with a stream\n// or create the others "
+           "with cudaStreamNonBlocking",
+           "cuLaunchKernel(..., stream, ...);  // or the Async call, with a stream\n// or create the others with "
+           "CU_STREAM_NON_BLOCKING",
+           "with torch.cuda.stream(stream): ...", "stream = cupy.cuda.Stream(non_blocking=True)\nwith stream: ..."}),
+      level == Carries::Nothing
+          ? "Work that shares data with it goes on the same stream, or is ordered with it by an event."
+          : "The kernels next to these copies do not use the data being copied, as when the next batch is prefetched."};
 }
 
 void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fixes) {
@@ -81,7 +90,9 @@ void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fi
   }
   if (!adds_any) return;
   const auto apply = [&graph, level](Scene& scene, const Keys& keys) {
-    std::erase_if(scene.ties, [&](const Tie& tie) { return removable(graph, scene, tie, level) && keys.contains(site_key(graph.process, tie.via)); });
+    std::erase_if(scene.ties, [&](const Tie& tie) {
+      return removable(graph, scene, tie, level) && keys.contains(site_key(graph.process, tie.via));
+    });
   };
   fixes.push_back({Cause::DefaultStream, "leave_default_stream", level != Carries::Nothing, parts.take(), apply,
                    [&graph, level](std::span<const Part> kept) { return advise_leaving(graph, level, kept); }});

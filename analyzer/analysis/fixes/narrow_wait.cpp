@@ -30,7 +30,8 @@ std::set<StreamPair> pairs_without_overlap(const Evidence& evidence) {
   for (auto& [stream, parts] : intervals) busy[stream] = IntervalSet(std::move(parts));
   std::erase_if(pairs, [&](const StreamPair& pair) {
     const IntervalSet &first = busy[pair.first], &second = busy[pair.second];
-    return pair.first == pair.second || intersect(first, second).length() >= kHardlyAnyOverlap * std::min(first.length(), second.length());
+    return pair.first == pair.second ||
+           intersect(first, second).length() >= kHardlyAnyOverlap * std::min(first.length(), second.length());
   });
   return pairs;
 }
@@ -51,7 +52,9 @@ std::vector<Narrowing> narrowings(const Graph& graph, const std::set<StreamPair>
     if (!doubted.contains({from.stream, to.stream}) || !editable(graph, tie.via)) continue;
     Index target = std::exchange(last_target.try_emplace({from.stream, to.stream}, kNone).first->second, tie.from);
     // A download or a collective is there to carry what was computed, and a collective's result is there to be used.
-    if (to.kind == OpKind::D2H || to.kind == OpKind::Peer || to.kind == OpKind::Collective || from.kind == OpKind::Collective || from.kind == OpKind::Peer) continue;
+    if (to.kind == OpKind::D2H || to.kind == OpKind::Peer || to.kind == OpKind::Collective ||
+        from.kind == OpKind::Collective || from.kind == OpKind::Peer)
+      continue;
     if (from.kind == OpKind::H2D && uses_sms(to.kind)) {
       const Index before = scene.find_op(graph.order.previous_in_stream[from.op]);
       const bool covers_several = before != kNone && before != target && scene.ops[before].kind == OpKind::H2D;
@@ -76,21 +79,32 @@ Advice advise_narrowing(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const Instance& worst = parts.front().worst;
   const std::string waiter = describe_op(process, worst.waiter), blocker = describe_op(process, worst.blocker);
-  std::string diagnosis = format("{} makes {} wait for all that {} was given before the event, so {} ", describe_call(process, worst.call),
-                                 stream_label(process, graph.ops.stream[worst.waiter]), stream_label(process, graph.ops.stream[worst.blocker]), waiter);
-  diagnosis += worst.when.length() > 0 ? format("waited {} for {}", duration_text(worst.when.length()), blocker) : "comes after " + blocker;
+  std::string diagnosis =
+      format("{} makes {} wait for all that {} was given before the event, so {} ", describe_call(process, worst.call),
+             stream_label(process, graph.ops.stream[worst.waiter]),
+             stream_label(process, graph.ops.stream[worst.blocker]), waiter);
+  diagnosis += worst.when.length() > 0 ? format("waited {} for {}", duration_text(worst.when.length()), blocker)
+                                       : "comes after " + blocker;
   const OpKind first = graph.ops.kind[worst.blocker], second = graph.ops.kind[worst.waiter];
-  const std::string assumes = second == OpKind::H2D  ? format("The upload goes to a second buffer, which {} does not use.", blocker)
-                              : first == OpKind::D2H ? format("{} writes to a second buffer, not the one being downloaded.", waiter)
-                              : first == OpKind::H2D ? format("{} reads what was uploaded earlier, not this {}; if it needs that, upload one round ahead into a second buffer.", waiter, blocker)
-                                                     : format("{} does not use what {} computes.", waiter, blocker);
-  return {"Narrow or drop this wait", diagnosis + ". The two streams hardly ever run together." + other_sites(parts),
-          snippet(graph, worst.call,
-                  {"cudaEventRecord(needed, other);  // just after the last work that is really needed\ncudaStreamWaitEvent(stream, needed);",
-                   "cuEventRecord(needed, other);  // just after the last work that is really needed\ncuStreamWaitEvent(stream, needed, 0);",
-                   "needed = other.record_event()  # just after the last work that is really needed\nstream.wait_event(needed)  # in place of wait_stream",
-                   "needed = other.record()  # just after the last work that is really needed\nstream.wait_event(needed)"}),
-          assumes};
+  const std::string assumes =
+      second == OpKind::H2D  ? format("The upload goes to a second buffer, which {} does not use.", blocker)
+      : first == OpKind::D2H ? format("{} writes to a second buffer, not the one being downloaded.", waiter)
+      : first == OpKind::H2D ? format(
+                                   "{} reads what was uploaded earlier, not this {}; if it needs that, upload one "
+                                   "round ahead into a second buffer.",
+                                   waiter, blocker)
+                             : format("{} does not use what {} computes.", waiter, blocker);
+  return {
+      "Narrow or drop this wait", diagnosis + ". The two streams hardly ever run together." + other_sites(parts),
+      snippet(graph, worst.call,
+              {"cudaEventRecord(needed, other);  // just after the last work that is really "
+               "needed\ncudaStreamWaitEvent(stream, needed);",
+               "cuEventRecord(needed, other);  // just after the last work that is really "
+               "needed\ncuStreamWaitEvent(stream, needed, 0);",
+               "needed = other.record_event()  # just after the last work that is really "
+               "needed\nstream.wait_event(needed)  # in place of wait_stream",
+               "needed = other.record()  # just after the last work that is really needed\nstream.wait_event(needed)"}),
+      assumes};
 }
 
 }  // namespace
@@ -106,10 +120,12 @@ void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes) {
       const Wait& wait = graph.waits[to];
       const Index previous = graph.order.previous_in_stream[to];
       const Time free = std::clamp(previous == kNone ? wait.issued : graph.ops.end[previous], wait.issued, wait.ready);
-      parts.add(narrowing.key, scene, {{wait.dependency == from ? free : wait.ready, wait.ready}, to, from, tie.via}, {tie.via, graph.calls.record[tie.via]});
+      parts.add(narrowing.key, scene, {{wait.dependency == from ? free : wait.ready, wait.ready}, to, from, tie.via},
+                {tie.via, graph.calls.record[tie.via]});
     }
   }
-  fixes.push_back({Cause::EventWait, "narrow_wait", true, parts.take(), [&graph, doubted](Scene& scene, const Keys& keys) { narrow(graph, doubted, scene, keys); },
+  fixes.push_back({Cause::EventWait, "narrow_wait", true, parts.take(),
+                   [&graph, doubted](Scene& scene, const Keys& keys) { narrow(graph, doubted, scene, keys); },
                    [&graph](std::span<const Part> kept) { return advise_narrowing(graph, kept); }});
 }
 

@@ -17,9 +17,12 @@ void share_context(const Graph& graph, Scene& scene) {
 
 Advice advise_one_context(const Graph& graph, const Instance& worst) {
   return {"Use one context for all threads",
-          format("{} was ready but waited {} while {} of another context had the GPU. Contexts take turns; only streams of one context run side by side.",
-                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()), describe_op(graph.process, worst.blocker)),
-          "cuDevicePrimaryCtxRetain(&context, device);  // once\ncuCtxSetCurrent(context);  // in each thread, with a stream of its own",
+          format("{} was ready but waited {} while {} of another context had the GPU. Contexts take turns; only "
+                 "streams of one context run side by side.",
+                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()),
+                 describe_op(graph.process, worst.blocker)),
+          "cuDevicePrimaryCtxRetain(&context, device);  // once\ncuCtxSetCurrent(context);  // in each thread, with a "
+          "stream of its own",
           "The threads do not need each other's faults or memory kept apart."};
 }
 
@@ -31,7 +34,8 @@ void propose_one_context(const Evidence& evidence, std::vector<Fix>& fixes) {
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& op : scene.ops) {
       const Wait& wait = graph.waits[op.op];
-      if (wait.held == Cause::ContextSwitch) parts.add(0, scene, {{wait.at_head, wait.released}, op.op, wait.holder}, {graph.ops.call[op.op]});
+      if (wait.held == Cause::ContextSwitch)
+        parts.add(0, scene, {{wait.at_head, wait.released}, op.op, wait.holder}, {graph.ops.call[op.op]});
     }
   }
   fixes.push_back({Cause::ContextSwitch, "one_context", false, parts.take(),

@@ -26,8 +26,10 @@ PinnedRate pinned_rate(const Graph& graph, Index device, OpKind kind) {
   const auto& ops = graph.ops;
   std::vector<double> seen;
   for (Index op = 0; op < ops.size(); ++op) {
-    if (ops.kind[op] != kind || ops.memory[op] != model::MemoryKind::Pinned || ops.bytes[op] < kBytesToShowRate) continue;
-    if (graph.process.device_of(op) == device) seen.push_back(share_of(static_cast<double>(ops.bytes[op]), ops.duration(op)));
+    if (ops.kind[op] != kind || ops.memory[op] != model::MemoryKind::Pinned || ops.bytes[op] < kBytesToShowRate)
+      continue;
+    if (graph.process.device_of(op) == device)
+      seen.push_back(share_of(static_cast<double>(ops.bytes[op]), ops.duration(op)));
   }
   const auto around = [](double rate, double poor, double good) { return PinnedRate{rate, poor * rate, good * rate}; };
   const model::Device& properties = graph.process.devices[device];
@@ -48,7 +50,8 @@ bool worth_pinning(const Graph& graph, const Scene& scene, const std::vector<Ind
   if (graph.ops.bytes[op.op] > kSmallCopyBytes) return true;
   // A tiny copy gets no faster. It only stops blocking, which is no use if the program then waits for it.
   const bool then_syncs = next[op.call] != kNone && is_sync(graph.process.api_kind(scene.calls[next[op.call]].call));
-  return graph.host.blocks[call] != Blocks::Never && graph.process.api_kind(call) == model::ApiKind::CopyAsync && !then_syncs;
+  return graph.host.blocks[call] != Blocks::Never && graph.process.api_kind(call) == model::ApiKind::CopyAsync &&
+         !then_syncs;
 }
 
 /// Per call, whether its thread syncs later. If not, the program relies on a download's blocking to get its data.
@@ -57,7 +60,8 @@ std::vector<bool> syncs_later(const Graph& graph, const Scene& scene, const std:
   for (auto row = static_cast<Index>(scene.calls.size()); row-- > 0;) {
     if (next[row] == kNone) continue;
     const Index call = scene.calls[next[row]].call;
-    later[row] = later[next[row]] || (graph.host.blocks[call] != Blocks::Never && graph.host.cause[call] == Cause::HostSync);
+    later[row] =
+        later[next[row]] || (graph.host.blocks[call] != Blocks::Never && graph.host.cause[call] == Cause::HostSync);
   }
   return later;
 }
@@ -94,27 +98,33 @@ void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates
   }
 }
 
-Advice advise_pinning(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates, std::span<const Part> parts) {
+Advice advise_pinning(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates,
+                      std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const Instance& worst = parts.front().worst;
   const Index op = graph.order.op_of(worst.call);
   const auto bytes = static_cast<double>(graph.ops.bytes[op]);
   const PinnedRate& rate = rates[process.device_of(op)][graph.ops.kind[op] == OpKind::D2H ? 1 : 0];
-  std::string diagnosis = format("{} copies {} {} pageable memory, which the driver stages through a buffer of its own",
-                                 describe_call(process, worst.call), bytes_text(bytes), graph.ops.kind[op] == OpKind::H2D ? "from" : "to");
+  std::string diagnosis =
+      format("{} copies {} {} pageable memory, which the driver stages through a buffer of its own",
+             describe_call(process, worst.call), bytes_text(bytes), graph.ops.kind[op] == OpKind::H2D ? "from" : "to");
   if (bytes > kSmallCopyBytes) {
-    diagnosis += format(": {} on the engine, against about {} pinned", rate_text(1e9 * share_of(bytes, graph.ops.duration(op))), rate_text(1e9 * rate.expected));
+    diagnosis += format(": {} on the engine, against about {} pinned",
+                        rate_text(1e9 * share_of(bytes, graph.ops.duration(op))), rate_text(1e9 * rate.expected));
   }
   const bool asynchronous = process.api_kind(worst.call) == model::ApiKind::CopyAsync;
-  diagnosis += format(". {} its thread for {}", asynchronous ? "Though asynchronous by name, it held" : "It held", duration_text(worst.when.length()));
+  diagnosis += format(". {} its thread for {}", asynchronous ? "Though asynchronous by name, it held" : "It held",
+                      duration_text(worst.when.length()));
   if (worst.waiter != kNone) diagnosis += format(", and {} was issued only then", describe_op(process, worst.waiter));
-  return {"Pin the host buffers", diagnosis + "." + other_sites(parts),
-          snippet(graph, worst.call,
-                  {"cudaMallocHost(&buffer, bytes);  // once; or cudaHostRegister",
-                   "cuMemHostAlloc(&buffer, bytes, 0);  // once; or cuMemHostRegister",
-                   "host = host.pin_memory()  # once; or DataLoader(pin_memory=True)\ndevice.copy_(host, non_blocking=True)",
-                   "host = cupyx.empty_pinned(shape, dtype)  # once"}),
-          "The buffers are pinned once, and the host leaves each alone until a sync has followed its copy."};
+  return {
+      "Pin the host buffers", diagnosis + "." + other_sites(parts),
+      snippet(
+          graph, worst.call,
+          {"cudaMallocHost(&buffer, bytes);  // once; or cudaHostRegister",
+           "cuMemHostAlloc(&buffer, bytes, 0);  // once; or cuMemHostRegister",
+           "host = host.pin_memory()  # once; or DataLoader(pin_memory=True)\ndevice.copy_(host, non_blocking=True)",
+           "host = cupyx.empty_pinned(shape, dtype)  # once"}),
+      "The buffers are pinned once, and the host leaves each alone until a sync has followed its copy."};
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ namespace whywait::analysis {
 namespace {
 
 struct Load {
-  double work = 0;       // On the SMs.
-  double in_waves = 0;   // Of that, by kernels of several waves.
+  double work = 0;      // On the SMs.
+  double in_waves = 0;  // Of that, by kernels of several waves.
   Index heaviest = kNone;
 };
 
@@ -23,7 +23,8 @@ std::map<Index, Load> loads_by_stream(const Evidence& evidence) {
       load.work += scene.weight * op.work * op.shape.slots;
       if (op.shape.waves < 2) continue;
       load.in_waves += scene.weight * op.work;
-      if (load.heaviest == kNone || evidence.graph.ops.duration(op.op) > evidence.graph.ops.duration(load.heaviest)) load.heaviest = op.op;
+      if (load.heaviest == kNone || evidence.graph.ops.duration(op.op) > evidence.graph.ops.duration(load.heaviest))
+        load.heaviest = op.op;
     }
   }
   return loads;
@@ -53,24 +54,29 @@ Advice advise_priority(const Graph& graph, std::span<const Part> parts) {
   const Instance& worst = parts.front().worst;
   const Index stream = graph.ops.stream[worst.waiter];
   const std::string waiter = describe_op(process, worst.waiter);
-  std::string diagnosis = worst.when.length() > 0 ? format("{} was ready but waited {} for free SMs", waiter, duration_text(worst.when.length()))
+  std::string diagnosis = worst.when.length() > 0 ? format("{} was ready but waited {} for free SMs", waiter,
+                                                           duration_text(worst.when.length()))
                                                   : format("{} would wait for free SMs", waiter);
-  diagnosis += format(": {} has {} of blocks, and without a higher priority all of them go first.", describe_op(process, worst.blocker),
+  diagnosis += format(": {} has {} of blocks, and without a higher priority all of them go first.",
+                      describe_op(process, worst.blocker),
                       count_text(static_cast<std::uint64_t>(graph.geometry.of(worst.blocker).waves), "wave"));
-  if (graph.ops.kind[worst.waiter] == model::OpKind::D2D) diagnosis += " A copy within the device needs SMs like any kernel.";
+  if (graph.ops.kind[worst.waiter] == model::OpKind::D2D)
+    diagnosis += " A copy within the device needs SMs like any kernel.";
   const Index after = first_call_from(process, worst.when.end);
   if (after > 0 && graph.stood_still(after - 1) && graph.ops.stream[graph.host.blocker[after - 1]] == stream) {
     diagnosis += format(" {} turns that wait into host time.", describe_call(process, after - 1));
   }
   std::string names = stream_label(process, stream);
   if (parts.size() > 1) names += format(" and {}", count_text(parts.size() - 1, "other"));
-  return {format("Give {} a higher priority", names), diagnosis,
-          snippet(graph, graph.ops.call[worst.waiter],
-                  {"cudaDeviceGetStreamPriorityRange(&least, &greatest);\ncudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, greatest);",
-                   "cuCtxGetStreamPriorityRange(&least, &greatest);\ncuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, greatest);",
-                   "stream = torch.cuda.Stream(priority=-1)",
-                   "stream = cupy.cuda.Stream(non_blocking=True, priority=-1)"}),
-          process.streams[stream].priority ? "" : "The streams have the same priority now; this trace does not tell."};
+  return {
+      format("Give {} a higher priority", names), diagnosis,
+      snippet(graph, graph.ops.call[worst.waiter],
+              {"cudaDeviceGetStreamPriorityRange(&least, &greatest);\ncudaStreamCreateWithPriority(&stream, "
+               "cudaStreamNonBlocking, greatest);",
+               "cuCtxGetStreamPriorityRange(&least, &greatest);\ncuStreamCreateWithPriority(&stream, "
+               "CU_STREAM_NON_BLOCKING, greatest);",
+               "stream = torch.cuda.Stream(priority=-1)", "stream = cupy.cuda.Stream(non_blocking=True, priority=-1)"}),
+      process.streams[stream].priority ? "" : "The streams have the same priority now; this trace does not tell."};
 }
 
 }  // namespace
@@ -82,10 +88,13 @@ void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes) {
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& op : scene.ops) {
       const auto rival = light.find(op.stream);
-      if (rival == light.end() || !uses_sms(op.kind) || op.call == kNone || (graph.ops.flags[op.op] & model::kFromGraph) != 0) continue;
+      if (rival == light.end() || !uses_sms(op.kind) || op.call == kNone ||
+          (graph.ops.flags[op.op] & model::kFromGraph) != 0)
+        continue;
       const Wait& wait = graph.waits[op.op];
       const bool held = wait.held == Cause::SmCapacity && wait.holder != kNone;
-      const Instance instance{{held ? wait.at_head : wait.released, wait.released}, op.op, held ? wait.holder : rival->second};
+      const Instance instance{
+          {held ? wait.at_head : wait.released, wait.released}, op.op, held ? wait.holder : rival->second};
       parts.add(op.stream, scene, instance, {graph.ops.call[op.op]});
     }
   }

@@ -25,22 +25,28 @@ Advice advise_queues(const Graph& graph, std::size_t streams, const Instance& wo
   const bool by_engine = graph.ops.channel[worst.waiter] == kNone;
   const auto where = [&](Index op) {
     const std::string source = source_label(process, graph.ops.call[op]);
-    return format("{} ({}{}stream {})", op_name(process, op), source, source.empty() ? "" : ", ", process.streams[graph.ops.stream[op]].id);
+    return format("{} ({}{}stream {})", op_name(process, op), source, source.empty() ? "" : ", ",
+                  process.streams[graph.ops.stream[op]].id);
   };
-  std::string diagnosis = worst.when.length() > 0 ? format("{} was ready but waited {} behind {}, which was issued earlier and was not ready. ", where(worst.waiter),
-                                                           duration_text(worst.when.length()), where(worst.blocker))
-                                                  : format("{} is queued behind {}. ", where(worst.waiter), where(worst.blocker));
-  diagnosis += by_engine ? "The copy engine takes copies in issue order."
-                         : format("Their streams share a hardware queue, which runs in issue order: there are {} for {}.",
-                                  count_text(connections(process), "connection"), count_text(streams, "stream"));
+  std::string diagnosis =
+      worst.when.length() > 0
+          ? format("{} was ready but waited {} behind {}, which was issued earlier and was not ready. ",
+                   where(worst.waiter), duration_text(worst.when.length()), where(worst.blocker))
+          : format("{} is queued behind {}. ", where(worst.waiter), where(worst.blocker));
+  diagnosis += by_engine
+                   ? "The copy engine takes copies in issue order."
+                   : format("Their streams share a hardware queue, which runs in issue order: there are {} for {}.",
+                            count_text(connections(process), "connection"), count_text(streams, "stream"));
 
   const Index call = graph.ops.call[worst.waiter], other = graph.ops.call[worst.blocker];
   const bool threads = call != kNone && other != kNone && graph.calls.thread[call] != graph.calls.thread[other];
   const bool python = dialect_of(graph, call) >= model::Dialect::PyTorch;
   std::string headline = threads ? "Issue each operation only once it is ready" : "Issue breadth-first";
-  std::string change = threads  ? (python ? "stream.synchronize()  # after the kernel, before its download" : "// in each thread: launch, sync the stream, and only then download")
-                       : python ? "for stage in stages:\n    for stream in streams: stage(stream)"
-                                : "for (stage : stages)\n  for (stream : streams) issue(stage, stream);  // ready work first";
+  std::string change =
+      threads  ? (python ? "stream.synchronize()  # after the kernel, before its download"
+                         : "// in each thread: launch, sync the stream, and only then download")
+      : python ? "for stage in stages:\n    for stream in streams: stage(stream)"
+               : "for (stage : stages)\n  for (stream : streams) issue(stage, stream);  // ready work first";
   if (!by_engine && connections(process) < kMostConnections && streams <= kMostConnections) {
     headline += ", or raise CUDA_DEVICE_MAX_CONNECTIONS";
     change += format("\n{} or run with CUDA_DEVICE_MAX_CONNECTIONS={}", python ? "#" : "//", kMostConnections);
@@ -78,9 +84,13 @@ void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) 
   if (fix.parts.empty()) return;
   fix.cause = graph.waits[fix.parts.front().worst.waiter].queued;
   fix.apply = [&graph](Scene& scene, const Keys&) {
-    std::erase_if(scene.ties, [&](const Tie& tie) { return shares_queue(tie) && (graph.ops.flags[scene.ops[tie.to].op] & model::kFromGraph) == 0; });
+    std::erase_if(scene.ties, [&](const Tie& tie) {
+      return shares_queue(tie) && (graph.ops.flags[scene.ops[tie.to].op] & model::kFromGraph) == 0;
+    });
   };
-  fix.advise = [&graph, count = streams.size()](std::span<const Part> kept) { return advise_queues(graph, count, kept.front().worst); };
+  fix.advise = [&graph, count = streams.size()](std::span<const Part> kept) {
+    return advise_queues(graph, count, kept.front().worst);
+  };
   fixes.push_back(std::move(fix));
 }
 

@@ -15,8 +15,10 @@ Index bulk_before(const Graph& graph, Index op) {
   const auto& ops = graph.ops;
   const Wait& wait = graph.waits[op];
   const Index bulk = wait.held == Cause::CopyEngine ? wait.holder : kNone;
-  if (bulk == kNone || ops.stream[bulk] == ops.stream[op] || ops.bytes[bulk] / kBulkRatio <= ops.bytes[op]) return kNone;
-  if (!editable(graph, ops.call[op]) || !editable(graph, ops.call[bulk]) || ops.call[op] == ops.call[bulk]) return kNone;
+  if (bulk == kNone || ops.stream[bulk] == ops.stream[op] || ops.bytes[bulk] / kBulkRatio <= ops.bytes[op])
+    return kNone;
+  if (!editable(graph, ops.call[op]) || !editable(graph, ops.call[bulk]) || ops.call[op] == ops.call[bulk])
+    return kNone;
   return graph.calls.thread[ops.call[op]] == graph.calls.thread[ops.call[bulk]] ? bulk : kNone;
 }
 
@@ -27,23 +29,27 @@ void put_first(const Graph& graph, Scene& scene, const Keys& keys) {
     Index bulk = bulk_before(graph, op);
     if (bulk == kNone || !keys.contains(site_key(graph.process, graph.ops.call[op]))) continue;
     for (Index earlier = graph.order.previous_in_stream[bulk];
-         earlier != kNone && graph.ops.kind[earlier] == graph.ops.kind[bulk] && graph.ops.end[earlier] > graph.waits[op].ready && scene.find_op(earlier) != kNone;
+         earlier != kNone && graph.ops.kind[earlier] == graph.ops.kind[bulk] &&
+         graph.ops.end[earlier] > graph.waits[op].ready && scene.find_op(earlier) != kNone;
          earlier = graph.order.previous_in_stream[earlier]) {
       bulk = earlier;
     }
     if (scene.find_op(bulk) != kNone) overtaken[row] = scene.find_op(bulk);
   }
   std::erase_if(scene.ties, [&](const Tie& tie) { return tie.kind == TieKind::Queue && overtaken.contains(tie.to); });
-  for (const auto& [small, bulk] : overtaken) scene.ties.push_back({small, bulk, kNone, static_cast<float>(scene.lags.same_stream), TieKind::Inferred});
+  for (const auto& [small, bulk] : overtaken)
+    scene.ties.push_back({small, bulk, kNone, static_cast<float>(scene.lags.same_stream), TieKind::Inferred});
 }
 
 Advice advise_small_first(const Graph& graph, std::span<const Part> parts) {
   const Instance& worst = parts.front().worst;
   const bool python = dialect_of(graph, graph.ops.call[worst.waiter]) >= model::Dialect::PyTorch;
   return {"Issue the small copy ahead of the bulk one",
-          format("The {} was ready but waited {} for the {} of another stream. One copy runs in each direction at a time, none is "
+          format("The {} was ready but waited {} for the {} of another stream. One copy runs in each direction at a "
+                 "time, none is "
                  "pre-empted, and priority makes no difference.{}",
-                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()), describe_op(graph.process, worst.blocker), other_sites(parts)),
+                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()),
+                 describe_op(graph.process, worst.blocker), other_sites(parts)),
           format("{} move the bulk copy's call to just after the small one's", python ? "#" : "//"), ""};
 }
 
@@ -57,7 +63,8 @@ void propose_small_copy_first(const Evidence& evidence, std::vector<Fix>& fixes)
       const Index bulk = bulk_before(graph, row.op), call = graph.ops.call[row.op];
       if (bulk == kNone) continue;
       const Wait& wait = graph.waits[row.op];
-      parts.add(site_key(graph.process, call), scene, {{wait.at_head, wait.released}, row.op, bulk}, {call, graph.ops.call[bulk]});
+      parts.add(site_key(graph.process, call), scene, {{wait.at_head, wait.released}, row.op, bulk},
+                {call, graph.ops.call[bulk]});
     }
   }
   fixes.push_back({Cause::CopyEngine, "small_copy_first", false, parts.take(),

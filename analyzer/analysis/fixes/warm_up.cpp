@@ -24,9 +24,12 @@ void warm_up(const Graph& graph, Scene& scene, const Keys& keys) {
 Advice advise_warming_up(const Graph& graph, std::span<const Part> parts) {
   const Instance& worst = parts.front().worst;
   const Index launched = graph.order.op_of(worst.call);
-  std::string diagnosis = format("{} held its thread for {} while the driver loaded or compiled {}", describe_call(graph.process, worst.call),
-                                 duration_text(worst.when.length()), launched == kNone ? "a module" : op_name(graph.process, launched) + " on its first use");
-  if (worst.blocker != kNone) diagnosis += format(", which also had to wait for {}", describe_op(graph.process, worst.blocker));
+  std::string diagnosis =
+      format("{} held its thread for {} while the driver loaded or compiled {}",
+             describe_call(graph.process, worst.call), duration_text(worst.when.length()),
+             launched == kNone ? "a module" : op_name(graph.process, launched) + " on its first use");
+  if (worst.blocker != kNone)
+    diagnosis += format(", which also had to wait for {}", describe_op(graph.process, worst.blocker));
   return {"Warm up, or load the code eagerly", diagnosis + "." + other_sites(parts),
           snippet(graph, worst.call,
                   {"CUDA_MODULE_LOADING=EAGER ./app  # or launch each kernel once beforehand",

@@ -35,7 +35,8 @@ class Blamer {
       find_ready(op, wait);
       wait.at_head = wait.ready;
       const Index in_channel = take_channel(op);
-      const Index on_engine = is_transfer(ops_.kind[op]) ? std::exchange(last_on_engine_[engine_of(process_, op)], op) : kNone;
+      const Index on_engine =
+          is_transfer(ops_.kind[op]) ? std::exchange(last_on_engine_[engine_of(process_, op)], op) : kNone;
       if (ops_.channel[op] == kNone) wait.queued = Cause::CopyEngine;
       find_at_head(op, ops_.channel[op] == kNone ? on_engine : in_channel, wait);
       wait.released = wait.at_head;
@@ -72,7 +73,7 @@ class Blamer {
       wait.ready = ended;
       wait.dependency = edge.from;
       const bool chain = edge.kind == EdgeKind::Graph && ops_.stream[edge.from] == ops_.stream[op];
-      wait.not_ready = edge.kind == EdgeKind::Stream || chain      ? Cause::StreamOrder
+      wait.not_ready = edge.kind == EdgeKind::Stream || chain ? Cause::StreamOrder
                        : edge.kind == EdgeKind::DefaultStream ? Cause::DefaultStream
                                                               : Cause::EventWait;
     }
@@ -119,7 +120,8 @@ class Blamer {
     Time freed = 0;
     for (const Index other : recent_) {
       const model::Stream& other_stream = process_.streams[ops_.stream[other]];
-      if (ops_.end[other] <= wait.at_head || !uses_sms(ops_.kind[other]) || other_stream.device != stream.device) continue;
+      if (ops_.end[other] <= wait.at_head || !uses_sms(ops_.kind[other]) || other_stream.device != stream.device)
+        continue;
       if (other_stream.context != stream.context) foreign = other;
       const Shape shape = graph_.geometry.of(other);
       if (!shape.known || other_stream.context != stream.context) continue;

@@ -105,7 +105,8 @@ class Linker {
     std::erase_if(pending_, [&](const Edge& edge) { return ops_.end[edge.from] > returned; });
     for (Edge& edge : pending_) {
       for (Index next = order_.next_in_stream[edge.from];
-           next != kNone && ops_.call[next] == kNone && ops_.end[next] <= returned; next = order_.next_in_stream[next]) {
+           next != kNone && ops_.call[next] == kNone && ops_.end[next] <= returned;
+           next = order_.next_in_stream[next]) {
         edge.from = next;
       }
     }

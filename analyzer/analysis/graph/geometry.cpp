@@ -19,8 +19,8 @@ Shape kernel_shape(const model::Device& device, const model::Launch& launch) {
   const double sms = device.sm_count.value_or(0);
   if (blocks == 0 || warps == 0 || sms <= 0) return {};
 
-  double per_sm = std::min<double>(device.max_blocks_per_sm.value_or(32),
-                                   device.max_threads_per_sm.value_or(2048) / kWarp / warps);
+  double per_sm =
+      std::min<double>(device.max_blocks_per_sm.value_or(32), device.max_threads_per_sm.value_or(2048) / kWarp / warps);
   if (launch.registers != 0) {
     const double per_warp = std::ceil(launch.registers * kWarp / kRegisterUnit) * kRegisterUnit;
     per_sm = std::min(per_sm, device.registers_per_sm.value_or(65536) / per_warp / warps);
@@ -51,11 +51,13 @@ Geometry::Geometry(const model::Process& process) : process_(process) {
 Shape Geometry::of(Index op) const {
   const auto& ops = process_.ops;
   if (is_kernel(ops.kind[op])) {
-    return ops.launch[op] == kNone ? Shape{} : shapes_[process_.device_of(op) * process_.launches.size() + ops.launch[op]];
+    return ops.launch[op] == kNone ? Shape{}
+                                   : shapes_[process_.device_of(op) * process_.launches.size() + ops.launch[op]];
   }
   const double waves = std::max(static_cast<double>(ops.bytes[op]), 1.0) / kBytesPerWave;
   const auto share = static_cast<float>(std::min(1.0, waves));
-  return {.slots = share, .last_slots = share, .waves = static_cast<float>(std::ceil(waves)), .sms = share, .known = true};
+  return {
+      .slots = share, .last_slots = share, .waves = static_cast<float>(std::ceil(waves)), .sms = share, .known = true};
 }
 
 }  // namespace whywait::analysis

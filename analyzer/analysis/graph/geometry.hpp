@@ -6,10 +6,10 @@ namespace whywait::analysis {
 
 /// How an operation occupies the SMs, from its launch configuration. Shares are of the blocks that the GPU can hold.
 struct Shape {
-  float slots = 1;         // While it has blocks left to dispatch.
-  float last_slots = 1;    // During its last wave.
-  float waves = 1;         // A whole number.
-  float sms = 1;           // The share of the SMs that it reaches.
+  float slots = 1;          // While it has blocks left to dispatch.
+  float last_slots = 1;     // During its last wave.
+  float waves = 1;          // A whole number.
+  float sms = 1;            // The share of the SMs that it reaches.
   float warps_per_sm = 64;  // On those.
   bool known = false;
 };
@@ -35,7 +35,9 @@ class Geometry {
 inline constexpr Index kEnginesPerDevice = 3;
 inline Index engine_of(const model::Process& process, Index op) {
   const Index device = process.device_of(op);
-  const Index direction = process.ops.kind[op] == model::OpKind::H2D ? 0 : process.ops.kind[op] == model::OpKind::D2H ? 1 : 2;
+  const Index direction = process.ops.kind[op] == model::OpKind::H2D   ? 0
+                          : process.ops.kind[op] == model::OpKind::D2H ? 1
+                                                                       : 2;
   return device * kEnginesPerDevice + (process.devices[device].copy_engines == 1 ? 0 : direction);
 }
 

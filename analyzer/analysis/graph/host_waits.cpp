@@ -65,7 +65,8 @@ class Classifier {
     }
     // A free that met an idle GPU would have waited for a busy one, unless this trace shows that it does not.
     for (Index call = 0; call < calls_.size(); ++call) {
-      if (process_.api_kind(call) == ApiKind::Free && overtook_[calls_.api[call]] && !waited(call, out_.blocker[call])) {
+      if (process_.api_kind(call) == ApiKind::Free && overtook_[calls_.api[call]] &&
+          !waited(call, out_.blocker[call])) {
         set(call, Blocks::Never, kNone);
       }
     }
@@ -83,7 +84,8 @@ class Classifier {
       return Cause::Allocation;
     }
     if (kind == ApiKind::ModuleLoad) return Cause::ModuleLoad;
-    if (kind == ApiKind::Mpi || kind == ApiKind::Setup || (kind == ApiKind::Other && op == kNone)) return Cause::HostWork;
+    if (kind == ApiKind::Mpi || kind == ApiKind::Setup || (kind == ApiKind::Other && op == kNone))
+      return Cause::HostWork;
     if (op == kNone || kind == ApiKind::GraphLaunch || !is_copy(ops_.kind[op])) return Cause::LaunchOverhead;
     if (ops_.bytes[op] <= kSmallCopyBytes) return Cause::SmallCopies;
     return ops_.memory[op] == model::MemoryKind::Pageable ? Cause::PageableCopy : Cause::LaunchOverhead;
@@ -152,7 +154,8 @@ class Classifier {
       return;
     } else if (const Index holder = issues ? lock_holder(call) : kNone; holder != kNone) {
       cause = Cause::DriverLock;
-      if (duration >= kSlowCall && calls_.end[call] - calls_.end[holder] < duration / 4) set(call, Blocks::OnCall, holder);
+      if (duration >= kSlowCall && calls_.end[call] - calls_.end[holder] < duration / 4)
+        set(call, Blocks::OnCall, holder);
       return;
     } else if (issues && duration >= kUnexplainedCall && kind != ApiKind::GraphLaunch) {
       cause = Cause::Unknown;

@@ -11,7 +11,8 @@ std::optional<Cause> blocking_cause(const Graph& graph, Index call) {
   const Index op = graph.order.op_of(call);
   const model::ApiKind kind = graph.process.api_kind(call);
   if ((graph.calls.flags[call] & model::kCaptured) != 0) return std::nullopt;
-  if (op != kNone && kind != model::ApiKind::GraphLaunch && graph.ops.memory[op] == model::MemoryKind::Pageable) return Cause::PageableCopy;
+  if (op != kNone && kind != model::ApiKind::GraphLaunch && graph.ops.memory[op] == model::MemoryKind::Pageable)
+    return Cause::PageableCopy;
   if (kind == model::ApiKind::Free) return Cause::Allocation;
   const Blocks blocks = graph.host.blocks[call];
   const bool asked_to = is_sync(kind) || is_query(kind) || kind == model::ApiKind::Copy || blocks == Blocks::OnOwnEnd;
@@ -28,9 +29,12 @@ std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& 
   const IntervalSet part = window.main_part();
   const Interval hull = part.hull();
   const Time from = window.steady.empty() ? hull.start : std::min(hull.start, window.steady.front().issue.start);
-  for (Index call = first_call_from(graph.process, from); call < graph.calls.size() && graph.calls.start[call] < hull.end; ++call) {
+  for (Index call = first_call_from(graph.process, from);
+       call < graph.calls.size() && graph.calls.start[call] < hull.end; ++call) {
     const auto cause = blocking_cause(graph, call);
-    if (!cause || (graph.calls.start[call] >= hull.start && !part.touches({graph.calls.start[call], graph.calls.start[call]}))) continue;
+    if (!cause ||
+        (graph.calls.start[call] >= hull.start && !part.touches({graph.calls.start[call], graph.calls.start[call]})))
+      continue;
     Tally& tally = tallies.try_emplace({site_key(graph.process, call), *cause}, Tally{call}).first->second;
     tally.count += graph.host.blocks[call] != Blocks::Polling;
     tally.blocked = std::min(model::kMaxTime, tally.blocked + graph.calls.duration(call));
@@ -41,14 +45,17 @@ std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& 
   for (const auto& [key, tally] : tallies) {
     Place place = place_of(graph.process, tally.call);
     place.count = 0;
-    BlockingSite& site = merged.try_emplace({place.file, place.label, place.api, key.second}, BlockingSite{place, key.second}).first->second;
+    BlockingSite& site =
+        merged.try_emplace({place.file, place.label, place.api, key.second}, BlockingSite{place, key.second})
+            .first->second;
     site.place.count += tally.count;
     site.blocked_ns = std::min(model::kMaxTime, site.blocked_ns + tally.blocked);
   }
   std::vector<BlockingSite> sites;
   sites.reserve(merged.size());
   for (auto& [key, site] : merged) sites.push_back(std::move(site));
-  std::stable_sort(sites.begin(), sites.end(), [](const BlockingSite& a, const BlockingSite& b) { return a.blocked_ns > b.blocked_ns; });
+  std::stable_sort(sites.begin(), sites.end(),
+                   [](const BlockingSite& a, const BlockingSite& b) { return a.blocked_ns > b.blocked_ns; });
   return sites;
 }
 

@@ -79,7 +79,8 @@ Overlap between_directions(const Activity& seen, const model::Device& device) {
   if (device.measured && !device.measured->directions_overlap) {
     return overlap(both, 2.0 * both, whole, 0, "the directions take turns");
   }
-  return overlap(both, 2.0 * both, whole, 2 * shorter, up.length() < down.length() ? "less upload than download" : "less download than upload");
+  return overlap(both, 2.0 * both, whole, 2 * shorter,
+                 up.length() < down.length() ? "less upload than download" : "less download than upload");
 }
 
 Overlap between_kernels(const Activity& seen, const IntervalSet& window, const model::Device& device) {
@@ -88,7 +89,8 @@ Overlap between_kernels(const Activity& seen, const IntervalSet& window, const m
   if (!device.concurrent_kernels.value_or(true)) return overlap(both, both, whole, 0, "no concurrent kernels");
   // Kernels with room pair up, which also shortens the time in which any kernel runs.
   const double paired = seen.roomy_time / 2;
-  Overlap result = overlap(both, both, whole, whole * share_of(paired, seen.kernel_time - paired), "kernels fill the SMs");
+  Overlap result =
+      overlap(both, both, whole, whole * share_of(paired, seen.kernel_time - paired), "kernels fill the SMs");
   if (seen.unknown_time > seen.kernel_time / 2) result = {.ns = both, .achieved = result.achieved};
   return result;
 }
@@ -126,10 +128,12 @@ void list_kernels(const Graph& graph, Activity& seen, DeviceResult& device) {
 void measure_occupancy(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
   Activity seen = gather(graph, window, device);
   device.busy_ns = intersect(seen.any, window).length();
-  for (std::size_t kind = 0; kind < model::kOpKinds; ++kind) device.union_ns.values[kind] = seen.by_kind.values[kind].length();
+  for (std::size_t kind = 0; kind < model::kOpKinds; ++kind)
+    device.union_ns.values[kind] = seen.by_kind.values[kind].length();
 
   const IntervalSet& compute = seen.by_kind[OpKind::Compute];
-  const IntervalSet copies = unite(unite(seen.by_kind[OpKind::H2D], seen.by_kind[OpKind::D2H]), seen.by_kind[OpKind::Peer]);
+  const IntervalSet copies =
+      unite(unite(seen.by_kind[OpKind::H2D], seen.by_kind[OpKind::D2H]), seen.by_kind[OpKind::Peer]);
   device.occupancy_h2d = ratio(device.union_ns[OpKind::H2D], window.length());
   device.occupancy_d2h = ratio(device.union_ns[OpKind::D2H], window.length());
   device.occupancy_any = ratio(copies.length(), window.length());

@@ -22,7 +22,8 @@ class Canvas {
     const double scale = Sketch::kColumns / static_cast<double>(std::max<Time>(1, span_.length()));
     const double from = std::max(0.0, scale * static_cast<double>(when.start - span_.start));
     const double to = std::min<double>(Sketch::kColumns, scale * static_cast<double>(when.end - span_.start));
-    for (auto column = static_cast<std::size_t>(std::min<double>(from, Sketch::kColumns)); static_cast<double>(column) < to; ++column) {
+    for (auto column = static_cast<std::size_t>(std::min<double>(from, Sketch::kColumns));
+         static_cast<double>(column) < to; ++column) {
       const double covered = std::min(to, column + 1.0) - std::max(from, 1.0 * column);
       columns_[column][cell] += covered;
       if (cell != Cell::Held) total_ += covered;
@@ -35,7 +36,8 @@ class Canvas {
   std::vector<Cell> cells() const {
     std::vector<Cell> cells;
     for (const auto& column : columns_) {
-      const auto longest = std::max_element(column.values.begin() + 1, column.values.begin() + static_cast<int>(Cell::Held));
+      const auto longest =
+          std::max_element(column.values.begin() + 1, column.values.begin() + static_cast<int>(Cell::Held));
       Cell cell = *longest > 0 ? static_cast<Cell>(longest - column.values.begin()) : Cell::Idle;
       if (column[Cell::Held] > 0.25 && cell == Cell::Idle) cell = Cell::Held;
       if (column[Cell::Calling] > 0) cell = Cell::Calling;
@@ -57,7 +59,8 @@ void choose_span(const Graph& graph, const Window& window, Sketch& sketch) {
   if (window.iterations.empty()) return;
   std::vector<const Stretch*> by_length;
   for (const Stretch& iteration : window.iterations) by_length.push_back(&iteration);
-  std::stable_sort(by_length.begin(), by_length.end(), [](const Stretch* a, const Stretch* b) { return a->span.length() < b->span.length(); });
+  std::stable_sort(by_length.begin(), by_length.end(),
+                   [](const Stretch* a, const Stretch* b) { return a->span.length() < b->span.length(); });
   const Stretch* first = by_length[(by_length.size() - 1) / 2];
   const auto ops_before = [&](Time moment) { return graph.order.first_op[first_call_from(graph.process, moment)]; };
   const bool tiny = ops_before(first->issue.end) - ops_before(first->issue.start) < kFewestOps;
@@ -83,7 +86,8 @@ void add_lanes(const std::map<Index, Canvas>& canvases, std::size_t most, Label 
 
 Sketch draw_sketch(const Graph& graph, const Window& window) {
   static constexpr EnumArray<model::OpKind, Cell, model::kOpKinds> kCellOf{
-      {Cell::Kernel, Cell::Collective, Cell::Upload, Cell::Download, Cell::OtherCopy, Cell::OtherCopy, Cell::OtherCopy}};
+      {Cell::Kernel, Cell::Collective, Cell::Upload, Cell::Download, Cell::OtherCopy, Cell::OtherCopy,
+       Cell::OtherCopy}};
   const model::Process& process = graph.process;
   Sketch sketch;
   choose_span(graph, window, sketch);
@@ -92,7 +96,8 @@ Sketch draw_sketch(const Graph& graph, const Window& window) {
   for (Index call = 0; call < graph.calls.size() && graph.calls.start[call] < span.end; ++call) {
     if (graph.calls.end[call] <= span.start) continue;
     const bool blocked = graph.stood_still(call) || graph.host.blocks[call] == Blocks::Polling;
-    threads.try_emplace(graph.calls.thread[call], span).first->second.paint({graph.calls.start[call], graph.calls.end[call]}, blocked ? Cell::Blocked : Cell::Calling);
+    threads.try_emplace(graph.calls.thread[call], span)
+        .first->second.paint({graph.calls.start[call], graph.calls.end[call]}, blocked ? Cell::Blocked : Cell::Calling);
   }
   for (Index op = 0; op < graph.ops.size(); ++op) {
     const Wait& wait = graph.waits[op];
@@ -101,10 +106,14 @@ Sketch draw_sketch(const Graph& graph, const Window& window) {
     canvas.paint({wait.ready, wait.released}, Cell::Held);
     canvas.paint({graph.ops.start[op], graph.ops.end[op]}, kCellOf[graph.ops.kind[op]]);
   }
-  add_lanes(threads, kMostThreads, [&](Index thread) { return threads.size() == 1 ? "host" : format("thread {}", process.threads[thread].id); }, sketch);
+  add_lanes(
+      threads, kMostThreads,
+      [&](Index thread) { return threads.size() == 1 ? "host" : format("thread {}", process.threads[thread].id); },
+      sketch);
   const auto stream_name = [&](Index row) {
     const model::Stream& stream = process.streams[row];
-    return process.devices.size() == 1 ? format("stream {}", stream.id) : format("GPU{} stream {}", process.devices[stream.device].id, stream.id);
+    return process.devices.size() == 1 ? format("stream {}", stream.id)
+                                       : format("GPU{} stream {}", process.devices[stream.device].id, stream.id);
   };
   add_lanes(streams, kMostStreams, stream_name, sketch);
   return sketch;

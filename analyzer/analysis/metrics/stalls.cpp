@@ -23,7 +23,8 @@ class StallCharger {
     if (idle_from == gap.end) return;
     const Index after = first_call_from(graph_.process, gap.end);
     const Time returned = after == 0 ? idle_from : std::clamp(graph_.calls.end[after - 1], idle_from, gap.end);
-    if (returned < gap.end) charge_(Cause::HostWork, {{returned, gap.end}, kNone, kNone, after < graph_.calls.size() ? after : kNone});
+    if (returned < gap.end)
+      charge_(Cause::HostWork, {{returned, gap.end}, kNone, kNone, after < graph_.calls.size() ? after : kNone});
     if (returned > idle_from) follow_thread_back(graph_, after - 1, {idle_from, returned}, visit_);
   }
 

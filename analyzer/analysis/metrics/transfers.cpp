@@ -17,7 +17,8 @@ Time as_the_caller_saw(const Graph& graph, Index op) {
   return std::max(graph.ops.duration(op), whole - queued);
 }
 
-Transfers measure_direction(const Graph& graph, const IntervalSet& window, const DeviceResult& device, model::OpKind kind) {
+Transfers measure_direction(const Graph& graph, const IntervalSet& window, const DeviceResult& device,
+                            model::OpKind kind) {
   const auto& ops = graph.ops;
   Transfers transfers;
   double on_engine = 0, for_caller = 0;
@@ -26,7 +27,8 @@ Transfers measure_direction(const Graph& graph, const IntervalSet& window, const
     ++transfers.count;
     transfers.bytes += ops.bytes[op];
     transfers.bytes_by_memory[ops.memory[op]] += ops.bytes[op];
-    ++transfers.count_by_size[std::lower_bound(kSizeClasses.begin(), kSizeClasses.end(), ops.bytes[op]) - kSizeClasses.begin()];
+    ++transfers.count_by_size[std::lower_bound(kSizeClasses.begin(), kSizeClasses.end(), ops.bytes[op]) -
+                              kSizeClasses.begin()];
     on_engine += static_cast<double>(ops.duration(op));
     for_caller += static_cast<double>(as_the_caller_saw(graph, op));
   }

@@ -40,7 +40,8 @@ class Groups {
       groups.push_back(row.group);
     }
     std::sort(groups.begin(), groups.end(), [](const StallGroup& a, const StallGroup& b) {
-      return std::tuple(-a.total_ns, !a.held, a.worst.when.start, a.cause) < std::tuple(-b.total_ns, !b.held, b.worst.when.start, b.cause);
+      return std::tuple(-a.total_ns, !a.held, a.worst.when.start, a.cause) <
+             std::tuple(-b.total_ns, !b.held, b.worst.when.start, b.cause);
     });
     // An operation that is held while no kernel runs is both held and a stall: it is listed once.
     std::vector<StallGroup> kept;
@@ -48,7 +49,9 @@ class Groups {
       if (kept.size() == kGroupsKept) break;
       if (group.worst.waiter != kNone) group.waiter = describe_op(graph_.process, group.worst.waiter);
       group.waited_for = describe_blocker(graph_, group.cause, group.worst);
-      const auto same = [&](const StallGroup& other) { return other.cause == group.cause && other.waited_for == group.waited_for && other.held != group.held; };
+      const auto same = [&](const StallGroup& other) {
+        return other.cause == group.cause && other.waited_for == group.waited_for && other.held != group.held;
+      };
       if (std::none_of(kept.begin(), kept.end(), same)) kept.push_back(std::move(group));
     }
     return kept;
@@ -68,7 +71,8 @@ class Groups {
   std::unordered_map<std::uint64_t, Row> rows_;
 };
 
-void total_holds(const Graph& graph, const Window& window, const IntervalSet& steady, DeviceResult& device, Groups& groups) {
+void total_holds(const Graph& graph, const Window& window, const IntervalSet& steady, DeviceResult& device,
+                 Groups& groups) {
   EnumArray<Cause, std::vector<Interval>, kCauses> by_cause;
   std::vector<IntervalSet> by_stream(graph.process.streams.size());
   for (Index op = 0; op < graph.ops.size(); ++op) {
@@ -82,12 +86,14 @@ void total_holds(const Graph& graph, const Window& window, const IntervalSet& st
     hold(wait.queued, {wait.ready, wait.at_head}, wait.ahead);
     hold(wait.held, {wait.at_head, wait.released}, wait.holder);
     IntervalSet& of_stream = by_stream[graph.ops.stream[op]];
-    of_stream.append({of_stream.empty() ? wait.ready : std::max(wait.ready, of_stream.parts().back().start), wait.released});
+    of_stream.append(
+        {of_stream.empty() ? wait.ready : std::max(wait.ready, of_stream.parts().back().start), wait.released});
   }
   for (const Cause cause : kAllCauses) {
     device.held_ns[cause] = intersect(IntervalSet(std::move(by_cause[cause])), window.all).length();
   }
-  for (StreamSummary& stream : device.streams) stream.held_ns = intersect(by_stream[stream.stream], window.all).length();
+  for (StreamSummary& stream : device.streams)
+    stream.held_ns = intersect(by_stream[stream.stream], window.all).length();
 }
 
 std::string describe_issue(const Graph& graph, Index call) {
@@ -116,7 +122,8 @@ std::string describe_blocker(const Graph& graph, Cause cause, const Instance& in
   if (call != kNone && cause < Cause::StreamOrder) return describe_call(process, call);
   if (instance.blocker == kNone) return std::string(cause_meaning(cause));
   const std::string blocker = describe_op(process, instance.blocker);
-  return call == kNone || cause != Cause::EventWait ? blocker : format("{} through {}", blocker, describe_call(process, call));
+  return call == kNone || cause != Cause::EventWait ? blocker
+                                                    : format("{} through {}", blocker, describe_call(process, call));
 }
 
 void total_waits(const Graph& graph, const Window& window, DeviceResult& device, Detail* detail) {

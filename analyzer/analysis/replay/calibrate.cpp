@@ -12,7 +12,9 @@ namespace {
 constexpr double kDrainingWaves = 2.5;
 constexpr std::size_t kMostTenants = 256;
 
-double draining_share(const SceneOp& op) { return op.shape.waves > 1 ? std::clamp(kDrainingWaves / op.shape.waves, 0.05, 0.5) : 0; }
+double draining_share(const SceneOp& op) {
+  return op.shape.waves > 1 ? std::clamp(kDrainingWaves / op.shape.waves, 0.05, 0.5) : 0;
+}
 
 /// An operation that waited for SMs shows when its holder really let go of them.
 void learn_from_holds(const Graph& graph, Scene& scene) {
@@ -24,7 +26,9 @@ void learn_from_holds(const Graph& graph, Scene& scene) {
     SceneOp& holder = scene.ops[row];
     const double left = static_cast<double>(graph.ops.end[holder.op] - graph.ops.start[held.op]) /
                         static_cast<double>(std::max<Time>(1, graph.ops.duration(holder.op)));
-    if (holder.shape.slots < 0.5F || left > std::max(draining_share(holder), holder.shape.waves > 1 ? holder.last_wave : 0)) continue;
+    if (holder.shape.slots < 0.5F ||
+        left > std::max(draining_share(holder), holder.shape.waves > 1 ? holder.last_wave : 0))
+      continue;
     learnt[row] = true;
     holder.shape.slots = 1;
     holder.shape.last_slots = left <= 0 ? 1 : std::min(holder.shape.last_slots, 0.5F);
@@ -58,7 +62,8 @@ class Sweep {
     const auto on_engine = [&](const Tenant& tenant) {
       return scene_.ops[tenant.op].engine == op.engine && ops_.end[scene_.ops[tenant.op].op] > start + kClockSlack / 4;
     };
-    if (op.engine != kNone && std::any_of(sharing_.tenants.begin(), sharing_.tenants.end(), on_engine)) op.engine = kNone;
+    if (op.engine != kNone && std::any_of(sharing_.tenants.begin(), sharing_.tenants.end(), on_engine))
+      op.engine = kNone;
     const bool one_phase = op.last_wave >= 1 || op.shape.slots == op.shape.last_slots;
     if (!one_phase) changes_.emplace(end - static_cast<Time>(op.work * op.last_wave), row);
     changes_.emplace(end, row);
@@ -72,14 +77,16 @@ class Sweep {
     if (obstacle == nullptr) return;
     const SceneOp& full = scene_.ops[obstacle->op];
     const auto left = static_cast<double>(ops_.end[full.op] - start);
-    op.squeezes_in = left > draining_share(full) * static_cast<double>(ops_.duration(full.op)) || ops_.end[op.op] < ops_.end[full.op];
+    op.squeezes_in = left > draining_share(full) * static_cast<double>(ops_.duration(full.op)) ||
+                     ops_.end[op.op] < ops_.end[full.op];
   }
 
   void advance(Time until) {
     for (; !changes_.empty() && changes_.top().first <= until; changes_.pop()) {
       const auto [moment, row] = changes_.top();
       run_until(moment);
-      const auto tenant = std::find_if(sharing_.tenants.begin(), sharing_.tenants.end(), [&, op = row](const Tenant& other) { return other.op == op; });
+      const auto tenant = std::find_if(sharing_.tenants.begin(), sharing_.tenants.end(),
+                                       [&, op = row](const Tenant& other) { return other.op == op; });
       if (tenant->in_last_wave) {
         sharing_.tenants.erase(tenant);
       } else {
@@ -92,7 +99,8 @@ class Sweep {
   void run_until(Time moment) {
     if (moment <= now_) return;
     sharing_.set_speeds();
-    for (const Tenant& tenant : sharing_.tenants) scene_.ops[tenant.op].work += tenant.speed * static_cast<double>(moment - now_);
+    for (const Tenant& tenant : sharing_.tenants)
+      scene_.ops[tenant.op].work += tenant.speed * static_cast<double>(moment - now_);
     now_ = moment;
   }
 

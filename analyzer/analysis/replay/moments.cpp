@@ -22,7 +22,8 @@ void Moments::for_each_arc(Visit visit) const {
     } else if (blocks_call(tie.kind)) {
       visit(node(tie.from, tie.kind == TieKind::WaitStart ? kStart : kEnd), call_node(tie.to, kReturned), tie.lag);
     } else {
-      visit(call_node(tie.from, kReturned), call_node(tie.to, tie.kind == TieKind::Handoff ? kCalled : kReturned), tie.lag);
+      visit(call_node(tie.from, kReturned), call_node(tie.to, tie.kind == TieKind::Handoff ? kCalled : kReturned),
+            tie.lag);
     }
   }
 }

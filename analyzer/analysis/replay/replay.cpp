@@ -69,7 +69,8 @@ double Replay::busiest_resource() const {
 }
 
 Preview Replay::preview(const Edit& edit, Time moment) const {
-  const auto around = std::find_if(episodes_.begin(), episodes_.end() - 1, [&](const Episode& episode) { return episode.stretch.span.end > moment; });
+  const auto around = std::find_if(episodes_.begin(), episodes_.end() - 1,
+                                   [&](const Episode& episode) { return episode.stretch.span.end > moment; });
   Scene scene = stage(graph_, *around, lags_, {.untraced = false});
   edit(scene);
   const Outcome outcome = simulate(scene);
@@ -84,7 +85,8 @@ Preview Replay::preview(const Edit& edit, Time moment) const {
     }
   }
   for (Index row = 0; row < scene.calls.size(); ++row) {
-    if (outcome.calls[row].end > outcome.calls[row].start) preview.calls.push_back({scene.calls[row].call, on_clock(outcome.calls[row])});
+    if (outcome.calls[row].end > outcome.calls[row].start)
+      preview.calls.push_back({scene.calls[row].call, on_clock(outcome.calls[row])});
   }
   return preview;
 }

@@ -47,7 +47,8 @@ std::vector<Stretch> cut_long(const Graph& graph, const Stretch& stretch) {
   for (Index call = first_call_from(graph.process, stretch.issue.start);
        call < graph.calls.size() && graph.calls.start[call] < stretch.issue.end; ++call) {
     const bool drained = call > 0 && graph.stood_still(call - 1);
-    if (size >= (drained ? kUndrainedEpisode / 2 : kUndrainedEpisode) && graph.calls.start[call] > issues.back().start) {
+    if (size >= (drained ? kUndrainedEpisode / 2 : kUndrainedEpisode) &&
+        graph.calls.start[call] > issues.back().start) {
       issues.back().end = graph.calls.start[call];
       issues.push_back({graph.calls.start[call], stretch.issue.end});
       size = 0;
@@ -70,7 +71,8 @@ std::vector<Piece> cut_pieces(const Graph& graph, const Window& window) {
       for (const Stretch& part : cut_long(graph, stretch)) {
         pieces.push_back({part, size_of(graph, part.issue), window.all.within(part.span)});
       }
-    } else if (previous != nullptr && pieces.back().size + size <= kUndrainedEpisode && runs_into(graph, window, *previous, stretch)) {
+    } else if (previous != nullptr && pieces.back().size + size <= kUndrainedEpisode &&
+               runs_into(graph, window, *previous, stretch)) {
       Piece& piece = pieces.back();
       piece.stretch.issue.end = stretch.issue.end;
       piece.stretch.span.end = stretch.span.end;
@@ -104,7 +106,8 @@ std::vector<Episode> sample_episodes(const Graph& graph, const Window& window) {
     return episodes;
   }
 
-  const double picks = std::clamp<std::size_t>(static_cast<std::size_t>(kSampleSize / std::max(1.0, size_by_time / time)), 1, kMostEpisodes);
+  const double picks = std::clamp<std::size_t>(
+      static_cast<std::size_t>(kSampleSize / std::max(1.0, size_by_time / time)), 1, kMostEpisodes);
   std::stable_sort(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) { return a.pace() < b.pace(); });
   double passed = 0, picked = 0;
   for (const Piece& piece : pieces) {
@@ -113,7 +116,8 @@ std::vector<Episode> sample_episodes(const Graph& graph, const Window& window) {
     if (due > picked) take(piece, (due - picked) * time / picks);
     picked = due;
   }
-  std::sort(episodes.begin(), episodes.end(), [](const Episode& a, const Episode& b) { return a.stretch.issue.start < b.stretch.issue.start; });
+  std::sort(episodes.begin(), episodes.end(),
+            [](const Episode& a, const Episode& b) { return a.stretch.issue.start < b.stretch.issue.start; });
   return episodes;
 }
 

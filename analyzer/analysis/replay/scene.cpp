@@ -7,7 +7,8 @@ namespace {
 
 template <typename Row>
 Index find_row(const std::vector<Row>& rows, Index Row::*column, Index value) {
-  const auto found = std::partition_point(rows.begin(), rows.end(), [&](const Row& row) { return row.*column < value; });
+  const auto found =
+      std::partition_point(rows.begin(), rows.end(), [&](const Row& row) { return row.*column < value; });
   return found != rows.end() && (*found).*column == value ? static_cast<Index>(found - rows.begin()) : kNone;
 }
 

@@ -26,7 +26,7 @@ struct SceneOp {
   Index engine = kNone;  // kNone if it needs none.
   model::OpKind kind = model::OpKind::Compute;
   bool pageable = false;
-  bool loads_link = false;  // Large and pinned, so that it slows the other direction.
+  bool loads_link = false;   // Large and pinned, so that it slows the other direction.
   bool squeezes_in = false;  // Seen to run beside kernels that by their geometry fill the SMs.
   bool moved = false;
   int priority = 0;
@@ -89,7 +89,7 @@ struct Scene {
   double weight = 1;     // How many times its length it stands for.
   Assumptions assumptions;
   Lags lags;
-  double saturating_warps = 16;  // Per SM: with more, kernels slow each other.
+  double saturating_warps = 16;                      // Per SM: with more, kernels slow each other.
   std::vector<std::array<double, 2>> two_way_speed;  // Per device: of uploads and downloads while both run.
   bool one_context = false;
   std::vector<SceneOp> ops;      // In recorded order of start.

@@ -138,7 +138,8 @@ class Simulation {
   }
 
   void admit_waiting(Device& device) {
-    while (!device.waiting.empty() && admit(device, device.waiting.front(), true)) device.waiting.erase(device.waiting.begin());
+    while (!device.waiting.empty() && admit(device, device.waiting.front(), true))
+      device.waiting.erase(device.waiting.begin());
   }
 
   bool admit(Device& device, Index op, bool waited) {

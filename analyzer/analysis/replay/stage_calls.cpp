@@ -24,7 +24,8 @@ class CallStager {
       }
     }
     // A window that ends with its last operation says nothing about what the host did meanwhile.
-    if (last_end != scene_.issue.end) scene_.tail = static_cast<double>(std::max<Time>(0, scene_.issue.end - last_return));
+    if (last_end != scene_.issue.end)
+      scene_.tail = static_cast<double>(std::max<Time>(0, scene_.issue.end - last_return));
   }
 
  private:
@@ -35,7 +36,8 @@ class CallStager {
     const Index previous = graph_.order.previous_call[staged.call];
     staged.previous = scene_.find_call(previous);
     const Time start = calls_.start[staged.call];
-    staged.gap = static_cast<double>(std::max<Time>(0, start - (staged.previous == kNone ? scene_.issue.start : calls_.end[previous])));
+    staged.gap = static_cast<double>(
+        std::max<Time>(0, start - (staged.previous == kNone ? scene_.issue.start : calls_.end[previous])));
     if (staged.previous != kNone && graph_.host.blocks[previous] == Blocks::Polling) staged.gap = 0;
 
     const auto handoffs = graph_.handoffs.of(staged.call);
@@ -66,7 +68,8 @@ class CallStager {
     }
 
     // A sync only has to wake up once the wait is over, but a free or a load does its work then.
-    const bool works_after = graph_.host.cause[call] == Cause::Allocation || graph_.host.cause[call] == Cause::ModuleLoad;
+    const bool works_after =
+        graph_.host.cause[call] == Cause::Allocation || graph_.host.cause[call] == Cause::ModuleLoad;
     double lag = works_after ? duration : std::min(duration, scene_.lags.wake);
     const bool polled = is_query(graph_.process.api_kind(call));
     if (graph_.stood_still(call) || polled) {
@@ -104,14 +107,16 @@ class CallStager {
 }  // namespace
 
 void cast_scene(const Graph& graph, Scene& scene) {
-  const Index first = first_call_from(graph.process, scene.issue.start), last = first_call_from(graph.process, scene.issue.end);
+  const Index first = first_call_from(graph.process, scene.issue.start),
+              last = first_call_from(graph.process, scene.issue.end);
   std::vector<bool> working(graph.process.threads.size(), false);
   for (Index call = first; call < last; ++call) {
     if (!graph.order.ops_of(call).empty() || graph.stood_still(call)) working[graph.calls.thread[call]] = true;
   }
   for (Index call = first; call < last; ++call) {
     if (!working[graph.calls.thread[call]]) continue;
-    for (const Index op : graph.order.ops_of(call)) scene.ops.push_back({.op = op, .call = static_cast<Index>(scene.calls.size())});
+    for (const Index op : graph.order.ops_of(call))
+      scene.ops.push_back({.op = op, .call = static_cast<Index>(scene.calls.size())});
     scene.calls.push_back({.call = call});
   }
   const auto& starts = graph.ops.start;

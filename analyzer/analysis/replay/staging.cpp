@@ -33,7 +33,8 @@ std::array<double, 2> two_way_speed(const model::Device& device, const Assumptio
 
 class OpStager {
  public:
-  OpStager(const Graph& graph, Scene& scene) : graph_(graph), ops_(graph.ops), scene_(scene), busy_until_(scene.span.start) {}
+  OpStager(const Graph& graph, Scene& scene)
+      : graph_(graph), ops_(graph.ops), scene_(scene), busy_until_(scene.span.start) {}
 
   void stage() {
     for (Index row = 0; row < scene_.ops.size(); ++row) {
@@ -76,13 +77,15 @@ class OpStager {
     staged.hold_lag = held ? rest : std::min(lags.same_stream, rest);
     if (!held) (wait.rest == Cause::PageableCopy ? staged.staging : staged.anchored) = excess;
     if (held && wait.held == Cause::ContextSwitch) {
-      staged.staging = static_cast<double>(std::max<Time>(0, ops_.start[op] - std::max(wait.at_head, ops_.end[wait.holder])));
+      staged.staging =
+          static_cast<double>(std::max<Time>(0, ops_.start[op] - std::max(wait.at_head, ops_.end[wait.holder])));
     }
     if (wait.rest == Cause::Unknown) anchored_.push_back({wait.released, ops_.start[op]});
     if (staged.call == kNone && wait.dependency == kNone) anchored_.push_back({busy_until_, ops_.start[op]});
 
     const auto lag_after = [&](Time moment, double usual) {
-      const double slack = std::max(0.0, static_cast<double>(ops_.start[op] - moment) - staged.anchored - staged.staging);
+      const double slack =
+          std::max(0.0, static_cast<double>(ops_.start[op] - moment) - staged.anchored - staged.staging);
       return moment == wait.released && !held ? slack : std::min(usual, slack);
     };
     const auto tie = [&](Index from, Time moment, double usual, TieKind kind, Index via) {
@@ -107,17 +110,21 @@ class OpStager {
       staged.release = static_cast<double>(ops_.start[op] - scene_.issue.start);
     }
     for (const Edge& edge : graph_.dependencies.before(op)) {
-      if (edge.kind != EdgeKind::Assumed || edge.from != wait.dependency) after_end(edge.from, tie_kind(edge.kind), edge.via);
+      if (edge.kind != EdgeKind::Assumed || edge.from != wait.dependency)
+        after_end(edge.from, tie_kind(edge.kind), edge.via);
     }
-    if (wait.dependency != kNone && graph_.binding_edge(op).kind == EdgeKind::Inferred) after_end(wait.dependency, TieKind::Inferred, kNone);
+    if (wait.dependency != kNone && graph_.binding_edge(op).kind == EdgeKind::Inferred)
+      after_end(wait.dependency, TieKind::Inferred, kNone);
     if (const Index ahead = take_queue(op); ahead != kNone) {
       tie(ahead, ops_.start[ahead], 0, TieKind::Queue, kNone);
       if (wait.ahead != kNone && !held && scene_.find_op(ahead) != kNone) {
-        scene_.ties.back().lag = static_cast<float>(std::max(0.0, static_cast<double>(ops_.start[op] - ops_.start[ahead]) - staged.anchored - staged.staging));
+        scene_.ties.back().lag = static_cast<float>(
+            std::max(0.0, static_cast<double>(ops_.start[op] - ops_.start[ahead]) - staged.anchored - staged.staging));
       }
     }
     if (held && wait.held == Cause::SharedChannel) after_end(wait.holder, TieKind::QueueEnd, kNone);
-    if (held && wait.held == Cause::SharedChannel && scene_.find_op(wait.holder) != kNone) scene_.ties.back().lag = static_cast<float>(rest);
+    if (held && wait.held == Cause::SharedChannel && scene_.find_op(wait.holder) != kNone)
+      scene_.ties.back().lag = static_cast<float>(rest);
     const Index outside = held ? wait.holder : wait.ahead;
     if (outside != kNone && scene_.find_op(outside) == kNone) {
       staged.release = static_cast<double>(ops_.start[op] - scene_.issue.start) - staged.anchored - staged.staging;
@@ -130,9 +137,11 @@ class OpStager {
     if (!known && !is_transfer(ops_.kind[op])) return kNone;
     const std::pair queue(known, known ? ops_.channel[op] : engine_of(graph_.process, op));
     const Index ahead = std::exchange(last_in_queue_.try_emplace(queue, kNone).first->second, op);
-    if (ahead == kNone || ops_.stream[ahead] == ops_.stream[op] || ops_.call[op] == kNone || ops_.call[ahead] == kNone) return kNone;
+    if (ahead == kNone || ops_.stream[ahead] == ops_.stream[op] || ops_.call[op] == kNone || ops_.call[ahead] == kNone)
+      return kNone;
     // Two threads reach a queue in an order that changes from run to run, so only what was seen to block counts.
-    const bool in_order = graph_.calls.thread[ops_.call[ahead]] == graph_.calls.thread[ops_.call[op]] && ops_.call[ahead] <= ops_.call[op];
+    const bool in_order = graph_.calls.thread[ops_.call[ahead]] == graph_.calls.thread[ops_.call[op]] &&
+                          ops_.call[ahead] <= ops_.call[op];
     const bool one_engine = graph_.process.devices[graph_.process.device_of(op)].copy_engines == 1;
     return graph_.waits[op].ahead != kNone || (in_order && (known || one_engine)) ? ahead : kNone;
   }
@@ -152,14 +161,18 @@ Lags usual_lags(const Graph& graph) {
   for (Index op = 0; op < graph.ops.size(); op += graph.ops.size() / kLagSamples + 1) {
     const Wait& wait = graph.waits[op];
     const Index call = graph.ops.call[op];
-    if (call != kNone && graph.host.blocks[call] == Blocks::Never) cost.push_back(static_cast<double>(graph.host.usual_cost[graph.calls.api[call]]));
+    if (call != kNone && graph.host.blocks[call] == Blocks::Never)
+      cost.push_back(static_cast<double>(graph.host.usual_cost[graph.calls.api[call]]));
     if (wait.released != wait.ready || wait.rest != Cause::Dispatch) continue;
-    auto& lags = wait.dependency == kNone ? issue : graph.ops.stream[wait.dependency] == graph.ops.stream[op] ? same_stream : cross_stream;
+    auto& lags = wait.dependency == kNone                                    ? issue
+                 : graph.ops.stream[wait.dependency] == graph.ops.stream[op] ? same_stream
+                                                                             : cross_stream;
     lags.push_back(static_cast<double>(graph.ops.start[op] - wait.ready));
   }
   for (Index call = 0; call < graph.calls.size() && wake.size() < kLagSamples; ++call) {
     if (!is_sync(graph.process.api_kind(call)) || !graph.stood_still(call)) continue;
-    wake.push_back(static_cast<double>(std::max<Time>(0, graph.calls.end[call] - graph.ops.end[graph.host.blocker[call]])));
+    wake.push_back(
+        static_cast<double>(std::max<Time>(0, graph.calls.end[call] - graph.ops.end[graph.host.blocker[call]])));
   }
   // Where a trace has no example, these are what an H100 takes.
   return {.issue = median(std::move(issue), 3000.0),
@@ -176,7 +189,8 @@ Scene stage(const Graph& graph, const Episode& episode, const Lags& lags, Assump
               .assumptions = assumptions,
               .lags = lags,
               .saturating_warps = assumptions.pick(16, 6, 48)};
-  for (const model::Device& device : graph.process.devices) scene.two_way_speed.push_back(two_way_speed(device, assumptions));
+  for (const model::Device& device : graph.process.devices)
+    scene.two_way_speed.push_back(two_way_speed(device, assumptions));
   cast_scene(graph, scene);
   OpStager(graph, scene).stage();
   stage_calls(graph, scene);

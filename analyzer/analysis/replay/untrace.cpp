@@ -46,7 +46,8 @@ model::TracerCost tracer_cost(const model::Process& process) { return process.tr
 void take_out_tracer(const Graph& graph, Scene& scene) {
   const model::TracerCost cost = tracer_cost(graph.process);
   // A costlier tracer leaves less for a fix to gain.
-  const double scale = graph.process.tracer_cost ? scene.assumptions.pick(1, 1.2, 0.8) : scene.assumptions.pick(1, 1.4, 0.6);
+  const double scale =
+      graph.process.tracer_cost ? scene.assumptions.pick(1, 1.2, 0.8) : scene.assumptions.pick(1, 1.4, 0.6);
 
   std::vector<double> kept(scene.calls.size(), 1);
   for (Index row = 0; row < scene.calls.size(); ++row) {

@@ -85,7 +85,8 @@ std::vector<Interval> repeating_launches(const Graph& graph) {
   for (std::size_t row = 1; row < cuts.size(); ++row) {
     const Index last = tokens[cuts[row] - 1].call;
     const Time end = graph.calls.end[last];
-    const Interval pause = row + 1 < cuts.size() ? pause_between(graph, last, tokens[cuts[row]].call) : Interval{end, end};
+    const Interval pause =
+        row + 1 < cuts.size() ? pause_between(graph, last, tokens[cuts[row]].call) : Interval{end, end};
     if (pause.start > begin) issues.push_back({begin, pause.start});
     begin = std::max(begin, pause.end);
   }
@@ -138,7 +139,8 @@ Loop find_loop(const Graph& graph) {
   const double needed = kRangeCoverage * (repetitions == 0 ? 1 : issued_share(graph, loop.issues));
 
   std::map<model::StringId, double> lengths;
-  for (const model::Range& range : graph.process.ranges) lengths[range.name] += static_cast<double>(range.end - range.start);
+  for (const model::Range& range : graph.process.ranges)
+    lengths[range.name] += static_cast<double>(range.end - range.start);
   std::vector<std::pair<double, model::StringId>> longest;
   longest.reserve(lengths.size());
   for (const auto& [name, length] : lengths) longest.emplace_back(-length, name);

@@ -114,7 +114,8 @@ class Sequence {
     }
     Cut cut{.first_usual = usual, .last_usual = usual, .period = length(usual)};
     // Where shapes vary from step to step so do the kernels, but hardly their number. That is weaker evidence.
-    const bool varying = counts[contents(usual)] < std::max<Index>(2, pieces / 2) && cut.period >= kShortestVaryingPiece;
+    const bool varying =
+        counts[contents(usual)] < std::max<Index>(2, pieces / 2) && cut.period >= kShortestVaryingPiece;
     Index alike = 0;
     for (Index row = 0; row < pieces; ++row) {
       const bool same = contents(row) == contents(usual);

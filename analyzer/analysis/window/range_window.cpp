@@ -16,7 +16,8 @@ constexpr std::size_t kNamesSuggested = 8;
 
 [[noreturn]] void refuse_unknown(const model::Process& process, const std::string& range) {
   std::map<std::string_view, double> lengths;
-  for (const model::Range& row : process.ranges) lengths[process.strings[row.name]] += static_cast<double>(row.end - row.start);
+  for (const model::Range& row : process.ranges)
+    lengths[process.strings[row.name]] += static_cast<double>(row.end - row.start);
   std::vector<std::pair<std::string_view, double>> names(lengths.begin(), lengths.end());
   std::stable_sort(names.begin(), names.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
   std::string known;
@@ -83,8 +84,11 @@ Window range_window(const Graph& graph, const std::string& range) {
 
   const auto has_work = [&](Interval issue) { return work_end(graph, issue) != kNoWork; };
   bool any = std::any_of(issues.begin(), issues.end(), has_work);
-  for (Index op = 0; op < graph.ops.size() && !any; ++op) any = window.all.touches({graph.ops.start[op], graph.ops.end[op]});
-  if (!any) throw model::InputError(format("no GPU work was issued or ran in range \"{}\" of {}", range, process.identity.path));
+  for (Index op = 0; op < graph.ops.size() && !any; ++op)
+    any = window.all.touches({graph.ops.start[op], graph.ops.end[op]});
+  if (!any)
+    throw model::InputError(
+        format("no GPU work was issued or ran in range \"{}\" of {}", range, process.identity.path));
   return window;
 }
 

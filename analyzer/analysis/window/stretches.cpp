@@ -46,7 +46,8 @@ void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing
   std::map<Index, Tail> threads;
   const Index first = first_call_from(graph.process, issue.start);
   std::size_t passed = 0;
-  for (Index call = first_call_from(graph.process, issue.end); call-- > first && passed < graph.process.threads.size();) {
+  for (Index call = first_call_from(graph.process, issue.end);
+       call-- > first && passed < graph.process.threads.size();) {
     Tail& tail = threads[graph.calls.thread[call]];
     if (tail.passed) continue;
     const Index op = graph.order.op_of(call);

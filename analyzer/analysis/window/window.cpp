@@ -106,7 +106,8 @@ Window default_window(const Graph& graph) {
   for (const Stretch& iteration : window.iterations) issues.push_back(iteration.issue);
   if (!window.iterations.empty()) {
     const Stretch& last = window.iterations.back();
-    if (kernel_share(graph, {last.span.end, whole.end}) > kPhaseOfItsOwn) add_phase(window, {last.issue.end, whole.end}, issues);
+    if (kernel_share(graph, {last.span.end, whole.end}) > kPhaseOfItsOwn)
+      add_phase(window, {last.issue.end, whole.end}, issues);
   }
   window.iterations_fill = issues.size() == window.iterations.size();
   window.steady = window.iterations_fill ? window.iterations : make_stretches(graph, issues);

@@ -1,0 +1,141 @@
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/report/json/json.hpp"
+#include "analyzer/report/phrases.hpp"
+
+namespace whywait::report {
+namespace {
+
+using analysis::Result;
+
+void write_statements(JsonWriter& json, const std::vector<analysis::Statement>& statements) {
+  json.array(statements, [&](const analysis::Statement& statement) {
+    json.object([&] {
+      json.field("text", statement.text);
+      json.field_or_null("explain", statement.explain);
+    });
+  });
+}
+
+void write_identity(JsonWriter& json, const Result& result) {
+  const model::Identity& identity = result.identity;
+  json.field("trace", identity.path);
+  json.field("source", std::array{"whywait", "nsys", "kineto"}[static_cast<std::size_t>(identity.source)]);
+  json.field_or_null("command", identity.command);
+  json.field_or_null("host", identity.host);
+  json.field_or_null("run", identity.run);
+  json.field_or_null("label", identity.label);
+  json.field("pid", identity.pid);
+  json.field("rank", identity.rank);
+  json.field("world_size", identity.world_size);
+  json.field("complete", result.complete);
+  json.field("lost_records", result.lost_records);
+  std::vector<std::string> warnings = all_warnings(result);
+  warnings.insert(warnings.end(), result.limits.begin(), result.limits.end());
+  json.key("warnings").array(warnings);
+  json.key("limits").array(result.limits);
+}
+
+void write_window(JsonWriter& json, const Result& result) {
+  json.field_or_null("range", result.range);
+  json.field("window_ns", result.window_ns);
+  json.field("startup_ns", result.startup_ns);
+  json.field("idle_ns", result.idle_ns);
+  json.field("steady_ns", result.steady_ns);
+  json.field("range_count", result.range_count);
+  if (!result.iterations) return json.key("iterations").null();
+  const analysis::Iterations& iterations = *result.iterations;
+  json.key("iterations").object([&] {
+    json.field_or_null("name", iterations.name);
+    json.field("count", iterations.spans.size());
+    json.field("median_ns", iterations.median_ns);
+    json.field("worst_ns", iterations.worst_ns);
+    json.field("fill_window", iterations.fill_window);
+    json.field("slow_count", iterations.slow_count);
+    write_statements(json.key("slow"), iterations.slow);
+  });
+}
+
+void write_conclusions(JsonWriter& json, const Result& result) {
+  json.key("findings").array(result.findings, [&](const analysis::Finding& finding) { write_finding(json, finding); });
+  json.field("best_ns", result.best_ns);
+  json.field("best_conditional_ns", result.best_conditional_ns);
+  json.key("dismissed").array(result.dismissed, [&](const analysis::Dismissed& dismissed) {
+    json.object([&] {
+      json.field("cause", cause_key(dismissed.cause));
+      json.field("fix", dismissed.fix);
+      json.field_or_null("where", dismissed.where);
+      json.field("gain_ns", dismissed.gain_ns);
+      json.field_or_null("explain", dismissed.explain);
+    });
+  });
+  json.key("verdict").object([&] {
+    json.field("bound", bound_key(result.verdict.bound));
+    json.field("text", result.verdict.summary.text);
+    json.field_or_null("explain", result.verdict.summary.explain);
+    write_statements(json.key("reasons"), result.verdict.reasons);
+  });
+  json.key("blocking_sites").array(result.blocking_sites, [&](const analysis::BlockingSite& site) {
+    json.object([&] {
+      write_place_fields(json, site.place);
+      json.field("cause", cause_key(site.cause));
+      json.field("blocked_ns", site.blocked_ns);
+    });
+  });
+}
+
+}  // namespace
+
+void write_place_fields(JsonWriter& json, const analysis::Place& place) {
+  json.field_or_null("file", place.file);
+  json.field("line", place.line == 0 ? std::nullopt : std::optional(place.line));
+  json.field_or_null("function", place.function);
+  json.field_or_null("module", place.module);
+  json.field_or_null("library", place.library);
+  json.field("label", place.label);
+  json.field("api", place.api);
+  json.field("count", place.count);
+}
+
+void write_finding(JsonWriter& json, const analysis::Finding& finding) {
+  json.object([&] {
+    json.field("number", finding.number);
+    json.field("cause", cause_key(finding.cause));
+    json.field("kind", finding.kind);
+    json.field("fix", finding.fix);
+    json.field("diagnosis", finding.diagnosis);
+    json.field("change", finding.change);
+    json.field("conditional", finding.conditional);
+    json.field("assumes", finding.assumes);
+    json.field("gain_ns", finding.gain_ns);
+    json.field("gain_low_ns", finding.gain_low_ns);
+    json.field("gain_high_ns", finding.gain_high_ns);
+    json.field("upper_bound", finding.upper_bound);
+    json.field("predicted_ns", finding.predicted_ns);
+    json.key("on_top_of").array(finding.on_top_of);
+    json.key("sites").array(
+        finding.sites, [&](const analysis::Place& place) { json.object([&] { write_place_fields(json, place); }); });
+    json.field_or_null("explain", finding.worst.waiter == model::kNone ? "" : analysis::op_id(finding.worst.waiter));
+  });
+}
+
+void write_process(JsonWriter& json, const Result& result) {
+  json.object([&] {
+    write_identity(json, result);
+    write_window(json, result);
+    json.field("untraced_ns", result.untraced_ns);
+    json.field("untraced_steady_ns", result.untraced_steady_ns);
+    json.field("untraced_trusted", result.untraced_trusted);
+    json.field("tracer_cost_measured", result.tracer_cost_measured);
+    json.key("replay").object([&] {
+      json.field("error", result.replay.error);
+      json.field("start_error_p95", result.replay.start_error_p95);
+      json.field("anchored", result.replay.anchored);
+      json.field("sampled", result.replay.sampled);
+    });
+    json.key("devices").array(result.devices,
+                              [&](const analysis::DeviceResult& device) { write_device(json, device); });
+    write_conclusions(json, result);
+  });
+}
+
+}  // namespace whywait::report

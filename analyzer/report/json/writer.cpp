@@ -1,0 +1,70 @@
+#include "analyzer/report/json/writer.hpp"
+
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+
+#include <cmath>
+
+namespace whywait::report {
+
+struct JsonWriter::State {
+  rapidjson::StringBuffer buffer;
+  rapidjson::Writer<rapidjson::StringBuffer> compact{buffer};
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> pretty{buffer};
+  bool indented = true;
+
+  template <typename Write>
+  void with_writer(Write write) {
+    indented ? write(pretty) : write(compact);
+  }
+};
+
+JsonWriter::JsonWriter(bool indented) : state_(std::make_unique<State>()) {
+  state_->indented = indented;
+  state_->pretty.SetIndent(' ', 1);
+}
+
+JsonWriter::~JsonWriter() = default;
+
+std::string JsonWriter::take() { return std::string(state_->buffer.GetString(), state_->buffer.GetSize()) + "\n"; }
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  text(name);
+  return *this;
+}
+
+void JsonWriter::null() {
+  state_->with_writer([](auto& writer) { writer.Null(); });
+}
+
+void JsonWriter::open(char bracket) {
+  state_->with_writer([&](auto& writer) { bracket == '{' ? writer.StartObject() : writer.StartArray(); });
+}
+
+void JsonWriter::close(char bracket) {
+  state_->with_writer([&](auto& writer) { bracket == '}' ? writer.EndObject() : writer.EndArray(); });
+}
+
+void JsonWriter::boolean(bool item) {
+  state_->with_writer([&](auto& writer) { writer.Bool(item); });
+}
+
+void JsonWriter::real(double item) {
+  state_->with_writer([&](auto& writer) { std::isfinite(item) ? writer.Double(item) : writer.Null(); });
+}
+
+void JsonWriter::natural(std::uint64_t item) {
+  state_->with_writer([&](auto& writer) { writer.Uint64(item); });
+}
+
+void JsonWriter::integer(std::int64_t item) {
+  state_->with_writer([&](auto& writer) { writer.Int64(item); });
+}
+
+void JsonWriter::text(std::string_view item) {
+  state_->with_writer([&](auto& writer) {
+    writer.String(item.empty() ? "" : item.data(), static_cast<rapidjson::SizeType>(item.size()));
+  });
+}
+
+}  // namespace whywait::report

@@ -1,0 +1,64 @@
+#include <utility>
+
+#include "analyzer/model/text.hpp"
+#include "analyzer/report/text/text.hpp"
+
+namespace whywait::report {
+namespace {
+
+using Cell = analysis::Sketch::Cell;
+
+struct Glyph {
+  const char *unicode, *ascii, *meaning;
+  Ink ink;
+};
+
+constexpr analysis::EnumArray<Cell, Glyph, 9> kGlyphs{{{
+    {"·", ".", "", Ink::Dim},
+    {"█", "#", "kernel", Ink::Green},
+    {"▒", "N", "collective", Ink::Magenta},
+    {"▲", "^", "upload", Ink::Blue},
+    {"▼", "v", "download", Ink::Cyan},
+    {"▪", "=", "other copy or memset", Ink::Blue},
+    {"~", "~", "ready, but held", Ink::Red},
+    {"|", "|", "in a call", Ink::Plain},
+    {"w", "w", "waiting for the GPU", Ink::Yellow},
+}}};
+
+constexpr std::size_t kLabelWidth = Page::kWidth - analysis::Sketch::kColumns - 3;
+
+const char* glyph_of(const Page& page, Cell cell) {
+  return page.style().unicode ? kGlyphs[cell].unicode : kGlyphs[cell].ascii;
+}
+
+}  // namespace
+
+void write_sketch(Page& page, const analysis::Sketch& sketch) {
+  if (sketch.lanes.empty()) return;
+  page.blank();
+  page.paragraph("", format("Timeline of {}, {}", sketch.what, duration_text(sketch.span.length())), Ink::Bold);
+  analysis::EnumArray<Cell, bool, 9> used;
+  for (const analysis::Sketch::Lane& lane : sketch.lanes) {
+    std::string line = format("  {} ", fit(lane.label, kLabelWidth));
+    for (auto cell = lane.cells.begin(); cell != lane.cells.end();) {
+      const Cell kind = *cell;
+      std::string run;
+      for (; cell != lane.cells.end() && *cell == kind; ++cell) run += glyph_of(page, kind);
+      line += page.inked(run, kGlyphs[kind].ink);
+      used[kind] = true;
+    }
+    page.raw(line);
+  }
+  std::string legend;
+  const auto add = [&](const std::string& entry) {
+    if (columns(legend) + columns(entry) + 2 > Page::kWidth) page.raw(page.inked(std::exchange(legend, ""), Ink::Dim));
+    legend += "  " + entry;
+  };
+  if (sketch.lanes_left_out > 0) add(format("({} left out)", count_text(sketch.lanes_left_out, "quieter lane")));
+  for (std::size_t cell = 1; cell < used.values.size(); ++cell) {
+    if (used.values[cell]) add(format("{} {}", glyph_of(page, static_cast<Cell>(cell)), kGlyphs.values[cell].meaning));
+  }
+  page.raw(page.inked(legend, Ink::Dim));
+}
+
+}  // namespace whywait::report
