@@ -15,7 +15,7 @@ class Files : public TraceTest {
  protected:
   void rank_file(const std::string& name, const std::string& run, int rank, int started) const {
     native(format("REPLACE INTO process VALUES ('run', '{0}'), ('label', 'of {0}'), ('rank', {1}), ('world_size', 3), "
-                  "('run_started_ns', {2})",
+                  "('origin_ns', {2})",
                   run, rank, started),
            name);
   }

@@ -2,6 +2,7 @@
 #include <rapidjson/document.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tests/import/support.hpp"
 
@@ -65,7 +66,7 @@ TEST_F(PublicTraces, GiveTheExpectedCountsUnionsAndOverlaps) {
   rapidjson::Document expected;
   expected.Parse(file_bytes(kPublicTraces + "expected.json").c_str());
   ASSERT_GE(expected.MemberCount(), 11);
-  for (const auto& file : expected.GetObject()) {
+  for (const auto& file : std::as_const(expected).GetObject()) {
     SCOPED_TRACE(file.name.GetString());
     std::map<std::string, std::vector<DeviceOperation>> devices;
     for (const Process& process : read_trace(kPublicTraces + file.name.GetString())) {

@@ -106,9 +106,7 @@ void describe_native(Database& database, TraceFile& file) {
   file.label = facts.text("label");
   file.rank = rank_number(facts.number("rank"));
   file.world_size = positive_count(facts.number("world_size"));
-  for (const char* key : {"origin_ns", "run_started_ns"}) {
-    file.started_ns = unix_time(facts.number(key)).value_or(file.started_ns);
-  }
+  file.started_ns = unix_time(facts.number("origin_ns")).value_or(file.started_ns);
 }
 
 model::Process read_native(Database& database, const std::string& path, const Progress& progress) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/import/limits.hpp"
@@ -11,15 +12,11 @@ constexpr std::int64_t kCudaErrorNotReady = 600;
 
 /// The export keeps a backtrace for each call. Equal ones become one stack.
 void read_backtraces(Export& from) {
-  struct ChainFrame {
-    std::int64_t depth, symbol, module;
-    bool resolved;
-    auto operator<=>(const ChainFrame&) const = default;
-  };
+  using ChainFrame = std::tuple<std::int64_t, std::int64_t, std::int64_t, bool>;  // Depth, symbol, module, resolved.
   std::map<std::int64_t, std::vector<ChainFrame>> chains;
   from.database.scan("CUDA_CALLCHAINS", "id? stackDepth? symbol? module? unresolved?", [&](const Row& row) {
     auto& frames = chains[row[0]];
-    if (frames.size() < limits::kStackFrames) frames.push_back({row[1], row[2], row[3], row[4] == 0});
+    if (frames.size() < limits::kStackFrames) frames.emplace_back(row[1], row[2], row[3], row[4] == 0);
   });
   for (auto& [id, frames] : chains) std::sort(frames.begin(), frames.end());
 
@@ -35,10 +32,10 @@ void read_backtraces(Export& from) {
       stack_of[row] = entry->second;
       if (!added) continue;
       model::Stack& stack = process.stacks.emplace_back();
-      for (const ChainFrame& frame : chain->second) {
-        const Index module = modules.intern({frame.module});
-        if (module == process.modules.size()) process.modules.push_back({as_valid_utf8(from.text(frame.module)), ""});
-        stack.push_back({.module = module, .function = frame.resolved ? draft.text(from.text(frame.symbol)) : 0});
+      for (const auto& [depth, symbol, path, resolved] : chain->second) {
+        const Index module = modules.intern({path});
+        if (module == process.modules.size()) process.modules.push_back({as_valid_utf8(from.text(path)), ""});
+        stack.push_back({.module = module, .function = resolved ? draft.text(from.text(symbol)) : 0});
       }
     }
     for (Index& stack : process.calls.stack) stack = stack == kNone ? kNone : stack_of[stack];

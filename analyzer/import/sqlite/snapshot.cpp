@@ -1,7 +1,7 @@
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "analyzer/import/sqlite/database.hpp"
@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kCopyAttempts = 30;
+constexpr std::chrono::seconds kTimeForCopies{10};
 
 std::string log_header(const std::string& path) {
   constexpr std::size_t kLogHeaderBytes = 32;
@@ -60,7 +60,8 @@ bool copy_between_folds(const std::string& path, const std::string& copy) {
 void read_a_copy(const std::string& path, const std::function<void(Database&)>& read) {
   const ScratchDirectory scratch;
   const std::string copy = scratch.path() + "/trace";
-  for (int attempt = 0; attempt < kCopyAttempts; ++attempt) {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeForCopies;
+  while (std::chrono::steady_clock::now() < deadline) {
     if (!copy_between_folds(path, copy)) continue;
     Database database(copy);
     return read(database);
