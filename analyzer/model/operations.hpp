@@ -31,7 +31,7 @@ struct Launch {
 };
 
 enum OpFlag : std::uint8_t {
-  kUnfinished = 1,  // Had not ended when the trace did; `end` is the end of the trace.
+  kUnfinished = 1,  // Its end was not seen; `end` is that of the trace, or when its stream moved on.
   kBatched = 2,     // Stands for several copies.
   kFromGraph = 4,   // Launched as part of a graph, whether or not its node is known.
 };

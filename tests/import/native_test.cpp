@@ -108,6 +108,22 @@ TEST_F(Native, EndsUnfinishedWorkWithTheTrace) {
   EXPECT_THAT(process.warnings, ElementsAre(HasSubstr("was not closed")));
 }
 
+TEST_F(Native, EndsUnfinishedWorkWhenItsStreamMovesOn) {
+  const Process process = read_one(native(R"(UPDATE kernels SET duration_ns = NULL;
+      INSERT INTO calls (start_ns, duration_ns, thread, api, correlation) VALUES (3200, 9, 1, 4, 7), (3300, 9, 1, 4, 8), (3400, 9, 1, 4, 9);
+      INSERT INTO kernels (start_ns, duration_ns, stream, correlation, launch) VALUES
+        (6000, 9, 2, 9, 1), (NULL, NULL, 2, 7, 1), (5000, 9, 2, 8, 1))"));
+  EXPECT_THAT(
+      operation_lines(process),
+      ElementsAre("h2d 1000-2000 s13 @100", "scale(float*) 2100-5000 s14 @700", "scale(float*) 5000-5000 s14 @3200",
+                  "scale(float*) 5000-5009 s14 @3300", "scale(float*) 6000-6009 s14 @3400"));
+}
+
+TEST_F(Native, LeavesOutStreamsThatNothingNames) {
+  EXPECT_EQ(read_one(native("INSERT INTO streams (id, context, device, number) VALUES (3, 1, 0, 8)")).streams.size(),
+            2);
+}
+
 TEST_F(Native, CutsACaptureThatStartsBeforeMomentZero) {
   EXPECT_THAT(read_one(native("UPDATE captures SET start_ns = -1")).captures, ElementsAre(model::Interval{0, 9000}));
 }

@@ -80,7 +80,8 @@ void mark_captured_calls(model::Process& process) {
 
 void describe_calls(model::Process& process) {
   give_calls_their_streams(process);
-  mark_captured_calls(process);
+  // The recorder asks the driver, so its flags need no guessing.
+  if (process.identity.source != model::Source::Native) mark_captured_calls(process);
 }
 
 void place_overheads(model::Process& process) {

@@ -49,9 +49,15 @@ std::vector<std::optional<StreamKey>> complete_stream_keys(const Draft& draft) {
   std::sort(used.begin(), used.end());
   StreamResolver resolver;
   for (const StreamKey& key : used) resolver.add(key);
-  for (Index stream = 0; stream < complete.size(); ++stream) {
+  // A stream that no record names, such as one of the driver's own, is left out.
+  std::vector<bool> named(complete.size());
+  const auto resolve = [&](Index stream) {
+    if (stream == kNone || named[stream]) return;
+    named[stream] = true;
     if (!complete[stream]) complete[stream] = resolver.resolve(draft.stream_keys[stream]);
-  }
+  };
+  for (const Index stream : draft.process.calls.stream) resolve(stream);
+  for (const SyncNote& note : draft.notes) resolve(note.stream);
   return complete;
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analyzer/import/native/recording.hpp"
 #include "trace/format.hpp"
 
@@ -109,10 +111,36 @@ class OperationReader {
   Interner<4> channels_;
 };
 
+/// A program may go on after CUPTI was made to give up a long kernel. That kernel was over by the time that later
+/// work of its stream started.
+void end_overtaken_operations(Draft& draft) {
+  model::Operations& ops = draft.process.ops;
+  std::multimap<std::pair<Index, Correlation>, Index> unfinished;  // In each stream's order.
+  for (Index op = 0; op < ops.size(); ++op) {
+    if ((ops.flags[op] & model::kUnfinished) != 0) unfinished.insert({{ops.stream[op], draft.op_correlations[op]}, op});
+  }
+  if (unfinished.empty()) return;
+  const auto end_by = [&](Index op, Index later) {
+    if (ops.stream[op] != ops.stream[later] || draft.op_correlations[op] == 0) return;
+    const Time bound = std::min(ops.start[later], ops.end[op]);
+    if (ops.start[op] == ops.end[op]) ops.start[op] = std::min(ops.start[op], bound);
+    ops.end[op] = std::max(ops.start[op], bound);
+  };
+  for (Index op = 0; op < ops.size(); ++op) {
+    if ((ops.flags[op] & model::kUnfinished) != 0) continue;
+    const auto after = unfinished.lower_bound({ops.stream[op], draft.op_correlations[op]});
+    if (after != unfinished.begin()) end_by(std::prev(after)->second, op);
+  }
+  for (auto later = std::prev(unfinished.end()); later != unfinished.begin(); --later) {
+    end_by(std::prev(later)->second, later->second);
+  }
+}
+
 }  // namespace
 
 void read_device_records(Recording& from) {
   OperationReader(from).read();
+  end_overtaken_operations(from.draft);
   from.database.scan("migrations", "start_ns duration_ns device bytes", [&](const Row& row) {
     from.draft.add_migration(
         {row[0], end_of(row[0], row[1]), static_cast<std::uint64_t>(row[3]), static_cast<Index>(row[2])});
