@@ -50,26 +50,26 @@ void measure_link(Gpu& gpu, Abilities& found) {
   found.pageable_h2d = rate_alone(gpu, Work::Upload, kPageableCopy, false);
   found.pageable_d2h = rate_alone(gpu, Work::Download, kPageableCopy, false);
 
+  // Whether a small download ends during a large upload. The time of two large copies would not tell a shared engine
+  // from a link that others are using too.
   const Step up = copy_step(Work::Upload, 0, kLargestCopy);
-  const Step down = copy_step(Work::Download, 1, kLargestCopy);
-  const double together = best_time(gpu, {up, down}, kAllStreams);
-  found.directions_overlap = together < 0.9 * (best_time(gpu, {up}, 0) + best_time(gpu, {down}, 1));
+  const double upload_ns = best_time(gpu, {up}, 0);
+  found.directions_overlap = best_time(gpu, {up, copy_step(Work::Download, 1, kLargestCopy / 64)}, 1) < upload_ns / 2;
   if (found.directions_overlap) {
     found.two_way_h2d = rate_opposed(gpu, Work::Upload, Work::Download);
     found.two_way_d2h = rate_opposed(gpu, Work::Download, Work::Upload);
   } else {
-    found.two_way_h2d = found.two_way_d2h = per_second(kLargestCopy, together);
+    found.two_way_h2d = found.two_way_d2h = 1 / (1 / found.pinned_h2d + 1 / found.pinned_d2h);
   }
 }
 
 void measure_latency(Gpu& gpu, Abilities& found) {
   const auto upload_time = [&](std::size_t bytes) {
-    return typical_time(gpu, {copy_step(Work::Upload, 0, bytes)}, 0, 51);
+    return typical_time(gpu, {copy_step(Work::Upload, 0, bytes)}, 0, 21);
   };
-  const double latency = upload_time(kTinyCopy);
-  found.copy_latency_ns = std::llround(latency);
+  found.copy_latency_ns = std::llround(upload_time(kTinyCopy));
   std::size_t bytes = 4096;
-  while (bytes < kLargestCopy && upload_time(bytes) < 2 * latency) bytes *= 2;
+  while (bytes < kLargestCopy && per_second(bytes, upload_time(bytes)) < found.pinned_h2d / 2) bytes *= 2;
   found.worth_overlapping_bytes = bytes;
 }
 

@@ -6,7 +6,7 @@
 namespace whywait::probe {
 
 struct Abilities : model::Abilities {
-  /// From this size on, a pinned upload spends as long on its bytes as on its latency.
+  /// From this size on, a pinned upload reaches half the link's rate: its bytes outlast its latency.
   std::size_t worth_overlapping_bytes = 0;
   /// The CUDA_DEVICE_MAX_CONNECTIONS under which the scheduling answers hold.
   int max_connections = 0;

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,16 +36,20 @@ class Runs:
         return [self.traced, *self.timed]
 
 
-def plan(command: str, build: Path, environment: dict[str, str], traces: str, runs: int) -> Runs:
+def plan(command: str, threaded: bool, build: Path, environment: dict[str, str], traces: str, runs: int) -> Runs:
     settings, arguments = split_command(command, build)
     tracing = {"LD_PRELOAD": str(build / "lib" / "libwhywait.so"), "WHYWAIT_OUTPUT": traces}
+    # A trace must have no pause in it, and a held sample's other threads would spin.
+    hold = "hold" if threaded else "hold-warm"
     return Runs(
-        traced=Job([*arguments, f"steps={TRACED_STEPS}"], environment | settings | tracing),
-        timed=[Job([*arguments, f"steps={TIMED_STEPS}"], environment | settings) for _ in range(runs)],
+        traced=Job([*arguments, f"steps={TRACED_STEPS}", "hold"], environment | settings | tracing),
+        timed=[Job([*arguments, f"steps={TIMED_STEPS}", hold], environment | settings) for _ in range(runs)],
     )
 
 
 def finish_trace(job: Job, build: Path) -> Path | None:
+    if job.error:
+        return None
     traces = list(Path(job.environment["WHYWAIT_OUTPUT"]).glob("*.sqlite"))
     if len(traces) != 1:
         job.error = f"it left {len(traces)} traces"
@@ -61,10 +65,20 @@ def finish_trace(job: Job, build: Path) -> Path | None:
     return traces[0]
 
 
+def run_wave(runs: dict[str, Runs], build: Path) -> None:
+    run_in_turn([job for planned in runs.values() for job in planned.jobs()])
+    with ThreadPoolExecutor() as pool:
+        traces = list(pool.map(lambda done: finish_trace(done.traced, build), runs.values()))
+    for (command, done), trace in zip(runs.items(), traces):
+        done.trace = trace
+        errors = {f"FAILED: {job.error}" for job in done.jobs() if job.error}
+        print(f"{command:60}", *(f"{ns / 1e6:.3f} ms" for ns in done.times()), *errors, sep="  ")
+
+
 def save(case: Case, runs: dict[str, Runs], output: Path) -> None:
-    """Replaces the case's files, unless one of its processes failed."""
+    """Replaces the case's files, once all its processes have run without error."""
     variants = {variant: runs[command] for variant, command in case.commands().items()}
-    if any(job.error for variant in variants.values() for job in variant.jobs()):
+    if any(job.error or not job.step_ns for variant in variants.values() for job in variant.jobs()):
         return
     measured: dict[str, object] = {"lines": case.marked_lines(), "traced_steps": TRACED_STEPS}
     for name, variant in variants.items():
@@ -97,25 +111,22 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         environment = {name: value for name, value in os.environ.items() if name not in SCHEDULING_SETTINGS}
-        environment |= {"XDG_CACHE_HOME": scratch, "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+        environment |= {"XDG_CACHE_HOME": scratch, "OMP_NUM_THREADS": "1"}
         if subprocess.run([build / "bin" / "whywait", "probe"], env=environment).returncode != 0:
             return 2
-        runs = {line: plan(line, build, environment, tempfile.mkdtemp(dir=scratch), options.runs) for line in commands}
-        jobs = [job for command in commands for job in runs[command].jobs()]
-        for first in range(0, len(jobs), options.at_once):
-            start = time.monotonic()
-            wave = jobs[first : first + options.at_once]
-            run_in_turn(wave)
-            print(f"{first + len(wave)} of {len(jobs)} runs done, these in {time.monotonic() - start:.1f} s")
-
-        for command, done in runs.items():
-            if done.traced.error is None:
-                done.trace = finish_trace(done.traced, build)
-            errors = {f"FAILED: {job.error}" for job in done.jobs() if job.error}
-            print(f"{command:60}", *(f"{ns / 1e6:.3f} ms" for ns in done.times()), *errors, sep="  ")
-        for case in cases:
-            save(case, runs, options.output)
-    return 1 if any(job.error for job in jobs) else 0
+        threaded = {command for case in cases if case.threads for command in case.commands().values()}
+        runs = {
+            command: plan(command, command in threaded, build, environment, tempfile.mkdtemp(dir=scratch), options.runs)
+            for command in commands
+        }
+        size = max(1, options.at_once // (1 + options.runs))
+        for first in range(0, len(commands), size):
+            wave = commands[first : first + size]
+            run_wave({command: runs[command] for command in wave}, build)
+            for case in cases:
+                if set(wave).intersection(case.commands().values()):
+                    save(case, runs, options.output)
+    return 1 if any(job.error for done in runs.values() for job in done.jobs()) else 0
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 import re
 import select
 import subprocess
+import time
 from dataclasses import dataclass
 
-TIMEOUT_S = 60
+TIMEOUT_S = 40
 
 
 @dataclass
@@ -35,26 +36,31 @@ def _take_turn(job: Job, process: subprocess.Popen[bytes]) -> None:
 
 
 def run_in_turn(jobs: list[Job]) -> None:
-    """Starts all the jobs, waits until each has its context, runs them one at a time, and only then lets them exit."""
+    """Starts all the jobs, waits until each holds, runs them one at a time, and only then lets them exit."""
+    start = time.monotonic()
     processes = [
-        subprocess.Popen(
-            [*job.arguments, "hold"], env=job.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
-        )
+        subprocess.Popen(job.arguments, env=job.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         for job in jobs
     ]
     try:
         for job, process in zip(jobs, processes):
             if (line := _next_line(process)) != "ready":
                 job.error = line
+        ready = time.monotonic()
         for job, process in zip(jobs, processes):
             if job.error is None:
                 _take_turn(job, process)
+        done = time.monotonic()
         for process in processes:
             assert process.stdin is not None
             process.stdin.close()
         for job, process in zip(jobs, processes):
             if process.wait(TIMEOUT_S) != 0 and job.error is None:
                 job.error = f"exit code {process.returncode}"
+        print(
+            f"{len(jobs)} processes: {ready - start:.1f} s to start, {done - ready:.1f} s to run,",
+            f"{time.monotonic() - done:.1f} s to exit",
+        )
     finally:
         for process in processes:
             process.kill()

@@ -37,22 +37,24 @@ void wait_for_line() {
   for (int c = 0; c != '\n' && c != EOF;) c = std::getchar();
 }
 
-/// Creating a context takes longer than a sample's work. With `hold`, a benchmark starts many samples at once and
-/// then gives the GPU to one at a time. Errors are left for the sample's first call to report.
-void create_context_and_wait() {
+void wait_for_turn() {
+  std::puts("ready");
+  wait_for_line();
+}
+
+/// Errors are left for the sample's first call to report.
+void create_context() {
   if (void* driver = dlopen("libcuda.so.1", RTLD_NOW)) {
     void* context = nullptr;
     reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"))(0);
     reinterpret_cast<int (*)(void**, int)>(dlsym(driver, "cuDevicePrimaryCtxRetain"))(&context, 0);
   }
-  std::puts("ready");
-  wait_for_line();
 }
 
 }  // namespace
 
 Run::Run(int argc, char** argv, const char* options) : name_(argv[0]) {
-  const std::string all_options = std::string("[steps=N] [hold] ") + options;
+  const std::string all_options = std::string("[steps=N] [hold] [hold-warm] ") + options;
   const std::string_view variant = argc > 1 ? argv[1] : "";
   fixed_ = variant == "fixed";
   bool valid = fixed_ || variant == "slow";
@@ -67,7 +69,10 @@ Run::Run(int argc, char** argv, const char* options) : name_(argv[0]) {
     std::exit(2);
   }
   durations_ns_.reserve(steps_);
-  if (has("hold")) create_context_and_wait();
+  if (has("hold")) {
+    create_context();
+    wait_for_turn();
+  }
 }
 
 bool Run::has(const char* option) const {
@@ -89,8 +94,8 @@ bool Run::next_step() {
     durations_ns_.push_back(now - step_start_ns_);
   }
   if (step_ + 1 == steps_) return false;
-  ++step_;
-  step_start_ns_ = now;
+  if (++step_ == kWarmUpSteps && has("hold-warm")) wait_for_turn();
+  step_start_ns_ = now_ns();
   nvtxRangePushA("step");
   return true;
 }
@@ -101,8 +106,7 @@ int Run::finish(bool results_correct) const {
   const double median_ms = static_cast<double>(steady[(steady.size() - 1) / 2] + steady[steady.size() / 2]) / 2e6;
   std::printf("%s: %.4f ms per step (median of %zu), results %s\n", fixed_ ? "fixed" : "slow", median_ms, steady.size(),
               results_correct ? "correct" : "WRONG");
-  // Destroying the context would disturb the next sample's timing.
-  if (has("hold")) wait_for_line();
+  if (has("hold") || has("hold-warm")) wait_for_line();
   return results_correct ? 0 : 1;
 }
 

@@ -10,7 +10,11 @@ constexpr int kNoGpu = 77;
 
 /// A sample's command line, step loop and verdict:
 ///
-///     NAME slow|fixed [steps=N] [hold] [the sample's own options]
+///     NAME slow|fixed [steps=N] [hold] [hold-warm] [the sample's own options]
+///
+/// Starting and ending take longer than a sample's work, so a benchmark starts many at once and gives the GPU to one at
+/// a time. For that, `hold` waits on standard input once the context exists, `hold-warm` waits after the warm-up steps,
+/// and both wait again before the end.
 class Run {
  public:
   /// `options` lists the sample's own, such as "[pool] [streams=N]". Anything else ends the program with exit code 2.

@@ -1,6 +1,8 @@
 """What the PyTorch samples share: the command line, the step loop and a one-layer model.
 
-    python3 NAME.py slow|fixed [steps=N] [hold]
+    python3 NAME.py slow|fixed [steps=N] [hold|hold-warm]
+
+The options are those of the C++ samples, in ../common/run.hpp.
 """
 
 import re
@@ -17,27 +19,33 @@ WARM_UP_STEPS = 2
 NO_GPU = 77
 
 
+def _wait_for_turn() -> None:
+    print("ready", flush=True)
+    sys.stdin.readline()
+
+
 class Run:
     def __init__(self) -> None:
-        match = re.fullmatch(r"(slow|fixed)(?: steps=(\d+)|( hold))*", " ".join(sys.argv[1:]))
+        match = re.fullmatch(r"(slow|fixed)(?: steps=(\d+)| (hold|hold-warm))*", " ".join(sys.argv[1:]))
         if match is None or int(match[2] or 30) <= WARM_UP_STEPS:
-            print(f"usage: {sys.argv[0]} slow|fixed [steps=N] [hold], with N above {WARM_UP_STEPS}", file=sys.stderr)
+            print(f"usage: {sys.argv[0]} slow|fixed [steps=N] [hold|hold-warm], N > {WARM_UP_STEPS}", file=sys.stderr)
             sys.exit(2)
         if not torch.cuda.is_available():
             print("this sample needs an NVIDIA GPU", file=sys.stderr)
             sys.exit(NO_GPU)
         self.fixed = match[1] == "fixed"
         self._steps = int(match[2] or 30)
-        self._hold = match[3] is not None
+        self._hold = match[3]
         self._seconds: list[float] = []
-        if self._hold:
+        if self._hold == "hold":
             torch.cuda.synchronize()
             torch.cuda.current_blas_handle()
-            print("ready", flush=True)
-            sys.stdin.readline()
+            _wait_for_turn()
 
     def steps(self) -> Iterator[int]:
         for step in range(self._steps):
+            if step == WARM_UP_STEPS and self._hold == "hold-warm":
+                _wait_for_turn()
             start = time.perf_counter()
             torch.cuda.nvtx.range_push("step")
             yield step

@@ -37,6 +37,14 @@ TEST(ProbeAbilities, OneEngineMakesTheDirectionsTakeTurns) {
   EXPECT_NEAR(found.two_way_h2d, 1e9 / (1 / 40.0 + 1 / 50.0), 0.2e9);
 }
 
+TEST(ProbeAbilities, DirectionsOverlapEvenOnALinkThatGainsNothingByIt) {
+  SimulatedGpu gpu;
+  gpu.two_way_share = 0.5;
+  const Abilities found = measure_abilities(gpu);
+  EXPECT_TRUE(found.directions_overlap);
+  EXPECT_NEAR(found.two_way_h2d, 20e9, 0.2e9);
+}
+
 TEST(ProbeAbilities, AnswersFollowTheNumberOfQueues) {
   for (const int queues : {1, 2, 8, 31, 32}) {
     SimulatedGpu gpu;
