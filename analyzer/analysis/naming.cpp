@@ -31,6 +31,13 @@ std::string frame_label(const model::Process& process, const model::Frame& frame
   return module.empty() ? short_kernel_name(function) : format("{} in {}", short_kernel_name(function), module);
 }
 
+std::string shortened(std::string text) {
+  if (text.size() <= kLongestName) return text;
+  std::size_t cut = kLongestName - 3;
+  while ((text[cut] & 0xc0) == 0x80) --cut;  // Keep UTF-8 whole.
+  return text.substr(0, cut) + "...";
+}
+
 std::string without_brackets(std::string_view name) {
   std::string outer;
   int depth = 0;
@@ -48,11 +55,12 @@ std::string short_kernel_name(std::string_view name) {
   std::string text = without_brackets(name);
   if (text.starts_with("void ")) text.erase(0, 5);
   if (const auto scope = text.rfind("::"); scope != std::string::npos) text.erase(0, scope + 2);
-  if (text.empty()) text = name.empty() ? "unnamed kernel" : name;
-  if (text.size() <= kLongestName) return text;
-  std::size_t cut = kLongestName - 3;
-  while ((text[cut] & 0xc0) == 0x80) --cut;  // Keep UTF-8 whole.
-  return text.substr(0, cut) + "...";
+  // CUTLASS names every kernel alike, and tells them apart by the first template argument.
+  if (const auto open = name.find('<'); (text == "Kernel" || text == "Kernel2") && open != std::string_view::npos) {
+    const std::string_view argument = name.substr(open + 1, name.find_first_of("<>,", open + 1) - open - 1);
+    if (!argument.empty()) text = argument.substr(argument.rfind(':') + 1);
+  }
+  return shortened(!text.empty() ? text : name.empty() ? "unnamed kernel" : std::string(name));
 }
 
 std::string op_name(const model::Process& process, Index op) {
@@ -74,7 +82,9 @@ std::string stream_label(const model::Process& process, Index stream) {
 
 std::string thread_label(const model::Process& process, Index thread) {
   const model::Thread& row = process.threads[thread];
-  return row.name == 0 ? format("thread {}", row.id) : format("thread {} ({})", row.id, process.strings[row.name]);
+  const std::string label = format("thread {}", row.id);
+  const std::string& name = process.strings[row.name];
+  return name.empty() || name.starts_with(label) ? label : format("{} ({})", label, name);
 }
 
 std::string source_label(const model::Process& process, Index call) {
@@ -87,7 +97,7 @@ std::string enclosing_range(const model::Process& process, Index thread, Interva
                                 [](Time start, const model::Range& row) { return start < row.start; });
   for (std::size_t searched = 0; range != process.ranges.begin() && searched < kRangesSearched; ++searched) {
     --range;
-    if (range->thread == thread && range->end >= when.end) return process.strings[range->name];
+    if (range->thread == thread && range->end >= when.end) return shortened(process.strings[range->name]);
   }
   return "";
 }
@@ -105,7 +115,7 @@ Place place_of(const model::Process& process, Index call, Index op) {
   const Index thread = process.calls.thread[call];
   place.label = thread_label(process, thread);
   const std::string range = enclosing_range(process, thread, {process.calls.start[call], process.calls.end[call]});
-  if (!range.empty()) place.label += format(", in \"{}\"", range);
+  if (!range.empty() && range != place.library) place.label += format(", in \"{}\"", range);
   if (op != kNone) place.label += format(", {}", op_name(process, op));
   return place;
 }
@@ -117,7 +127,9 @@ std::string describe_op(const model::Process& process, Index op) {
 }
 
 std::string describe_call(const model::Process& process, Index call) {
-  return format("{} ({})", process.api_name(call), place_of(process, call).label);
+  const Place place = place_of(process, call);
+  const bool has_source = !source_label(process, call).empty();
+  return format("{} ({})", place.api, has_source || place.library.empty() ? place.label : "in " + place.library);
 }
 
 }  // namespace whywait::analysis

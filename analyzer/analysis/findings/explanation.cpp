@@ -160,9 +160,11 @@ Explanation explain_wait(const Graph& graph, const Window& window, const Result&
   const model::Process& process = graph.process;
   const Wait& wait = graph.waits[op];
   Explanation explanation{.zero = graph.ops.start[op]};
-  explanation.subject = format("{}: {} on {} started {} after it was issued, and ran for {}.", op_id(op),
-                               describe_op(process, op), stream_label(process, graph.ops.stream[op]),
-                               duration_text(explanation.zero - wait.issued), duration_text(graph.ops.duration(op)));
+  explanation.subject =
+      format("{}: {} on {} started {} after it was issued, and ran for {}.", op_id(op),
+             source_label(process, graph.ops.call[op]).empty() ? op_name(process, op) : describe_op(process, op),
+             stream_label(process, graph.ops.stream[op]), duration_text(explanation.zero - wait.issued),
+             duration_text(graph.ops.duration(op)));
   Teller(graph, explanation.links).tell(op, {horizon(graph, window, op), explanation.zero});
 
   if (const Index overtaken = overtaken_by_priority(graph, op); overtaken != kNone) {

@@ -124,9 +124,9 @@ class Judge {
   }
 
   const StallGroup* worst_of(Cause first, Cause last) const {
-    const auto found =
-        std::find_if(device_.worst_stalls.begin(), device_.worst_stalls.end(),
-                     [&](const StallGroup& group) { return group.cause >= first && group.cause <= last; });
+    const auto found = std::find_if(
+        device_.worst_stalls.begin(), device_.worst_stalls.end(),
+        [&](const StallGroup& group) { return group.cause >= first && group.cause <= last && !group.held; });
     return found == device_.worst_stalls.end() ? nullptr : &*found;
   }
 

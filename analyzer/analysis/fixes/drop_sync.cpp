@@ -127,7 +127,8 @@ Advice advise_dropping(const Graph& graph, std::span<const Part> parts) {
   const Index blocker = graph.host.blocker[worst.call];
   const bool reads = graph.ops.kind[blocker] == OpKind::D2H;
   std::string diagnosis = describe_call(process, worst.call);
-  if (!place.library.empty()) diagnosis += format(", inside {},", place.library);
+  if (!place.library.empty() && !source_label(process, worst.call).empty())
+    diagnosis += format(", inside {},", place.library);
   diagnosis += format(" held its thread for {}, until {} had ended", duration_text(worst.when.length()),
                       describe_op(process, blocker));
   if (worst.waiter != kNone)

@@ -12,6 +12,8 @@ namespace {
 constexpr Time kUsualDispatchLimit = 20'000;
 constexpr Time kLongestDispatchLimit = 100'000;  // Drivers that batch submissions, as on Windows, come near this.
 constexpr Time kSimultaneous = 2'000;
+constexpr Time kContextSwitch = 500'000;
+constexpr Time kSlowestHandOver = 500'000;
 constexpr float kNearlyFull = 0.75F;  // Blocks of different sizes do not pack perfectly.
 constexpr std::size_t kRecentOps = 256;
 
@@ -23,6 +25,7 @@ class Blamer {
         ops_(graph.ops),
         waits_(graph.ops.size()),
         last_on_engine_(process_.devices.size() * kEnginesPerDevice, kNone),
+        busy_(process_.devices.size(), {-model::kMaxTime, -model::kMaxTime}),
         links_missing_(graph.dependencies.unlinked_waits > 0 || process_.identity.source == model::Source::Kineto) {
     for (const model::Overhead& overhead : process_.overheads) {
       if (overhead.kind == model::OverheadKind::Tracer) tracer_.append({overhead.start, overhead.end});
@@ -48,6 +51,7 @@ class Blamer {
       }
       if (unexplained(op, wait)) explain_rest(op, in_channel, wait);
       recent_.push_back(op);
+      if (uses_sms(ops_.kind[op])) note_busy(op);
     }
     return std::move(waits_);
   }
@@ -136,10 +140,23 @@ class Blamer {
       wait.holder = foreign;
       wait.held = Cause::ContextSwitch;
       wait.released = start;
-    } else if (taken >= kNearlyFull && (late || ops_.end[biggest] <= start)) {
+    } else if (taken >= kNearlyFull && (late || ops_.end[biggest] <= start) && held_throughout(biggest, op, wait)) {
       wait.holder = biggest;
       wait.released = ops_.end[biggest] <= start ? freed : start;
     }
+  }
+
+  /// The SMs being full at the end of a wait does not explain its beginning. The holder must have been ahead all along,
+  /// or, where no hidden event can be the reason, the SMs must never have been idle.
+  bool held_throughout(Index holder, Index op, const Wait& wait) const {
+    const Time since = wait.at_head + graph_.dispatch_limit;
+    return busy_[process_.device_of(op)].start <= since && (!links_missing_ || waits_[holder].at_head <= since);
+  }
+
+  void note_busy(Index op) {
+    Interval& busy = busy_[process_.device_of(op)];
+    if (ops_.start[op] > busy.end + graph_.dispatch_limit) busy.start = ops_.start[op];
+    busy.end = std::max(busy.end, ops_.end[op]);
   }
 
   /// A switch of contexts takes far longer than a dispatch, so the kernel before it has left `recent_`.
@@ -157,7 +174,10 @@ class Blamer {
   bool unexplained(Index op, const Wait& wait) const { return ops_.start[op] - wait.released > graph_.dispatch_limit; }
 
   void explain_rest(Index op, Index in_channel, Wait& wait) const {
-    if (ops_.memory[op] == model::MemoryKind::Pageable) {
+    const Index call = ops_.call[op];
+    const bool staged =
+        ops_.memory[op] == model::MemoryKind::Pageable && call != kNone && graph_.calls.end[call] >= ops_.start[op];
+    if (staged && !links_missing_) {
       wait.rest = Cause::PageableCopy;
       return;
     }
@@ -171,6 +191,7 @@ class Blamer {
       if (latest == kNone || ops_.end[other] >= ops_.end[latest]) latest = other;
       if (in_queue == kNone && ops_.channel[op] != kNone && ops_.channel[other] == ops_.channel[op]) in_queue = other;
     }
+    if (latest == kNone && links_missing_) latest = ended_shortly_before(op, wait.released);
     if (in_queue != kNone) {
       hold_until_end(op, in_queue, Cause::SharedChannel, wait);
     } else if (latest != kNone && links_missing_) {
@@ -178,16 +199,28 @@ class Blamer {
       wait.ready = wait.at_head = wait.released = ops_.end[latest];
     } else {
       const Interval rest{wait.released, ops_.start[op]};
-      wait.rest = tracer_.within(rest) > rest.length() / 2 ? Cause::Tracer : Cause::Unknown;
+      wait.rest = staged                                     ? Cause::PageableCopy
+                  : tracer_.within(rest) > rest.length() / 2 ? Cause::Tracer
+                                                             : Cause::Unknown;
     }
+  }
+
+  /// After a long wait, an end that is somewhat further off than a dispatch is no coincidence either.
+  Index ended_shortly_before(Index op, Time since) const {
+    const Time start = ops_.start[op], earliest = start - std::min((start - since) / 20, kSlowestHandOver);
+    Index latest = kNone;
+    for (Index other = op; other-- > op - std::min<Index>(op, kRecentOps);) {
+      if (ops_.end[other] >= earliest && ops_.end[other] <= start &&
+          (latest == kNone || ops_.end[other] > ops_.end[latest]))
+        latest = other;
+    }
+    return latest;
   }
 
   void forget_before(Time moment) {
     std::erase_if(recent_, [&](Index op) { return ops_.end[op] < moment; });
     if (recent_.size() > kRecentOps) recent_.erase(recent_.begin() + kRecentOps / 2, recent_.end() - kRecentOps / 4);
   }
-
-  static constexpr Time kContextSwitch = 500'000;
 
   const Graph& graph_;
   const model::Process& process_;
@@ -196,6 +229,7 @@ class Blamer {
   std::vector<Index> last_in_channel_, last_on_engine_;
   std::vector<Index> recent_;  // Running, or ended within a dispatch of the operation at hand.
   IntervalSet tracer_;
+  std::vector<Interval> busy_;  // Per device: the latest unbroken run of work on its SMs.
   bool links_missing_;
 };
 

@@ -11,6 +11,7 @@ namespace {
 Time as_the_caller_saw(const Graph& graph, Index op) {
   const Index call = graph.ops.call[op];
   if (graph.ops.memory[op] != model::MemoryKind::Pageable || call == kNone) return graph.ops.duration(op);
+  if (graph.host.blocks[call] == Blocks::Never) return std::max(graph.ops.duration(op), graph.calls.duration(call));
   const Wait& wait = graph.waits[op];
   const Time queued = wait.released - wait.issued;
   const Time whole = std::max(graph.calls.end[call], graph.ops.end[op]) - graph.calls.start[call];

@@ -60,7 +60,8 @@ double Replay::busiest_resource() const {
       if (op.engine == kNone && (is_transfer(op.kind) || op.kind == model::OpKind::Collective)) continue;
       const double load = op.shape.sms * std::min(1.0, op.shape.warps_per_sm / scene.saturating_warps);
       const double filled = 1 - op.last_wave * (1 - op.shape.last_slots / op.shape.slots);
-      work[{op.device, op.engine}] += scene.weight * op.work * (op.engine == kNone ? load * filled : 1);
+      work[{op.device, op.engine}] +=
+          scene.weight * (op.engine == kNone ? op.work * load * filled : op.work + op.hold_lag);
     }
   }
   double most = 0;

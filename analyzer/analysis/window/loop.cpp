@@ -28,7 +28,8 @@ std::vector<Token> tokens_of(const Graph& graph, Index thread) {
       token.sync = token.download && graph.host.blocks[call] == Blocks::OnOwnEnd;
       for (const Index issued : graph.order.ops_of(call)) {
         token.hash += scramble(std::uint64_t{graph.ops.name[issued]} << 8 | static_cast<int>(graph.ops.kind[issued]));
-        token.gpu_ns = std::min(token.gpu_ns + graph.ops.duration(issued), model::kMaxTime);
+        if (is_kernel(graph.ops.kind[issued]))
+          token.kernel_ns = std::min(token.kernel_ns + graph.ops.duration(issued), model::kMaxTime);
       }
       tokens.push_back(token);
     } else if (explicit_wait(graph, call)) {

@@ -33,7 +33,7 @@ class Sequence {
   explicit Sequence(const std::vector<Token>& tokens) : tokens_(tokens), hashes_(1), times_(1) {
     for (const Token& token : tokens) {
       hashes_.push_back(hashes_.back() + token.hash);
-      times_.push_back(times_.back() + static_cast<double>(token.gpu_ns));
+      times_.push_back(times_.back() + static_cast<double>(token.kernel_ns));
     }
   }
 

@@ -10,7 +10,7 @@ namespace whywait::analysis {
 /// A launch, copy or sync, reduced to what is the same in every iteration.
 struct Token {
   std::uint64_t hash = 0;
-  Time gpu_ns = 0;
+  Time kernel_ns = 0;
   Index call = kNone;
   bool sync = false;
   bool download = false;

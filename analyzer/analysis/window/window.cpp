@@ -38,15 +38,18 @@ double kernel_share(const Graph& graph, Interval interval) {
   return share_of(inside, total);
 }
 
-/// With no loop to go by, start-up lasts until the loading of code is over, if that is early in the program's work.
+/// With no loop to go by, start-up lasts until loading and allocating are over, if a third of the work comes after
+/// that.
 Time end_of_loading(const Graph& graph, Interval whole) {
   const Index first = first_call_from(graph.process, whole.start), last = first_call_from(graph.process, whole.end);
-  const Index half = graph.order.first_op[first] + (graph.order.first_op[last] - graph.order.first_op[first]) / 2;
+  const Index latest = graph.order.first_op[last] - (graph.order.first_op[last] - graph.order.first_op[first]) / 3;
   Time end = whole.start;
   double early = 0, late = 0;
   for (Index call = first; call < last; ++call) {
-    if (graph.host.cause[call] != Cause::ModuleLoad) continue;
-    const bool is_early = graph.order.first_op[call] <= half;
+    const bool sets_up =
+        graph.process.api_kind(call) == model::ApiKind::Setup || graph.process.api_kind(call) == model::ApiKind::Alloc;
+    if (graph.host.cause[call] != Cause::ModuleLoad && !sets_up) continue;
+    const bool is_early = graph.order.first_op[call] < latest;
     (is_early ? early : late) += static_cast<double>(graph.calls.duration(call));
     if (is_early && graph.calls.duration(call) >= kSlowLoad) end = graph.calls.end[call];
   }

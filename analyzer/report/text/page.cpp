@@ -90,7 +90,7 @@ void Page::command(std::string_view lead, std::string_view line) {
   while (breakable && columns(margin) + columns(rest) > kWidth) {
     const std::string_view part = take_line(rest, kWidth - columns(margin) - 2);
     raw(margin + inked(std::string(part) + (rest.starts_with(' ') ? " \\" : "\\"), Ink::Dim));
-    margin = rest.starts_with(' ') ? " " : "";
+    margin.assign(rest.starts_with(' ') ? columns(lead) + 1 : 0, ' ');
   }
   raw(margin + inked(rest, Ink::Dim));
 }
