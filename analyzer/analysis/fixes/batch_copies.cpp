@@ -11,12 +11,12 @@ namespace {
 constexpr std::size_t kFewestCopies = 4;
 constexpr double kGatherBytesPerNs = 8;  // Packing on the host, then crossing the link.
 
-using Run = std::vector<Index>;  // Operations of the scene.
+using CopyRun = std::vector<Index>;  // Operations of the scene.
 
 /// Runs of tiny copies in one direction and stream, with at most a sync between one and the next.
-std::vector<Run> runs_of_copies(const Evidence& evidence, const Scene& scene) {
+std::vector<CopyRun> runs_of_copies(const Evidence& evidence, const Scene& scene) {
   const Graph& graph = evidence.graph;
-  std::vector<Run> runs;
+  std::vector<CopyRun> runs;
   std::vector<Index> open(scene.calls.size(), kNone);  // Per call: the run that it may still be continued from.
   for (Index row = 0; row < scene.calls.size(); ++row) {
     const Index call = scene.calls[row].call, previous = scene.calls[row].previous;
@@ -36,11 +36,11 @@ std::vector<Run> runs_of_copies(const Evidence& evidence, const Scene& scene) {
     open[row] = continues ? run : static_cast<Index>(runs.size() - 1);
     runs[open[row]].push_back(op);
   }
-  std::erase_if(runs, [](const Run& run) { return run.size() < kFewestCopies; });
+  std::erase_if(runs, [](const CopyRun& run) { return run.size() < kFewestCopies; });
   return runs;
 }
 
-std::uint64_t run_key(const Graph& graph, const Scene& scene, const Run& run) {
+std::uint64_t run_key(const Graph& graph, const Scene& scene, const CopyRun& run) {
   return site_key(graph.process, graph.ops.call[scene.ops[run.front()].op]);
 }
 
@@ -48,7 +48,7 @@ void batch(const Evidence& evidence, Scene& scene, const Keys& keys) {
   const Graph& graph = evidence.graph;
   CallEdits edits(scene);
   std::vector<bool> merged(scene.ops.size(), false);
-  for (const Run& run : runs_of_copies(evidence, scene)) {
+  for (const CopyRun& run : runs_of_copies(evidence, scene)) {
     if (!keys.contains(run_key(graph, scene, run))) continue;
     SceneOp& kept = scene.ops[run.back()];
     for (const Index row : std::span(run).first(run.size() - 1)) {
@@ -98,7 +98,7 @@ void propose_batching(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
-    for (const Run& run : runs_of_copies(evidence, scene)) {
+    for (const CopyRun& run : runs_of_copies(evidence, scene)) {
       const Index first = scene.ops[run.front()].op, last = scene.ops[run.back()].op;
       const Interval issuing{graph.calls.start[graph.ops.call[first]], graph.calls.end[graph.ops.call[last]]};
       parts.add(run_key(graph, scene, run), scene, {issuing, last, first, graph.ops.call[first]}, {});

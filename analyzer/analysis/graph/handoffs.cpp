@@ -9,7 +9,7 @@ constexpr Time kShortestPause = 100'000;
 constexpr Time kThreadWakeUp = 200'000;
 constexpr std::size_t kThreadsWatched = 64;
 
-struct Activity {
+struct ThreadActivity {
   Index thread = kNone;
   Index last = kNone;
   Index before_pause = kNone;  // The call before its latest pause.
@@ -35,7 +35,7 @@ Handoffs::Handoffs(const model::Process& process, const Order& order) {
   for (Index call = 0; call < calls.size(); ++call) {
     if (order.previous_call[call] != kNone) resumes[order.previous_call[call]] = calls.start[call];
   }
-  std::vector<Activity> watched;
+  std::vector<ThreadActivity> watched;
   std::vector<Handoff> found;
   for (Index call = 0; call < calls.size(); ++call) {
     const Index thread = calls.thread[call];
@@ -47,7 +47,7 @@ Handoffs::Handoffs(const model::Process& process, const Order& order) {
 
     found.clear();
     bool took_turns = false;
-    for (const Activity& other : watched) {
+    for (const ThreadActivity& other : watched) {
       if (!pause) break;
       const bool silent = resumes[other.last] >= std::max(resumed, calls.end[other.last] + kShortestPause);
       const Index after = silent && calls.end[other.last] <= resumed ? other.last : other.before_pause;
@@ -68,7 +68,8 @@ Handoffs::Handoffs(const model::Process& process, const Order& order) {
       if (prompt || took_turns) rows_.insert(rows_.end(), found.begin(), found.end());
     }
 
-    auto own = std::find_if(watched.begin(), watched.end(), [&](const Activity& row) { return row.thread == thread; });
+    auto own =
+        std::find_if(watched.begin(), watched.end(), [&](const ThreadActivity& row) { return row.thread == thread; });
     if (own == watched.end()) {
       if (watched.size() == kThreadsWatched) watched.erase(watched.begin());
       own = watched.insert(watched.end(), {thread});
