@@ -31,6 +31,14 @@ bool launchable(const std::array<std::int64_t, 9>& configuration) {
 
 }  // namespace
 
+void Draft::reserve(std::size_t operations, std::size_t calls, std::size_t sync_notes) {
+  process.ops.for_each_column([&](auto& column) { column.reserve(operations); });
+  process.calls.for_each_column([&](auto& column) { column.reserve(calls); });
+  op_correlations.reserve(operations);
+  call_correlations.reserve(calls);
+  notes.reserve(sync_notes);
+}
+
 StringId Draft::text(std::string_view bytes) {
   if (const auto known = process.strings.find(bytes)) return *known;
   const std::string valid = as_valid_utf8(bytes);

@@ -82,6 +82,9 @@ class Draft {
   }
   Index thread(std::int64_t id) { return thread_keys.intern({id}); }
 
+  /// Growing the columns instead would touch twice the memory. Room that stays unused costs none.
+  void reserve(std::size_t operations, std::size_t calls, std::size_t sync_notes);
+
   StringId text(std::string_view bytes);
   KernelName kernel(std::string_view name);
   ApiName api(std::string_view name);

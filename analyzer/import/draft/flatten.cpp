@@ -100,7 +100,7 @@ class Flattener {
     const auto renumber = [&](Index& call) {
       call = call == kNone || survivor_[call] == kNone ? kNone : moved_to[survivor_[call]];
     };
-    take_table_rows(calls_, order);
+    take_rows(calls_, draft_.call_correlations, order);
     for (Index& call : process_.ops.call) renumber(call);
     for (Index call = 0; call < calls_.size(); ++call) {
       Index& record = calls_.record[call];

@@ -38,9 +38,7 @@ std::vector<Index> order_by_start(const std::vector<Time>& start, const std::fun
 
 template <typename Table>
 void reorder(Table& table, std::vector<Correlation>& correlations, const std::vector<Index>& order) {
-  if (std::is_sorted(order.begin(), order.end())) return;
-  take_table_rows(table, order);
-  take_rows(correlations, order);
+  if (!std::is_sorted(order.begin(), order.end())) take_rows(table, correlations, order);
 }
 
 template <typename Record>
@@ -56,7 +54,7 @@ void sort_outer_first(std::vector<Record>& records) {
 std::vector<Index> call_order(const model::Calls& calls, const std::vector<Correlation>& correlations) {
   const auto key = [&](Index call) {
     const Time length = calls.duration(call);
-    return std::tuple(length != 0, -length, correlations.empty() ? 0 : correlations[call]);
+    return std::tuple(length != 0, -length, correlations[call]);
   };
   return order_by_start(calls.start, [&](Index a, Index b) { return key(a) < key(b); });
 }

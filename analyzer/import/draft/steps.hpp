@@ -26,18 +26,18 @@ void rebase_times(model::Process& process);
 /// The order of calls: by start, an empty one before a longer one, and an outer one before those inside it.
 std::vector<Index> call_order(const model::Calls& calls, const std::vector<Correlation>& correlations);
 
-/// Replaces a column by the given rows of it.
-template <typename Value>
-void take_rows(std::vector<Value>& column, const std::vector<Index>& rows) {
-  std::vector<Value> taken;
-  taken.reserve(rows.size());
-  for (const Index row : rows) taken.push_back(column[row]);
-  column = std::move(taken);
-}
-
+/// Replaces the columns of a table, and one more beside it, by the given rows of each. No row may be given twice.
 template <typename Table>
-void take_table_rows(Table& table, const std::vector<Index>& rows) {
-  table.for_each_column([&](auto& column) { take_rows(column, rows); });
+void take_rows(Table& table, std::vector<Correlation>& correlations, const std::vector<Index>& rows) {
+  // One buffer serves every column: fresh memory costs more than copying back.
+  std::vector<std::uint64_t> buffer(rows.size());
+  const auto take = [&]<typename Value>(std::vector<Value>& column) {
+    for (std::size_t at = 0; at < rows.size(); ++at) buffer[at] = static_cast<std::uint64_t>(column[rows[at]]);
+    column.resize(rows.size());
+    for (std::size_t at = 0; at < rows.size(); ++at) column[at] = static_cast<Value>(buffer[at]);
+  };
+  table.for_each_column(take);
+  take(correlations);
 }
 
 }  // namespace whywait::import

@@ -42,14 +42,15 @@ void drop_wild_records(Draft& draft, Time middle) {
   };
   const auto wild = [&](Time start, Time end) { return !near(start) || !near(end); };
   const auto from_columns = [&](auto& table, std::vector<Correlation>& correlations) {
+    Index sound = 0;
+    while (sound < table.size() && !wild(table.start[sound], table.end[sound])) ++sound;
+    if (sound == table.size()) return;
     std::vector<Index> kept;
     for (Index row = 0; row < table.size(); ++row) {
       if (!wild(table.start[row], table.end[row])) kept.push_back(row);
     }
-    if (kept.size() == table.size()) return;
     draft.flaws.count(Flaw::WildTime, table.size() - kept.size());
-    take_table_rows(table, kept);
-    take_rows(correlations, kept);
+    take_rows(table, correlations, kept);
   };
   const auto from_rows = [&](auto& records) {
     draft.flaws.count(Flaw::WildTime, std::erase_if(records, [&](auto& it) { return wild(it.start, it.end); }));

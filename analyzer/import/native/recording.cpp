@@ -113,6 +113,8 @@ model::Process read_native(Database& database, const std::string& path, const Pr
   require_native_tables(database);
   database.expect({"calls", "kernels", "copies", "memsets", "syncs", "event_records", "ranges"}, progress);
   native::Recording from{database};
+  from.draft.reserve(database.rows({"kernels", "copies", "memsets"}), database.rows({"calls"}),
+                     database.rows({"syncs", "event_records"}));
   const native::Facts facts(database);
   from.draft.process.identity = {.source = model::Source::Native,
                                  .command = facts.text("command"),

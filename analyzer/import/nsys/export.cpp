@@ -12,7 +12,16 @@ Export::Export(Database& source) : database(source) {
   lookup_ = database.lookup("SELECT value FROM StringIds WHERE id = ?");
 }
 
-ProcessDraft& Export::add(std::int64_t global_id) { return processes[process_of(global_id)]; }
+ProcessDraft& Export::add(std::int64_t global_id) {
+  if (processes.empty()) {
+    // Most exports are of one process.
+    processes[process_of(global_id)].reserve(
+        database.rows({"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET"}),
+        database.rows({"CUPTI_ACTIVITY_KIND_RUNTIME"}),
+        database.rows({"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", "CUPTI_ACTIVITY_KIND_CUDA_EVENT"}));
+  }
+  return processes[process_of(global_id)];
+}
 
 ProcessDraft* Export::find(std::int64_t global_id) {
   const auto found = processes.find(process_of(global_id));

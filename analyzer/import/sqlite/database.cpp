@@ -135,20 +135,29 @@ void Database::scan(std::string_view table, std::string_view columns, const std:
   if (code != SQLITE_ROW) fail(code);
 }
 
-void Database::expect(std::initializer_list<const char*> tables, Progress progress) {
-  progress_ = std::move(progress);
-  rows_read_ = rows_expected_ = 0;
+std::uint64_t Database::rows(std::initializer_list<const char*> tables) const {
+  // Counting reads the whole table, so the last row's number stands in unless it looks too large.
+  constexpr std::int64_t kSmallestRow = 8;
+  const auto plausible =
+      std::min<std::uint64_t>(limits::kRecords, pragma("page_count") * pragma("page_size") / kSmallestRow);
+  std::uint64_t total = 0;
   for (const char* table : tables) {
     if (!has_table(table)) continue;
-    // Counting reads the whole table, so the last row's number stands in unless it looks too large.
-    auto rows = static_cast<std::uint64_t>(number(format("SELECT max(rowid) FROM {}", table)));
-    if (rows > limits::kRecords) rows = number(format("SELECT count(*) FROM {}", table));
-    if (rows > limits::kRecords) {
+    auto count = static_cast<std::uint64_t>(number(format("SELECT max(rowid) FROM {}", table)));
+    if (count > plausible) count = number(format("SELECT count(*) FROM {}", table));
+    if (count > limits::kRecords) {
       throw model::InputError(format("has more than the limit of {} in {}; trace a shorter stretch",
                                      count_text(limits::kRecords, "row"), table));
     }
-    rows_expected_ += rows;
+    total += count;
   }
+  return total;
+}
+
+void Database::expect(std::initializer_list<const char*> tables, Progress progress) {
+  progress_ = std::move(progress);
+  rows_read_ = 0;
+  rows_expected_ = rows(tables);
 }
 
 std::function<std::optional<std::string>(std::int64_t)> Database::lookup(const std::string& query) const {

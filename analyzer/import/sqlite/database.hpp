@@ -46,7 +46,9 @@ class Database {
   /// ends in a question mark reads as NULL if the table lacks it.
   void scan(std::string_view table, std::string_view columns, const std::function<void(const Row&)>& visit);
 
-  /// Checks the size of these tables, and reports progress as later scans go through them.
+  /// About how many rows these tables hold. Refuses one that is past the limit.
+  std::uint64_t rows(std::initializer_list<const char*> tables) const;
+  /// Reports progress as later scans go through these tables.
   void expect(std::initializer_list<const char*> tables, Progress progress);
 
   /// Looks texts up by id, in a table that may be too large to load.
