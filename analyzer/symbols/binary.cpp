@@ -107,7 +107,7 @@ std::vector<Location> Binary::locate(std::uint64_t address, bool lines) {
     // DWARF has no parameters in the name of a static function, and they tell a kernel from its overloads.
     std::string& name = locations.back().function;
     if (name.empty() || (!name.ends_with(')') && std::string_view(function->symbol).starts_with("_Z"))) {
-      name = demangled(function->symbol);
+      name = demangled(std::string(function->symbol, std::strcspn(function->symbol, "@")));  // Without its version.
     }
   }
   return locations;

@@ -65,6 +65,12 @@ std::string bare_name(std::string_view function) {
   return name.substr(0, name.find('.'));
 }
 
+std::string without_version_namespace(std::string name) {
+  if (!name.starts_with("thrust::THRUST_") && !name.starts_with("cub::CUB_")) return name;
+  const std::size_t start = name.find("::");
+  return name.erase(start, name.find("::", start + 2) - start);
+}
+
 bool is_launch_stub(std::string_view function) { return function.find(kStubPrefix) != std::string_view::npos; }
 
 bool is_kernel_of_stub(std::string_view function, std::string_view stub) {

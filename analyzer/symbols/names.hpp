@@ -11,6 +11,9 @@ std::string demangled(const std::string& symbol);
 /// Without return type, template arguments and parameters: "thrust::sort", "main::{lambda#1}::operator()".
 std::string bare_name(std::string_view function);
 
+/// Thrust and CUB put their version and GPU architectures in a namespace: "cub::CUB_300001_SM_900::SyncStream".
+std::string without_version_namespace(std::string name);
+
 /// Whether the compiler wrote it to launch a kernel.
 bool is_launch_stub(std::string_view function);
 

@@ -45,19 +45,6 @@ Owner owner_of_package(std::string_view package) {
   return is_one_of(package, "cupy cupyx cupy_backends") ? Owner::CuPy : Owner::Library;
 }
 
-Owner owner_of_symbol(std::string_view function) {
-  // The APIs have C linkage, so a name with parameters is someone else's.
-  if (function.find('(') == std::string_view::npos) {
-    if (is_api_of(function, "cuda __cuda") || function.starts_with("libcudart_static_")) return Owner::Runtime;
-    if (is_api_of(function, "nccl pnccl MPI_ PMPI_") || starts_with_any(function, "ompi_ MPIR_ MPID_")) {
-      return Owner::Communication;
-    }
-    if (is_api_of(function, "cublas cublasLt cudnn cufft curand cusolver cusparse cutensor")) return Owner::Library;
-    if (is_one_of(function, "_start") || starts_with_any(function, "__libc_ _PyEval_")) return Owner::System;
-  }
-  return Owner::User;
-}
-
 Owner owner_of_source_file(std::string_view file) {
   if (file.ends_with(".stub.c") || contains_any(file, "/include/crt/") ||
       is_one_of(file_name(file), "cuda_runtime.h cuda_runtime_api.h")) {
@@ -122,9 +109,29 @@ bool is_installed_library(std::string_view path) {
           contains_any(path, "/spack/ /easybuild/ /envs/ /miniforge /miniconda /anaconda"));
 }
 
+Owner owner_of_entry_point(std::string_view function, bool has_line) {
+  // The APIs have C linkage, so a name with parameters is someone else's.
+  if (function.find('(') != std::string_view::npos) return Owner::User;
+  // NCCL and MPI are often built with -g; NVIDIA's closed libraries never are.
+  if (is_api_of(function, "MPI_ PMPI_") ||
+      is_one_of(function,
+                "ncclAllReduce ncclAllGather ncclAlltoAll ncclReduce ncclReduceScatter ncclBroadcast ncclBcast "
+                "ncclSend ncclRecv ncclGroupEnd ncclCommInitRank ncclCommInitRankConfig ncclCommInitAll ncclCommSplit "
+                "ncclCommDestroy")) {
+    return Owner::Communication;
+  }
+  if (has_line) return Owner::User;
+  if (is_api_of(function, "cuda __cuda") || starts_with_any(function, "libcudart_static_ __cudart"))
+    return Owner::Runtime;
+  if (is_api_of(function, "nccl pnccl")) return Owner::Communication;
+  return is_api_of(function, "cublas cudnn cufft curand cusolver cusparse cutensor") ? Owner::Library : Owner::User;
+}
+
 Owner owner_of_native(std::string_view function, std::string_view file) {
   if (is_launch_stub(function)) return Owner::Runtime;
-  const Owner owner = file.empty() ? owner_of_symbol(function) : owner_of_source_file(file);
+  if (file.empty() && (function == "_start" || starts_with_any(function, "__libc_ _PyEval_"))) return Owner::System;
+  Owner owner = owner_of_entry_point(function, !file.empty());
+  if (owner == Owner::User && !file.empty()) owner = owner_of_source_file(file);
   if (owner != Owner::User) return owner;
   const std::string name = bare_name(function);
   if (starts_with_any(name, "at:: c10:: torch::")) return Owner::PyTorch;

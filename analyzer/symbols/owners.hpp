@@ -22,6 +22,9 @@ Owner owner_of_module(std::string_view path);
 /// Whether it is a shared library in a place where software is installed, rather than built.
 bool is_installed_library(std::string_view path);
 
+/// The library that `function` is a public function of, if it is one that may be linked statically; otherwise User.
+Owner owner_of_entry_point(std::string_view function, bool has_line);
+
 /// For a function in a module that is the user's, which holds header-only and statically linked libraries too.
 Owner owner_of_native(std::string_view function, std::string_view file);
 

@@ -127,6 +127,13 @@ std::vector<Owner> SiteFinder::owners_of(const model::Stack& stack) {
       if (holds_stub || is_kernel_of_stub(function, stub_name)) owners.back() = Owner::Runtime;
       stub = nullptr;
     }
+    // The insides of a statically linked library have names of any kind, but its entry point gives them away.
+    const Owner entered = owners.back() == Owner::User || stack[at].kind != FrameKind::Native
+                              ? Owner::User
+                              : owner_of_entry_point(function, stack[at].file != 0);
+    for (std::size_t inner = 0; entered != Owner::User && inner < at; ++inner) {
+      if (owners[inner] == Owner::User && stack[inner].module == stack[at].module) owners[inner] = entered;
+    }
   }
   return owners;
 }
@@ -149,7 +156,7 @@ std::size_t SiteFinder::user_frame(const model::Stack& stack, const std::vector<
 
 Frame SiteFinder::for_display(Frame frame) {
   if (frame.kind == FrameKind::Native)
-    frame.function = process_.strings.intern(bare_name(process_.strings[frame.function]));
+    frame.function = process_.strings.intern(without_version_namespace(bare_name(process_.strings[frame.function])));
   return frame;
 }
 

@@ -37,7 +37,7 @@ TEST(Thrust, IsTheLibraryAndItsCallerTheUser) {
   recorded.expect_lines_in("thrust.cu");
   ASSERT_EQ(recorded.calls.back().api, "cudaFree");
   EXPECT_THAT(recorded.text(recorded.process.sites.back().library.function),
-              testing::MatchesRegex("thrust::.*do_deallocate"));
+              testing::MatchesRegex("thrust::system::.*do_deallocate"));
 }
 
 TEST(WithoutDebugInformation, SitesHaveFunctionAndModuleAndAHint) {

@@ -19,7 +19,7 @@ const std::string kPackages = "/home/me/vllm/.venv/lib/python3.12/site-packages/
 class Sites : public testing::Test {
  protected:
   void native(const std::string& module, const std::string& function = "", const std::string& file = "") {
-    process_.modules.push_back({module, "00"});
+    if (process_.modules.empty() || process_.modules.back().path != module) process_.modules.push_back({module, "00"});
     add(FrameKind::Native, function, file).module = static_cast<model::Index>(process_.modules.size() - 1);
   }
   void python(const std::string& file, const std::string& function = "f") { add(FrameKind::Python, function, file); }
@@ -139,15 +139,25 @@ TEST_F(Sites, CallingTheDriverDirectlyHasItsDialect) {
 TEST_F(Sites, CallsInsideMpiOrStaticNcclAreCommunication) {
   native("/app", "libcudart_static_0a1b");
   native("/app", "cudaEventRecord");
-  native("/app", "ncclAllReduce");
+  native("/app", "ncclLaunchKernel(ncclComm*)", "/build/nccl/src/enqueue.cc");
+  native("/app", "ncclAllReduce", "/build/nccl/src/collectives.cc");
   native("/app", "cudaStep(float*)", "/src/step.cu");
-  EXPECT_EQ(site(), "/src/step.cu | ncclAllReduce");
+  EXPECT_EQ(site(), "/src/step.cu | ncclLaunchKernel");
   EXPECT_TRUE(found().in_communication);
   process_.stacks.clear();
   native("/opt/mpi/lib/libmpi.so.40", "PMPI_Send");
   native("/app", "main", "/src/main.c");
   EXPECT_EQ(site(), "/src/main.c | PMPI_Send");
   EXPECT_TRUE(found().in_communication);
+}
+
+TEST_F(Sites, AStaticLibraryEndsAtItsEntryPoint) {
+  native("/app", "cudart::contextState::launch(void const*)");
+  native("/app", "cudaLaunchKernel");
+  native("/app", "gemm_launcher(int)");
+  native("/app", "cublasSgemm_v2");
+  native("/app", "main", "/src/main.c");
+  EXPECT_EQ(site(), "/src/main.c | gemm_launcher");
 }
 
 TEST_F(Sites, KinetoPathsAreRelative) {

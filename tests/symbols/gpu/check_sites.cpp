@@ -22,8 +22,9 @@ Counts print_sites(const model::Process& process) {
   for (model::Index call = 0; call < process.calls.size(); ++call) {
     const model::Index stack = process.calls.stack[call];
     const model::Site site = stack != model::kNone ? process.sites[stack] : model::Site{};
+    const std::string api = process.api_kind(call) == model::ApiKind::Launch ? "launch" : process.api_name(call);
     const std::string key =
-        format("{}:{} {}", symbols::file_name(process.strings[site.user.file]), site.user.line, process.api_name(call));
+        format("{}:{} {}", symbols::file_name(process.strings[site.user.file]), site.user.line, api);
     ++counts[key];
     ++rows[stack == model::kNone ? key + " (no stack)"
                                  : format("{} in {} via {}", key, process.strings[site.user.function],

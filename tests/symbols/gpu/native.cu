@@ -6,7 +6,7 @@ __global__ void scale(float* x) { x[threadIdx.x] *= 2; }
 template <typename Value> __global__ void shift(Value* x) { x[threadIdx.x] += 1; }
 
 __attribute__((noinline)) void ends_in_launch(float* x) {
-  shift<<<1, 32>>>(x);  // expect cudaLaunchKernel 300
+  shift<<<1, 32>>>(x);  // expect launch 300
 }
 
 __attribute__((noinline)) void ends_in_sync() {
@@ -18,11 +18,11 @@ int main() {
   float* x = thrust::raw_pointer_cast(values.data());
   float first = 0;
   for (int step = 0; step < 300; ++step) {
-    scale<<<1, 32>>>(x);  // expect cudaLaunchKernel 300
+    scale<<<1, 32>>>(x);  // expect launch 300
     ends_in_launch(x);
     ends_in_sync();
     thrust::sort(values.begin(), values.end());  // expect cudaFree 300
-    scale<<<1, 32>>>(x);  // expect cudaLaunchKernel 300
+    scale<<<1, 32>>>(x);  // expect launch 300
     cudaMemcpy(&first, x, sizeof first, cudaMemcpyDeviceToHost);  // expect cudaMemcpy 300
   }
   return cudaDeviceSynchronize();  // expect cudaDeviceSynchronize 1
