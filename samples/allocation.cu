@@ -9,7 +9,7 @@ using namespace sample;
 
 constexpr int kCount = kWordsPerMiB;
 constexpr size_t kBytes = kCount * sizeof(Word);
-constexpr int kRounds = 400;
+constexpr int kRounds = 1'000;
 
 struct Batch {
   cudaStream_t stream = new_stream();

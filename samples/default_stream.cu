@@ -9,7 +9,7 @@ using namespace sample;
 
 constexpr int kBatches = 4;
 constexpr int kCount = kWordsPerMiB;
-constexpr int kRounds = 800;
+constexpr int kRounds = 2'400;
 
 __global__ void count_batch(Word* batches_issued) { ++*batches_issued; }
 

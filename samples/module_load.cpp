@@ -3,6 +3,8 @@
 //
 //     module_load slow|fixed                          the fix is to warm each model up
 //     CUDA_MODULE_LOADING=EAGER module_load slow      or to load eagerly
+#include <string>
+
 #include "samples/common/driver.hpp"
 
 using namespace sample;
@@ -12,7 +14,7 @@ int main(int argc, char** argv) {
   constexpr size_t kBytes = kCount * sizeof(Word);
   constexpr int kRounds = 600;
 
-  Run run(argc, argv);
+  Run run(argc, argv, "[table=N]");
   use_primary_context();
   CUstream stream = new_stream();
   const Word* request = pinned_words(kCount);
@@ -20,9 +22,15 @@ int main(int argc, char** argv) {
   const CUdeviceptr device = device_words(kCount);
 
   std::vector<CUkernel> models(run.steps());
-  for (CUkernel& model : models) {
+  std::vector<std::string> sources(run.steps());
+  for (int i = 0; i < run.steps(); ++i) {
+    // Each model's code has a table of its own.
+    const int table_bytes = run.number("table", 1) << 20;
+    sources[i] =
+        kTransformPtx + (".visible .global .b8 table" + std::to_string(i)) + "[" + std::to_string(table_bytes) + "];";
+    CUkernel& model = models[i];
     CUlibrary library = nullptr;
-    CHECK(cuLibraryLoadData(&library, kTransformPtx, nullptr, nullptr, 0, nullptr, nullptr, 0));
+    CHECK(cuLibraryLoadData(&library, sources[i].c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
     CHECK(cuLibraryGetKernel(&model, library, "transform"));
     CUfunction loaded = nullptr;
     if (run.fixed()) CHECK(cuKernelGetFunction(&loaded, model));

@@ -8,6 +8,8 @@
 // So do more streams than queues, and then more queues are a fix too:
 //
 //     [CUDA_DEVICE_MAX_CONNECTIONS=32] pipeline slow streams=16
+//
+// With kernels=1 nothing blocks another stream's work even in one queue, since copies have queues of their own.
 #include "samples/common/driver.hpp"
 
 using namespace sample;

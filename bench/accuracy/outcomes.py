@@ -1,16 +1,27 @@
 """Puts what `whywait report` says of each recording beside what was measured."""
 
 import json
+import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
+import tempfile
+from contextlib import closing
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
 from manifest import Case
 
 Json = dict[str, Any]
+
+
+class Mode(Enum):
+    RANGE = "With `--range step`"
+    WHOLE = "Without `--range`"
+    BARE = "With the ranges deleted"
 
 
 def report(whywait: Path, trace: Path, with_range: bool = False) -> list[Json]:
@@ -35,10 +46,14 @@ class Variant:
     def findings(self) -> list[Json]:
         return list(self.process["findings"])
 
+    def per_step(self, untraced_window_ns: int) -> float:
+        """Start-up and idle periods are in the window, but in no step."""
+        outside_steps: int = self.process["untraced_ns"] - self.process["untraced_steady_ns"]
+        return (untraced_window_ns - outside_steps) / self.steps
+
     @property
     def untraced_error(self) -> float:
-        estimate: int = self.process["untraced_ns"] or self.process["window_ns"]
-        return estimate / self.steps / self.real_ns - 1
+        return self.per_step(self.process["untraced_ns"]) / self.real_ns - 1
 
     @property
     def unknown_share(self) -> float:
@@ -86,9 +101,8 @@ class Outcome:
 
     @property
     def predicted_ns(self) -> float:
-        process = self.slow.process
-        window = self.applied[-1]["predicted_ns"] if self.applied else process["untraced_ns"] or process["window_ns"]
-        return float(window / self.slow.steps)
+        windows = [finding["predicted_ns"] for finding in self.applied]
+        return self.slow.per_step(min(windows, default=self.slow.process["untraced_ns"]))
 
     @property
     def error(self) -> float:
@@ -107,26 +121,37 @@ class Outcome:
     @property
     def range_width(self) -> float:
         low, high = self.gain_range_ns
-        return float((high - low) * self.slow.steps / self.slow.process["window_ns"])
+        return float((high - low) * self.slow.steps / self.slow.process["steady_ns"])
 
 
-def _steps_in_window(process: Json, with_range: bool, recorded_steps: int) -> float:
-    if with_range:
+def _report_without_ranges(whywait: Path, trace: Path) -> list[Json]:
+    """Most programs have no NVTX ranges, and leave the analyzer to find their loop."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copy(trace, scratch))
+        with closing(sqlite3.connect(copy, isolation_level=None)) as db:
+            db.execute("DELETE FROM ranges")
+        return report(whywait, copy)
+
+
+def _steps_in_window(process: Json, mode: Mode, recorded_steps: int) -> float:
+    if mode is Mode.RANGE:
         return float(process["range_count"])
     iterations = (process.get("iterations") or {}).get("count") or recorded_steps
     # The repeating sequence may be a batch, of which a step has several.
     return float(iterations / max(1, round(iterations / recorded_steps)))
 
 
-def read_outcome(whywait: Path, recordings: Path, case: Case, with_range: bool) -> Outcome:
+def read_outcome(whywait: Path, recordings: Path, case: Case, mode: Mode) -> Outcome:
     path = recordings / f"{case.name}.json"
     if not path.exists():
         sys.exit(f"{path} is missing: record it on a GPU with bench/accuracy/record.py {case.name}")
     measured = json.loads(path.read_text(encoding="utf-8"))
 
     def variant(which: str) -> Variant:
-        (process,) = report(whywait, recordings / f"{case.name}.{which}.sqlite", with_range)
-        steps = _steps_in_window(process, with_range, measured["traced_steps"])
+        trace = recordings / f"{case.name}.{which}.sqlite"
+        bare = mode is Mode.BARE
+        (process,) = _report_without_ranges(whywait, trace) if bare else report(whywait, trace, mode is Mode.RANGE)
+        steps = _steps_in_window(process, mode, measured["traced_steps"])
         return Variant(f"{case.name}.{which}", process, steps, statistics.median(measured[which]["untraced_step_ns"]))
 
     return Outcome(case, measured["lines"], variant("slow"), variant("fixed") if case.fixed else None)

@@ -16,7 +16,7 @@ from anonymize import anonymize
 from manifest import RECORDINGS, ROOT, Case, load_cases, split_command
 from turns import Job, run_in_turn
 
-TRACED_STEPS = 12
+TRACED_STEPS = 14
 TIMED_STEPS = 24
 SCHEDULING_SETTINGS = {"CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"}
 

@@ -6,12 +6,10 @@ import sys
 from pathlib import Path
 
 from manifest import RECORDINGS, ROOT, load_cases
-from outcomes import Outcome, read_outcome, report
+from outcomes import Mode, Outcome, read_outcome, report
 from targets import Score, score_imported, score_samples
 
 KNOWN_MISSES = Path(__file__).with_name("known_misses.txt")
-# Each way to run the report: its key in known_misses.txt, its title, and whether it passes --range.
-MODES = [("range", "With `--range step`", True), ("whole", "Without `--range`", False)]
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
@@ -31,7 +29,7 @@ def verdict(outcome: Outcome) -> str:
     return "**" + (" + ".join(finding["cause"] for finding in outcome.applied) or "no finding") + "**"
 
 
-def pair_row(ranged: Outcome, whole: Outcome) -> list[str]:
+def pair_row(ranged: Outcome, *others: Outcome) -> list[str]:
     low, high = ranged.gain_range_ns
     gain_range = f"{low / 1e6:.2f} to {high / 1e6:.2f}"
     return [
@@ -42,27 +40,28 @@ def pair_row(ranged: Outcome, whole: Outcome) -> list[str]:
         f"{ranged.error:+.1%}",
         f"{ranged.real_gain_ns / 1e6:.2f}",
         gain_range if ranged.gain_in_range else f"**{gain_range}**",
-        f"{verdict(whole)}, {whole.error:+.1%}",
+        *(f"{verdict(other)}, {other.error:+.1%}" for other in others),
     ]
 
 
-def print_samples(title: str, ranged: list[Outcome], whole: list[Outcome]) -> dict[str, Score]:
-    scores = [score_samples(ranged), score_samples(whole)]
+def print_samples(title: str, outcomes: dict[Mode, list[Outcome]]) -> dict[str, Score]:
+    scores = [score_samples(outcomes[mode]) for mode in Mode]
+    headings = [mode.value for mode in Mode]
     print(f"## {title}\n\nMisses are in bold. Times are milliseconds per step, untraced.\n")
     print_table(
-        ["Target", *(heading for _, heading, _ in MODES)],
+        ["Target", *headings],
         [[row[0].target, *map(score_cell, row)] for row in zip(*scores)],
     )
     print_table(
-        ["Pair", "True cause", "Named", "Slow", "Fixed", "Predicted", "Error", "Gain", "Low to high", MODES[1][1]],
-        [pair_row(*pair) for pair in zip(ranged, whole) if pair[0].case.causes],
+        ["Pair", "True cause", "Named", "Slow", "Fixed", "Predicted", "Error", "Gain", "Low to high", *headings[1:]],
+        [pair_row(*pair) for pair in zip(*outcomes.values()) if pair[0].case.causes],
     )
-    if controls := [outcome for outcome in ranged if outcome.case.kind == "control"]:
+    if controls := [outcome for outcome in outcomes[Mode.RANGE] if outcome.case.kind == "control"]:
         print_table(
             ["Control", "As written", "With the tempting fix"],
             [[o.case.name, f"{o.slow.real_ns / 1e6:.2f}", f"{o.fixed_ns / 1e6:.2f}"] for o in controls],
         )
-    return {f"{mode} {score.key}": score for (mode, _, _), column in zip(MODES, scores) for score in column}
+    return {f"{mode.name.lower()} {score.key}": score for mode, column in zip(Mode, scores) for score in column}
 
 
 def print_imported(whywait: Path, directory: Path) -> Score:
@@ -101,12 +100,11 @@ def main() -> int:
     scores: list[tuple[str, Score]] = []
     for title, unseen in [("Samples that the model was built with", False), ("Samples written afterwards", True)]:
         if group := [case for case in cases if case.unseen == unseen]:
-            ranged, whole = (
-                [read_outcome(options.whywait, options.recordings, case, with_range) for case in group]
-                for _, _, with_range in MODES
-            )
+            outcomes = {
+                mode: [read_outcome(options.whywait, options.recordings, case, mode) for case in group] for mode in Mode
+            }
             prefix = "unseen " if unseen else ""
-            scores += [(prefix + key, score) for key, score in print_samples(title, ranged, whole).items()]
+            scores += [(prefix + key, score) for key, score in print_samples(title, outcomes).items()]
     if options.imported:
         scores.append(("imported", print_imported(options.whywait, options.imported)))
 

@@ -96,7 +96,7 @@ bool Run::next_step() {
   if (step_ + 1 == steps_) return false;
   if (++step_ == kWarmUpSteps && has("hold-warm")) wait_for_turn();
   step_start_ns_ = now_ns();
-  nvtxRangePushA("step");
+  nvtxRangePushA(step_ < kWarmUpSteps ? "warm-up" : "step");
   return true;
 }
 

@@ -27,7 +27,8 @@ class Run {
   /// The current step, from 0. After the loop, the last one.
   int step() const { return step_; }
 
-  /// Ends the current step and begins the next, each inside an NVTX range "step". False when all are done.
+  /// Ends the current step and begins the next. False when all are done. The first two are inside NVTX ranges
+  /// "warm-up", and the rest, which are timed, inside ranges "step".
   bool next_step();
   /// Prints the median time per step, and returns the exit code.
   int finish(bool results_correct) const;

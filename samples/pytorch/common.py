@@ -47,7 +47,7 @@ class Run:
             if step == WARM_UP_STEPS and self._hold == "hold-warm":
                 _wait_for_turn()
             start = time.perf_counter()
-            torch.cuda.nvtx.range_push("step")
+            torch.cuda.nvtx.range_push("warm-up" if step < WARM_UP_STEPS else "step")
             yield step
             torch.cuda.nvtx.range_pop()
             self._seconds.append(time.perf_counter() - start)
