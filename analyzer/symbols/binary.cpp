@@ -106,7 +106,8 @@ std::vector<Location> Binary::locate(std::uint64_t address, bool lines) {
     if (locations.empty()) locations.emplace_back();
     // DWARF has no parameters in the name of a static function, and they tell a kernel from its overloads.
     std::string& name = locations.back().function;
-    if (name.empty() || (!name.ends_with(')') && std::string_view(function->symbol).starts_with("_Z"))) {
+    if (name.empty() || ((!name.ends_with(')') || name.ends_with("operator()")) &&
+                         std::string_view(function->symbol).starts_with("_Z"))) {
       name = demangled(std::string(function->symbol, std::strcspn(function->symbol, "@")));  // Without its version.
     }
   }

@@ -109,7 +109,14 @@ void DebugInfo::index(Dwarf_Die* parent, const std::string& scope, int depth) {
         tag == DW_TAG_structure_type || tag == DW_TAG_union_type) {
       const char* text = dwarf_diename(&entry);
       const std::string_view name = text != nullptr ? text : "";
-      index(&entry, name.empty() ? scope : scope + std::string(name.substr(0, name.find('<'))) + "::", depth + 1);
+      // A lambda's type has no name, and it is the only such class in which a function is usually defined.
+      const bool is_lambda = name.empty() && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) &&
+                             dwarf_tag(parent) != DW_TAG_compile_unit;
+      index(&entry,
+            is_lambda      ? scope + "{lambda}::"
+            : name.empty() ? scope
+                           : scope + std::string(name.substr(0, name.find('<'))) + "::",
+            depth + 1);
     }
   }
 }

@@ -155,8 +155,11 @@ std::size_t SiteFinder::user_frame(const model::Stack& stack, const std::vector<
 }
 
 Frame SiteFinder::for_display(Frame frame) {
-  if (frame.kind == FrameKind::Native)
-    frame.function = process_.strings.intern(without_version_namespace(bare_name(process_.strings[frame.function])));
+  if (frame.kind != FrameKind::Native) return frame;
+  const std::string name = without_version_namespace(bare_name(process_.strings[frame.function]));
+  // A lambda goes by the function that holds it: its number changes whenever another is added above it.
+  const std::size_t lambda = std::min(name.find("::{lambda"), name.size());
+  frame.function = process_.strings.intern(name.substr(0, lambda));
   return frame;
 }
 

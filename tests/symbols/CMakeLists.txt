@@ -16,7 +16,7 @@ endfunction()
 
 symbols_program(host_O0 host.cpp ${CMAKE_CXX_COMPILER} -O0 -g -no-pie)
 symbols_program(host_O2 host.cpp ${CMAKE_CXX_COMPILER} -O2 -g)
-symbols_program(host_g1 host.cpp ${CMAKE_CXX_COMPILER} -O2 -g1 -fno-plt)
+symbols_program(host_g1 host.cpp ${CMAKE_CXX_COMPILER} -O2 -g1 -fno-plt -DWITHOUT_SCOPES)
 symbols_program(host_dwarf4 host.cpp ${CMAKE_CXX_COMPILER} -O2 -gdwarf-4 -gz)
 symbols_program(host_split host.cpp ${CMAKE_CXX_COMPILER} -O2 -g -gsplit-dwarf)
 symbols_program(host_no_debug host.cpp ${CMAKE_CXX_COMPILER} -O2)

@@ -29,7 +29,8 @@ class Sites : public testing::Test {
     native("/usr/lib/x86_64-linux-gnu/libcuda.so.1");
     native(kPackages + "nvidia/cu13/lib/libcudart.so.13", "cudaStreamSynchronize");
     native(kPackages + "torch/lib/libtorch_cuda.so");
-    native(kPackages + "torch/lib/libtorch_cuda.so", "at::native::_local_scalar_dense_cuda(at::Tensor const&)");
+    native(kPackages + "torch/lib/libtorch_cuda.so",
+           "at::native::_local_scalar_dense_cuda(at::Tensor const&)::{lambda()#1}::operator()() const");
   }
 
   /// "user file | library function".

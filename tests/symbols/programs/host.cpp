@@ -39,5 +39,8 @@ int main(int count, char**) {
   ends_in_either(count);
   ends_in_either(-count);
   solver::Grid<int>().step(&count);
+#ifndef WITHOUT_SCOPES  // -g1 does not say which function holds an inlined lambda.
+  [&] { HERE("main") cudaFree(&count); }();
+#endif
   return 0;
 }
