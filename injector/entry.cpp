@@ -48,7 +48,7 @@ void start_recording() {
     immortal<Window>().close_for_good();
     warn(std::string("Nothing is recorded: no thread can be started (") + error.what() + "). Raise `ulimit -u`.");
   }
-  if (!names_whywait(variable("NVTX_INJECTION64_PATH"))) {
+  if (!trace::names_whywait(variable(trace::kNvtxInjectionVariable))) {
     announce("no_nvtx", "NVTX ranges go to another tool and are missing from the trace. Unset NVTX_INJECTION64_PATH.",
              Effect::None);
   }

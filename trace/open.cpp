@@ -39,6 +39,23 @@ int open_for_writing(const std::string& path, sqlite3** database) {
   return open_unlocked(file_uri(path), SQLITE_OPEN_READWRITE, database);
 }
 
+Glance glance_at(const std::string& path) {
+  Glance glance;
+  sqlite3* database = nullptr;
+  const auto take = [](void* into, int, char** row, char**) {
+    *static_cast<Glance*>(into) = {row[0] == nullptr ? "" : row[0], row[1][0] == '1'};
+    return 0;
+  };
+  if (open_for_reading(path, &database) == SQLITE_OK) {
+    sqlite3_exec(database,
+                 "SELECT value, EXISTS (SELECT 1 FROM kernels) OR EXISTS (SELECT 1 FROM copies) OR "
+                 "EXISTS (SELECT 1 FROM memsets) FROM process WHERE key = 'invocation'",
+                 take, &glance, nullptr);
+  }
+  sqlite3_close(database);
+  return glance;
+}
+
 bool is_being_recorded(const std::string& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;

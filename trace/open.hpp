@@ -14,6 +14,12 @@ int open_for_reading(const std::string& path, sqlite3** database);
 /// Opens an existing database for writing, without the file locks that network file systems may lack.
 int open_for_writing(const std::string& path, sqlite3** database);
 
+struct Glance {
+  std::string invocation;  // Empty if the file is no trace.
+  bool has_operations = false;
+};
+Glance glance_at(const std::string& path);
+
 /// Whether another process is recording into this file. Always false on a file system without locks.
 bool is_being_recorded(const std::string& path);
 

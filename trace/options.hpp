@@ -43,6 +43,14 @@ std::span<const Variable> variables();
 /// Names the process that started a run, for the processes that it starts in turn.
 inline constexpr const char* kInvocationVariable = "WHYWAIT_INVOCATION";
 
+/// The libraries that the driver and NVTX load as they start, and the one that whywait took the driver's from.
+inline constexpr const char* kCudaInjectionVariable = "CUDA_INJECTION64_PATH";
+inline constexpr const char* kNvtxInjectionVariable = "NVTX_INJECTION64_PATH";
+inline constexpr const char* kDisplacedInjectionVariable = "WHYWAIT_DISPLACED_INJECTION";
+
+inline bool names_whywait(const std::string& path) { return path.find("libwhywait") != std::string::npos; }
+inline bool is_another_tool(const std::string& path) { return !path.empty() && path != "none" && !names_whywait(path); }
+
 /// `lookup` gives a variable's value, empty if it is unset. Throws std::invalid_argument, naming flag and variable.
 Options read_options(const std::function<std::string(const char*)>& lookup);
 

@@ -1,6 +1,7 @@
 #include "trace/processes.hpp"
 
 #include <fcntl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -73,12 +74,26 @@ std::string torchrun_job(const Lookup& lookup, const std::string& scheduler_job)
 
 }  // namespace
 
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+std::string file_name_part(std::string text) {
+  text.resize(std::min<std::size_t>(text.size(), 64));
+  std::replace_if(
+      text.begin(), text.end(), [](char letter) { return kPlainLetters.find(letter) == std::string_view::npos; }, '_');
+  if (text.starts_with('.') || text.starts_with('-')) text[0] = '_';
+  return text;
+}
+
 std::string read_small_file(const std::string& path) {
   std::string text;
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return text;
   char block[4096];
-  for (ssize_t got = 0; text.size() < (4U << 20) && (got = read(file, block, sizeof block)) > 0;)
+  for (ssize_t got = 0; text.size() < (8U << 20) && (got = read(file, block, sizeof block)) > 0;)
     text.append(block, got);
   close(file);
   return text;

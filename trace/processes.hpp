@@ -11,6 +11,13 @@
 /// Which run a process belongs to, from its environment and its ancestors.
 namespace whywait::trace {
 
+inline constexpr std::string_view kPlainLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+
+std::string host_name();
+
+/// A program's or host's name as it appears in the name of a trace.
+std::string file_name_part(std::string text);
+
 /// The whole of a small file; empty if it cannot be read.
 std::string read_small_file(const std::string& path);
 

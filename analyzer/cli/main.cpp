@@ -19,10 +19,12 @@ int dispatch(int argc, char** argv) {
       "  whywait COMMAND --help           that command's options and examples");
   int exit_code = kDone;
   // Commands, in the order of the help text.
+  add_run_command(app, exit_code);
   add_report_command(app, exit_code);
   add_explain_command(app, exit_code);
   add_probe_command(app, exit_code);
   add_resolve_command(app, exit_code);
+  add_start_and_stop_commands(app, exit_code);
 
   try {
     app.parse(argc, argv);

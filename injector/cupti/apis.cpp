@@ -17,9 +17,9 @@ struct Rule {
   std::size_t stream_offset = 0;
 };
 
+// Kernel launches are watched in the driver alone: the runtime's callbacks would add a sixth to the cost of tracing
+// one.
 constexpr Rule kRules[] = {
-    {"cudaLaunchKernel*", Role::RuntimeLaunch},
-    {"cudaLaunchCooperativeKernel", Role::RuntimeLaunch},
     {"cuLaunchKernel", Role::Launch, offsetof(cuLaunchKernel_params, hStream)},
     {"cuLaunchCooperativeKernel", Role::Launch, offsetof(cuLaunchCooperativeKernel_params, hStream)},
     {"cuLaunchKernelEx", Role::LaunchEx},
@@ -53,7 +53,7 @@ constexpr Rule kRules[] = {
 
 // clang-format off
 constexpr std::string_view kOnlyTimed[] = {
-    "cudaLaunch*", "cudaGraphLaunch", "cudaGraphUpload", "cudaGraphInstantiate*", "cudaGraphExecUpdate",
+    "cudaLaunchHostFunc", "cudaGraphLaunch", "cudaGraphUpload", "cudaGraphInstantiate*", "cudaGraphExecUpdate",
     "cudaGraphExecDestroy", "cudaMemcpy*", "cudaMemset*", "cudaMemPrefetch*", "cudaMemDiscard*", "cudaEventRecord*",
     "cudaEventSynchronize", "cudaEventQuery", "cudaStreamWaitEvent", "cudaStreamSynchronize", "cudaStreamQuery",
     "cudaDeviceSynchronize", "cudaThreadSynchronize", "cudaStreamAddCallback", "cudaStreamAttachMemAsync",
@@ -71,6 +71,7 @@ constexpr std::string_view kOnlyTimed[] = {
     "cuMemPoolTrimTo", "cuArrayCreate", "cuArray3DCreate", "cuArrayDestroy", "cuIpcOpenMemHandle",
     "cuIpcCloseMemHandle", "cuModuleLoad*", "cuModuleUnload", "cuLibraryLoad*", "cuLibraryUnload", "cuFuncLoad",
     "cuLinkAdd*", "cuLinkComplete", "cuCtxCreate", "cuCtxEnablePeerAccess", "cuCtxSetLimit",
+    "cuDevicePrimaryCtxRetain",
 };
 // clang-format on
 
@@ -85,11 +86,8 @@ const Rule* rule_for(std::string_view name) {
   return std::any_of(std::begin(kOnlyTimed), std::end(kOnlyTimed), matches) ? &kPlain : nullptr;
 }
 
-/// "__cudaLaunchKernel_ptsz_v13000" is "cudaLaunchKernel".
-std::string_view plain_name(std::string_view name) {
-  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
-  return name.substr(0, name.find('_'));
-}
+/// "cudaMemcpy_ptds_v7000" is "cudaMemcpy".
+std::string_view plain_name(std::string_view name) { return name.substr(0, name.find('_')); }
 
 }  // namespace
 
@@ -104,8 +102,7 @@ Apis::Apis() {
       Api& api = apis_.emplace_back();
       api.name = plain_name(full_name);
       api.library = domain == CUPTI_CB_DOMAIN_DRIVER_API ? trace::Library::Driver : trace::Library::Runtime;
-      api.launches_kernel =
-          rule->role == Role::RuntimeLaunch || rule->role == Role::Launch || rule->role == Role::LaunchEx;
+      api.launches_kernel = rule->role == Role::Launch || rule->role == Role::LaunchEx;
       api.domain = domain;
       api.id = id;
       api.role = rule->role;

@@ -13,7 +13,7 @@ namespace whywait::injector {
 /// makes, so only the driver's parameters are ever read.
 enum class Role : std::uint8_t {
   Plain,
-  RuntimeLaunch,
+
   Launch,
   LaunchEx,
   StreamWork,  // Its stream is in no activity record.

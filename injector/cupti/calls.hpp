@@ -14,6 +14,10 @@ void log_calls(bool on);
 void on_call_enter(const Api& api, const CUpti_CallbackData& data);
 void on_call_exit(const Api& api, const CUpti_CallbackData& data);
 
+/// Has each thread run `action` as it leaves a call, where it holds none of the driver's locks. Safe in a signal
+/// handler.
+void run_after_each_call(void (*action)());
+
 /// Both happen inside a call, on its thread.
 void on_graph_node_created();
 void on_graph_node_cloned(CUgraphNode original, CUgraphNode clone);

@@ -29,7 +29,6 @@ Driver::Driver() {
   find(graph_edges, "cuGraphGetEdges");
   find(graph_edges_with_data, "cuGraphGetEdges_v2");
   find(node_type, "cuGraphNodeGetType");
-  find(child_graph, "cuGraphChildGraphNodeGetGraph");
 }
 
 const Driver& driver() { return immortal<Driver>(); }

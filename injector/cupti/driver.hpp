@@ -41,7 +41,6 @@ struct Driver {
   DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, std::size_t*> graph_edges;
   DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, EdgeData*, std::size_t*> graph_edges_with_data;
   DriverFunction<CUgraphNode, CUgraphNodeType*> node_type;
-  DriverFunction<CUgraphNode, CUgraph*> child_graph;
 };
 
 const Driver& driver();

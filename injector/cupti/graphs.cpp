@@ -1,7 +1,5 @@
 #include "injector/cupti/graphs.hpp"
 
-#include <unordered_set>
-
 #include "injector/cupti/driver.hpp"
 #include "injector/cupti/library.hpp"
 
@@ -56,44 +54,13 @@ bool read_edges(CUgraph graph, std::vector<GraphEdge>& edges) {
 
 }  // namespace
 
-Instantiation::Instantiation(CUgraph graph) { read(graph); }
-
-// A child graph's node stands for that graph's end: its first nodes depend on the node's predecessors, and the node
-// on its last ones.
-Instantiation::Ends Instantiation::read(CUgraph graph) {
+Instantiation::Instantiation(CUgraph graph) {
   std::size_t count = 0;
-  std::vector<GraphEdge> edges;
-  readable_ = readable_ && driver().graph_nodes(graph, nullptr, &count) && read_edges(graph, edges);
+  readable_ = driver().graph_nodes(graph, nullptr, &count) && read_edges(graph, edges_);
   std::vector<CUgraphNode> nodes(count);
-  readable_ = readable_ && (count == 0 || driver().graph_nodes(graph, nodes.data(), &count));
-  if (!readable_) return {};
-
-  std::unordered_set<std::uint64_t> sources;
-  std::unordered_set<std::uint64_t> targets;
-  for (const GraphEdge& edge : edges) {
-    sources.insert(edge.source);
-    targets.insert(edge.target);
-  }
-  Ends ends;
-  std::unordered_map<std::uint64_t, std::vector<std::uint64_t>> entries;
-  for (CUgraphNode node : nodes) {
-    const std::uint64_t id = id_of_node(node);
-    const trace::NodeKind kind = kind_of_node(node);
-    nodes_.push_back({id, 0, kind});
-    auto& entry = entries[id];
-    if (CUgraph child = nullptr; kind == trace::NodeKind::ChildGraph && driver().child_graph(node, &child)) {
-      const Ends inner = read(child);
-      entry = inner.first;
-      for (const std::uint64_t last : inner.last) edges_.push_back({last, id, false});
-    }
-    if (entry.empty()) entry = {id};
-    if (!targets.contains(id)) ends.first.insert(ends.first.end(), entry.begin(), entry.end());
-    if (!sources.contains(id)) ends.last.push_back(id);
-  }
-  for (const GraphEdge& edge : edges) {
-    for (const std::uint64_t target : entries[edge.target]) edges_.push_back({edge.source, target, edge.programmatic});
-  }
-  return ends;
+  readable_ = readable_ && count != 0 && driver().graph_nodes(graph, nodes.data(), &count);
+  if (!readable_) return;
+  for (CUgraphNode node : nodes) nodes_.push_back({id_of_node(node), 0, kind_of_node(node)});
 }
 
 void Instantiation::note_clone(CUgraphNode original, CUgraphNode clone) {

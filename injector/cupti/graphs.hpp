@@ -12,6 +12,7 @@ namespace whywait::injector {
 
 /// Finds the edges of a graph while it is instantiated. No activity record holds edges, and the records name the
 /// nodes of a private copy that the driver makes, so the edges are read from the original and renamed.
+/// The nodes of child graphs are left out: the driver renumbers them without telling.
 class Instantiation {
  public:
   explicit Instantiation(CUgraph graph);
@@ -21,12 +22,6 @@ class Instantiation {
   void finish();
 
  private:
-  struct Ends {
-    std::vector<std::uint64_t> first, last;
-  };
-
-  Ends read(CUgraph graph);
-
   std::vector<GraphNode> nodes_;
   std::vector<GraphEdge> edges_;
   std::unordered_map<std::uint64_t, std::uint64_t> clones_;

@@ -50,9 +50,9 @@ void Buffers::recycle(std::uint8_t* data) {
   munmap(data, kBytes);
 }
 
-std::optional<Buffers::Filled> Buffers::next() {
+Buffers::Filled Buffers::next() {
   const std::lock_guard lock(mutex_);
-  if (queue_.empty()) return std::nullopt;
+
   const Filled buffer = queue_.front();
   queue_.pop_front();
   return buffer;

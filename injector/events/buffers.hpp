@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
-#include <optional>
+
 #include <vector>
 
 namespace whywait::injector {
@@ -29,7 +29,8 @@ class Buffers {
   void count_discarded(std::uint64_t records) { discarded_ += records; }
   std::uint64_t take_discarded() { return discarded_.exchange(0); }
 
-  std::optional<Filled> next();
+  /// Only while queued() is not 0.
+  Filled next();
   std::size_t queued();
   /// Returns early when a buffer arrives or wake() is called.
   void wait(std::int64_t nanoseconds);

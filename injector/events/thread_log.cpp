@@ -93,44 +93,44 @@ std::vector<std::shared_ptr<ThreadLog>> ThreadLog::all() {
 
 std::uint64_t ThreadLog::take_dropped() { return immortal<Shared>().dropped.exchange(0); }
 
-bool ThreadLog::grow() {
+ThreadLog::Chunk* ThreadLog::grow() {
   auto& shared = immortal<Shared>();
   Chunk* chunk = nullptr;
   {
     const std::lock_guard lock(shared_mutex());
-    // Each thread may always fill one chunk, however many threads there are.
-    if (shared.chunks_in_use >= kMostChunks + 2 * std::min(shared.logs.size(), kMostChunks)) return false;
+    // Each thread keeps a chunk even when it is idle.
+    if (shared.chunks_in_use >= kMostChunks + 2 * std::min(shared.logs.size(), kMostChunks)) return nullptr;
     ++shared.chunks_in_use;
     if ((chunk = shared.spare) != nullptr) shared.spare = chunk->next;
   }
   if (chunk == nullptr) chunk = new Chunk;
   chunk->used = 0;
   chunk->next = nullptr;
-  (last_ == nullptr ? first_ : last_->next) = chunk;
-  last_ = chunk;
-  return true;
+  (last_ == nullptr ? first_ : last_.load()->next) = chunk;
+  return last_ = chunk;
 }
 
 void ThreadLog::append(const void* entry, std::size_t size, Tag tag, std::string_view text) {
   const EntryHeader header{tag, static_cast<std::uint32_t>(std::min(text.size(), kLongestName))};
   const std::size_t total = sizeof header + size + header.text_size;
-  if ((last_ == nullptr || last_->used.load(std::memory_order_relaxed) + total > kChunkBytes) && !grow()) {
+  Chunk* chunk = last_.load(std::memory_order_relaxed);
+  if (chunk == nullptr || chunk->used.load(std::memory_order_relaxed) + total > kChunkBytes) chunk = grow();
+  if (chunk == nullptr) {
     ++immortal<Shared>().dropped;
     return;
   }
-  const std::uint32_t used = last_->used.load(std::memory_order_relaxed);
-  char* place = last_->bytes + used;
+  const std::uint32_t used = chunk->used.load(std::memory_order_relaxed);
+  char* place = chunk->bytes + used;
   std::memcpy(place, &header, sizeof header);
   std::memcpy(place + sizeof header, entry, size);
   text.copy(place + sizeof header + size, header.text_size);
-  last_->used.store(used + total, std::memory_order_release);
+  chunk->used.store(used + total, std::memory_order_release);
 }
 
 void ThreadLog::drain(Reader& reader) {
   // A thread that outruns the writer must not keep it from the others.
-  std::size_t turns = kMostChunks * 3;
-  for (Chunk* chunk = first_; chunk != nullptr && turns-- > 0;) {
-    Chunk* next = chunk->next;  // Read first: once there is a next chunk, this one's size is final.
+  const Chunk* const newest = last_;
+  for (Chunk* chunk = newest == nullptr ? nullptr : first_.load(); chunk != nullptr;) {
     const std::uint32_t used = chunk->used.load(std::memory_order_acquire);
     const auto take = [&](auto value) {
       std::memcpy(&value, chunk->bytes + read_, sizeof value);
@@ -147,8 +147,8 @@ void ThreadLog::drain(Reader& reader) {
         reader.on_range(range, {chunk->bytes + read_ - header.text_size, header.text_size});
       }
     }
-    if (next == nullptr) return;
-    first_ = next;
+    if (chunk == newest) return;
+    Chunk* const next = first_ = chunk->next.load();
     read_ = 0;
     immortal<Shared>().recycle(chunk);
     chunk = next;

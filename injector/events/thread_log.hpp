@@ -54,12 +54,12 @@ class ThreadLog {
   struct Shared;
 
   void append(const void* entry, std::size_t size, Tag tag, std::string_view text);
-  bool grow();
+  Chunk* grow();
   void drain(Reader& reader);
   static void retire(void* log);
 
   std::uint32_t tid_;
-  Chunk* last_ = nullptr;               // The thread's end.
+  std::atomic<Chunk*> last_{nullptr};   // The thread's end.
   std::atomic<Chunk*> first_{nullptr};  // The writer's end.
   std::uint32_t read_ = 0;
   std::atomic<bool> retired_{false};

@@ -18,10 +18,6 @@
 namespace whywait::injector {
 namespace {
 
-constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
-constexpr const char* kNvtxInjection = "NVTX_INJECTION64_PATH";
-constexpr const char* kDisplacedInjection = "WHYWAIT_DISPLACED_INJECTION";
-
 bool defines(std::string_view entry, std::string_view name) {
   return entry.size() > name.size() && entry.starts_with(name) && entry[name.size()] == '=';
 }
@@ -47,8 +43,6 @@ std::string absolute(const std::string& path) {
   return path.starts_with('/') || getcwd(directory, sizeof directory) == nullptr ? path : directory + ("/" + path);
 }
 
-bool is_another_tool(const std::string& path) { return !path.empty() && path != "none" && !names_whywait(path); }
-
 }  // namespace
 
 std::string variable(const char* name) {
@@ -58,25 +52,25 @@ std::string variable(const char* name) {
   return {};
 }
 
-bool names_whywait(const std::string& paths) { return paths.find("libwhywait") != std::string::npos; }
-
 void prepare_environment() {
   Dl_info self{};
   if (dladdr(reinterpret_cast<void*>(&prepare_environment), &self) == 0) return;
   const std::string library = absolute(self.dli_fname);
   if (variable(trace::kInvocationVariable).empty()) set_variable(trace::kInvocationVariable, new_invocation());
 
-  const std::string injection = variable(kCudaInjection);
-  if (is_another_tool(injection) && absolute(injection) != library) set_variable(kDisplacedInjection, injection);
-  set_variable(kCudaInjection, library);
-  if (!is_another_tool(variable(kNvtxInjection))) set_variable(kNvtxInjection, library);
+  const std::string injection = variable(trace::kCudaInjectionVariable);
+  if (trace::is_another_tool(injection) && absolute(injection) != library)
+    set_variable(trace::kDisplacedInjectionVariable, injection);
+  set_variable(trace::kCudaInjectionVariable, library);
+  if (!trace::is_another_tool(variable(trace::kNvtxInjectionVariable)))
+    set_variable(trace::kNvtxInjectionVariable, library);
 
   // Processes that change directory must still write to the same place.
   const std::string output = variable("WHYWAIT_OUTPUT");
   set_variable("WHYWAIT_OUTPUT", absolute(output.empty() ? trace::Options().output : output));
 }
 
-std::string displaced_injection() { return variable(kDisplacedInjection); }
+std::string displaced_injection() { return variable(trace::kDisplacedInjectionVariable); }
 
 Settings::Settings() {
   try {

@@ -15,9 +15,6 @@ void prepare_environment();
 /// The injection library of another tool, which prepare_environment() displaced. Empty if there was none.
 std::string displaced_injection();
 
-/// Whether a path, or a list of them, names a copy of this library.
-bool names_whywait(const std::string& paths);
-
 struct Settings {
   Settings();
   trace::Options options;

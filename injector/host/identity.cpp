@@ -1,6 +1,5 @@
 #include "injector/host/identity.hpp"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,14 +31,6 @@ constexpr const char* kSchedulingVariables[] = {
     "CUDA_CACHE_DISABLE",
 };
 
-constexpr std::string_view kPlainLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
-
-std::string host_name() {
-  utsname system{};
-  uname(&system);
-  return system.nodename;
-}
-
 std::string link_target(const char* path) {
   char target[PATH_MAX];
   const ssize_t length = readlink(path, target, sizeof target);
@@ -47,7 +38,8 @@ std::string link_target(const char* path) {
 }
 
 std::string shell_quoted(const std::string& word) {
-  if (!word.empty() && word.find_first_not_of(std::string(kPlainLetters) + "/=:,+@%") == std::string::npos) return word;
+  if (!word.empty() && word.find_first_not_of(std::string(trace::kPlainLetters) + "/=:,+@%") == std::string::npos)
+    return word;
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return quoted + "'";
@@ -58,14 +50,6 @@ std::string command_line() {
   for (const auto& word : trace::process_items(getpid(), "cmdline"))
     line += (line.empty() ? "" : " ") + shell_quoted(word);
   return line;
-}
-
-std::string file_name_part(std::string text) {
-  text.resize(std::min<std::size_t>(text.size(), 64));
-  std::replace_if(
-      text.begin(), text.end(), [](char letter) { return kPlainLetters.find(letter) == std::string_view::npos; }, '_');
-  if (text.starts_with('.') || text.starts_with('-')) text[0] = '_';
-  return text;
 }
 
 /// FNV-1a, so that every host derives the same id.
@@ -80,21 +64,21 @@ std::string short_id(const std::string& text) {
 bool started_with_injection(pid_t pid) {
   const auto entries = trace::process_items(pid, "environ");
   return std::any_of(entries.begin(), entries.end(), [](const std::string& entry) {
-    return entry.starts_with("CUDA_INJECTION64_PATH=") && names_whywait(entry);
+    return entry.starts_with("CUDA_INJECTION64_PATH=") && trace::names_whywait(entry);
   });
 }
 
 }  // namespace
 
 std::string new_invocation() {
-  if (!names_whywait(variable("CUDA_INJECTION64_PATH"))) {
-    return short_id(host_name() + " " + std::to_string(getpid()) + " " + std::to_string(now()));
+  if (!trace::names_whywait(variable(trace::kCudaInjectionVariable))) {
+    return short_id(trace::host_name() + " " + std::to_string(getpid()) + " " + std::to_string(now()));
   }
   // The driver loaded this library, so ancestors that never use CUDA had no chance to leave an id.
   pid_t first = getpid();
   auto status = trace::process_status(first);
   while (status && started_with_injection(status->parent)) status = trace::process_status(first = status->parent);
-  return short_id(trace::read_small_file("/proc/sys/kernel/random/boot_id") + host_name() + " " +
+  return short_id(trace::read_small_file("/proc/sys/kernel/random/boot_id") + trace::host_name() + " " +
                   std::to_string(first) + " " + std::to_string(status ? status->start_ticks : now()));
 }
 
@@ -106,13 +90,13 @@ Identity identify_process() {
   const std::string run = !options.run_id.empty() ? options.run_id : task.job.empty() ? invocation : short_id(task.job);
 
   Identity identity;
-  identity.file_stem = file_name_part(executable.substr(executable.rfind('/') + 1)) +
-                       (task.rank ? "-rank" + std::to_string(*task.rank) : "") + "-" + file_name_part(host_name()) +
-                       "-" + std::to_string(getpid());
+  identity.file_stem = trace::file_name_part(executable.substr(executable.rfind('/') + 1)) +
+                       (task.rank ? "-rank" + std::to_string(*task.rank) : "") + "-" +
+                       trace::file_name_part(trace::host_name()) + "-" + std::to_string(getpid());
   identity.texts = {{"command", command_line()},
                     {"executable", executable},
                     {"directory", link_target("/proc/self/cwd")},
-                    {"host", host_name()},
+                    {"host", trace::host_name()},
                     {"run", run},
                     {"invocation", invocation},
                     {"label", options.label},

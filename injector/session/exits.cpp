@@ -27,6 +27,12 @@ void finish_before(const char* ending) {
   errno = saved;
 }
 
+/// Until then the trace says that it is finished, which a crash would make untrue.
+void wait_until_resumed() {
+  const std::int64_t deadline = steady_now() + kStallDeadline;
+  while (!gave_up && immortal<Session>().is_sealed() && steady_now() < deadline) nap(kMillisecond / 2);
+}
+
 [[noreturn]] void exit_now(int status) {
   finish_before("_exit");
   _exit(status);
@@ -39,6 +45,7 @@ int exec_after_finishing(Arguments... arguments) {
   if (const int saved = errno; is_recording_process()) {
     seen_progress_at = 0;
     immortal<Session>().resume();
+    wait_until_resumed();
     errno = saved;
   }
   return result;

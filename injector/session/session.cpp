@@ -3,8 +3,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include <utility>
-
 #include "injector/cupti/driver.hpp"
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
@@ -57,20 +55,20 @@ void Session::start_tracer(Identity& identity) {
 }
 
 void Session::supervise() {
-  bool sealed = false;
   while (true) {
     if (Phase phase = phase_; phase == Phase::Finishing) {
       shielded([&] { finish(); });
-      sealed = true;
+      sealed_ = true;
       phase_.compare_exchange_strong(phase, Phase::Finished);
     } else if (phase == Phase::Running) {
-      if (std::exchange(sealed, false)) {
+      if (sealed_) {
         immortal<Window>().mark_end(false);
         writer_.unseal();
+        sealed_ = false;
       }
       shielded([&] { tick(); });
     }
-    pollfd watched[] = {{wake_descriptor_, POLLIN, 0}, {sealed ? -1 : control_.descriptor(), POLLIN, 0}};
+    pollfd watched[] = {{wake_descriptor_, POLLIN, 0}, {sealed_ ? -1 : control_.descriptor(), POLLIN, 0}};
     poll(watched, 2, kTickMilliseconds);
     // A host that closes every descriptor must not set this thread spinning.
     if (((watched[0].revents | watched[1].revents) & ~POLLIN) != 0) nap(kTickMilliseconds * kMillisecond);
@@ -126,7 +124,9 @@ void Session::finish() {
     ++steps_;
     if (tracer_->has_context()) devices_.update();
     if (!immortal<Window>().has_opened() && !settings().options.starts_at_once()) {
-      announce("no_window", "Nothing was recorded: the process ended before its capture window opened.", Effect::None);
+      // Not for stderr: a paused server that was never asked to record has nothing to complain of.
+      post(&Facts::notices,
+           {now(), "no_window", "Nothing was recorded: the process ended before its capture window opened.", false});
     }
   }
   immortal<Window>().mark_end(true);
@@ -149,7 +149,8 @@ std::string Session::obey(char request) {
     return trace::kRefused + std::string("it runs another version of whywait");
   }
   writer_.commit();
-  return trace::kAccepted + writer_.path();
+  const std::string path = writer_.path();
+  return path.empty() ? trace::kRefused + std::string("it has no trace; its stderr says why") : trace::kAccepted + path;
 }
 
 void Session::yield_cupti() {

@@ -18,13 +18,14 @@ class Session {
 
   void start();
 
-  // These five are safe in a signal handler.
+  // These are safe in a signal handler.
   /// Asks for the trace to be completed and sealed.
   void request_finish(const char* ending);
   bool is_running() const { return phase_ == Phase::Running; }
   bool is_finished() const { return phase_ == Phase::Finished; }
+  bool is_sealed() const { return sealed_; }
   /// Grows for as long as finishing gets on.
-  std::uint64_t progress() const { return steps_ + (sealing_ ? writer_.progress() : 0); }
+  std::uint64_t progress() const { return steps_ + (sealing_ ? Writer::progress() : 0); }
   /// Takes up recording again after an ending that did not happen.
   void resume();
 
@@ -54,6 +55,7 @@ class Session {
   std::atomic<const char*> ending_{nullptr};
   std::atomic<std::uint64_t> steps_{0};
   std::atomic<bool> sealing_{false};
+  std::atomic<bool> sealed_{false};
   std::int64_t next_flush_ = 0;
   std::int64_t last_forced_ = -1;
 };

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "injector/cupti/calls.hpp"
 #include "injector/host/clock.hpp"
 #include "injector/host/guest.hpp"
 #include "injector/session/endings.hpp"
@@ -15,6 +16,10 @@ namespace {
 constexpr int kEndingSignals[] = {SIGINT, SIGTERM, SIGHUP};
 
 std::atomic<int> pending_signal{0};
+
+const char* pending_signal_name() {
+  return pending_signal == SIGINT ? "SIGINT" : pending_signal == SIGTERM ? "SIGTERM" : "SIGHUP";
+}
 
 void die_of(int number) {
   struct sigaction fatal {};
@@ -33,14 +38,14 @@ bool signal_again_shortly(int number) {
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = number;
   event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
-  const itimerspec shortly{.it_value = {.tv_nsec = 50'000}};
+  const itimerspec shortly{.it_value = {.tv_nsec = kMillisecond}};
   int timer = 0;
   return syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
          syscall(SYS_timer_settime, timer, 0, &shortly, nullptr) == 0;
 }
 
 // The signal may have stopped this thread inside the driver or malloc, holding a lock that the flush needs. If nothing
-// moves, the thread runs on for a moment and is stopped again somewhere else.
+// moves, the thread runs on until it leaves its CUDA call, or for a moment, and is stopped again there.
 void on_ending_signal(int number) {
   struct sigaction current {};
   sigaction(number, nullptr, &current);
@@ -49,9 +54,11 @@ void on_ending_signal(int number) {
   const int saved = errno;
   int none = 0;
   pending_signal.compare_exchange_strong(none, number);
-  const int first = pending_signal;
-  const char* name = first == SIGINT ? "SIGINT" : first == SIGTERM ? "SIGTERM" : "SIGHUP";
-  if (finish_trace(name, 100 * kMillisecond) || !signal_again_shortly(number)) die_of(first);
+  run_after_each_call([] {
+    finish_trace(pending_signal_name());
+    die_of_pending_signal();
+  });
+  if (finish_trace(pending_signal_name(), 50 * kMillisecond) || !signal_again_shortly(number)) die_of_pending_signal();
   errno = saved;
 }
 

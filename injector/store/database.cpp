@@ -2,12 +2,21 @@
 
 #include <sqlite3.h>
 
+#include <atomic>
 #include <cerrno>
 #include <system_error>
 
 #include "trace/open.hpp"
 
 namespace whywait::injector {
+
+namespace {
+
+std::atomic<std::uint64_t> statement_count{0};
+
+}  // namespace
+
+std::uint64_t Database::statements_run() { return statement_count; }
 
 Database::Database(const std::string& path) {
   if (trace::open_for_writing(path, &connection_) == SQLITE_OK) return;
@@ -47,6 +56,7 @@ std::int64_t Database::step(sqlite3_stmt* statement) {
   const std::int64_t first = result == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
   const std::string error = result == SQLITE_ROW || result == SQLITE_DONE ? "" : last_error();
   sqlite3_reset(statement);
+  ++statement_count;
   if (!error.empty()) throw WriteError(error);
   return first;
 }

@@ -43,6 +43,9 @@ class Database {
   void run_with_all(const char* sql, const std::int64_t* values, int count);
   void roll_back() noexcept;
 
+  /// By all connections. It shows other threads that the disk still answers.
+  static std::uint64_t statements_run();
+
  private:
   sqlite3_stmt* prepared(const char* sql);
   std::int64_t step(sqlite3_stmt* statement);

@@ -7,12 +7,6 @@
 #include "injector/store/fact_rows.hpp"
 
 namespace whywait::injector {
-namespace {
-
-constexpr int kBuffersAtOnce = 8;
-
-}  // namespace
-
 Store::Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers)
     : buffers_(buffers), file_(directory, identity), catalog_(file_.database(), origin), last_account_(origin) {}
 
@@ -26,20 +20,19 @@ void Store::take_facts_now() {
   changed_ = write_facts(facts, file_.database(), catalog_) || changed_;
 }
 
-bool Store::drain() {
+void Store::drain() {
   take_facts_now();
   const std::int64_t rows_before = host_.rows();
   constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
   host_.drain(capture_ ? capture_->start : kForever, capture_ ? capture_->end.value_or(kForever) : kForever);
   changed_ = changed_ || host_.rows() != rows_before;
-  for (int count = 0; count < kBuffersAtOnce; ++count) {
+  for (std::size_t count = buffers_.queued(); count > 0; --count) {
     const auto buffer = buffers_.next();
-    if (!buffer) return false;
-    activity_.add(*buffer);
-    buffers_.recycle(buffer->data);
+
+    activity_.add(buffer);
+    buffers_.recycle(buffer.data);
     changed_ = true;
   }
-  return true;
 }
 
 void Store::account_for_losses() {

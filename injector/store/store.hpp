@@ -13,8 +13,8 @@ class Store {
  public:
   Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers);
 
-  /// Takes a bounded share of what is waiting. Returns whether more is.
-  bool drain();
+  /// Takes what is waiting now, and not what arrives meanwhile.
+  void drain();
   void commit();
   /// `flushed_at` is when CUPTI was last made to hand over everything.
   void seal(const char* ending, std::int64_t flushed_at);

@@ -14,6 +14,7 @@ namespace whywait::injector {
 namespace {
 
 constexpr int kPageBytes = 8192;
+constexpr int kReservedLogBytes = 512 << 10;
 constexpr const char* kSetProcessKey = "INSERT OR REPLACE INTO process VALUES (?, ?)";
 
 [[noreturn]] void throw_errno() { throw WriteError(std::generic_category().message(errno)); }
@@ -73,6 +74,14 @@ TraceFile::TraceFile(const std::string& directory, const Identity& identity) {
   flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   fcntl(lock_, F_SETLK, &whole);
   database_->execute("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -4000; BEGIN");
+  reserve_log();
+}
+
+// So that a disk which fills up still takes the notice that says so.
+void TraceFile::reserve_log() {
+  const int log = open((path_ + "-wal").c_str(), O_RDWR | O_CLOEXEC);
+  posix_fallocate(log, 0, kReservedLogBytes);
+  close(log);
 }
 
 TraceFile::~TraceFile() {
@@ -95,6 +104,7 @@ void TraceFile::unseal() {
   database_->execute("PRAGMA journal_mode = WAL; BEGIN; DELETE FROM process WHERE key = 'ending'");
   database_->run(kSetProcessKey, "state", "recording");
   commit();
+  reserve_log();
 }
 
 void TraceFile::abandon(std::int64_t time, const std::string& message) noexcept {

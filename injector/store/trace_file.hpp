@@ -29,6 +29,7 @@ class TraceFile {
 
  private:
   std::string reserve_name(const std::string& stem);
+  void reserve_log();
 
   std::string path_;
   std::unique_ptr<Database> database_;

@@ -51,11 +51,12 @@ void Writer::run(const Identity& identity, std::int64_t origin) {
   }
 }
 
-bool Writer::drain(Store& store) {
+std::uint64_t Writer::progress() { return Database::statements_run(); }
+
+void Writer::drain(Store& store) {
   const std::uint64_t operations = store.operations();
   store.host().count_launches_until(std::min(final_flush_.load(), now()));
-  const bool more = store.drain();
-  ++progress_;
+  store.drain();
   if (store.operations() != operations) last_operation_ = steady_now();
   if (options_.max_bytes != 0 && !wants_no_more_ && store.file().bytes() >= stopping_size(options_.max_bytes)) {
     announce("size_limit",
@@ -64,7 +65,6 @@ bool Writer::drain(Store& store) {
              Effect::None);
     wants_no_more_ = true;
   }
-  return more;
 }
 
 void Writer::serve(Store& store) {
@@ -77,9 +77,7 @@ void Writer::serve(Store& store) {
     lock.unlock();
 
     if (std::exchange(sealed, false)) store.file().unseal();
-    // Threads that go on launching must not keep an order from being done.
-    std::size_t turns = order == Order::None ? 0 : buffers_.queued();
-    while (drain(store) && turns > 0) --turns;
+    drain(store);
     if (order == Order::Seal) {
       store.seal(ending_, final_flush_);
       sealed = true;
@@ -105,8 +103,8 @@ void Writer::ask(Order order) {
   order_ = order;
   changed_.notify_all();
   buffers_.wake();
-  for (std::uint64_t seen = progress_;; seen = progress_) {
-    if (changed_.wait_for(lock, kStallLimit, [&] { return ended_ || order_ == Order::None; }) || seen == progress_)
+  for (std::uint64_t seen = progress();; seen = progress()) {
+    if (changed_.wait_for(lock, kStallLimit, [&] { return ended_ || order_ == Order::None; }) || seen == progress())
       return;
   }
 }

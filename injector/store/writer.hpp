@@ -33,7 +33,7 @@ class Writer {
   /// Whether nothing more should be recorded: a write failed, or the size limit is near.
   bool wants_no_more() const { return wants_no_more_; }
   /// Grows for as long as the writer gets on with its work.
-  std::uint64_t progress() const { return progress_; }
+  static std::uint64_t progress();
   /// When it last saw a kernel, copy or memset (steady clock).
   std::int64_t last_operation() const { return last_operation_; }
   /// Empty if there is no file.
@@ -45,7 +45,7 @@ class Writer {
 
   void run(const Identity& identity, std::int64_t origin);
   void serve(Store& store);
-  bool drain(Store& store);
+  void drain(Store& store);
   void ask(Order order);
 
   const trace::Options& options_;
@@ -59,7 +59,7 @@ class Writer {
   std::atomic<const char*> ending_{nullptr};
   std::atomic<std::int64_t> final_flush_{kNotYet};
   std::atomic<bool> wants_no_more_{false};
-  std::atomic<std::uint64_t> progress_{0};
+
   std::atomic<std::int64_t> last_operation_{0};
 };
 

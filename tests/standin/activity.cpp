@@ -60,7 +60,8 @@ int kind_at(const void* record) { return *static_cast<const int*>(record); }
 void shuffle_and_complete(const Buffer& buffer) {
   const std::vector<std::uint8_t> copy(buffer.data, buffer.data + buffer.used);
   std::vector<const std::uint8_t*> records;
-  for (std::size_t at = 0; at < copy.size() && record_size(kind_at(&copy[at])) != 0; at += record_size(kind_at(&copy[at]))) {
+  for (std::size_t at = 0; at < copy.size() && record_size(kind_at(&copy[at])) != 0;
+       at += record_size(kind_at(&copy[at]))) {
     records.push_back(&copy[at]);
   }
   std::shuffle(records.begin(), records.end(), activity.random);
@@ -97,7 +98,8 @@ void start_worker() {
   std::thread([] {
     while (true) {
       std::unique_lock lock(activity.mutex);
-      activity.filled.wait(lock, [] { return std::any_of(activity.buffers.begin(), activity.buffers.end(), is_full_and_finished); });
+      activity.filled.wait(
+          lock, [] { return std::any_of(activity.buffers.begin(), activity.buffers.end(), is_full_and_finished); });
       lock.unlock();
       deliver(is_full_and_finished);
     }
@@ -111,8 +113,10 @@ void emit(const void* record, std::size_t size, bool unfinished) {
   const int kind = kind_at(record);
   if (!activity.enabled[kind]) return;
   std::unique_lock lock(activity.mutex);
+  if (fault == Fault::SlowLock) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   // A real program could not run this far ahead of the GPU either.
-  activity.filled.wait(lock, [] { return std::count_if(activity.buffers.begin(), activity.buffers.end(), is_full_and_finished) < 8; });
+  activity.filled.wait(
+      lock, [] { return std::count_if(activity.buffers.begin(), activity.buffers.end(), is_full_and_finished) < 8; });
   auto buffer = std::find_if(activity.buffers.begin(), activity.buffers.end(),
                              [](const Buffer& other) { return other.filler == std::this_thread::get_id(); });
   if (buffer != activity.buffers.end() && buffer->used + record_size(kind) > buffer->size) {
@@ -142,6 +146,8 @@ void disable_all_activity() {
 
 using standin::activity;
 
+bool standin_is_recording() { return activity.enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]; }
+
 std::uint64_t standin_delivered_kernels() { return activity.delivered_kernels; }
 
 STANDIN_API CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
@@ -169,7 +175,8 @@ STANDIN_API CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
 }
 
 STANDIN_API CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t size, CUpti_Activity** record) {
-  std::uint8_t* next = *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + standin::record_size((*record)->kind);
+  std::uint8_t* next =
+      *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + standin::record_size((*record)->kind);
   if (next >= buffer + size) return CUPTI_ERROR_MAX_LIMIT_REACHED;
   if (standin::record_size(standin::kind_at(next)) == 0) return CUPTI_ERROR_INVALID_KIND;
   *record = reinterpret_cast<CUpti_Activity*>(next);
@@ -182,6 +189,7 @@ STANDIN_API CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, std::uint32
   return CUPTI_SUCCESS;
 }
 
-STANDIN_API CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig*, std::uint32_t) {
+STANDIN_API CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig*,
+                                                                   std::uint32_t) {
   return std::getenv("STANDIN_NO_MIGRATIONS") == nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED;
 }

@@ -15,6 +15,7 @@
 #include <thread>
 #include <vector>
 
+#include "tests/standin/disk.hpp"
 #include "tests/standin/standin.hpp"
 
 namespace {
@@ -40,19 +41,25 @@ void fork_child() {
   }
 }
 
-void launch_from_threads(bool forever) {
-  const long count = number();
-  const long each = forever ? -1 : number();
-  std::vector<std::thread> threads;
-  for (long at = 0; at < count; ++at) threads.emplace_back([each] { standin_launch("threaded", standin_create_stream(0), each); });
-  for (auto& thread : threads) forever ? thread.detach() : thread.join();
+void launch_from_threads() {
+  std::vector<std::jthread> threads(number());
+  const long each = number();
+  for (auto& thread : threads)
+    thread = std::jthread([each] { standin_launch("threaded", standin_create_stream(0), each); });
+}
+
+void launch_in_background() {
+  std::thread([] {
+    for (;; usleep(100)) standin_launch("background", 0, 20);
+  }).detach();
 }
 
 void use_nvtx() {
   nvtxNameOsThreadA(syscall(SYS_gettid), "solver");
   nvtxNameCuStreamA(reinterpret_cast<CUstream>(stream), "uploads");
   nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
-  nvtxEventAttributes_t registered{.version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE, .messageType = NVTX_MESSAGE_TYPE_REGISTERED};
+  nvtxEventAttributes_t registered{
+      .version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE, .messageType = NVTX_MESSAGE_TYPE_REGISTERED};
   registered.message.registered = nvtxDomainRegisterStringA(domain, "registered");
   nvtxRangePushW(L"wide \u00e9");
   nvtxDomainRangePushEx(domain, &registered);
@@ -76,14 +83,16 @@ void install_handler(const std::string& style) {
 }
 
 void become_profiler() {
-  cuptiActivityRegisterCallbacks([](std::uint8_t** buffer, std::size_t* size, std::size_t*) { *buffer = new std::uint8_t[*size = 1 << 20]; },
-                                 [](CUcontext, std::uint32_t, std::uint8_t*, std::size_t, std::size_t) {});
+  cuptiActivityRegisterCallbacks(
+      [](std::uint8_t** buffer, std::size_t* size, std::size_t*) { *buffer = new std::uint8_t[*size = 1 << 20]; },
+      [](CUcontext, std::uint32_t, std::uint8_t*, std::size_t, std::size_t) {});
   cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 void subscribe() {
   CUpti_SubscriberHandle handle = nullptr;
-  say("subscribed " + std::to_string(cuptiSubscribe(&handle, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr)));
+  say("subscribed " + std::to_string(cuptiSubscribe(
+                          &handle, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr)));
 }
 
 void run_steps() {
@@ -100,6 +109,16 @@ void report_deliveries() {
     say(std::to_string(standin_delivered_kernels()));
     usleep(4000);
   }
+}
+
+/// Makes the recorder seal its trace and take it up again. Returns errno.
+int fail_to_exec() {
+  execlp("/no/such/program", "none", nullptr);
+  return errno;
+}
+
+void churn() {
+  for (;; fail_to_exec()) standin_launch("churn", stream, 3000);
 }
 
 void serve_lines() {
@@ -122,10 +141,27 @@ int main(int, char** argv) {
       {"kernel", [] { standin_launch(word(), stream, 1); }},
       {"dependent", [] { standin_launch_programmatic(stream); }},
       {"peer", [] { standin_peer_copy(number()); }},
-      {"threads", [] { launch_from_threads(false); }},
-      {"busy", [] { launch_from_threads(true); }},
+      {"threads", launch_from_threads},
+      {"busy", launch_in_background},
       {"steady", report_deliveries},
       {"serve", serve_lines},
+      {"churn", churn},
+      {"delivered", [] { say(std::to_string(standin_delivered_kernels())); }},
+      {"until-recorded",
+       [] {
+         while (!standin_is_recording()) usleep(1000);
+         usleep(50'000);
+       }},
+      {"until-paused",
+       [] {
+         while (standin_is_recording()) usleep(1000);
+       }},
+      {"until-paused-launching",
+       [] {
+         for (; standin_is_recording(); usleep(2000)) standin_launch("paced", stream, 500);
+       }},
+      {"slow-driver", [] { standin_fault(Fault::SlowLock); }},
+      {"disk", [] { set_disk(word()); }},
       {"sync", standin_sync},
       {"call", [] { standin_call(word()); }},
       {"make-graph", [] { standin_make_graph(stream); }},
@@ -149,7 +185,7 @@ int main(int, char** argv) {
       {"join", [] { std::exit(0); }},
       {"exec", [&] { next_word[-1] = argv[0], execv(argv[0], next_word - 1); }},
       {"execl", [&] { execl(argv[0], argv[0], "say", "listed", nullptr); }},
-      {"failed-exec", [] { say(std::to_string(execlp("/no/such/program", "none", nullptr) == -1 ? errno : 0)); }},
+      {"failed-exec", [] { say(std::to_string(fail_to_exec())); }},
       {"exit", [] { std::exit(number()); }},
       {"_exit", [] { _exit(number()); }},
       {"quick_exit", [] { std::quick_exit(number()); }},

@@ -18,6 +18,7 @@ enum class Fault : int {
   Hang,        // The kernels never end.
   Refuse,      // No activity can be enabled.
   StuckFlush,  // A flush never returns.
+  SlowLock,    // Launches spend nearly all their time holding a lock that a flush needs.
 };
 
 STANDIN_API void standin_init();
@@ -41,5 +42,6 @@ STANDIN_API void standin_launch_graph(std::uintptr_t stream);
 /// Replays the callbacks and raw records that tests/gpu/capture.cpp took on a real GPU.
 STANDIN_API void standin_play(const char* path);
 
+STANDIN_API bool standin_is_recording();
 /// How many kernel records have been handed to the client so far.
 STANDIN_API std::uint64_t standin_delivered_kernels();

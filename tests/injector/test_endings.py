@@ -1,0 +1,111 @@
+import random
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import *
+
+
+class Endings(RecorderTest):
+    def signal_when_ready(self, steps, number, status):
+        self.clear()
+        process = self.start(steps)
+        process.earlier = list(iter(process.stdout.readline, "ready\n"))
+        process.send_signal(number)
+        self.assertEqual(process.wait(60), status)
+        self.assertEqual(process.stderr.read(), "")
+        return process
+
+    def test_exits_keep_everything_and_the_status(self):
+        for ending in ("exit", "_exit", "quick_exit"):
+            trace = self.record(f"init launch 3000 {ending} 3", status=3)
+            self.assertEqual((trace.count("kernels"), trace.process["ending"]), (3000, ending))
+
+    def test_device_reset_flushes_first(self):
+        process = self.start("init launch 10 call cudaDeviceReset_v3020 delivered launch 5")
+        self.assertEqual(self.finish(process).out, "10\n")
+        self.assertEqual(self.whole_trace().count("kernels"), 15)
+
+    def test_exit_while_threads_launch(self):
+        trace = self.record("init busy busy busy sleep 50 exit 0")
+        self.assertGreater(trace.count("kernels"), 0)
+
+    def test_signals_keep_everything_and_still_kill(self):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            self.signal_when_ready("init launch 3000 say ready sleep 60000", number, -number)
+            trace = self.whole_trace()
+            self.assertEqual((trace.count("kernels"), trace.process["ending"]), (3000, number.name))
+
+    def test_signal_that_lands_inside_the_driver(self):
+        self.signal_when_ready("init launch 10 slow-driver say ready launch -1", signal.SIGTERM, -signal.SIGTERM)
+        self.assertGreaterEqual(self.whole_trace().count("kernels"), 10)
+
+    def test_own_handlers_are_unchanged(self):
+        for style, status in (("exit", 7), ("reraise", -signal.SIGTERM), ("oneshot", -signal.SIGTERM)):
+            for steps in (f"handler {style} init", f"init handler {style}"):
+                with self.subTest(steps):
+                    process = self.signal_when_ready(f"{steps} launch 10 say ready sleep 60000", signal.SIGTERM, status)
+                    self.assertEqual(process.earlier, ["was default\n"])
+                    self.assertEqual(self.whole_trace().count("kernels"), 10)
+
+    def test_ignored_signal_stays_ignored(self):
+        self.signal_when_ready("handler ignore init say ready sleep 200 launch 10", signal.SIGTERM, 0)
+        self.assertEqual(self.whole_trace().count("kernels"), 10)
+
+    def test_crash_leaves_a_trace_marked_incomplete(self):
+        process = self.start("init launch 3000 read crash")
+        self.wait_for_trace(lambda trace: trace.count("kernels") == 3000)
+        self.finish(process, -signal.SIGABRT)
+        self.assertEqual((self.trace().count("kernels"), self.trace().complete()), (3000, False))
+
+    def test_kill_keeps_all_that_was_delivered_two_seconds_earlier(self):
+        process = self.start("init steady")
+        while (delivered := int(process.stdout.readline())) == 0:
+            pass
+        time.sleep(2)
+        process.kill()
+        process.wait()
+        self.assertGreaterEqual(self.trace().count("kernels"), delivered)
+
+    @unsanitized
+    def test_a_hundred_kills_at_random_moments(self):
+        def kill(seed):
+            output = self.directory / str(seed)
+            # Each failed exec seals and reopens the trace, so most moments fall in a commit or a checkpoint.
+            process = self.start("init churn", WHYWAIT_OUTPUT=output)
+            while not list(output.glob("*.sqlite")):
+                time.sleep(0.001)
+            time.sleep(random.Random(seed).uniform(0, 0.08))
+            process.kill()
+            process.wait()
+            (path,) = output.glob("*.sqlite")
+            trace = Trace(path)
+            return trace.column("PRAGMA integrity_check"), trace.count("kernels") > 0
+
+        with ThreadPoolExecutor(2) as pool:
+            outcomes = list(pool.map(kill, range(100)))
+        self.assertEqual([check for check, _ in outcomes], [["ok"]] * 100)
+        self.assertTrue(any(has_kernels for _, has_kernels in outcomes))
+
+    def test_hung_kernel_is_named_before_the_job_is_killed(self):
+        process = self.start(f"init push step launch 10 fault {HANG} kernel stuck sync", WHYWAIT_HANG_TIMEOUT=0.3)
+        self.wait_for_trace(lambda trace: trace.count("kernels") and trace.count("calls WHERE duration_ns IS NULL"))
+        process.kill()
+        self.assert_one_line(self.finish(process, -signal.SIGKILL).err, "unfinished")
+        trace = self.trace()
+        self.assertEqual(trace.count("kernels WHERE duration_ns > 0"), 10)
+        for view, name in (("operations", "stuck"), ("api_calls", "cudaDeviceSynchronize"), ("nvtx_ranges", "step")):
+            self.assertEqual(trace.column(f"SELECT name FROM {view} WHERE duration_ns IS NULL"), [name])
+        if WHYWAIT.exists():
+            before = {path: path.read_bytes() for path in self.output.iterdir()}
+            self.assertIn("stuck", self.whywait("report", self.output).out)
+            self.assertEqual({path: path.read_bytes() for path in self.output.iterdir()}, before)
+
+    def test_work_in_flight_at_exit_is_unfinished_not_lost(self):
+        trace = self.record(f"init launch 10 fault {HANG} kernel stuck")
+        self.assertEqual(trace.column("SELECT name FROM operations WHERE duration_ns IS NULL"), ["stuck"])
+
+    def test_long_range_is_written_once(self):
+        process = self.start("init push long read pop")
+        self.wait_for_trace(lambda trace: trace.count("ranges"))
+        self.finish(process)
+        self.assertEqual(self.whole_trace().column("SELECT duration_ns > 0 FROM ranges"), [1])

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <string>
+
+/// How the disk behaves for the recorder from now on: "fine", "full", "stalled" or "lockless".
+void set_disk(const std::string& behaviour);
