@@ -26,7 +26,7 @@ class Teller {
         if (step.kind == Step::Kind::InCall && step.blocker != kNone && graph_.ops.start[step.blocker] < span.end) {
           jump = step.blocker;
           span.end = std::min({graph_.ops.end[jump], step.when.end, span.end - 1});
-          links_.back().when.start = std::max(span.start, std::min(graph_.calls.start[step.call], step.when.start));
+          links_.back().when.start = std::max(span.start, span.end);
         }
         return jump == kNone && links_.size() < kMostLinks;
       });
@@ -42,8 +42,7 @@ class Teller {
         step.kind >= Step::Kind::InCall && (step.cause == Cause::LaunchOverhead || step.cause == Cause::SmallCopies);
     if (issuing) return add_issuing(step);
     if (step.kind == Step::Kind::Running) return add_running(step);
-    const bool brief = step.when.length() <= graph_.dispatch_limit && step.blocker == kNone;
-    if (brief && !links_.empty() && (step.cause == Cause::Dispatch || step.cause == Cause::HostWork)) {
+    if (step.when.length() <= graph_.dispatch_limit && step.kind != Step::Kind::InCall && !links_.empty()) {
       links_.back().when.start = step.when.start;
       return;
     }
@@ -128,7 +127,7 @@ class Teller {
   std::string call_text(const Step& step) const {
     const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[step.call]),
                                     describe_call(process_, step.call));
-    return step.blocker == kNone ? text : format("{}, waiting for {}", text, op_name(process_, step.blocker));
+    return step.blocker == kNone ? text : format("{} for {}, waiting for {}", text, duration_text(graph_.calls.duration(step.call)), op_name(process_, step.blocker));
   }
 
   const Graph& graph_;

@@ -19,14 +19,14 @@ constexpr Time kNotableCall = 1'000'000;
 /// Shares of the main part of the window, on one device.
 struct Usage {
   double length = 0;
-  double compute = 0, filled = 0, engine = 0, exposed_collectives = 0;
+  double busy = 0, compute = 0, filled = 0, engine = 0, exposed_collectives = 0;
   Index longest_kernel = kNone, longest_copy = kNone, longest_collective = kNone;
 };
 
 Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
   const auto& ops = graph.ops;
   Usage usage{.length = static_cast<double>(part.length())};
-  IntervalSet compute, collectives;
+  IntervalSet any, compute, collectives;
   std::array<IntervalSet, kEnginesPerDevice> engines;
   std::array<Index, kEnginesPerDevice> longest{kNone, kNone, kNone};
   const auto keep_longest = [&](Index& known, Index op) {
@@ -36,7 +36,8 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
   for (Index op = 0; op < ops.size(); ++op) {
     if (ops.end[op] <= hull.start || ops.start[op] >= hull.end || graph.process.device_of(op) != device) continue;
     const Interval when{ops.start[op], ops.end[op]};
-    if (ops.kind[op] == OpKind::Compute) {
+    any.append(when);
+if (ops.kind[op] == OpKind::Compute) {
       compute.append(when);
       usage.filled += graph.geometry.of(op).sms * static_cast<double>(part.within(when));
       keep_longest(usage.longest_kernel, op);
@@ -49,7 +50,8 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
     }
   }
   const auto share = [&](const IntervalSet& set) { return share_of(intersect(set, part).length(), usage.length); };
-  usage.compute = share(compute);
+  usage.busy = share(any);
+usage.compute = share(compute);
   usage.filled = share_of(usage.filled, usage.compute * usage.length);
   usage.exposed_collectives = share(subtract(collectives, compute));
   for (Index engine = 0; engine < kEnginesPerDevice; ++engine) {
@@ -68,8 +70,8 @@ class Judge {
         result_(result),
         device_(device),
         usage_(measure_usage(graph, window.main_part(), device.device)) {
-    const double untraced = replay.untraced().length;
-    headroom_ = std::max(0.0, share_of(untraced - replay.busiest_resource(), untraced));
+    // Overlap hides operations behind the busiest resource. Time in which nothing runs is named apart.
+    headroom_ = std::max(0.0, usage_.busy - share_of(replay.busiest_resource(), usage_.length));
   }
 
   Verdict judge() const {
@@ -134,7 +136,7 @@ class Judge {
 
   std::string more_overlap() const {
     return headroom_ < 0.01 ? "More overlap gains under 1%."
-                            : format("More overlap gains at most {}.", percent_text(headroom_));
+                            : format("More overlap between its operations gains at most {}.", percent_text(headroom_));
   }
 
   Statement statement(Bound bound, double share) const {

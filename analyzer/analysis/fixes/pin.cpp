@@ -13,7 +13,7 @@ namespace {
 
 using model::OpKind;
 
-constexpr std::uint64_t kBytesToShowRate = 1 << 20;
+constexpr std::uint64_t kBytesToShowRate = 4 << 20;
 constexpr double kPinnedLatency = 2'500;
 constexpr double kPayloadShare = 0.8;  // Of a PCIe link's raw rate.
 
@@ -32,11 +32,12 @@ PinnedRate pinned_rate(const Graph& graph, Index device, OpKind kind) {
       seen.push_back(share_of(static_cast<double>(ops.bytes[op]), ops.duration(op)));
   }
   const auto around = [](double rate, double poor, double good) { return PinnedRate{rate, poor * rate, good * rate}; };
-  const model::Device& properties = graph.process.devices[device];
+  if (const double rate = quantile(std::move(seen), 0.75); rate > 0) return around(rate, 0.85, 1.1);
+const model::Device& properties = graph.process.devices[device];
   if (const auto& measured = properties.measured; measured && measured->pinned_h2d > 0 && measured->pinned_d2h > 0) {
     return around((kind == OpKind::H2D ? measured->pinned_h2d : measured->pinned_d2h) / 1e9, 0.85, 1.05);
   }
-  if (const double rate = quantile(std::move(seen), 0.75); rate > 0) return around(rate, 0.85, 1.1);
+  
   if (const auto link = nominal_link_rate(properties)) return around(kPayloadShare * *link / 1e9, 0.7, 1.12);
   // The link that GPUs of this generation usually have: PCIe 5, 4 or 3, with 16 lanes.
   const int major = properties.compute_major.value_or(0);

@@ -61,7 +61,7 @@ double Replay::busiest_resource() const {
       const double load = op.shape.sms * std::min(1.0, op.shape.warps_per_sm / scene.saturating_warps);
       const double filled = 1 - op.last_wave * (1 - op.shape.last_slots / op.shape.slots);
       work[{op.device, op.engine}] +=
-          scene.weight * (op.engine == kNone ? op.work * load * filled : op.work + op.hold_lag);
+          scene.weight * op.work * (op.engine == kNone ? load * filled : 1);
     }
   }
   double most = 0;

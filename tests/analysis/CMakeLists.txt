@@ -1,0 +1,4 @@
+find_package(rapidcheck REQUIRED)
+
+whywait_tests(analysis_tests whywait_analysis whywait_import whywait_symbols rapidcheck)
+target_sources(analysis_tests PRIVATE simulated_gpu.cpp)

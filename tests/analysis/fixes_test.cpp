@@ -1,0 +1,309 @@
+// Each simulated program is run slow and fixed. The prediction from the first must match the second's time.
+#include <gmock/gmock.h>
+
+#include <functional>
+
+#include "tests/analysis/simulated_gpu.hpp"
+
+namespace whywait::testing {
+namespace {
+
+using analysis::Cause;
+using analysis::Result;
+using model::StreamKind;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+using Program = std::function<SimulatedGpu(bool fixed)>;
+
+Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gpu.finish(), {"step"}); }
+
+Result expect_fix(const Program& program, const std::string& kind, Cause cause, unsigned line, bool conditional) {
+  Result slow = on_steps(program(false));
+  const Result fixed = on_steps(program(true));
+  EXPECT_THAT(fixed.findings, IsEmpty()) << fixed.findings.front().fix;
+  EXPECT_LT(slow.replay.error, 0.01);
+  if (slow.findings.empty()) ADD_FAILURE() << "no finding";
+  if (slow.findings.empty()) return slow;
+  const analysis::Finding& first = slow.findings.front();
+  EXPECT_EQ(first.kind, kind);
+  EXPECT_EQ(first.cause, cause);
+  EXPECT_EQ(first.conditional, conditional);
+  EXPECT_EQ(first.sites.at(0).line, line);
+  EXPECT_NEAR(first.predicted_ns, fixed.window_ns, 0.05 * fixed.window_ns);
+  EXPECT_LE(first.gain_low_ns, slow.window_ns - fixed.window_ns);
+  EXPECT_GE(first.gain_high_ns, slow.window_ns - fixed.window_ns);
+  EXPECT_EQ(slow.best_ns, conditional ? slow.untraced_ns : first.predicted_ns);
+  EXPECT_EQ(analysis::analyze(program(false).finish(), {}).findings.at(0).kind, kind);
+  return slow;
+}
+
+/// Four chunks a step, each on a stream of its own.
+Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool fixed)>& chunk, StreamKind kind = StreamKind::NonBlocking) {
+  return [=](bool fixed) {
+    SimulatedGpu gpu;
+    const std::array streams{gpu.stream(kind), gpu.stream(kind), gpu.stream(kind), gpu.stream(kind)};
+    gpu.steps(5, [&](int) {
+      for (const Index stream : streams) chunk(gpu, stream, fixed);
+    });
+    return gpu;
+  };
+}
+
+/// The body gets two streams.
+Program two_streams(const std::function<void(SimulatedGpu&, Index first, Index second, bool fixed)>& step, Index connections = 32) {
+  return [=](bool fixed) {
+    SimulatedGpu gpu(2, connections);
+    const Index first = gpu.stream(), second = gpu.stream();
+    gpu.steps(5, [&](int) { step(gpu, first, second, fixed); });
+    return gpu;
+  };
+}
+
+TEST(Fixes, PinsPageableBuffers) {
+  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+    gpu.upload(1, stream, 8 * kMiB, fixed);
+    gpu.kernel(2, stream, "work", kMs);
+  };
+  EXPECT_THAT(expect_fix(chunks(chunk), "pin_memory", Cause::PageableCopy, 1, false).findings.at(0).change, HasSubstr("cudaMallocHost"));
+}
+
+TEST(Fixes, MovesFreesOutOfTheLoop) {
+  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+    gpu.kernel(1, stream, "work", kMs);
+    if (!fixed) gpu.free(2);
+  };
+  expect_fix(chunks(chunk), "allocate_once", Cause::Allocation, 2, false);
+}
+
+TEST(Fixes, WarmsUpModules) {
+  const auto step = [](SimulatedGpu& gpu, Index stream, Index, bool fixed) {
+    if (!fixed) gpu.call(1, "cuModuleLoadData", model::ApiKind::ModuleLoad, 3 * kMs);
+    gpu.kernel(2, stream, "work", kMs);
+  };
+  expect_fix(two_streams(step), "warm_up", Cause::ModuleLoad, 1, false);
+}
+
+TEST(Fixes, LeavesTheDefaultStreamButKeepsEachChunksOrder) {
+  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+    gpu.upload(1, stream, 8 * kMiB);
+    gpu.kernel(2, fixed ? stream : SimulatedGpu::kDefaultStream, "work", 400 * kUs);
+    gpu.download(3, stream, 8 * kMiB);
+  };
+  expect_fix(chunks(chunk, StreamKind::Blocking), "leave_default_stream", Cause::DefaultStream, 2, false);
+}
+
+TEST(Fixes, ADefaultStreamWaitThatMayCarryAnUploadIsConditional) {
+  SimulatedGpu gpu;
+  const Index loader = gpu.stream(StreamKind::Blocking);
+  const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
+    gpu.upload(1, loader, 20 * kMiB);
+    gpu.kernel(2, SimulatedGpu::kDefaultStream, "work", kMs);
+  })));
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_TRUE(result.findings[0].conditional);
+}
+
+TEST(Fixes, IssuesBreadthFirstOnASharedQueue) {
+  const auto step = [](SimulatedGpu& gpu, Index first, Index second, bool fixed) {
+    for (int at = 0; at < 6; ++at) gpu.kernel(1, (fixed ? at % 2 : at / 3) == 0 ? first : second, "work", kMs);
+  };
+  const Result slow = expect_fix(two_streams(step, 1), "separate_queues", Cause::SharedChannel, 1, false);
+  EXPECT_NEAR(slow.devices[0].held_ns[Cause::SharedChannel], 5 * 2 * kMs, 0.02 * 10 * kMs);
+}
+
+TEST(Fixes, PutsTheSmallCopyFirst) {
+  const auto step = [](SimulatedGpu& gpu, Index loader, Index compute, bool fixed) {
+    if (!fixed) gpu.upload(1, loader, 40 * kMiB);
+    gpu.upload(2, compute, kMiB);
+    if (fixed) gpu.upload(1, loader, 40 * kMiB);
+    gpu.kernel(3, compute, "work", 2 * kMs);
+  };
+  expect_fix(two_streams(step), "small_copy_first", Cause::CopyEngine, 2, false);
+}
+
+TEST(Fixes, RaisesThePriorityAndLeavesTheExchangesSyncAlone) {
+  const Program halo = [](bool fixed) {
+    SimulatedGpu gpu;
+    const Index compute = gpu.stream(), edge = gpu.stream(StreamKind::NonBlocking, fixed ? -1 : 0);
+    gpu.steps(5, [&](int) {
+      gpu.kernel(1, compute, "interior", kMs, 50);
+      gpu.kernel(2, edge, "pack", 5 * kUs);
+      gpu.download(3, edge, kMiB / 4);
+      gpu.sync(4, edge);
+      gpu.host(600 * kUs);
+      gpu.upload(5, edge, kMiB / 4);
+    });
+    return gpu;
+  };
+  EXPECT_EQ(expect_fix(halo, "raise_priority", Cause::SmCapacity, 2, false).findings.size(), 1);
+  EXPECT_THAT(on_steps(halo(true)).verdict.reasons.at(1).text, HasSubstr("higher priority of stream 12"));
+}
+
+TEST(Fixes, BatchesTinyCopies) {
+  const auto step = [](SimulatedGpu& gpu, Index stream, Index, bool fixed) {
+    for (int piece = 0; piece < (fixed ? 1 : 100); ++piece) gpu.upload(1, stream, fixed ? 6400 : 64);
+    gpu.kernel(2, stream, "work", 500 * kUs);
+  };
+  expect_fix(two_streams(step), "batch_copies", Cause::SmallCopies, 1, false);
+}
+
+TEST(Fixes, CapturesShortKernelsInAGraph) {
+  const auto step = [](SimulatedGpu& gpu, Index stream, Index, bool) {
+    for (int launch = 0; launch < 200; ++launch) gpu.kernel(1, stream, "tiny", kUs);
+  };
+  const Result result = on_steps(two_streams(step)(false));
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_EQ(result.findings[0].cause, Cause::LaunchOverhead);
+  EXPECT_GE(result.findings[0].predicted_ns, 5 * 200 * kUs);
+  EXPECT_LT(result.findings[0].predicted_ns, result.window_ns / 2);
+  EXPECT_EQ(result.verdict.bound, analysis::Bound::Launches);
+}
+
+TEST(Fixes, DropsASyncOrAPollingLoopConditionally) {
+  for (const bool polls : {false, true}) {
+    const auto step = [&](SimulatedGpu& gpu, Index stream, Index, bool fixed) {
+      for (int batch = 0; batch < 4; ++batch) {
+        gpu.host(kMs);
+        gpu.kernel(1, stream, "work", kMs, 4);
+        if (!fixed) polls ? gpu.poll(2, stream) : gpu.sync(2, stream);
+      }
+    };
+    EXPECT_THAT(expect_fix(two_streams(step), "drop_sync", Cause::HostSync, 2, true).findings.at(0).assumes, Not(IsEmpty()));
+  }
+}
+
+TEST(Fixes, GivesCopiesTheirOwnStreams) {
+  const Program program = [](bool fixed) {
+    SimulatedGpu gpu;
+    const Index compute = gpu.stream(), up = fixed ? gpu.stream() : compute, down = fixed ? gpu.stream() : compute;
+    gpu.steps(5, [&](int) {
+      for (int chunk = 0; chunk < 6; ++chunk) {
+        gpu.upload(1, up, 16 * kMiB);
+        if (fixed) gpu.wait(2, compute, gpu.record(2, up));
+        gpu.kernel(3, compute, "work", kMs, 8);
+        if (fixed) gpu.wait(4, down, gpu.record(4, compute));
+        gpu.download(1, down, 16 * kMiB);
+      }
+    });
+    return gpu;
+  };
+  expect_fix(program, "copy_streams", Cause::StreamOrder, 1, true);
+}
+
+TEST(Fixes, NarrowsAWaitToTheUploadThatIsNeeded) {
+  const auto step = [](SimulatedGpu& gpu, Index loader, Index compute, bool fixed) {
+    gpu.upload(1, loader, 4 * kMiB);
+    Index event = fixed ? gpu.record(2, loader) : kNone;
+    gpu.upload(3, loader, 40 * kMiB);
+    if (!fixed) event = gpu.record(2, loader);
+    gpu.wait(4, compute, event);
+    gpu.kernel(5, compute, "work", 2 * kMs);
+  };
+  expect_fix(two_streams(step), "narrow_wait", Cause::EventWait, 4, true);
+}
+
+TEST(Fixes, FindsCausesThatGainOnlyTogether) {
+  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+    gpu.kernel(1, stream, "work", 2 * kMs);
+    if (fixed) return;
+    gpu.kernel(2, SimulatedGpu::kDefaultStream, "count", 2 * kUs);
+    gpu.free(3);
+  };
+  const Result slow = on_steps(chunks(chunk, StreamKind::Blocking)(false)), fixed = on_steps(chunks(chunk, StreamKind::Blocking)(true));
+  ASSERT_EQ(slow.findings.size(), 2);
+  EXPECT_THAT((std::array{slow.findings[0].cause, slow.findings[1].cause}), ::testing::UnorderedElementsAre(Cause::DefaultStream, Cause::Allocation));
+  EXPECT_EQ(slow.findings[0].number, slow.findings[1].number);
+  EXPECT_NEAR(slow.best_ns, fixed.window_ns, 0.02 * fixed.window_ns);
+}
+
+Result safe_step(const std::function<void(SimulatedGpu&, Index, Index)>& step) {
+  return on_steps(two_streams([&](SimulatedGpu& gpu, Index first, Index second, bool) { step(gpu, first, second); })(false));
+}
+
+TEST(Rules, UploadKernelAndDownloadKeepTheirOrder) {
+  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+                gpu.upload(1, stream, 20 * kMiB);
+                gpu.kernel(2, stream, "first", kMs);
+                gpu.kernel(3, stream, "second", kMs);
+                gpu.download(4, stream, 20 * kMiB);
+              }).findings,
+              IsEmpty());
+}
+
+TEST(Rules, ASyncThatCarriesAnUploadToAKernelBecomesAnEvent) {
+  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index loader, Index compute) {
+                gpu.upload(1, loader, 20 * kMiB);
+                gpu.sync(2, loader);
+                gpu.kernel(3, compute, "work", kMs);
+              }).findings,
+              IsEmpty());
+}
+
+TEST(Rules, TheSyncThatClosesAnIterationStays) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    gpu.host(kMs);
+    gpu.kernel(1, stream, "work", kMs);
+    gpu.sync(2, stream);
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+}
+
+TEST(Rules, TheSyncBeforeAnMpiCallStays) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    gpu.kernel(1, stream, "pack", kMs);
+    gpu.sync(2, stream);
+    gpu.call(3, "MPI_Sendrecv", model::ApiKind::Mpi, kMs);
+    gpu.kernel(4, stream, "unpack", 10 * kUs);
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.devices[0].worst_stalls.at(0).waited_for, HasSubstr("MPI_Sendrecv"));
+}
+
+TEST(Rules, TheWaitForACollectivesResultStays) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index compute, Index network) {
+    gpu.kernel(1, compute, "backward", kMs);
+    gpu.wait(2, network, gpu.record(2, compute));
+    gpu.kernel(3, network, "ncclAllReduce", 2 * kMs);
+    gpu.wait(4, compute, gpu.record(4, network));
+    gpu.kernel(5, compute, "update", 500 * kUs);
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_EQ(result.verdict.bound, analysis::Bound::Collectives);
+}
+
+TEST(Rules, ACallInsideMpiIsNotTheUsersToEdit) {
+  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool) {
+    gpu.upload(1, stream, 8 * kMiB, false);
+    gpu.draft().calls.flags.back() |= model::kInsideMpi;
+    gpu.kernel(2, stream, "work", kMs);
+  };
+  EXPECT_THAT(on_steps(chunks(chunk)(false)).findings, IsEmpty());
+}
+
+TEST(Rules, ASyncOverABusyGpuIsDismissed) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    for (int batch = 0; batch < 4; ++batch) {
+      gpu.kernel(1, stream, "work", 2 * kMs, 20);
+      gpu.sync(2, stream);
+    }
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_EQ(result.dismissed.at(0).cause, Cause::HostSync);
+  EXPECT_EQ(result.verdict.bound, analysis::Bound::Sms);
+}
+
+TEST(Rules, ASyncOnAHostCallbackIsNotDropped) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    for (int batch = 0; batch < 4; ++batch) {
+      gpu.kernel(1, stream, "work", kMs, 20);
+      gpu.call(2, "cudaLaunchHostFunc", model::ApiKind::HiddenStreamWork, 3 * kUs, stream);
+      gpu.call(3, "cudaStreamSynchronize", model::ApiKind::StreamSync, 2 * kMs, stream);
+    }
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.limits, Contains(HasSubstr("cudaLaunchHostFunc")));
+}
+
+}  // namespace
+}  // namespace whywait::testing

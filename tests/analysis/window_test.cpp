@@ -1,0 +1,136 @@
+// Windows and iterations of simulated programs.
+#include <gmock/gmock.h>
+
+#include "analyzer/model/error.hpp"
+#include "tests/analysis/simulated_gpu.hpp"
+
+namespace whywait::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+void serve(SimulatedGpu& gpu, Index stream, bool pinned = true) {
+  gpu.upload(1, stream, 4 * kMiB, pinned);
+  gpu.kernel(2, stream, "layer", 200 * kUs);
+  gpu.kernel(2, stream, "layer", 200 * kUs);
+  gpu.download(3, stream, 64);
+  gpu.sync(4, stream);
+}
+
+TEST(Iterations, AreFoundWithoutRangesAndStartUpIsSetApart) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  for (int weight = 0; weight < 30; ++weight) gpu.upload(9, stream, 8 * kMiB, false);
+  gpu.host(900 * kMs);
+  const Time loop_start = gpu.now();
+  for (int step = 0; step < 20; ++step) serve(gpu, stream, false);
+  const auto result = analysis::analyze(gpu.finish(), {});
+  EXPECT_EQ(result.iterations.value().spans.size(), 20);
+  EXPECT_EQ(result.startup_ns, loop_start - kMs);
+  EXPECT_EQ(result.range_count, std::nullopt);
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_EQ(result.findings[0].sites.at(0).line, 1);
+  EXPECT_EQ(result.findings[0].sites.at(0).count, 20);
+}
+
+TEST(Iterations, IdlePeriodsDoNotBuryTheLoop) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  for (int step = 0; step < 20; ++step) {
+    serve(gpu, stream, false);
+    gpu.host(200 * kMs);
+  }
+  const auto result = analysis::analyze(gpu.finish(), {});
+  EXPECT_EQ(result.idle_ns, 19 * (200 * kMs));
+  EXPECT_EQ(result.findings.at(0).kind, "pin_memory");
+  EXPECT_EQ(result.verdict.bound, analysis::Bound::HostWork);
+  EXPECT_THAT(result.verdict.summary.text, HasSubstr("between cudaStreamSynchronize (app.cu:4) and 4.00 MiB upload (app.cu:1)"));
+}
+
+TEST(Iterations, AStallInTwoPercentOfThemIsExplained) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  for (int step = 1; step <= 300; ++step) {
+    if (step % 50 == 25) gpu.call(8, "cudaMalloc", model::ApiKind::Alloc, 5 * kMs);
+    serve(gpu, stream);
+  }
+  const analysis::Iterations iterations = analysis::analyze(gpu.finish(), {}).iterations.value();
+  EXPECT_EQ(iterations.spans.size(), 300);
+  EXPECT_EQ(iterations.slow_count, 6);
+  EXPECT_NEAR(iterations.worst_ns - iterations.median_ns, 5 * kMs, 10 * kUs);
+  EXPECT_THAT(iterations.slow.at(0).text, HasSubstr("cudaMalloc (app.cu:8)"));
+}
+
+TEST(Iterations, ASyncAfterEveryKernelDoesNotMakeEachAnIteration) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  for (int step = 0; step < 6; ++step) {
+    for (int launch = 0; launch < 50; ++launch) {
+      gpu.kernel(1, stream, "work", 100 * kUs);
+      gpu.sync(2, stream);
+    }
+    gpu.device_sync(3);
+  }
+  EXPECT_EQ(analysis::analyze(gpu.finish(), {}).iterations.value().spans.size(), 6);
+}
+
+TEST(Iterations, ALongTraceIsSampledAndPredictsTheSame) {
+  const auto gain_share = [](int steps, double& sampled) {
+    SimulatedGpu gpu;
+    const Index stream = gpu.stream();
+    for (int step = 0; step < steps; ++step) serve(gpu, stream, step % 4 == 1);
+    const auto result = analysis::analyze(gpu.finish(), {});
+    sampled = result.replay.sampled;
+    return 1.0 * result.findings.at(0).gain_ns / result.steady_ns;
+  };
+  double sampled = 0;
+  const double whole = gain_share(40, sampled);
+  EXPECT_EQ(sampled, 1);
+  EXPECT_NEAR(gain_share(4000, sampled), whole, 0.01);
+  EXPECT_LT(sampled, 0.2);
+}
+
+TEST(Range, LastsUntilItsWorkEndsAndLeavesOutAnOutlyingFirst) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  for (int step = 0; step < 5; ++step) {
+    const Time start = gpu.now();
+    gpu.kernel(1, stream, "work", step == 0 ? 9 * kMs : kMs);
+    gpu.range("step", start);
+    gpu.host(20 * kMs);
+  }
+  const model::Process process = gpu.finish();
+  const auto result = analysis::analyze(process, {"step"});
+  constexpr Time kLatency = SimulatedGpu::kCall + SimulatedGpu::kDispatch;
+  EXPECT_EQ(result.range_count, 4);
+  EXPECT_EQ(result.window_ns, 4 * (kMs + kLatency));
+  EXPECT_EQ(result.startup_ns, 9 * kMs + kLatency);
+  EXPECT_EQ(result.devices[0].kernels, 4);
+  EXPECT_EQ(analysis::analyze(process, {"step#3"}).window_ns, result.window_ns);
+}
+
+TEST(Range, ThatIsUnknownOrEmptyIsRefused) {
+  SimulatedGpu gpu;
+  gpu.host(kMs);
+  gpu.range("setup", 0);
+  gpu.host(kMs);
+  gpu.steps(2, [&](int) { gpu.kernel(1, SimulatedGpu::kDefaultStream, "work", kMs); });
+  const model::Process process = gpu.finish();
+  EXPECT_THAT([&] { analysis::analyze(process, {"stpe"}); }, ::testing::ThrowsMessage<model::InputError>(HasSubstr("it has \"step\", \"setup\"")));
+  EXPECT_THAT([&] { analysis::analyze(process, {"setup"}); }, ::testing::ThrowsMessage<model::InputError>(HasSubstr("no GPU work")));
+}
+
+TEST(Window, LeavesOutTheTimeBetweenCaptures) {
+  SimulatedGpu gpu;
+  for (int capture = 0; capture < 2; ++capture) {
+    const Time start = gpu.now();
+    gpu.kernel(1, SimulatedGpu::kDefaultStream, "work", kMs);
+    gpu.device_sync(2);
+    gpu.draft().captures.push_back({start, gpu.now()});
+    gpu.host(500 * kMs);
+  }
+  EXPECT_EQ(analysis::analyze(gpu.finish(), {}).window_ns, 2 * (kMs + SimulatedGpu::kCall + SimulatedGpu::kDispatch));
+}
+
+}  // namespace
+}  // namespace whywait::testing
