@@ -39,7 +39,8 @@ Result expect_fix(const Program& program, const std::string& kind, Cause cause, 
 }
 
 /// Four chunks a step, each on a stream of its own.
-Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool fixed)>& chunk, StreamKind kind = StreamKind::NonBlocking) {
+Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool fixed)>& chunk,
+               StreamKind kind = StreamKind::NonBlocking) {
   return [=](bool fixed) {
     SimulatedGpu gpu;
     const std::array streams{gpu.stream(kind), gpu.stream(kind), gpu.stream(kind), gpu.stream(kind)};
@@ -51,7 +52,8 @@ Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool fixed)
 }
 
 /// The body gets two streams.
-Program two_streams(const std::function<void(SimulatedGpu&, Index first, Index second, bool fixed)>& step, Index connections = 32) {
+Program two_streams(const std::function<void(SimulatedGpu&, Index first, Index second, bool fixed)>& step,
+                    Index connections = 32) {
   return [=](bool fixed) {
     SimulatedGpu gpu(2, connections);
     const Index first = gpu.stream(), second = gpu.stream();
@@ -65,7 +67,8 @@ TEST(Fixes, PinsPageableBuffers) {
     gpu.upload(1, stream, 8 * kMiB, fixed);
     gpu.kernel(2, stream, "work", kMs);
   };
-  EXPECT_THAT(expect_fix(chunks(chunk), "pin_memory", Cause::PageableCopy, 1, false).findings.at(0).change, HasSubstr("cudaMallocHost"));
+  EXPECT_THAT(expect_fix(chunks(chunk), "pin_memory", Cause::PageableCopy, 1, false).findings.at(0).change,
+              HasSubstr("cudaMallocHost"));
 }
 
 TEST(Fixes, MovesFreesOutOfTheLoop) {
@@ -169,7 +172,8 @@ TEST(Fixes, DropsASyncOrAPollingLoopConditionally) {
         if (!fixed) polls ? gpu.poll(2, stream) : gpu.sync(2, stream);
       }
     };
-    EXPECT_THAT(expect_fix(two_streams(step), "drop_sync", Cause::HostSync, 2, true).findings.at(0).assumes, Not(IsEmpty()));
+    EXPECT_THAT(expect_fix(two_streams(step), "drop_sync", Cause::HostSync, 2, true).findings.at(0).assumes,
+                Not(IsEmpty()));
   }
 }
 
@@ -210,15 +214,18 @@ TEST(Fixes, FindsCausesThatGainOnlyTogether) {
     gpu.kernel(2, SimulatedGpu::kDefaultStream, "count", 2 * kUs);
     gpu.free(3);
   };
-  const Result slow = on_steps(chunks(chunk, StreamKind::Blocking)(false)), fixed = on_steps(chunks(chunk, StreamKind::Blocking)(true));
+  const Result slow = on_steps(chunks(chunk, StreamKind::Blocking)(false)),
+               fixed = on_steps(chunks(chunk, StreamKind::Blocking)(true));
   ASSERT_EQ(slow.findings.size(), 2);
-  EXPECT_THAT((std::array{slow.findings[0].cause, slow.findings[1].cause}), ::testing::UnorderedElementsAre(Cause::DefaultStream, Cause::Allocation));
+  EXPECT_THAT((std::array{slow.findings[0].cause, slow.findings[1].cause}),
+              ::testing::UnorderedElementsAre(Cause::DefaultStream, Cause::Allocation));
   EXPECT_EQ(slow.findings[0].number, slow.findings[1].number);
   EXPECT_NEAR(slow.best_ns, fixed.window_ns, 0.02 * fixed.window_ns);
 }
 
 Result safe_step(const std::function<void(SimulatedGpu&, Index, Index)>& step) {
-  return on_steps(two_streams([&](SimulatedGpu& gpu, Index first, Index second, bool) { step(gpu, first, second); })(false));
+  return on_steps(
+      two_streams([&](SimulatedGpu& gpu, Index first, Index second, bool) { step(gpu, first, second); })(false));
 }
 
 TEST(Rules, UploadKernelAndDownloadKeepTheirOrder) {

@@ -17,8 +17,9 @@ using analysis::Result;
 
 template <typename Property>
 void holds(int cases, Property property) {
-  const rc::detail::TestParams params{.seed = 20240229, .maxSuccess = cases};
-  const auto result = rc::detail::checkTestable(property, {}, params);
+  
+const rc::detail::TestParams params{.seed = 20240229, .maxSuccess = cases};
+  const auto result = rc::detail::checkProperty(rc::detail::toProperty(property), {}, params);
   if (result.template is<rc::detail::SuccessResult>()) return;
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
@@ -71,7 +72,9 @@ void random_step(SimulatedGpu& gpu, std::mt19937 random) {
     const auto length = static_cast<Time>(1 + random() % 1000) * kUs;
     const unsigned choice = action == 0 ? 0 : random() % 12;
     const bool often = random() % 3 != 0;
-    if (choice < 4) gpu.kernel(line, stream, choice == 3 && !often ? "ncclSend" : "kernel" + std::to_string(choice), length, often ? 0 : 10);
+    if (choice < 4)
+      gpu.kernel(line, stream, choice == 3 && !often ? "ncclSend" : "kernel" + std::to_string(choice), length,
+                 often ? 0 : 10);
     if (choice == 4 || choice == 5) gpu.upload(line, stream, bytes, often);
     if (choice == 6) gpu.download(line, stream, bytes, often);
     if (choice == 7) gpu.wait(line, stream, gpu.record(line, other));
@@ -100,7 +103,8 @@ model::Process contradictory(std::uint32_t seed) {
   model::Operations& ops = gpu.draft().ops;
   for (Index op = 0; op < ops.size(); ++op) {
     if (random() % 3 == 0) ops.start[op] = static_cast<Time>(random() % static_cast<std::uint64_t>(gpu.now()));
-    if (random() % 3 == 0 || ops.end[op] < ops.start[op]) ops.end[op] = ops.start[op] + static_cast<Time>(random() % 3 * (random() % kMs));
+    if (random() % 3 == 0 || ops.end[op] < ops.start[op])
+      ops.end[op] = ops.start[op] + static_cast<Time>(random() % 3 * (random() % kMs));
     if (random() % 10 == 0) ops.call[op] = kNone;
     if (random() % 10 == 0) ops.flags[op] |= model::kFromGraph;
   }
@@ -113,9 +117,11 @@ void check_sums(const Result& result) {
   RC_ASSERT(stalled == result.window_ns - device.union_ns[model::OpKind::Compute]);
   for (const Time time : device.stalls_ns.values) RC_ASSERT(time >= 0);
   for (const Time time : device.held_ns.values) RC_ASSERT(time <= result.window_ns);
-  RC_ASSERT(result.best_conditional_ns <= result.best_ns && result.best_ns <= result.untraced_ns && result.untraced_ns <= result.window_ns);
+  RC_ASSERT(result.best_conditional_ns <= result.best_ns && result.best_ns <= result.untraced_ns &&
+            result.untraced_ns <= result.window_ns);
   for (const analysis::Finding& finding : result.findings) {
-    RC_ASSERT(finding.gain_low_ns <= finding.gain_ns && finding.gain_ns <= finding.gain_high_ns && finding.predicted_ns >= 0);
+    RC_ASSERT(finding.gain_low_ns <= finding.gain_ns && finding.gain_ns <= finding.gain_high_ns &&
+              finding.predicted_ns >= 0);
   }
 }
 
@@ -140,7 +146,8 @@ std::vector<Time> figures_of(const Result& result) {
   std::vector<Time> figures{result.window_ns, result.startup_ns, result.untraced_ns, result.best_conditional_ns};
   figures.insert(figures.end(), device.stalls_ns.values.begin(), device.stalls_ns.values.end());
   figures.insert(figures.end(), device.held_ns.values.begin(), device.held_ns.values.end());
-  for (const analysis::Finding& finding : result.findings) figures.insert(figures.end(), {finding.gain_low_ns, finding.gain_ns, finding.gain_high_ns});
+  for (const analysis::Finding& finding : result.findings)
+    figures.insert(figures.end(), {finding.gain_low_ns, finding.gain_ns, finding.gain_high_ns});
   return figures;
 }
 
@@ -152,7 +159,8 @@ TEST(Property, ShiftingAllTimesChangesNothing) {
       for (Time& time : *column) time += kShift;
     }
     for (model::Range& range : shifted.ranges) range.start += kShift, range.end += kShift;
-    RC_ASSERT(figures_of(analysis::analyze(shifted, {})) == figures_of(analysis::analyze(random_program(seed).finish(), {})));
+    RC_ASSERT(figures_of(analysis::analyze(shifted, {})) ==
+              figures_of(analysis::analyze(random_program(seed).finish(), {})));
   });
 }
 
@@ -169,7 +177,8 @@ TEST(Property, NoPredictionBeatsTheBusiestResource) {
       const bool second_engine = process.ops.kind[op] == model::OpKind::D2H && process.devices[0].copy_engines == 2;
       if (is_copy(process.ops.kind[op])) {
         work[second_engine ? 2 : 1] += static_cast<double>(process.ops.bytes[op]) / SimulatedGpu::kPinnedRate;
-      } else if (process.ops.kind[op] == model::OpKind::Compute && process.launches[process.ops.launch[op]].grid[0] > 1) {
+      } else if (process.ops.kind[op] == model::OpKind::Compute &&
+                 process.launches[process.ops.launch[op]].grid[0] > 1) {
         filled.append(when);
       }
     }

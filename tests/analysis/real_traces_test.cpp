@@ -22,7 +22,9 @@ class RealTraces : public ::testing::Test {
     symbols::find_sites(process, {});
     return analyze(process, {range});
   }
-  Result analyzed(const std::string& name, const std::string& range = "") const { return analyzed(import::read_trace(directory_ / name).front(), range); }
+  Result analyzed(const std::string& name, const std::string& range = "") const {
+    return analyzed(import::read_trace(directory_ / name).front(), range);
+  }
 
   const std::filesystem::path directory_ = WHYWAIT_SOURCE_DIR "/../shared/traces";
 };
@@ -32,7 +34,8 @@ TEST_F(RealTraces, ReplayWithinFivePercent) {
   for (const auto& file : std::filesystem::directory_iterator(directory_)) {
     if (file.path().extension() != ".sqlite" && file.path().extension() != ".gz") continue;
     ++traces;
-    for (model::Process& process : import::read_trace(file.path())) EXPECT_LT(analyzed(process).replay.error, 0.05) << file.path();
+    for (model::Process& process : import::read_trace(file.path()))
+      EXPECT_LT(analyzed(process).replay.error, 0.05) << file.path();
   }
   EXPECT_GE(traces, 11);
 }
@@ -40,8 +43,10 @@ TEST_F(RealTraces, ReplayWithinFivePercent) {
 TEST_F(RealTraces, FourStreamsSerializeOnOneCopyEngine) {
   const Result result = analyzed("nsys2026.1_rtx4060ti_4streams_1ce.sqlite");
   EXPECT_EQ(result.verdict.bound, Bound::Link);
-  EXPECT_THAT(result.verdict.summary.text, AllOf(HasSubstr("the one copy engine is the bottleneck"), HasSubstr("gains under 1%")));
-  EXPECT_THAT(result.verdict.reasons.at(0).text, AllOf(HasSubstr("4 streams"), HasSubstr("serialize on the one copy engine")));
+  EXPECT_THAT(result.verdict.summary.text,
+              AllOf(HasSubstr("the one copy engine is the bottleneck"), HasSubstr("gains under 1%")));
+  EXPECT_THAT(result.verdict.reasons.at(0).text,
+              AllOf(HasSubstr("4 streams"), HasSubstr("serialize on the one copy engine")));
   EXPECT_THAT(result.verdict.reasons.back().text, AllOf(HasSubstr("first launch"), HasSubstr("blocked for 41.2 ms")));
   EXPECT_TRUE(result.findings.empty());
 }
@@ -51,7 +56,9 @@ TEST_F(RealTraces, SixteenSecondsOfLoadingAreStartUp) {
   EXPECT_GT(result.startup_ns, 0.9 * result.window_ns);
 }
 
-TEST_F(RealTraces, ProfilerStepsAreOneRange) { EXPECT_EQ(analyzed("kineto_128rank_sampled_rank0.json.gz", "ProfilerStep").range_count, 2); }
+TEST_F(RealTraces, ProfilerStepsAreOneRange) {
+  EXPECT_EQ(analyzed("kineto_128rank_sampled_rank0.json.gz", "ProfilerStep").range_count, 2);
+}
 
 }  // namespace
 }  // namespace whywait::analysis

@@ -15,7 +15,11 @@ SimulatedGpu::SimulatedGpu(int copy_engines, Index connections) : connections_(c
   process_.settings["CUDA_DEVICE_MAX_CONNECTIONS"] = std::to_string(connections);
   model::Device device{.name = "simulated GPU", .copy_engines = copy_engines, .sm_count = kSms};
   const double rate = kPinnedRate * 1e9;
-  device.measured = {.pinned_h2d = rate, .pinned_d2h = rate, .two_way_h2d = rate, .two_way_d2h = rate, .directions_overlap = copy_engines > 1};
+  device.measured = {.pinned_h2d = rate,
+                     .pinned_d2h = rate,
+                     .two_way_h2d = rate,
+                     .two_way_d2h = rate,
+                     .directions_overlap = copy_engines > 1};
   process_.devices.push_back(device);
   stream(StreamKind::LegacyDefault);
   switch_thread(0);
@@ -29,30 +33,40 @@ Index SimulatedGpu::stream(StreamKind kind, int priority) {
 }
 
 void SimulatedGpu::switch_thread(Index thread) {
-  while (process_.threads.size() <= thread) process_.threads.push_back({100 + static_cast<std::int64_t>(process_.threads.size())});
+  while (process_.threads.size() <= thread)
+    process_.threads.push_back({100 + static_cast<std::int64_t>(process_.threads.size())});
   thread_ = thread;
 }
 
 Index SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time length, Index stream) {
   const model::StringId name = process_.strings.intern(api);
-  auto known = std::find_if(process_.apis.begin(), process_.apis.end(), [&](const model::Api& row) { return row.name == name; });
+  auto known =
+      std::find_if(process_.apis.begin(), process_.apis.end(), [&](const model::Api& row) { return row.name == name; });
   if (known == process_.apis.end()) known = process_.apis.insert(known, {name, kind});
   while (process_.sites.size() <= static_cast<std::size_t>(line)) {
-    const model::Frame frame{.function = process_.strings.intern("main"), .file = process_.strings.intern("src/app.cu"), .line = static_cast<std::uint32_t>(process_.sites.size())};
+    const model::Frame frame{.function = process_.strings.intern("main"),
+                             .file = process_.strings.intern("src/app.cu"),
+                             .line = static_cast<std::uint32_t>(process_.sites.size())};
     process_.stacks.push_back({frame});
     process_.sites.push_back({.user = frame});
   }
   const Time start = now_;
   now_ += length;
   recorded_.push_back(0);
-  return process_.calls.add({.start = start, .end = now_, .thread = thread_, .api = static_cast<Index>(known - process_.apis.begin()), .stream = stream, .stack = static_cast<Index>(line)});
+  return process_.calls.add({.start = start,
+                             .end = now_,
+                             .thread = thread_,
+                             .api = static_cast<Index>(known - process_.apis.begin()),
+                             .stream = stream,
+                             .stack = static_cast<Index>(line)});
 }
 
 Time SimulatedGpu::ready(Index stream) const {
   Time moment = stream_end_[stream];
   const StreamKind kind = process_.streams[stream].kind;
   for (Index other = 0; other < stream_end_.size(); ++other) {
-    const bool implicit = (kind == StreamKind::LegacyDefault && process_.streams[other].kind == StreamKind::Blocking) || (kind == StreamKind::Blocking && other == kDefaultStream);
+    const bool implicit = (kind == StreamKind::LegacyDefault && process_.streams[other].kind == StreamKind::Blocking) ||
+                          (kind == StreamKind::Blocking && other == kDefaultStream);
     if (implicit) moment = std::max(moment, stream_end_[other]);
   }
   return moment;
@@ -67,12 +81,16 @@ Index SimulatedGpu::place(model::Operation op, Time length, Time earliest) {
 }
 
 Index SimulatedGpu::kernel(int line, Index stream, const std::string& name, Time length, int waves) {
-  const model::Launch launch{.grid = {waves == 0 ? 1 : static_cast<std::uint32_t>(waves * kSms * 2), 1, 1}, .block = {1024, 1, 1}};
+  const model::Launch launch{.grid = {waves == 0 ? 1 : static_cast<std::uint32_t>(waves * kSms * 2), 1, 1},
+                             .block = {1024, 1, 1}};
   auto known = std::find(process_.launches.begin(), process_.launches.end(), launch);
   if (known == process_.launches.end()) known = process_.launches.insert(known, launch);
   const int priority = process_.streams[stream].priority.value_or(0);
-  const Index op = place({.name = process_.strings.intern(name), .stream = stream, .call = call(line, "cudaLaunchKernel", ApiKind::Launch, kCall, stream),
-                          .launch = static_cast<Index>(known - process_.launches.begin()), .kind = name.starts_with("nccl") ? OpKind::Collective : OpKind::Compute},
+  const Index op = place({.name = process_.strings.intern(name),
+                          .stream = stream,
+                          .call = call(line, "cudaLaunchKernel", ApiKind::Launch, kCall, stream),
+                          .launch = static_cast<Index>(known - process_.launches.begin()),
+                          .kind = name.starts_with("nccl") ? OpKind::Collective : OpKind::Compute},
                          length, priority < sms_priority_ ? 0 : sms_full_until_);
   if (waves > 0) sms_full_until_ = process_.ops.end[op], sms_priority_ = priority;
   return op;
@@ -81,7 +99,10 @@ Index SimulatedGpu::kernel(int line, Index stream, const std::string& name, Time
 Index SimulatedGpu::copy(int line, Index stream, OpKind kind, std::uint64_t bytes, bool pinned) {
   Time& engine = engine_end_[kind == OpKind::D2H && process_.devices[0].copy_engines != 1 ? 1 : 0];
   const auto length = static_cast<Time>(static_cast<double>(bytes) / (pinned ? kPinnedRate : kPageableRate)) + 2 * kUs;
-  const Index op = place({.bytes = bytes, .stream = stream, .call = call(line, "cudaMemcpyAsync", ApiKind::CopyAsync, kCall, stream), .kind = kind,
+  const Index op = place({.bytes = bytes,
+                          .stream = stream,
+                          .call = call(line, "cudaMemcpyAsync", ApiKind::CopyAsync, kCall, stream),
+                          .kind = kind,
                           .memory = pinned ? model::MemoryKind::Pinned : model::MemoryKind::Pageable},
                          length, engine);
   engine = process_.ops.end[op];
@@ -89,9 +110,13 @@ Index SimulatedGpu::copy(int line, Index stream, OpKind kind, std::uint64_t byte
   return op;
 }
 
-Index SimulatedGpu::upload(int line, Index stream, std::uint64_t bytes, bool pinned) { return copy(line, stream, OpKind::H2D, bytes, pinned); }
+Index SimulatedGpu::upload(int line, Index stream, std::uint64_t bytes, bool pinned) {
+  return copy(line, stream, OpKind::H2D, bytes, pinned);
+}
 
-Index SimulatedGpu::download(int line, Index stream, std::uint64_t bytes, bool pinned) { return copy(line, stream, OpKind::D2H, bytes, pinned); }
+Index SimulatedGpu::download(int line, Index stream, std::uint64_t bytes, bool pinned) {
+  return copy(line, stream, OpKind::D2H, bytes, pinned);
+}
 
 Index SimulatedGpu::record(int line, Index stream) {
   const Index row = call(line, "cudaEventRecord", ApiKind::EventRecord, kUs, stream);
@@ -130,17 +155,21 @@ void SimulatedGpu::free(int line) {
   return_after(std::max(now_, *std::max_element(stream_end_.begin(), stream_end_.end())) + 20 * kUs);
 }
 
-void SimulatedGpu::range(const std::string& name, Time start) { process_.ranges.push_back({start, now_, process_.strings.intern(name), thread_}); }
+void SimulatedGpu::range(const std::string& name, Time start) {
+  process_.ranges.push_back({start, now_, process_.strings.intern(name), thread_});
+}
 
 model::Process SimulatedGpu::finish() {
   std::vector<Index> order(process_.ops.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return process_.ops.start[a] < process_.ops.start[b]; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return process_.ops.start[a] < process_.ops.start[b]; });
   process_.ops.for_each_column([&](auto& column) {
     const auto old = column;
     for (Index row = 0; row < order.size(); ++row) column[row] = old[order[row]];
   });
-  std::stable_sort(process_.ranges.begin(), process_.ranges.end(), [](const model::Range& a, const model::Range& b) { return a.start < b.start; });
+  std::stable_sort(process_.ranges.begin(), process_.ranges.end(),
+                   [](const model::Range& a, const model::Range& b) { return a.start < b.start; });
   return std::move(process_);
 }
 

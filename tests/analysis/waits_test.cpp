@@ -10,6 +10,7 @@ namespace {
 
 using analysis::Cause;
 using analysis::Pairing;
+using ::testing::Contains;
 using ::testing::HasSubstr;
 
 constexpr Time kMibCopy = 20 * kMiB / 20 + 2 * kUs;  // Of 20 MiB, pinned.
@@ -45,7 +46,8 @@ TEST(Stalls, OnlyBlockingStreamsWaitForTheDefaultStream) {
     SimulatedGpu gpu;
     gpu.upload(1, SimulatedGpu::kDefaultStream, 20 * kMiB);
     gpu.kernel(2, gpu.stream(kind), "work", 2 * kMs);
-    EXPECT_NEAR(device_of(gpu).stalls_ns[Cause::DefaultStream], kind == model::StreamKind::Blocking ? kMibCopy : 0, 10 * kUs);
+    EXPECT_NEAR(device_of(gpu).stalls_ns[Cause::DefaultStream], kind == model::StreamKind::Blocking ? kMibCopy : 0,
+                10 * kUs);
   }
 }
 
@@ -166,18 +168,25 @@ TEST(Explain, FollowsASyncToWhatItWaitedFor) {
     ASSERT_TRUE(explanation) << what;
     std::string told;
     for (const analysis::Link& link : explanation->links) told += link.text + "|";
-    EXPECT_THAT(told, ::testing::ContainsRegex("host work.*cudaStreamSynchronize \\(app.cu:2\\).*produce \\(app.cu:1\\) ran")) << what;
+    EXPECT_THAT(told,
+                ::testing::ContainsRegex("host work.*cudaStreamSynchronize \\(app.cu:2\\).*produce \\(app.cu:1\\) ran"))
+        << what;
   }
-  for (const char* what : {"absent", "pp.cu:3", "app.cu:50", "stream 99", "op2"}) EXPECT_FALSE(analysis::explain(process, {}, what)) << what;
+  for (const char* what : {"absent", "pp.cu:3", "app.cu:50", "stream 99", "op2"})
+    EXPECT_FALSE(analysis::explain(process, {}, what)) << what;
 }
 
 TEST(Names, KernelsAreShortened) {
-  EXPECT_EQ(analysis::short_kernel_name("void at::native::(anonymous namespace)::add<4, at::F<float>>(int, float*)"), "add");
-  EXPECT_EQ(analysis::short_kernel_name("void cutlass::Kernel2<cutlass_80_gemm>(cutlass_80_gemm::Params)"), "cutlass_80_gemm");
+  EXPECT_EQ(analysis::short_kernel_name("void at::native::(anonymous namespace)::add<4, at::F<float>>(int, float*)"),
+            "add");
+  EXPECT_EQ(analysis::short_kernel_name("void cutlass::Kernel2<cutlass_80_gemm>(cutlass_80_gemm::Params)"),
+            "cutlass_80_gemm");
   EXPECT_EQ(analysis::short_kernel_name("</script>"), "</script>");
 }
 
-TEST(Input, AProcessWithNoOperationsIsRefused) { EXPECT_THROW(analysis::analyze(SimulatedGpu().finish(), {}), model::InputError); }
+TEST(Input, AProcessWithNoOperationsIsRefused) {
+  EXPECT_THROW(analysis::analyze(SimulatedGpu().finish(), {}), model::InputError);
+}
 
 }  // namespace
 }  // namespace whywait::testing

@@ -44,7 +44,8 @@ TEST(Iterations, IdlePeriodsDoNotBuryTheLoop) {
   EXPECT_EQ(result.idle_ns, 19 * (200 * kMs));
   EXPECT_EQ(result.findings.at(0).kind, "pin_memory");
   EXPECT_EQ(result.verdict.bound, analysis::Bound::HostWork);
-  EXPECT_THAT(result.verdict.summary.text, HasSubstr("between cudaStreamSynchronize (app.cu:4) and 4.00 MiB upload (app.cu:1)"));
+  EXPECT_THAT(result.verdict.summary.text,
+              HasSubstr("between cudaStreamSynchronize (app.cu:4) and 4.00 MiB upload (app.cu:1)"));
 }
 
 TEST(Iterations, AStallInTwoPercentOfThemIsExplained) {
@@ -116,8 +117,10 @@ TEST(Range, ThatIsUnknownOrEmptyIsRefused) {
   gpu.host(kMs);
   gpu.steps(2, [&](int) { gpu.kernel(1, SimulatedGpu::kDefaultStream, "work", kMs); });
   const model::Process process = gpu.finish();
-  EXPECT_THAT([&] { analysis::analyze(process, {"stpe"}); }, ::testing::ThrowsMessage<model::InputError>(HasSubstr("it has \"step\", \"setup\"")));
-  EXPECT_THAT([&] { analysis::analyze(process, {"setup"}); }, ::testing::ThrowsMessage<model::InputError>(HasSubstr("no GPU work")));
+  EXPECT_THAT([&] { analysis::analyze(process, {"stpe"}); },
+              ::testing::ThrowsMessage<model::InputError>(HasSubstr("it has \"step\", \"setup\"")));
+  EXPECT_THAT([&] { analysis::analyze(process, {"setup"}); },
+              ::testing::ThrowsMessage<model::InputError>(HasSubstr("no GPU work")));
 }
 
 TEST(Window, LeavesOutTheTimeBetweenCaptures) {

@@ -127,7 +127,10 @@ class Teller {
   std::string call_text(const Step& step) const {
     const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[step.call]),
                                     describe_call(process_, step.call));
-    return step.blocker == kNone ? text : format("{} for {}, waiting for {}", text, duration_text(graph_.calls.duration(step.call)), op_name(process_, step.blocker));
+    return step.blocker == kNone
+               ? text
+               : format("{} for {}, waiting for {}", text, duration_text(graph_.calls.duration(step.call)),
+                        op_name(process_, step.blocker));
   }
 
   const Graph& graph_;

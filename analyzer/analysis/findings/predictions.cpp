@@ -17,9 +17,9 @@ constexpr double kTempting = 0.02;  // The share of the time that a wait has to 
 
 /// Kernels and copies run slower once they have new neighbours or lose their pauses, and no run repeats exactly.
 void drift(Scene& scene) {
-  const double kernels = scene.assumptions.pick(1, 1.06, 0.98), copies = scene.assumptions.pick(1, 1.05, 0.97);
+  const double kernels = scene.assumptions.pick(1, 1.06, 0.98), copies = scene.assumptions.pick(1, 1.08, 0.92);
   for (SceneOp& op : scene.ops) op.work *= is_transfer(op.kind) ? copies : kernels;
-  for (SceneCall& call : scene.calls) call.gap *= scene.assumptions.pick(1, 1.03, 0.97);
+  for (SceneCall& call : scene.calls) call.gap *= scene.assumptions.pick(1, 1.05, 0.95);
 }
 
 std::vector<Place> sites_of(const Graph& graph, const Choice& choice) {
@@ -78,8 +78,8 @@ class Predictor {
   void add_findings(bool previews) {
     std::vector<std::size_t> order(plan_.moves.size());
     for (std::size_t move = 0; move < order.size(); ++move) order[move] = move;
-    const auto gain = [&](std::size_t move) { return plan_.moves[move].before - plan_.moves[move].after; };
-    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return gain(a) > gain(b); });
+    
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return plan_.moves[a].gain() > plan_.moves[b].gain(); });
 
     std::vector<Choice> before;
     std::vector<int> earlier;
@@ -91,11 +91,7 @@ class Predictor {
       shared.number = static_cast<int>(std::find(order.begin(), order.end(), at) - order.begin()) + 1;
       shared.on_top_of = earlier;
       std::sort(shared.on_top_of.begin(), shared.on_top_of.end());
-      std::vector<Choice> choices = move.choices;
-      std::stable_sort(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) {
-        return a.parts.front().waited > b.parts.front().waited;
-      });
-      for (const Choice& choice : choices) add(shared, choice, previews ? edit_of(after) : Edit{});
+      for (const Choice& choice : move.choices) add(shared, choice, previews ? edit_of(after) : Edit{});
       if (!move.conditional) result_.best_ns = shared.predicted_ns;
       result_.best_conditional_ns = shared.predicted_ns;
       earlier.push_back(shared.number);
@@ -141,9 +137,11 @@ class Predictor {
         after(scene);
         drift(scene);
       };
-      const Time gain = scaled(replay_.run(before, outlook).length - replay_.run(drifted, outlook).length);
+      // The recording is itself one run among many.
+const double other_run = Assumptions{outlook}.pick(1, 0.97, 1.03);
+const Time gain = scaled(other_run * replay_.run(before, outlook).length - replay_.run(drifted, outlook).length);
       finding.gain_low_ns = std::clamp<Time>(gain, 0, finding.gain_low_ns);
-      finding.gain_high_ns = std::max(finding.gain_high_ns, gain);
+      finding.gain_high_ns = std::max(finding.gain_high_ns, std::min(gain, finding.gain_ns + finding.predicted_ns));
     }
     if (finding.upper_bound) finding.gain_low_ns = 0;
     return finding;

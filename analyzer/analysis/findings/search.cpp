@@ -22,8 +22,8 @@ class Search {
   }
 
   Plan run() {
-    while (plan_.untraced > 0 && plan_.moves.size() < kMostMoves && try_move(false)) continue;
-    while (plan_.untraced > 0 && plan_.moves.size() < kMostMoves && try_move(true)) continue;
+    while (plan_.untraced > 0 && taken_.size() < kMostMoves && try_move(false)) continue;
+    while (plan_.untraced > 0 && taken_.size() < 2 * kMostMoves && try_move(true)) continue;
     for (const Choice& choice : open_) plan_.rejected.emplace_back(choice.fix, gain_alone(choice));
     return std::move(plan_);
   }
@@ -81,6 +81,21 @@ class Search {
       try_without(at, at + 1);
   }
 
+  /// One choice per fix, and first the one that the move would miss most.
+  void put_in_order(Move& move) const {
+    std::map<const Fix*, std::vector<Part>> parts;
+    for (const Choice& choice : move.choices) parts[choice.fix].insert(parts[choice.fix].end(), choice.parts.begin(), choice.parts.end());
+    move.choices.clear();
+    std::map<const Fix*, double> without;
+    for (auto& [fix, kept] : parts) {
+      std::vector<Choice> others = taken_;
+      std::erase_if(others, [left_out = fix](const Choice& choice) { return choice.fix == left_out; });
+      if (parts.size() > 1) without[fix] = replay_.run(edit_of(others)).length;
+      move.choices.push_back({fix, std::move(kept)});
+    }
+    std::stable_sort(move.choices.begin(), move.choices.end(), [&](const Choice& a, const Choice& b) { return without[a.fix] > without[b.fix]; });
+  }
+
   bool take(std::vector<Choice> choices, double whole, double threshold, bool conditional) {
     for (Choice& choice : choices) {
       std::erase_if(open_, [&](const Choice& open) { return open.fix == choice.fix; });
@@ -97,7 +112,14 @@ class Search {
     taken_ = joined(std::move(taken_), choices);
     const double before = current_.length;
     current_ = replay_.run(edit_of(taken_));
-    plan_.moves.push_back({std::move(choices), conditional, before, current_.length});
+    Move move{std::move(choices), conditional, before, current_.length};
+    // It gains more than a move that beat it before, so that move is what unlocked it.
+    while (!plan_.moves.empty() && plan_.moves.back().conditional == conditional && move.gain() > plan_.moves.back().gain()) {
+      move = {joined(std::move(plan_.moves.back().choices), move.choices), conditional, plan_.moves.back().before, move.after};
+      plan_.moves.pop_back();
+    }
+    put_in_order(move);
+    plan_.moves.push_back(std::move(move));
     alone_.clear();
     return true;
   }

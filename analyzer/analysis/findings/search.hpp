@@ -15,11 +15,13 @@ struct Choice {
 /// Makes the choices' changes, in the order of their fixes.
 Edit edit_of(const std::vector<Choice>& choices);
 
-/// One fix, or several that gain only together, scored on top of all the moves before it.
+/// One fix, or several that need each other to gain much, scored on top of all the moves before it.
 struct Move {
   std::vector<Choice> choices;
   bool conditional = false;
   double before = 0, after = 0;
+
+double gain() const { return before - after; }
 };
 
 struct Plan {

@@ -37,7 +37,7 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
     if (ops.end[op] <= hull.start || ops.start[op] >= hull.end || graph.process.device_of(op) != device) continue;
     const Interval when{ops.start[op], ops.end[op]};
     any.append(when);
-if (ops.kind[op] == OpKind::Compute) {
+    if (ops.kind[op] == OpKind::Compute) {
       compute.append(when);
       usage.filled += graph.geometry.of(op).sms * static_cast<double>(part.within(when));
       keep_longest(usage.longest_kernel, op);
@@ -51,7 +51,7 @@ if (ops.kind[op] == OpKind::Compute) {
   }
   const auto share = [&](const IntervalSet& set) { return share_of(intersect(set, part).length(), usage.length); };
   usage.busy = share(any);
-usage.compute = share(compute);
+  usage.compute = share(compute);
   usage.filled = share_of(usage.filled, usage.compute * usage.length);
   usage.exposed_collectives = share(subtract(collectives, compute));
   for (Index engine = 0; engine < kEnginesPerDevice; ++engine) {
@@ -163,7 +163,7 @@ class Judge {
                      percent),
               id_of(usage_.longest_collective)};
     }
-    const StallGroup* group = bound == Bound::Launches   ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
+    const StallGroup* group = bound == Bound::Launches ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
                               : bound == Bound::HostWork ? worst_of(Cause::HostWork, Cause::HostWork)
                                                          : worst_of(Cause::HostSync, Cause::Unknown);
     std::string text =

@@ -11,6 +11,7 @@ namespace {
 using model::ApiKind;
 
 constexpr double kSlowPoolCall = 50'000;
+constexpr std::size_t kIterationsToSettle = 5;
 
 bool from_pool(const Graph& graph, Index call) {
   return graph.process.api_kind(call) == ApiKind::PoolAlloc || graph.process.api_kind(call) == ApiKind::PoolFree;
@@ -104,12 +105,14 @@ Advice advise_allocating(const Graph& graph, std::span<const Part> parts) {
 
 void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
-  // A call that is made once has no loop to be moved out of.
+  // A call that is made once has no loop to be moved out of, and one that stops early in a loop is a pool filling up.
   Keys seen, repeated;
   const Interval steady = evidence.window.steady_part().hull();
+  const std::vector<Stretch>& iterations = evidence.window.iterations;
+  const Time settled = iterations.size() < 3 ? steady.start : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
   for (Index call = first_call_from(graph.process, steady.start);
        call < graph.calls.size() && graph.calls.start[call] < steady.end; ++call) {
-    if (allocates(graph, call) && !seen.insert(site_key(graph.process, call)).second)
+    if (allocates(graph, call) && !seen.insert(site_key(graph.process, call)).second && graph.calls.start[call] >= settled)
       repeated.insert(site_key(graph.process, call));
   }
   PartList parts(graph);

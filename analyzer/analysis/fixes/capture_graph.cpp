@@ -15,12 +15,13 @@ using model::ApiKind;
 constexpr std::size_t kFewestKernels = 8;
 constexpr double kShortKernel = 4;  // Times the host's time for each launch.
 constexpr std::size_t kFewestRuns = 3;
+constexpr double kBusyIssuing = 0.1;  // The share of the time below which a thread is not held up by its launches.
 
 struct Run {
   std::vector<Index> calls;  // Of the scene.
   std::vector<double> kernels;
   std::size_t ops = 0;
-  double host = 0, device = 0;
+  double host = 0;
 };
 
 bool capturable(const Graph& graph, const Scene& scene, Index row, const std::vector<bool>& blocks) {
@@ -56,12 +57,11 @@ std::vector<Run> launch_bound_runs(const Graph& graph, const Scene& scene) {
     if (op.call == kNone || run_of[op.call] == kNone) continue;
     Run& run = runs[run_of[op.call]];
     ++run.ops;
-    run.device += op.work * (uses_sms(op.kind) ? op.shape.sms : 1);
+    
     if (is_kernel(op.kind)) run.kernels.push_back(op.work);
   }
   std::erase_if(runs, [](const Run& run) {
-    return run.kernels.size() < kFewestKernels ||
-           median(run.kernels) > kShortKernel * run.host / static_cast<double>(run.ops);
+    return run.kernels.size() < kFewestKernels || quantile(run.kernels, 0.7) > kShortKernel * run.host / static_cast<double>(run.ops);
   });
   return runs;
 }
@@ -128,9 +128,12 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   PartList parts(graph);
   std::size_t runs = 0;
+  double issuing = 0, whole = 0;
   for (const Scene& scene : evidence.scenes) {
+    whole += scene.weight * static_cast<double>(scene.span.length());
     for (const Run& run : launch_bound_runs(graph, scene)) {
       ++runs;
+issuing += scene.weight * run.host;
       Instance instance{{graph.calls.start[scene.calls[run.calls.front()].call],
                          graph.calls.end[scene.calls[run.calls.back()].call]}};
       for (const Index row : run.calls) {
@@ -144,7 +147,7 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
     }
   }
   // Building a graph costs more than its launches do, so it has to be launched again and again.
-  if (runs < kFewestRuns && evidence.window.iterations.empty()) return;
+  if ((runs < kFewestRuns && evidence.window.iterations.empty()) || issuing < kBusyIssuing * whole) return;
   Fix fix{Cause::LaunchOverhead,
           "capture_graph",
           false,

@@ -72,7 +72,7 @@ void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
     if (touches_moved && (within || old.kind == TieKind::Queue || old.kind == TieKind::QueueEnd)) continue;
     ties.push_back(old);
     const bool own_copy = blocks_call(old.kind) && scene.ops[old.from].call == old.to;
-    if (!from_op || within || own_copy || old.kind == TieKind::Queue) continue;
+    if (!from_op || within || own_copy || from_start(old.kind)) continue;
     // Whoever waited for the stream now waits for all three.
     for (const Index tail : {lanes_at[old.from].main, lanes_at[old.from].up, lanes_at[old.from].down}) {
       if (tail != kNone && tail != old.from) ties.push_back({tail, old.to, old.via, old.lag, old.kind});

@@ -54,9 +54,12 @@ model::Dialect dialect_of(const Graph& graph, Index call) {
   if (process.identity.source == model::Source::Kineto) return model::Dialect::PyTorch;
   if (call == kNone) return model::Dialect::Cuda;
   const Index stack = graph.calls.stack[call];
-  if (stack < process.sites.size() && process.sites[stack].dialect != model::Dialect::Cuda)
+  if (stack < process.sites.size() && process.sites[stack].dialect >= model::Dialect::PyTorch)
     return process.sites[stack].dialect;
-  return process.api_name(call).starts_with("cuda") ? model::Dialect::Cuda : model::Dialect::Driver;
+  // Launches are recorded under the driver's names whoever makes them, so the program's other calls have to tell.
+  const auto from_runtime = [&](const model::Api& api) { return process.strings[api.name].starts_with("cuda"); };
+  return std::any_of(process.apis.begin(), process.apis.end(), from_runtime) ? model::Dialect::Cuda
+                                                                             : model::Dialect::Driver;
 }
 
 double framework_gap(const Graph& graph, Index call) {

@@ -33,11 +33,11 @@ PinnedRate pinned_rate(const Graph& graph, Index device, OpKind kind) {
   }
   const auto around = [](double rate, double poor, double good) { return PinnedRate{rate, poor * rate, good * rate}; };
   if (const double rate = quantile(std::move(seen), 0.75); rate > 0) return around(rate, 0.85, 1.1);
-const model::Device& properties = graph.process.devices[device];
+  const model::Device& properties = graph.process.devices[device];
   if (const auto& measured = properties.measured; measured && measured->pinned_h2d > 0 && measured->pinned_d2h > 0) {
     return around((kind == OpKind::H2D ? measured->pinned_h2d : measured->pinned_d2h) / 1e9, 0.85, 1.05);
   }
-  
+
   if (const auto link = nominal_link_rate(properties)) return around(kPayloadShare * *link / 1e9, 0.7, 1.12);
   // The link that GPUs of this generation usually have: PCIe 5, 4 or 3, with 16 lanes.
   const int major = properties.compute_major.value_or(0);
@@ -89,6 +89,7 @@ void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates
     edits.unblock(op.call);
   }
   edits.finish();
+  std::erase_if(scene.ties, [&](const Tie& tie) { return tie.kind == TieKind::Turn && is_transfer(scene.ops[tie.to].kind) && !scene.ops[tie.to].pageable; });
   for (Index row = 0; row < scene.ops.size(); ++row) {
     const SceneOp& op = scene.ops[row];
     if (op.call == kNone || !pinned[op.call]) continue;

@@ -18,9 +18,9 @@ void Moments::for_each_arc(Visit visit) const {
   }
   for (const Tie& tie : scene_.ties) {
     if (joins_ops(tie.kind)) {
-      visit(node(tie.from, tie.kind == TieKind::Queue ? kStart : kEnd), node(tie.to, kReady), tie.lag);
+      visit(node(tie.from, from_start(tie.kind) ? kStart : kEnd), node(tie.to, kReady), tie.lag);
     } else if (blocks_call(tie.kind)) {
-      visit(node(tie.from, tie.kind == TieKind::WaitStart ? kStart : kEnd), call_node(tie.to, kReturned), tie.lag);
+      visit(node(tie.from, from_start(tie.kind) ? kStart : kEnd), call_node(tie.to, kReturned), tie.lag);
     } else {
       visit(call_node(tie.from, kReturned), call_node(tie.to, tie.kind == TieKind::Handoff ? kCalled : kReturned),
             tie.lag);

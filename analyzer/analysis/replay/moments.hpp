@@ -17,7 +17,7 @@ class Moments {
   /// Lets the earliest moment that still waits for others go ahead. False if there is none.
   bool break_circle();
 
-  double ready(Index op) const { return time_[node(op, kReady)] + scene_.ops[op].anchored + scene_.ops[op].staging; }
+  double ready(Index op) const { return time_[node(op, kReady)] + scene_.ops[op].anchored; }
   double called(Index call) const { return time_[call_node(call, kCalled)]; }
   double returned(Index call) const { return time_[call_node(call, kReturned)]; }
 

@@ -22,7 +22,7 @@ class Replay {
   Total run(const Edit& edit, Assumptions::Outlook outlook = Assumptions::Outlook::Expected) const;
   /// Untraced, at the expected assumptions.
   const std::vector<Scene>& scenes() const { return scenes_[0]; }
-  /// The most work that any one copy engine or device's SMs has to do: no reordering beats it.
+  /// The most work that any one copy engine, device's SMs or stream's kernels amount to: no reordering beats it.
   double busiest_resource() const;
 
   ReplayQuality quality() const { return quality_; }

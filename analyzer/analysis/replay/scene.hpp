@@ -36,7 +36,7 @@ struct SceneOp {
   double issue_lag = 0;
   double release = 0;   // It cannot start before this, for reasons outside the scene.
   double anchored = 0;  // A recorded delay after it is ready that nothing explains, and so no fix may shrink.
-  double staging = 0;   // The same for staging pageable memory or switching contexts, which a fix can remove.
+  double staging = 0;   // With its engine or the SMs reserved: to stage pageable memory, or to switch contexts.
   double hold_lag = 0;  // From its engine or the SMs coming free to its start, if it had to wait for them.
   double work = 0;      // Its duration with the GPU to itself.
 };
@@ -58,13 +58,15 @@ enum class TieKind : std::uint8_t {
   Inferred,
   QueueEnd,
   Queue,      // From an operation's start to that of the next in its hardware queue.
+Turn,  // The same, where the driver takes turns between contexts or threads' pageable copies.
   WaitEnd,    // From an operation's end to a call's return.
   WaitStart,  // From an operation's start to a call's return.
   Handoff,    // From a call's return to the start of another thread's.
   Lock,       // From a call's return to the return of another thread's.
 };
 
-constexpr bool joins_ops(TieKind kind) { return kind <= TieKind::Queue; }
+constexpr bool joins_ops(TieKind kind) { return kind <= TieKind::Turn; }
+constexpr bool from_start(TieKind kind) { return kind == TieKind::Queue || kind == TieKind::Turn || kind == TieKind::WaitStart; }
 constexpr bool blocks_call(TieKind kind) { return kind == TieKind::WaitEnd || kind == TieKind::WaitStart; }
 
 struct Tie {

@@ -161,7 +161,7 @@ class Simulation {
 
   void start(Index op, bool waited) {
     const SceneOp& row = scene_.ops[op];
-    const double lag = waited ? row.hold_lag : 0;
+    const double lag = row.staging + (waited ? row.hold_lag : 0);
     outcome_.ops[op].start = now_ + lag;
     moments_.started(op, now_ + lag);
     const bool one_phase = row.last_wave >= 1 || row.shape.slots == row.shape.last_slots;

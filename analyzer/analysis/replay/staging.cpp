@@ -74,8 +74,9 @@ class OpStager {
     const bool held = wait.released > wait.at_head;
     const auto rest = static_cast<double>(ops_.start[op] - wait.released);
     const double excess = wait.rest == Cause::Dispatch ? 0 : std::max(0.0, rest - lags.cross_stream);
-    staged.hold_lag = held ? rest : std::min(lags.same_stream, rest);
-    if (!held) (wait.rest == Cause::PageableCopy ? staged.staging : staged.anchored) = excess;
+    if (wait.rest == Cause::PageableCopy) staged.staging = excess;
+    if (wait.rest != Cause::PageableCopy && !held) staged.anchored = excess;
+    staged.hold_lag = held ? rest - staged.staging : std::min(lags.same_stream, rest);
     if (held && wait.held == Cause::ContextSwitch) {
       staged.staging =
           static_cast<double>(std::max<Time>(0, ops_.start[op] - std::max(wait.at_head, ops_.end[wait.holder])));
@@ -125,6 +126,7 @@ class OpStager {
     if (held && wait.held == Cause::SharedChannel) after_end(wait.holder, TieKind::QueueEnd, kNone);
     if (held && wait.held == Cause::SharedChannel && scene_.find_op(wait.holder) != kNone)
       scene_.ties.back().lag = static_cast<float>(rest);
+    if (held && (staged.pageable || wait.held == Cause::ContextSwitch)) tie(wait.holder, ops_.start[wait.holder], 0, TieKind::Turn, kNone);
     const Index outside = held ? wait.holder : wait.ahead;
     if (outside != kNone && scene_.find_op(outside) == kNone) {
       staged.release = static_cast<double>(ops_.start[op] - scene_.issue.start) - staged.anchored - staged.staging;

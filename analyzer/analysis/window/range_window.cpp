@@ -55,7 +55,7 @@ Window range_window(const Graph& graph, const std::string& range) {
   Window window{.iteration_name = process.strings[name]};
   window.iterations = make_stretches(graph, instances_on_main_thread(process, name));
   Time first_kept = kNoWork;
-  if (first_is_outlier(window.iterations)) {
+  if (first_is_outlier(window.iterations) || first_warms_up(graph, window.iterations)) {
     first_kept = window.iterations.front().issue.end;
     window.startup = window.iterations.front().span;
     window.iterations.erase(window.iterations.begin());

@@ -14,6 +14,9 @@ std::vector<Stretch> make_stretches(const Graph& graph, const std::vector<Interv
 /// The length past which one of these is an outlier.
 Time outlier_limit(const std::vector<Time>& lengths);
 
+/// Whether the first of these does what none of the last two thirds does, such as loading a kernel on its first use.
+bool first_warms_up(const Graph& graph, std::span<const Stretch> stretches);
+
 /// Marks the waits that follow each thread's last kernel or upload in `issue`.
 void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing);
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr Time kShortestIdle = 1'000'000;
 constexpr Time kSlowLoad = 1'000'000;
+constexpr std::size_t kMostWarmUps = 5;
 constexpr double kPhaseOfItsOwn = 0.25;  // Of the kernels' time: more than this before or after the loop is real work.
 
 IntervalSet whole_trace(const Graph& graph) {
@@ -74,7 +75,7 @@ std::vector<Stretch> iterations_of(const Graph& graph, std::vector<Interval> iss
   return make_stretches(graph, issues);
 }
 
-void drop_warm_up(std::vector<Stretch>& iterations) {
+void drop_warm_up(const Graph& graph, std::vector<Stretch>& iterations) {
   if (iterations.size() < 2) return;
   std::vector<Time> later;
   for (std::size_t row = (iterations.size() + 2) / 3; row < iterations.size(); ++row) {
@@ -82,7 +83,9 @@ void drop_warm_up(std::vector<Stretch>& iterations) {
   }
   const Time limit = outlier_limit(later);
   std::size_t warm_up = 0;
-  while (warm_up < iterations.size() - later.size() && iterations[warm_up].span.length() > limit) ++warm_up;
+  while (warm_up < iterations.size() - later.size() && (iterations[warm_up].span.length() > limit || (warm_up < kMostWarmUps && first_warms_up(graph, std::span(iterations).subspan(warm_up))))) {
+    ++warm_up;
+  }
   iterations.erase(iterations.begin(), iterations.begin() + static_cast<std::ptrdiff_t>(warm_up));
 }
 
@@ -98,7 +101,7 @@ Window default_window(const Graph& graph) {
   window.iterations = iterations_of(graph, std::move(loop.issues), window.all);
   window.iteration_name = loop.name;
   const Time loop_start = window.iterations.empty() ? whole.end : window.iterations.front().span.start;
-  drop_warm_up(window.iterations);
+  drop_warm_up(graph, window.iterations);
 
   std::vector<Interval> issues;
   const bool early_phase = window.iterations.empty() || kernel_share(graph, {whole.start, loop_start}) > kPhaseOfItsOwn;

@@ -66,7 +66,7 @@ void write_findings(Page& page, const Result& result) {
     const auto last =
         std::find_if(first, findings.end(), [&](const Finding& other) { return other.number != first->number; });
     const bool together = last - first > 1;
-    const std::string headline = together ? format("Make these {} changes, which gain only together", last - first)
+    const std::string headline = together ? format("Make these {} changes, which need each other", last - first)
                                           : format("{} [{}]", first->fix, cause_key(first->cause));
     page.blank();
     page.paragraph(format("{}. ", first->number), headline + (first->conditional ? " (conditional)" : ""), Ink::Bold);
