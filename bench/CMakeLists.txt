@@ -1,1 +1,1 @@
-whywait_add_directories(analyzer injector recorder)
+whywait_add_directories(analyzer injector overhead)

@@ -134,7 +134,7 @@ int record_and_report(Recording recording) {
     if (options.stacks) store_source_lines(found.traces);
     if (found.traces.empty()) {
       if (!is_task)
-        tell(format("No trace was written: {} never started CUDA, or could not write in {}.", recording.command[0],
+        tell(format("No trace was written: {} never used a GPU, or could not write in {}.", recording.command[0],
                     options.output));
     } else if (!is_task) {
       print_report(recording.reading, options.output, found.traces);

@@ -1,21 +1,19 @@
-"""A launch-bound eager training step. Prints the median step's milliseconds; --profiler runs it under torch.profiler."""
+"""A launch-bound eager training step, run in rounds for measure.py. With --profiler, under torch.profiler."""
 
-import contextlib
 import os
-import statistics
 import sys
 import time
 
 import torch
 
-WARM_UP_STEPS = 15
-TIMED_STEPS = 60
+WARM_UP_STEPS = 5
+STEPS_PER_ROUND = 3
 
 
 def main() -> None:
     torch.manual_seed(0)
     layer = torch.nn.TransformerEncoderLayer(128, 4, 256, batch_first=True)
-    model = torch.nn.TransformerEncoder(layer, 8).cuda()
+    model = torch.nn.TransformerEncoder(layer, 4).cuda()
     optimizer = torch.optim.AdamW(model.parameters(), foreach=False)
     batch = torch.randn(4, 32, 128, device="cuda")
 
@@ -29,11 +27,14 @@ def main() -> None:
 
     for _ in range(WARM_UP_STEPS):
         step()
-    with torch.profiler.profile() if "--profiler" in sys.argv else contextlib.nullcontext():
-        print(f"{statistics.median(step() for _ in range(TIMED_STEPS)) * 1e3:.3f}", flush=True)
-        if "--profiler" in sys.argv:
-            # Digesting the profile takes far longer than the steps, and is no part of their time.
-            os._exit(0)
+    profiler = torch.profiler.profile()
+    if "--profiler" in sys.argv:
+        profiler.start()
+    with open(os.environ["REQUESTS"]) as requests, open(os.environ["REPLIES"], "w") as replies:
+        for _ in requests:
+            step()  # The process has been idle.
+            print(sum(step() for _ in range(STEPS_PER_ROUND)) / STEPS_PER_ROUND, file=replies, flush=True)
+    os._exit(0)  # Digesting a profile takes longer than all the steps, and is no part of their time.
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "injector/cupti/driver.hpp"
 #include "injector/events/facts.hpp"
@@ -134,6 +135,15 @@ void Session::finish() {
   writer_.seal(ending_);
   sealing_ = false;
   debug("Sealed");
+  remove_if_unused();
+}
+
+// Launchers such as mpirun start CUDA only to count the GPUs. After a failed exec the file would be needed again.
+void Session::remove_if_unused() {
+  if (tracer_ == nullptr || tracer_->has_context() || immortal<Window>().has_ended() ||
+      ending_.load() == std::string_view("exec"))
+    return;
+  unlink(writer_.path().c_str());
 }
 
 std::string Session::obey(char request) {

@@ -41,6 +41,7 @@ class Session {
   void force_flush_after_silence();
   void wait_for_work_in_flight(std::int64_t patience);
   void finish();
+  void remove_if_unused();
   std::string obey(char request);
   void wake() const;
 

@@ -29,6 +29,7 @@ class Window {
 
   /// Tells the trace that the open interval ends here, or, with `ended` false, that it goes on after all.
   void mark_end(bool ended);
+  bool has_ended() const { return ended_; }
   bool has_opened() const { return intervals_ > 0; }
 
  private:
@@ -38,7 +39,7 @@ class Window {
   Tracer* tracer_ = nullptr;
   bool wanted_ = false;
   bool on_ = false;
-  bool ended_ = false;
+  std::atomic<bool> ended_{false};
   std::int64_t opened_at_ = 0;
   std::int64_t open_deadline_ = 0;  // On the steady clock; 0 is none.
   std::int64_t close_deadline_ = 0;

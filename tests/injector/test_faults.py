@@ -31,7 +31,9 @@ class Faults(RecorderTest):
             self.skipTest("WHYWAIT_TEST_CUPTI12 names no CUPTI 12, or this build has sanitizers")
         script = f"import ctypes; ctypes.CDLL('{LIBRARY}').InitializeInjection()"
         self.run_program(["python3", "-c", script], WHYWAIT_CUPTI=library, LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="-1")
-        self.assertIn(self.trace().notices(), (["cupti_refused"], []))
+        if not self.traces():
+            self.skipTest("this machine has a driver")
+        self.assertEqual(self.trace().notices(), ["cupti_refused"])
         self.assertIn(self.trace().process["cupti_version"], range(19, 29))
 
     def test_cupti_that_silently_records_nothing(self):

@@ -34,6 +34,10 @@ class Processes(RecorderTest):
     def runs(self):
         return {trace.process["run"] for trace in self.traces()}
 
+    def test_launcher_that_only_counts_gpus_leaves_no_trace(self):
+        self.run_program("init", STANDIN_NO_CONTEXT=1)
+        self.assertEqual(list(self.output.iterdir()), [])
+
     def test_fork_before_cuda(self):
         self.run_program("push outer fork init launch 3 join init launch 4")
         self.assertEqual(self.kernel_counts(), [3, 4])

@@ -43,7 +43,7 @@ class Run(RecorderTest):
 
     def test_require_trace(self):
         self.run_steps("--require-trace", "init launch 1")
-        self.assertIn("never started CUDA", self.run_steps("", "say nothing").err)
+        self.assertIn("never used a GPU", self.run_steps("", "say nothing").err)
         self.assertIn("--require-trace", self.run_steps("--require-trace", "say nothing", status=2).err)
         self.run_steps("--require-trace", "init launch 1", status=2, STANDIN_CUPTI_VERSION=18)
         self.run_steps("--require-trace", "exit 6", status=6)

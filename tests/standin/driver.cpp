@@ -24,8 +24,12 @@ std::uint64_t timestamp() { return std::chrono::system_clock::now().time_since_e
 class Call {
  public:
   explicit Call(CallbackId callback, const void* parameters = nullptr, std::uint32_t correlation = next_correlation++)
-      : callback_(callback), data_{.callbackSite = CUPTI_API_ENTER, .functionParams = parameters,
-                                   .functionReturnValue = &result_, .contextUid = 1, .correlationId = correlation} {
+      : callback_(callback),
+        data_{.callbackSite = CUPTI_API_ENTER,
+              .functionParams = parameters,
+              .functionReturnValue = &result_,
+              .contextUid = 1,
+              .correlationId = correlation} {
     call_back(callback_, &data_);
   }
   ~Call() {
@@ -63,11 +67,23 @@ void run_kernel(const char* name, std::uintptr_t stream, std::uint32_t correlati
   if (now == Fault::Silent) return;
   if (now == Fault::Hang) a_kernel_hangs = true;
   const std::uint64_t start = now == Fault::Untimed || now == Fault::Hang ? 0 : timestamp();
-  const CUpti_ActivityKernel9 kernel{
-      .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .registersPerThread = 32, .start = start, .end = start == 0 ? 0 : start + 1500,
-      .contextId = 1, .streamId = stream == 0 ? kNullStream : static_cast<std::uint32_t>(stream), .gridX = 4, .gridY = 2, .gridZ = 1,
-      .blockX = 128, .blockY = 1, .blockZ = 1, .correlationId = correlation, .name = name, .graphNodeId = node, .channelID = 3,
-      .channelType = CUPTI_CHANNEL_TYPE_COMPUTE};
+  const CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                     .registersPerThread = 32,
+                                     .start = start,
+                                     .end = start == 0 ? 0 : start + 1500,
+                                     .contextId = 1,
+                                     .streamId = stream == 0 ? kNullStream : static_cast<std::uint32_t>(stream),
+                                     .gridX = 4,
+                                     .gridY = 2,
+                                     .gridZ = 1,
+                                     .blockX = 128,
+                                     .blockY = 1,
+                                     .blockZ = 1,
+                                     .correlationId = correlation,
+                                     .name = name,
+                                     .graphNodeId = node,
+                                     .channelID = 3,
+                                     .channelType = CUPTI_CHANNEL_TYPE_COMPUTE};
   emit(&kernel, sizeof kernel, now == Fault::Hang);
 }
 
@@ -75,7 +91,8 @@ template <typename Work>
 void launch_call(const char* name, std::uintptr_t stream, Work work) {
   static const CallbackId runtime = callback_named("cudaLaunchKernel_v7000");
   static const CallbackId driver = callback_named("cuLaunchKernel");
-  const cuLaunchKernel_params parameters{.f = handle<CUfunction>(reinterpret_cast<std::uintptr_t>(name)), .hStream = handle<CUstream>(stream)};
+  const cuLaunchKernel_params parameters{.f = handle<CUfunction>(reinterpret_cast<std::uintptr_t>(name)),
+                                         .hStream = handle<CUstream>(stream)};
   const Call outer(runtime);
   const Call inner(driver, &parameters, outer.correlation());
   work(outer.correlation());
@@ -92,6 +109,7 @@ void standin_init() {
   if (void* library = injection == nullptr ? nullptr : dlopen(injection, RTLD_NOW)) {
     reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
   }
+  if (std::getenv("STANDIN_NO_CONTEXT") != nullptr) return;
   notify(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
   const CUpti_ActivityContext context{.kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 1, .nullStreamId = kNullStream};
   emit(&context, sizeof context);
@@ -101,15 +119,20 @@ void standin_fault(Fault new_fault) { fault = new_fault; }
 
 std::uintptr_t standin_create_stream(int priority) {
   const Call call(callback_named("cuStreamCreateWithPriority"));
-  const CUpti_ActivityStream stream{CUPTI_ACTIVITY_KIND_STREAM, 1, next_stream++, static_cast<std::uint32_t>(priority),
-                                    CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING, call.correlation()};
+  const CUpti_ActivityStream stream{CUPTI_ACTIVITY_KIND_STREAM,
+                                    1,
+                                    next_stream++,
+                                    static_cast<std::uint32_t>(priority),
+                                    CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING,
+                                    call.correlation()};
   emit(&stream, sizeof stream);
   return stream.streamId;
 }
 
 void standin_launch(const char* kernel, std::uintptr_t stream, std::uint64_t count) {
   const char* name = lasting_name(kernel);
-  while (count-- > 0) launch_call(name, stream, [&](std::uint32_t correlation) { run_kernel(name, stream, correlation); });
+  while (count-- > 0)
+    launch_call(name, stream, [&](std::uint32_t correlation) { run_kernel(name, stream, correlation); });
 }
 
 void standin_launch_programmatic(std::uintptr_t stream) {
@@ -123,9 +146,15 @@ void standin_launch_programmatic(std::uintptr_t stream) {
 
 void standin_peer_copy(std::uint64_t bytes) {
   const Call call(callback_named("cudaMemcpyPeerAsync_v4000"));
-  const CUpti_ActivityMemcpyPtoP4 copy{
-      .kind = CUPTI_ACTIVITY_KIND_MEMCPY2, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP, .bytes = bytes, .start = timestamp(),
-      .end = timestamp() + 900, .contextId = 1, .streamId = kNullStream, .dstDeviceId = 1, .correlationId = call.correlation()};
+  const CUpti_ActivityMemcpyPtoP4 copy{.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                       .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+                                       .bytes = bytes,
+                                       .start = timestamp(),
+                                       .end = timestamp() + 900,
+                                       .contextId = 1,
+                                       .streamId = kNullStream,
+                                       .dstDeviceId = 1,
+                                       .correlationId = call.correlation()};
   emit(&copy, sizeof copy);
 }
 
@@ -146,8 +175,8 @@ void standin_make_graph(std::uintptr_t stream) {
   const Call call(callback_named("cuGraphInstantiateWithFlags"), &parameters);
   for (int node = 0; node < kGraphNodes; ++node) {
     notify(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
-    notify(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
-           {.node = handle<CUgraphNode>(instantiated_node(node)), .originalNode = handle<CUgraphNode>(captured_node(node))});
+    notify(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, {.node = handle<CUgraphNode>(instantiated_node(node)),
+                                                  .originalNode = handle<CUgraphNode>(captured_node(node))});
   }
 }
 
@@ -156,5 +185,6 @@ void standin_launch_graph(std::uintptr_t stream) {
   const cuGraphLaunch_params parameters{.hStream = handle<CUstream>(stream)};
   const Call outer(callback_named("cudaGraphLaunch_v10000"));
   const Call inner(callback_named("cuGraphLaunch"), &parameters, outer.correlation());
-  for (int node = 0; node < kGraphNodes; ++node) run_kernel(kNames[node], stream + node % 2, outer.correlation(), instantiated_node(node));
+  for (int node = 0; node < kGraphNodes; ++node)
+    run_kernel(kNames[node], stream + node % 2, outer.correlation(), instantiated_node(node));
 }

@@ -1,0 +1,5 @@
+if(NOT WHYWAIT_HAVE_CUDA OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  return()
+endif()
+include(CudaProgram)
+whywait_cuda_program(bench_launches launches.cu ${PROJECT_BINARY_DIR}/bench/launches)

@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""Measures what recording costs on this machine's GPU, beside Nsight Systems and torch.profiler.
+
+Prints the tables of docs/overhead.md, and exits with 1 if a target is missed.
+"""
+
+import argparse
+import contextlib
+import glob
+import shutil
+import sqlite3
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from workers import Worker, median_rounds
+
+LAUNCHES_PER_ROUND = {1: 8_000, 8: 3_000}  # By the number of threads.
+LONG_RUN_OPERATIONS = 20_000_000
+
+
+class Bench:
+    def __init__(self, build: Path, nsys: str, scratch: Path, cleanup: contextlib.ExitStack) -> None:
+        self.launches = str(build / "bench" / "launches")
+        self.scratch = scratch
+        self.cleanup = cleanup
+        self.started = 0
+        self.missed = False
+        preload = {"LD_PRELOAD": str(build / "lib" / "libwhywait.so")}
+        self.tools: dict[str, tuple[list[str], dict[str, str]]] = {
+            "untraced": ([], {}),
+            "Nsight Systems": ([nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none"], {}),
+            "whywait": ([], preload),
+            "whywait --no-stacks": ([], preload | {"WHYWAIT_STACKS": "0"}),
+            "whywait --paused": ([], preload | {"WHYWAIT_PAUSED": "1"}),
+        }
+
+    def start(self, tool: str, command: list[str]) -> Worker:
+        prefix, variables = self.tools[tool]
+        self.started += 1
+        worker = Worker(self.scratch / str(self.started), prefix + command, variables)
+        self.cleanup.callback(worker.kill)
+        return worker
+
+    def start_all(self, command: list[str], copies: int) -> dict[str, list[Worker]]:
+        """Several copies of each, since a process's speed depends on where its memory happens to lie."""
+        return {tool: [self.start(tool, command) for _ in range(copies)] for tool in self.tools}
+
+    def expect(self, what: str, value: float, most: float) -> None:
+        self.missed = self.missed or value > most
+        print(f"{'met' if value <= most else 'MISSED'}: {what} is {value:.3g}, at most {most:.3g} wanted", flush=True)
+
+    def compare(self, title: str, groups: dict[str, list[Worker]], rounds: int, scale: float) -> dict[str, float]:
+        """Returns each tool's slowdown as a share of the untraced time."""
+        median_rounds(groups, 1)
+        times = median_rounds(groups, rounds)
+        plain = times["untraced"]
+        print(f"\n| {title} | Time | Added | Slowdown |\n|---|---|---|---|")
+        for tool, value in times.items():
+            print(f"| {tool} | {value * scale:.2f} | {(value - plain) * scale:.2f} | {value / plain - 1:.1%} |")
+        return {tool: value / plain - 1 for tool, value in times.items()}
+
+    def launch_cost(self, threads: int, copies: int, rounds: int) -> None:
+        count = LAUNCHES_PER_ROUND[threads]
+        groups = self.start_all([self.launches, str(threads), str(count)], copies)
+        added = self.compare(f"µs per launch, {threads} thread(s)", groups, rounds, 1e6 / count)
+        self.expect("added time over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 1.1)
+        self.expect("the same without stacks", added["whywait --no-stacks"] / added["Nsight Systems"], 1)
+
+    def torch_cost(self, copies: int, rounds: int) -> None:
+        command = [sys.executable, str(Path(__file__).resolve().with_name("torch_step.py"))]
+        groups = self.start_all(command, copies)
+        groups["torch.profiler"] = [self.start("untraced", [*command, "--profiler"]) for _ in range(copies)]
+        added = self.compare("ms per PyTorch step", groups, rounds, 1e3)
+        peer = min(added["Nsight Systems"], added["torch.profiler"])
+        self.expect("slowdown over the better peer's", added["whywait"] / peer, 0.8)
+        self.expect("slowdown in % outside a window", added["whywait --paused"] * 100, 2)
+
+    def long_run(self) -> None:
+        rounds, threads = 100, 8
+        command = [self.launches, str(threads), str(LONG_RUN_OPERATIONS // rounds // threads)]
+        plain, traced = self.start("untraced", command), self.start("whywait", command)
+        plain.round()
+        baseline = plain.resident_megabytes()
+        seconds, megabytes = zip(*[(traced.round(), traced.resident_megabytes() - baseline) for _ in range(rounds)])
+        delay = exit_seconds(traced) - exit_seconds(plain)
+        (path,) = traced.directory.glob("whywait-traces/*")
+        with contextlib.closing(sqlite3.connect(path)) as trace:
+            kernels, launches = trace.execute(
+                "SELECT (SELECT count(duration_ns) FROM kernels), "
+                "(SELECT count(*) FROM calls WHERE api = (SELECT id FROM apis WHERE name = 'cuLaunchKernel'))"
+            ).fetchone()
+        print(f"\n{LONG_RUN_OPERATIONS:,} launches from {threads} threads in {sum(seconds):.1f} s")
+        print("added MB after each tenth:", *(f"{value:.0f}" for value in megabytes[rounds // 10 - 1 :: rounds // 10]))
+        self.expect("missing kernels and calls", abs(2 * LONG_RUN_OPERATIONS - kernels - launches), 0)
+        self.expect("added MB at most", max(megabytes), 200)
+        self.expect("growth in MB over the second half", max(megabytes) - max(megabytes[: rounds // 2]), 10)
+        self.expect("delay of the exit in s", delay, 2)
+        self.expect("bytes per launch", path.stat().st_size / LONG_RUN_OPERATIONS, 100)
+
+
+def exit_seconds(worker: Worker) -> float:
+    start = time.monotonic()
+    worker.finish()
+    return time.monotonic() - start
+
+
+def main() -> int:
+    bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="+", choices=["launches", "torch", "long"])
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--nsys", default=shutil.which("nsys") or max(bundled, default="nsys"))
+    parser.add_argument("--copies", type=int, default=3, help="processes for each tool")
+    parser.add_argument("--rounds", type=int, default=8, help="for each process")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
+        bench = Bench(arguments.build.resolve(), arguments.nsys, Path(scratch), cleanup)
+        for part in arguments.part:
+            if part == "launches":
+                for threads in LAUNCHES_PER_ROUND:
+                    bench.launch_cost(threads, arguments.copies, arguments.rounds)
+                    cleanup.close()
+            elif part == "torch":
+                bench.torch_cost(arguments.copies, arguments.rounds)
+            else:
+                bench.long_run()
+            cleanup.close()
+    return int(bench.missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
