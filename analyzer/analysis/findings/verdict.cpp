@@ -86,9 +86,13 @@ class Judge {
     }};
     Verdict verdict{
         static_cast<Bound>(std::max_element(shares.values.begin(), shares.values.end()) - shares.values.begin())};
+    // Launches and host work are both the host's time, and may bound the program together.
+    if (shares[Bound::Launches] + shares[Bound::HostWork] > shares[verdict.bound]) {
+      verdict.bound = shares[Bound::Launches] > shares[Bound::HostWork] ? Bound::Launches : Bound::HostWork;
+    }
     verdict.summary = statement(verdict.bound, shares[verdict.bound]);
     verdict.summary.text = format("Bound by {}", verdict.summary.text);
-    for (const Bound other : {Bound::HostWork, Bound::Collectives}) {
+    for (const Bound other : {Bound::HostWork, Bound::Launches, Bound::Collectives}) {
       if (other == verdict.bound || shares[other] < kDominant) continue;
       verdict.reasons.push_back(statement(other, shares[other]));
       verdict.reasons.back().text = format("Also slowed by {}", verdict.reasons.back().text);

@@ -100,7 +100,8 @@ Advice advise_graph(const Graph& graph, const Instance& worst) {
     if (graph.calls.thread[call] != graph.calls.thread[worst.call]) continue;
     for (const Index op : graph.order.ops_of(call)) durations.push_back(graph.ops.duration(op));
   }
-  const auto count = static_cast<double>(std::max<std::size_t>(1, durations.size()));
+  const double each = static_cast<double>(worst.when.length()) / static_cast<double>(std::max<std::size_t>(1, durations.size()));
+const auto typical = static_cast<double>(median(durations));
   return {
       "Capture these launches in a CUDA graph",
       format("From {} on, the thread issues {} in a row at {} each, and the typical one runs for only {}. The GPU "

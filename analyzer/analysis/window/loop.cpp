@@ -11,6 +11,8 @@ namespace {
 
 constexpr double kRangeCoverage = 0.6;
 constexpr std::size_t kRangesTried = 16;
+constexpr std::size_t kMostBatchesInAStep = 32;
+constexpr Index kCallsInFlight = 64;
 
 bool explicit_wait(const Graph& graph, Index call) {
   return is_sync(graph.process.api_kind(call)) || graph.host.blocks[call] == Blocks::OnCovered;
@@ -78,16 +80,27 @@ Interval pause_between(const Graph& graph, Index before, Index after) {
   return longest;
 }
 
-std::vector<Interval> repeating_launches(const Graph& graph) {
-  const std::vector<Token> tokens = tokens_of(graph, driving_thread(graph));
-  const std::vector<Index> cuts = find_repetitions(tokens);
+/// Threads that meet after each round finish it at different times, so it ends when none of them is in a call.
+Interval quietest_part(const Graph& graph, Index before, Interval pause) {
+  Time busy_until = pause.start;
+  std::optional<Interval> longest;
+  for (Index call = before - std::min(before, kCallsInFlight); call < graph.calls.size() && graph.calls.start[call] <= pause.end; ++call) {
+    if (is_query(graph.process.api_kind(call))) continue;
+    const Interval quiet{busy_until, graph.calls.start[call]};
+    if (quiet.length() > 0 && (!longest || quiet.length() > longest->length())) longest = quiet;
+    busy_until = std::max(busy_until, graph.calls.end[call]);
+  }
+  return longest.value_or(pause);
+}
+
+std::vector<Interval> issues_between(const Graph& graph, const std::vector<Token>& tokens, const std::vector<Index>& cuts) {
   std::vector<Interval> issues;
   Time begin = cuts.empty() ? 0 : graph.calls.start[tokens[cuts.front()].call];
   for (std::size_t row = 1; row < cuts.size(); ++row) {
     const Index last = tokens[cuts[row] - 1].call;
     const Time end = graph.calls.end[last];
     const Interval pause =
-        row + 1 < cuts.size() ? pause_between(graph, last, tokens[cuts[row]].call) : Interval{end, end};
+        row + 1 < cuts.size() ? quietest_part(graph, last, pause_between(graph, last, tokens[cuts[row]].call)) : Interval{end, end};
     if (pause.start > begin) issues.push_back({begin, pause.start});
     begin = std::max(begin, pause.end);
   }
@@ -135,7 +148,9 @@ std::vector<Interval> instances_on_main_thread(const model::Process& process, mo
 }
 
 Loop find_loop(const Graph& graph) {
-  Loop loop{.issues = repeating_launches(graph)};
+  const std::vector<Token> tokens = tokens_of(graph, driving_thread(graph));
+  const Repetitions found = find_repetitions(tokens);
+  Loop loop{.issues = issues_between(graph, tokens, found.cuts)};
   const std::size_t repetitions = loop.issues.size();
   const double needed = kRangeCoverage * (repetitions == 0 ? 1 : issued_share(graph, loop.issues));
 
@@ -154,6 +169,8 @@ Loop find_loop(const Graph& graph) {
     if (instances.size() < (repetitions == 0 ? 2 : 3)) continue;
     // Warm-up iterations differ and the last may be cut short, so the launches can show a few too few.
     if (repetitions != 0 && instances.size() > repetitions + std::max<std::size_t>(3, repetitions / 4)) continue;
+    // A range round many iterations that each read their results is an epoch, and their syncs still close them.
+    if (found.read_results && repetitions > kMostBatchesInAStep * instances.size()) continue;
     const double share = issued_share(graph, instances);
     const bool inner = repetitions != 0 && instances.size() > loop.issues.size() && share >= 0.95 * covered;
     if (share < needed || (!loop.name.empty() && !inner && share <= 1.05 * covered)) continue;

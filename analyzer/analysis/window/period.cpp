@@ -160,11 +160,11 @@ const Cut* choose_cut(const std::vector<Cut>& cuts) {
 
 }  // namespace
 
-std::vector<Index> find_repetitions(const std::vector<Token>& tokens) {
+Repetitions find_repetitions(const std::vector<Token>& tokens) {
   const Sequence sequence(tokens);
   const std::vector<Cut> cuts = sequence.cuts();
   const Cut* cut = choose_cut(cuts);
-  return cut == nullptr ? std::vector<Index>{} : sequence.boundaries(*cut);
+  return cut == nullptr ? Repetitions{} : Repetitions{sequence.boundaries(*cut), cut->syncs && cut->downloads};
 }
 
 }  // namespace whywait::analysis

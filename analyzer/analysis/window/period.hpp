@@ -16,8 +16,12 @@ struct Token {
   bool download = false;
 };
 
-/// Where in the sequence each repetition begins, and where the last ends. Empty if it does not repeat.
-std::vector<Index> find_repetitions(const std::vector<Token>& tokens);
+struct Repetitions {
+  std::vector<Index> cuts;  // Where in the sequence each begins, and where the last ends. Empty if it does not repeat.
+  bool read_results = false;  // Each downloads something and waits.
+};
+
+Repetitions find_repetitions(const std::vector<Token>& tokens);
 
 /// Spreads a value's bits, so that sums of hashes tell multisets apart.
 constexpr std::uint64_t scramble(std::uint64_t value) {
