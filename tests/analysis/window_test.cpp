@@ -75,6 +75,32 @@ TEST(Iterations, ASyncAfterEveryKernelDoesNotMakeEachAnIteration) {
   EXPECT_EQ(analysis::analyze(gpu.finish(), {}).iterations.value().spans.size(), 6);
 }
 
+TEST(Iterations, AnEpochsRangeDoesNotMakeItsStepsSyncsDroppable) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  for (int epoch = 0; epoch < 4; ++epoch) {
+    const Time start = gpu.now();
+    for (int step = 0; step < 60; ++step) {
+      serve(gpu, stream);
+      gpu.host(500 * kUs);
+    }
+    gpu.range("epoch", start);
+  }
+  const auto result = analysis::analyze(gpu.finish(), {});
+  EXPECT_EQ(result.iterations.value().spans.size(), 240);
+  EXPECT_TRUE(result.findings.empty());
+}
+
+TEST(Iterations, AFirstOneThatLoadsCodeIsStartUpThoughNoSlower) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  gpu.steps(6, [&](int step) {
+    gpu.kernel(1, stream, "work", 2 * kMs);
+    if (step == 0) gpu.call(2, "cuModuleLoadData", model::ApiKind::ModuleLoad, kMs);
+  });
+  EXPECT_EQ(analysis::analyze(gpu.finish(), {"step"}).range_count, 5);
+}
+
 TEST(Iterations, ALongTraceIsSampledAndPredictsTheSame) {
   const auto gain_share = [](int steps, double& sampled) {
     SimulatedGpu gpu;

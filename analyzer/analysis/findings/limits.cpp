@@ -9,6 +9,7 @@
 namespace whywait::analysis {
 namespace {
 
+constexpr double kMuchAnchored = 0.1;
 constexpr double kContended = 0.1;  // The share of issuing calls that overlap another thread's.
 
 void name_unfinished(const Graph& graph, Result& result) {
@@ -137,6 +138,12 @@ void state_limits(const Graph& graph, const Window& window, const Replay& replay
     result.limits.emplace_back(
         "The PyTorch profiler's cost per operator is not known and is left in, so host work, launch overhead and what "
         "a graph gains are overstated.");
+  }
+  if (result.replay.anchored > kMuchAnchored) {
+    result.limits.push_back(format(
+        "For {} of the time ready work waits for something that is not in the trace, most often another process on the "
+        "same GPU or operations that were not recorded. No fix shrinks those waits, so gains are understated.",
+        percent_text(result.replay.anchored)));
   }
   if (result.replay.error > kWorstReplayError) {
     result.limits.push_back(

@@ -78,8 +78,9 @@ class Predictor {
   void add_findings(bool previews) {
     std::vector<std::size_t> order(plan_.moves.size());
     for (std::size_t move = 0; move < order.size(); ++move) order[move] = move;
-    
-    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return plan_.moves[a].gain() > plan_.moves[b].gain(); });
+
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::size_t a, std::size_t b) { return plan_.moves[a].gain() > plan_.moves[b].gain(); });
 
     std::vector<Choice> before;
     std::vector<int> earlier;
@@ -138,8 +139,8 @@ class Predictor {
         drift(scene);
       };
       // The recording is itself one run among many.
-const double other_run = Assumptions{outlook}.pick(1, 0.97, 1.03);
-const Time gain = scaled(other_run * replay_.run(before, outlook).length - replay_.run(drifted, outlook).length);
+      const double other_run = Assumptions{outlook}.pick(1, 0.97, 1.03);
+      const Time gain = scaled(other_run * replay_.run(before, outlook).length - replay_.run(drifted, outlook).length);
       finding.gain_low_ns = std::clamp<Time>(gain, 0, finding.gain_low_ns);
       finding.gain_high_ns = std::max(finding.gain_high_ns, std::min(gain, finding.gain_ns + finding.predicted_ns));
     }

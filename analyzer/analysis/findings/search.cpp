@@ -84,7 +84,8 @@ class Search {
   /// One choice per fix, and first the one that the move would miss most.
   void put_in_order(Move& move) const {
     std::map<const Fix*, std::vector<Part>> parts;
-    for (const Choice& choice : move.choices) parts[choice.fix].insert(parts[choice.fix].end(), choice.parts.begin(), choice.parts.end());
+    for (const Choice& choice : move.choices)
+      parts[choice.fix].insert(parts[choice.fix].end(), choice.parts.begin(), choice.parts.end());
     move.choices.clear();
     std::map<const Fix*, double> without;
     for (auto& [fix, kept] : parts) {
@@ -93,7 +94,8 @@ class Search {
       if (parts.size() > 1) without[fix] = replay_.run(edit_of(others)).length;
       move.choices.push_back({fix, std::move(kept)});
     }
-    std::stable_sort(move.choices.begin(), move.choices.end(), [&](const Choice& a, const Choice& b) { return without[a.fix] > without[b.fix]; });
+    std::stable_sort(move.choices.begin(), move.choices.end(),
+                     [&](const Choice& a, const Choice& b) { return without[a.fix] > without[b.fix]; });
   }
 
   bool take(std::vector<Choice> choices, double whole, double threshold, bool conditional) {
@@ -114,8 +116,10 @@ class Search {
     current_ = replay_.run(edit_of(taken_));
     Move move{std::move(choices), conditional, before, current_.length};
     // It gains more than a move that beat it before, so that move is what unlocked it.
-    while (!plan_.moves.empty() && plan_.moves.back().conditional == conditional && move.gain() > plan_.moves.back().gain()) {
-      move = {joined(std::move(plan_.moves.back().choices), move.choices), conditional, plan_.moves.back().before, move.after};
+    while (!plan_.moves.empty() && plan_.moves.back().conditional == conditional &&
+           move.gain() > plan_.moves.back().gain()) {
+      move = {joined(std::move(plan_.moves.back().choices), move.choices), conditional, plan_.moves.back().before,
+              move.after};
       plan_.moves.pop_back();
     }
     put_in_order(move);

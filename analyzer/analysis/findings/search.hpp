@@ -21,7 +21,7 @@ struct Move {
   bool conditional = false;
   double before = 0, after = 0;
 
-double gain() const { return before - after; }
+  double gain() const { return before - after; }
 };
 
 struct Plan {

@@ -167,7 +167,7 @@ class Judge {
                      percent),
               id_of(usage_.longest_collective)};
     }
-    const StallGroup* group = bound == Bound::Launches ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
+    const StallGroup* group = bound == Bound::Launches   ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
                               : bound == Bound::HostWork ? worst_of(Cause::HostWork, Cause::HostWork)
                                                          : worst_of(Cause::HostSync, Cause::Unknown);
     std::string text =

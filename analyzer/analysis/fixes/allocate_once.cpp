@@ -109,10 +109,13 @@ void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes) 
   Keys seen, repeated;
   const Interval steady = evidence.window.steady_part().hull();
   const std::vector<Stretch>& iterations = evidence.window.iterations;
-  const Time settled = iterations.size() < 3 ? steady.start : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
+  const Time settled = iterations.size() < 3
+                           ? steady.start
+                           : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
   for (Index call = first_call_from(graph.process, steady.start);
        call < graph.calls.size() && graph.calls.start[call] < steady.end; ++call) {
-    if (allocates(graph, call) && !seen.insert(site_key(graph.process, call)).second && graph.calls.start[call] >= settled)
+    if (allocates(graph, call) && !seen.insert(site_key(graph.process, call)).second &&
+        graph.calls.start[call] >= settled)
       repeated.insert(site_key(graph.process, call));
   }
   PartList parts(graph);

@@ -57,11 +57,12 @@ std::vector<Run> launch_bound_runs(const Graph& graph, const Scene& scene) {
     if (op.call == kNone || run_of[op.call] == kNone) continue;
     Run& run = runs[run_of[op.call]];
     ++run.ops;
-    
+
     if (is_kernel(op.kind)) run.kernels.push_back(op.work);
   }
   std::erase_if(runs, [](const Run& run) {
-    return run.kernels.size() < kFewestKernels || quantile(run.kernels, 0.7) > kShortKernel * run.host / static_cast<double>(run.ops);
+    return run.kernels.size() < kFewestKernels ||
+           quantile(run.kernels, 0.7) > kShortKernel * run.host / static_cast<double>(run.ops);
   });
   return runs;
 }
@@ -100,15 +101,15 @@ Advice advise_graph(const Graph& graph, const Instance& worst) {
     if (graph.calls.thread[call] != graph.calls.thread[worst.call]) continue;
     for (const Index op : graph.order.ops_of(call)) durations.push_back(graph.ops.duration(op));
   }
-  const double each = static_cast<double>(worst.when.length()) / static_cast<double>(std::max<std::size_t>(1, durations.size()));
-const auto typical = static_cast<double>(median(durations));
+  const double each =
+      static_cast<double>(worst.when.length()) / static_cast<double>(std::max<std::size_t>(1, durations.size()));
+  const auto typical = static_cast<double>(median(durations));
   return {
       "Capture these launches in a CUDA graph",
-      format("From {} on, the thread issues {} in a row at {} each, and the typical one runs for only {}. The GPU "
-             "finishes each before the next arrives, so more "
-             "streams cannot help.",
-             describe_op(graph.process, worst.blocker), count_text(durations.size(), "operation"),
-             duration_text(worst.when.length() / count), duration_text(median(durations))),
+      format("From {} on, the thread issues {} in a row at {} each, and the typical one runs for only {}.{}",
+             describe_op(graph.process, worst.blocker), count_text(durations.size(), "operation"), duration_text(each),
+             duration_text(typical),
+             typical < each ? " The GPU finishes it before the next arrives, so more streams cannot help." : ""),
       snippet(
           graph, worst.call,
           {"cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);  // "
@@ -134,7 +135,7 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
     whole += scene.weight * static_cast<double>(scene.span.length());
     for (const Run& run : launch_bound_runs(graph, scene)) {
       ++runs;
-issuing += scene.weight * run.host;
+      issuing += scene.weight * run.host;
       Instance instance{{graph.calls.start[scene.calls[run.calls.front()].call],
                          graph.calls.end[scene.calls[run.calls.back()].call]}};
       for (const Index row : run.calls) {

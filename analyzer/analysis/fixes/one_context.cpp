@@ -10,7 +10,8 @@ namespace {
 
 void share_context(const Graph& graph, Scene& scene) {
   scene.one_context = true;
-std::erase_if(scene.ties, [&](const Tie& tie) { return tie.kind == TieKind::Turn && uses_sms(scene.ops[tie.to].kind); });
+  std::erase_if(scene.ties,
+                [&](const Tie& tie) { return tie.kind == TieKind::Turn && uses_sms(scene.ops[tie.to].kind); });
   for (SceneOp& op : scene.ops) {
     if (graph.waits[op.op].held == Cause::ContextSwitch) op.staging = 0;
   }

@@ -89,7 +89,9 @@ void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates
     edits.unblock(op.call);
   }
   edits.finish();
-  std::erase_if(scene.ties, [&](const Tie& tie) { return tie.kind == TieKind::Turn && is_transfer(scene.ops[tie.to].kind) && !scene.ops[tie.to].pageable; });
+  std::erase_if(scene.ties, [&](const Tie& tie) {
+    return tie.kind == TieKind::Turn && is_transfer(scene.ops[tie.to].kind) && !scene.ops[tie.to].pageable;
+  });
   for (Index row = 0; row < scene.ops.size(); ++row) {
     const SceneOp& op = scene.ops[row];
     if (op.call == kNone || !pinned[op.call]) continue;

@@ -58,7 +58,7 @@ enum class TieKind : std::uint8_t {
   Inferred,
   QueueEnd,
   Queue,      // From an operation's start to that of the next in its hardware queue.
-Turn,  // The same, where the driver takes turns between contexts or threads' pageable copies.
+  Turn,       // The same, where the driver takes turns between contexts or threads' pageable copies.
   WaitEnd,    // From an operation's end to a call's return.
   WaitStart,  // From an operation's start to a call's return.
   Handoff,    // From a call's return to the start of another thread's.
@@ -66,7 +66,9 @@ Turn,  // The same, where the driver takes turns between contexts or threads' pa
 };
 
 constexpr bool joins_ops(TieKind kind) { return kind <= TieKind::Turn; }
-constexpr bool from_start(TieKind kind) { return kind == TieKind::Queue || kind == TieKind::Turn || kind == TieKind::WaitStart; }
+constexpr bool from_start(TieKind kind) {
+  return kind == TieKind::Queue || kind == TieKind::Turn || kind == TieKind::WaitStart;
+}
 constexpr bool blocks_call(TieKind kind) { return kind == TieKind::WaitEnd || kind == TieKind::WaitStart; }
 
 struct Tie {

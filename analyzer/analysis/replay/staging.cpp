@@ -126,7 +126,8 @@ class OpStager {
     if (held && wait.held == Cause::SharedChannel) after_end(wait.holder, TieKind::QueueEnd, kNone);
     if (held && wait.held == Cause::SharedChannel && scene_.find_op(wait.holder) != kNone)
       scene_.ties.back().lag = static_cast<float>(rest);
-    if (held && (staged.pageable || wait.held == Cause::ContextSwitch)) tie(wait.holder, ops_.start[wait.holder], 0, TieKind::Turn, kNone);
+    if (held && (staged.pageable || wait.held == Cause::ContextSwitch))
+      tie(wait.holder, ops_.start[wait.holder], 0, TieKind::Turn, kNone);
     const Index outside = held ? wait.holder : wait.ahead;
     if (outside != kNone && scene_.find_op(outside) == kNone) {
       staged.release = static_cast<double>(ops_.start[op] - scene_.issue.start) - staged.anchored - staged.staging;

@@ -84,7 +84,8 @@ Interval pause_between(const Graph& graph, Index before, Index after) {
 Interval quietest_part(const Graph& graph, Index before, Interval pause) {
   Time busy_until = pause.start;
   std::optional<Interval> longest;
-  for (Index call = before - std::min(before, kCallsInFlight); call < graph.calls.size() && graph.calls.start[call] <= pause.end; ++call) {
+  for (Index call = before - std::min(before, kCallsInFlight);
+       call < graph.calls.size() && graph.calls.start[call] <= pause.end; ++call) {
     if (is_query(graph.process.api_kind(call))) continue;
     const Interval quiet{busy_until, graph.calls.start[call]};
     if (quiet.length() > 0 && (!longest || quiet.length() > longest->length())) longest = quiet;
@@ -93,14 +94,16 @@ Interval quietest_part(const Graph& graph, Index before, Interval pause) {
   return longest.value_or(pause);
 }
 
-std::vector<Interval> issues_between(const Graph& graph, const std::vector<Token>& tokens, const std::vector<Index>& cuts) {
+std::vector<Interval> issues_between(const Graph& graph, const std::vector<Token>& tokens,
+                                     const std::vector<Index>& cuts) {
   std::vector<Interval> issues;
   Time begin = cuts.empty() ? 0 : graph.calls.start[tokens[cuts.front()].call];
   for (std::size_t row = 1; row < cuts.size(); ++row) {
     const Index last = tokens[cuts[row] - 1].call;
     const Time end = graph.calls.end[last];
-    const Interval pause =
-        row + 1 < cuts.size() ? quietest_part(graph, last, pause_between(graph, last, tokens[cuts[row]].call)) : Interval{end, end};
+    const Interval pause = row + 1 < cuts.size()
+                               ? quietest_part(graph, last, pause_between(graph, last, tokens[cuts[row]].call))
+                               : Interval{end, end};
     if (pause.start > begin) issues.push_back({begin, pause.start});
     begin = std::max(begin, pause.end);
   }

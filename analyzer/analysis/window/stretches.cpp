@@ -47,14 +47,16 @@ bool first_warms_up(const Graph& graph, std::span<const Stretch> stretches) {
   if (stretches.size() < 3) return false;
   const auto time_in = [&](Cause cause, Interval issue) {
     double total = 0;
-    for (Index call = first_call_from(graph.process, issue.start); call < graph.calls.size() && graph.calls.start[call] < issue.end; ++call) {
+    for (Index call = first_call_from(graph.process, issue.start);
+         call < graph.calls.size() && graph.calls.start[call] < issue.end; ++call) {
       if (graph.host.cause[call] == cause) total += static_cast<double>(graph.calls.duration(call));
     }
     return total;
   };
   const Interval later{stretches[(stretches.size() + 2) / 3].issue.start, stretches.back().issue.end};
   const auto one_off = [&](Cause cause) {
-    return time_in(cause, stretches.front().issue) > kWarmUpShare * stretches.front().span.length() && time_in(cause, later) == 0;
+    return time_in(cause, stretches.front().issue) > kWarmUpShare * stretches.front().span.length() &&
+           time_in(cause, later) == 0;
   };
   return one_off(Cause::ModuleLoad) || one_off(Cause::Allocation);
 }

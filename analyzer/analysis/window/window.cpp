@@ -83,7 +83,9 @@ void drop_warm_up(const Graph& graph, std::vector<Stretch>& iterations) {
   }
   const Time limit = outlier_limit(later);
   std::size_t warm_up = 0;
-  while (warm_up < iterations.size() - later.size() && (iterations[warm_up].span.length() > limit || (warm_up < kMostWarmUps && first_warms_up(graph, std::span(iterations).subspan(warm_up))))) {
+  while (warm_up < iterations.size() - later.size() &&
+         (iterations[warm_up].span.length() > limit ||
+          (warm_up < kMostWarmUps && first_warms_up(graph, std::span(iterations).subspan(warm_up))))) {
     ++warm_up;
   }
   iterations.erase(iterations.begin(), iterations.begin() + static_cast<std::ptrdiff_t>(warm_up));
