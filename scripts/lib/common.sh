@@ -1,0 +1,29 @@
+# Sourced by every script: stops at the first error and works from the root of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+# shellcheck disable=SC2034
+deps=$PWD/.deps
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+say() { printf '%s\n' "$*" >&2; }
+fail() { say "error: $*" && exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# configure DIRECTORY cmake-argument...: a new directory gets Ninja and a unity build; an old one keeps its own choices.
+configure() {
+  local directory=$1 defaults=()
+  shift
+  if [[ ! -f $directory/CMakeCache.txt ]]; then
+    defaults=(-DCMAKE_UNITY_BUILD=ON)
+    if have ninja; then defaults+=(-G Ninja); fi
+  fi
+  cmake -S . -B "$directory" "${defaults[@]}" "$@"
+}
+
+# run_tests DIRECTORY ctest-argument...: many tests mostly sleep, so two run on each core.
+run_tests() {
+  ctest --test-dir "$@" --parallel "$((2 * CMAKE_BUILD_PARALLEL_LEVEL))" --output-on-failure --no-tests=error
+}
+
+source scripts/lib/packages.sh
