@@ -5,6 +5,7 @@ option(WHYWAIT_RECORDER "Build the recorder, probe and samples where a CUDA tool
 option(WHYWAIT_SAMPLES "Build the samples (needs nvcc)" ON)
 option(WHYWAIT_TESTS "Build the tests and benchmarks" OFF)
 option(WHYWAIT_WERROR "Treat warnings as errors" OFF)
+set(WHYWAIT_CUDA_HEADERS "" CACHE STRING "Directories of CUDA, CUPTI and NVTX headers, to use instead of a toolkit")
 set(WHYWAIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 # A unity build is several times quicker from scratch and slower after an edit, and those who edit build the tests.
 if(NOT WHYWAIT_TESTS)

@@ -2,7 +2,6 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-# shellcheck disable=SC2034
 deps=$PWD/.deps
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
@@ -24,6 +23,17 @@ configure() {
 # run_tests DIRECTORY ctest-argument...: many tests mostly sleep, so two run on each core.
 run_tests() {
   ctest --test-dir "$@" --parallel "$((2 * CMAKE_BUILD_PARALLEL_LEVEL))" --output-on-failure --no-tests=error
+}
+
+# run_checks "every name" chosen-name...: calls check_NAME for those chosen, or for all.
+run_checks() {
+  local all=$1 name
+  shift
+  for name in ${*:-$all}; do
+    [[ " $all " == *" $name "* ]] || fail "there is no check named $name, only: $all"
+    say "Checking: $name"
+    "check_$name"
+  done
 }
 
 source scripts/lib/packages.sh

@@ -1,8 +1,8 @@
 # Installs what is missing: from apt with root or sudo, otherwise from conda-forge into .deps/.
 
-build_packages=(g++ cmake ninja-build libfmt-dev libspdlog-dev libcli11-dev rapidjson-dev libsqlite3-dev zlib1g-dev
-  libdw-dev libelf-dev liblzma-dev libbz2-dev libzstd-dev)
-# shellcheck disable=SC2034
+library_packages=(libfmt-dev libspdlog-dev libcli11-dev rapidjson-dev libsqlite3-dev zlib1g-dev libdw-dev libelf-dev
+  liblzma-dev libbz2-dev libzstd-dev)
+build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev binutils python3 libopenmpi-dev openmpi-bin)
 
 # apt_install package...: fails if one is missing and cannot be installed. Asks for no password if none is missing.
@@ -41,8 +41,30 @@ conda_prefix() {
   echo "$*" >"$prefix/.packages"
 }
 
+# Makes environment.yml's environment, whose tools and libraries alone are then used. Activating it would also add
+# conda's compiler flags and tie the binaries to its directory.
+use_conda_environment() {
+  local prefix=$deps/conda packages
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - //p' environment.yml)
+  conda_prefix conda "${packages[@]}"
+  export PATH=$prefix/bin:$PATH CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
+  export CUDAHOSTCXX=$CXX CUDAToolkit_ROOT=$prefix CMAKE_PREFIX_PATH=$prefix:$prefix/targets/x86_64-linux
+  unset CPATH LIBRARY_PATH CFLAGS CXXFLAGS LDFLAGS
+}
+
 # prepare_build package...: provides a compiler and the libraries, and with apt these packages too.
-prepare_build() { need_packages "${build_packages[@]}" "$@"; }
+prepare_build() {
+  # A build directory cannot change compilers, so the first choice stands.
+  if [[ ${WHYWAIT_PACKAGES:-} != conda ]] && ! grep -qsF "$deps/conda/" build/CMakeCache.txt; then
+    if apt_install "${build_packages[@]}" "$@"; then return; fi
+    conda_program >/dev/null ||
+      fail "the libraries cannot be installed: that needs apt with root or sudo, or micromamba, mamba or conda on PATH"
+  fi
+  use_conda_environment
+  # conda-forge's last static SQLite, which cannot share an environment with today's packages.
+  conda_prefix sqlite --no-deps sqlite=3.32.3=hcee41ef_0
+  CMAKE_PREFIX_PATH=$deps/sqlite:$CMAKE_PREFIX_PATH
+}
 
 # Points the tests at whatever scripts/install-guests has installed.
 use_guests() {
