@@ -9,6 +9,17 @@ auto first_ending_from(const std::vector<Interval>& parts, Time moment) {
   return std::partition_point(parts.begin(), parts.end(), [&](const Interval& part) { return part.end < moment; });
 }
 
+/// Visits the overlap of each pair of parts that might have one. It is negative where they have none.
+template <typename Visit>
+void for_each_common(const IntervalSet& first, const IntervalSet& second, Visit visit) {
+  auto a = first.parts().begin();
+  auto b = second.parts().begin();
+  while (a != first.parts().end() && b != second.parts().end()) {
+    visit(Interval{std::max(a->start, b->start), std::min(a->end, b->end)});
+    ++(a->end < b->end ? a : b);
+  }
+}
+
 }  // namespace
 
 IntervalSet::IntervalSet(std::vector<Interval> intervals) {
@@ -46,6 +57,13 @@ bool IntervalSet::touches(Interval interval) const {
   return part != parts_.end() && part->start + has_length <= interval.end;
 }
 
+void Coverage::append(Interval interval) {
+  interval.start = std::max(interval.start, reached_);
+  if (interval.length() <= 0) return;
+  length_ += set_->within(interval);
+  reached_ = interval.end;
+}
+
 IntervalSet unite(const IntervalSet& first, const IntervalSet& second) {
   IntervalSet both;
   auto other = second.parts().begin();
@@ -59,13 +77,14 @@ IntervalSet unite(const IntervalSet& first, const IntervalSet& second) {
 
 IntervalSet intersect(const IntervalSet& first, const IntervalSet& second) {
   IntervalSet common;
-  auto a = first.parts().begin();
-  auto b = second.parts().begin();
-  while (a != first.parts().end() && b != second.parts().end()) {
-    common.append({std::max(a->start, b->start), std::min(a->end, b->end)});
-    ++(a->end < b->end ? a : b);
-  }
+  for_each_common(first, second, [&](Interval part) { common.append(part); });
   return common;
+}
+
+Time common_length(const IntervalSet& first, const IntervalSet& second) {
+  Time total = 0;
+  for_each_common(first, second, [&](Interval part) { total += std::max<Time>(0, part.length()); });
+  return total;
 }
 
 IntervalSet subtract(const IntervalSet& from, const IntervalSet& removed) {

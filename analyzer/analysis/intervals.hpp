@@ -29,8 +29,25 @@ class IntervalSet {
   std::vector<Interval> parts_;
 };
 
+/// Measures how much of a set some intervals cover, without keeping them.
+class Coverage {
+ public:
+  explicit Coverage(const IntervalSet& set) : set_(&set) {}
+
+  /// Adds an interval that starts no earlier than the last one added.
+  void append(Interval interval);
+  Time length() const { return length_; }
+
+ private:
+  const IntervalSet* set_;
+  Time reached_ = -model::kMaxTime;
+  Time length_ = 0;
+};
+
 IntervalSet unite(const IntervalSet& first, const IntervalSet& second);
 IntervalSet intersect(const IntervalSet& first, const IntervalSet& second);
+/// The length of the intersection, without building it.
+Time common_length(const IntervalSet& first, const IntervalSet& second);
 IntervalSet subtract(const IntervalSet& from, const IntervalSet& removed);
 
 }  // namespace whywait::analysis

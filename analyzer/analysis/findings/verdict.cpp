@@ -26,8 +26,8 @@ struct Usage {
 Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
   const auto& ops = graph.ops;
   Usage usage{.length = static_cast<double>(part.length())};
-  IntervalSet any, compute, collectives;
-  std::array<IntervalSet, kEnginesPerDevice> engines;
+  Coverage any(part), compute(part), kernels(part);
+  std::vector engines(kEnginesPerDevice, Coverage(part));
   std::array<Index, kEnginesPerDevice> longest{kNone, kNone, kNone};
   const auto keep_longest = [&](Index& known, Index op) {
     if (known == kNone || ops.duration(op) > ops.duration(known)) known = op;
@@ -37,23 +37,23 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
     if (ops.end[op] <= hull.start || ops.start[op] >= hull.end || graph.process.device_of(op) != device) continue;
     const Interval when{ops.start[op], ops.end[op]};
     any.append(when);
+    if (is_kernel(ops.kind[op])) kernels.append(when);
     if (ops.kind[op] == OpKind::Compute) {
       compute.append(when);
       usage.filled += graph.geometry.of(op).sms * static_cast<double>(part.within(when));
       keep_longest(usage.longest_kernel, op);
     } else if (ops.kind[op] == OpKind::Collective) {
-      collectives.append(when);
       keep_longest(usage.longest_collective, op);
     } else if (is_transfer(ops.kind[op])) {
       engines[engine_of(graph.process, op) % kEnginesPerDevice].append(when);
       keep_longest(longest[engine_of(graph.process, op) % kEnginesPerDevice], op);
     }
   }
-  const auto share = [&](const IntervalSet& set) { return share_of(intersect(set, part).length(), usage.length); };
+  const auto share = [&](const Coverage& covered) { return share_of(covered.length(), usage.length); };
   usage.busy = share(any);
   usage.compute = share(compute);
   usage.filled = share_of(usage.filled, usage.compute * usage.length);
-  usage.exposed_collectives = share(subtract(collectives, compute));
+  usage.exposed_collectives = share_of(kernels.length() - compute.length(), usage.length);
   for (Index engine = 0; engine < kEnginesPerDevice; ++engine) {
     if (share(engines[engine]) > usage.engine)
       usage.engine = share(engines[engine]), usage.longest_copy = longest[engine];

@@ -12,8 +12,8 @@ constexpr std::size_t kTopKernels = 10;
 
 struct Activity {
   EnumArray<OpKind, IntervalSet, model::kOpKinds> by_kind;
-  IntervalSet any, two_kernels;
-  std::vector<IntervalSet> by_stream;
+  Coverage any, two_kernels;
+  std::vector<Coverage> by_stream;
   std::vector<std::uint64_t> stream_ops;
   std::vector<KernelSummary> by_name;
   double kernel_time = 0;
@@ -23,7 +23,9 @@ struct Activity {
 
 Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
   const auto& ops = graph.ops;
-  Activity seen{.by_stream = std::vector<IntervalSet>(graph.process.streams.size()),
+  Activity seen{.any = Coverage(window),
+                .two_kernels = Coverage(window),
+                .by_stream = std::vector(graph.process.streams.size(), Coverage(window)),
                 .stream_ops = std::vector<std::uint64_t>(graph.process.streams.size()),
                 .by_name = std::vector<KernelSummary>(graph.process.strings.size())};
   Time kernels_reach = -model::kMaxTime;
@@ -54,7 +56,9 @@ Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& dev
   }
   const Interval hull = window.hull();
   device.span_ns = std::max<Time>(0, std::min(span.end, hull.end) - std::max(span.start, hull.start));
-  for (IntervalSet& set : seen.by_kind.values) set = intersect(set, window);
+  for (IntervalSet& set : seen.by_kind.values) {
+    if (window.within(set.hull()) < set.hull().length()) set = intersect(set, window);
+  }
   return seen;
 }
 
@@ -67,13 +71,13 @@ Overlap overlap(Time ns, double hidden, double whole, double most, const char* l
 }
 
 Overlap behind_compute(const IntervalSet& work, const IntervalSet& compute, bool able, const char* limit) {
-  const Time both = intersect(work, compute).length();
+  const Time both = common_length(work, compute);
   return overlap(both, both, work.length(), able ? compute.length() : 0, able ? limit : "no copy engine");
 }
 
 Overlap between_directions(const Activity& seen, const model::Device& device) {
   const IntervalSet &up = seen.by_kind[OpKind::H2D], &down = seen.by_kind[OpKind::D2H];
-  const Time both = intersect(up, down).length();
+  const Time both = common_length(up, down);
   const double whole = 1.0 * up.length() + down.length(), shorter = std::min(up.length(), down.length());
   if (device.copy_engines.value_or(2) < 2) return overlap(both, 2.0 * both, whole, 0, "one copy engine");
   if (device.measured && !device.measured->directions_overlap) {
@@ -83,8 +87,8 @@ Overlap between_directions(const Activity& seen, const model::Device& device) {
                  up.length() < down.length() ? "less upload than download" : "less download than upload");
 }
 
-Overlap between_kernels(const Activity& seen, const IntervalSet& window, const model::Device& device) {
-  const Time both = intersect(seen.two_kernels, window).length();
+Overlap between_kernels(const Activity& seen, const model::Device& device) {
+  const Time both = seen.two_kernels.length();
   const double whole = seen.by_kind[OpKind::Compute].length();
   if (!device.concurrent_kernels.value_or(true)) return overlap(both, both, whole, 0, "no concurrent kernels");
   // Kernels with room pair up, which also shortens the time in which any kernel runs.
@@ -95,7 +99,7 @@ Overlap between_kernels(const Activity& seen, const IntervalSet& window, const m
   return result;
 }
 
-void list_streams(const Graph& graph, const Activity& seen, const IntervalSet& window, DeviceResult& device) {
+void list_streams(const Graph& graph, const Activity& seen, DeviceResult& device) {
   for (Index stream = 0; stream < seen.by_stream.size(); ++stream) {
     if (seen.stream_ops[stream] == 0) continue;
     device.streams.push_back({.stream = stream,
@@ -103,7 +107,7 @@ void list_streams(const Graph& graph, const Activity& seen, const IntervalSet& w
                               .label = stream_label(graph.process, stream),
                               .priority = graph.process.streams[stream].priority,
                               .operations = seen.stream_ops[stream],
-                              .busy_ns = intersect(seen.by_stream[stream], window).length()});
+                              .busy_ns = seen.by_stream[stream].length()});
   }
   std::sort(device.streams.begin(), device.streams.end(), [](const StreamSummary& a, const StreamSummary& b) {
     return std::pair(-a.busy_ns, a.id) < std::pair(-b.busy_ns, b.id);
@@ -127,7 +131,7 @@ void list_kernels(const Graph& graph, Activity& seen, DeviceResult& device) {
 
 void measure_occupancy(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
   Activity seen = gather(graph, window, device);
-  device.busy_ns = intersect(seen.any, window).length();
+  device.busy_ns = seen.any.length();
   for (std::size_t kind = 0; kind < model::kOpKinds; ++kind)
     device.union_ns.values[kind] = seen.by_kind.values[kind].length();
 
@@ -142,8 +146,8 @@ void measure_occupancy(const Graph& graph, const IntervalSet& window, DeviceResu
   device.overlap[Pairing::CollectiveCompute] =
       behind_compute(seen.by_kind[OpKind::Collective], compute, true, "less compute than collectives");
   device.overlap[Pairing::H2dD2h] = between_directions(seen, device.properties);
-  device.overlap[Pairing::ComputeCompute] = between_kernels(seen, window, device.properties);
-  list_streams(graph, seen, window, device);
+  device.overlap[Pairing::ComputeCompute] = between_kernels(seen, device.properties);
+  list_streams(graph, seen, device);
   list_kernels(graph, seen, device);
 }
 

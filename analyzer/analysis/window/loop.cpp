@@ -21,6 +21,7 @@ bool explicit_wait(const Graph& graph, Index call) {
 /// Streams and sizes are left out of a token: they rotate and vary between iterations that are alike.
 std::vector<Token> tokens_of(const Graph& graph, Index thread) {
   std::vector<Token> tokens;
+  tokens.reserve(graph.calls.size());
   for (Index call = 0; call < graph.calls.size(); ++call) {
     if (thread != kNone && graph.calls.thread[call] != thread) continue;
     const Index op = graph.order.op_of(call);
