@@ -45,6 +45,18 @@ bool named_like_a_trace(std::filesystem::path path) {
   return name.ends_with(".sqlite") || name.ends_with(".json.gz") || name.ends_with(".trace.json");
 }
 
+/// mpirun may start CUDA itself, and then leaves an empty trace that is not a run. Any other empty trace stays one, or
+/// an older run would be taken for the newest.
+void drop_launchers(std::vector<TraceFile>& files) {
+  std::set<std::string> with_tasks;
+  for (const TraceFile& file : files) {
+    if (!file.invocation.empty() && file.run != file.invocation) with_tasks.insert(file.invocation);
+  }
+  std::erase_if(files, [&](const TraceFile& file) {
+    return file.idle && file.run == file.invocation && with_tasks.contains(file.invocation);
+  });
+}
+
 std::vector<TraceFile> describe_directory(const std::string& directory, std::vector<std::string>& skipped) {
   std::vector<std::filesystem::path> paths;
   with_file_name(directory, [&] { paths.assign(std::filesystem::directory_iterator(directory), {}); });
@@ -61,6 +73,7 @@ std::vector<TraceFile> describe_directory(const std::string& directory, std::vec
       if (named_like_a_trace(path) || name.ends_with(".json")) skipped.emplace_back(error.what());
     }
   }
+  drop_launchers(files);
   return files;
 }
 

@@ -13,8 +13,10 @@ struct TraceFile {
   std::string path;
   model::Source source = model::Source::Native;
   std::uint64_t bytes = 0;
-  std::string run;  // Empty for Nsight Systems and Kineto, whose files do not name their run.
+  std::string run;         // Empty for Nsight Systems and Kineto, whose files do not name their run.
+  std::string invocation;  // Shared by a launcher and its tasks on one host, although their runs differ.
   std::string label;
+  bool idle = false;  // Known to hold no GPU operation.
   std::optional<int> rank;
   std::optional<int> world_size;
   std::int64_t started_ns = 0;  // Unix time; the file's modification time where the trace does not tell.
@@ -39,8 +41,8 @@ struct Found {
   std::vector<std::string> skipped;
 };
 
-/// Looks at a file, or at the files directly in a directory. Imported files of one source form one run when each has
-/// a rank of its own; otherwise each is a run. Throws model::InputError when there is no trace.
+/// Looks at a file, or at the files directly in a directory. Imported files with a rank form runs of one file for each
+/// rank; one without a rank is a run alone. Throws model::InputError when there is no trace.
 Found find_traces(const std::string& path);
 
 }  // namespace whywait::import

@@ -70,6 +70,20 @@ TEST_F(Files, GroupRecordingsIntoRunsNewestFirst) {
   EXPECT_EQ(found.runs[1].id, "old");
 }
 
+TEST_F(Files, CountAnEmptyTraceAsARunUnlessItIsALaunchers) {
+  const auto empty = [&](const std::string& id) {
+    native(format("DELETE FROM kernels; DELETE FROM copies; REPLACE INTO process VALUES ('run', '{0}'), ('invocation', "
+                  "'{0}')",
+                  id),
+           id + ".sqlite");
+  };
+  native("INSERT INTO process VALUES ('invocation', 'mpirun')");
+  empty("mpirun");
+  EXPECT_EQ(find_traces(directory).runs.size(), 1);
+  empty("later");
+  EXPECT_EQ(find_traces(directory).runs.size(), 2);
+}
+
 TEST_F(Files, GroupImportedRanksByCycle) {
   auto time = std::filesystem::file_time_type::clock::now();
   const auto add = [&](const char* name, const std::string& info) {

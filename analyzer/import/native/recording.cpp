@@ -103,6 +103,8 @@ void read_health(native::Recording& from, const native::Facts& facts, const std:
 void describe_native(Database& database, TraceFile& file) {
   const native::Facts facts(database);
   file.run = facts.text("run");
+  file.invocation = facts.text("invocation");
+  file.idle = database.rows({"kernels", "copies", "memsets"}) == 0;
   file.label = facts.text("label");
   file.rank = rank_number(facts.number("rank"));
   file.world_size = positive_count(facts.number("world_size"));
