@@ -37,16 +37,18 @@ def run_once(command: list[str]) -> Cost:
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
-def measure(label: str, command: list[str], runs: int) -> Cost:
-    """The median time and the largest memory, printed as a row of the table."""
-    costs = [run_once(command) for _ in range(runs)]
-    cost = Cost(
-        statistics.median(c.seconds for c in costs),
-        statistics.median(c.cpu_seconds for c in costs),
-        max(c.megabytes for c in costs),
-    )
-    print(f"| {label} | {cost.seconds:.2f} s | {cost.cpu_seconds:.2f} s | {cost.megabytes:.0f} MB |", flush=True)
-    return cost
+def measure(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
+    """The median time and the largest memory of each. They take turns, so that a busy spell falls on all alike."""
+    rounds = [{label: run_once(command) for label, command in commands.items()} for _ in range(runs)]
+    costs: dict[str, Cost] = {}
+    for label in commands:
+        cost = costs[label] = Cost(
+            statistics.median(one[label].seconds for one in rounds),
+            statistics.median(one[label].cpu_seconds for one in rounds),
+            max(one[label].megabytes for one in rounds),
+        )
+        print(f"| {label} | {cost.seconds:.2f} s | {cost.cpu_seconds:.2f} s | {cost.megabytes:.0f} MB |", flush=True)
+    return costs
 
 
 def make_inputs(options: argparse.Namespace, directory: Path, millions: int) -> tuple[Path, Path]:
@@ -62,29 +64,30 @@ def make_inputs(options: argparse.Namespace, directory: Path, millions: int) -> 
 def measure_all(options: argparse.Namespace, directory: Path) -> list[tuple[str, float, float]]:
     """Each target as its name, the measured value and the most that it may be."""
 
-    def report(label: str, trace: Path, runs: int) -> Cost:
-        return measure(label, [str(options.build / "bin/whywait"), "report", str(trace)], runs)
+    def report(trace: Path) -> list[str]:
+        return [str(options.build / "bin/whywait"), "report", str(trace)]
+
+    sources = ("Nsight Systems", "simulated whywait trace")
+    commands: dict[str, list[str]] = {}
+    for millions in (1,) if options.skip_large else (1, 10):
+        for source, trace in zip(sources, make_inputs(options, directory, millions)):
+            commands[f"{source}, {millions} million operations"] = report(trace)
+    kineto_file = options.shared / "traces" / KINETO
+    commands["Kineto, 54 MB of JSON"] = report(kineto_file)
+    commands["`gzip -t` on it"] = ["gzip", "-t", str(kineto_file)]
 
     print("| Input | Time | CPU time | Memory |\n|---|---|---|---|")
-    tiled_file, native_file = make_inputs(options, directory, 1)
-    tiled = report("Nsight Systems, 1 million operations", tiled_file, options.runs)
+    costs = measure(commands, options.runs)
+    tiled, native, *large, kineto, gzip = costs.values()
     targets = [("Nsight Systems: memory, MB", tiled.megabytes, 400.0)]
     if options.nsys:
-        peer = measure("the same with `nsys analyze`", [options.nsys, "analyze", str(tiled_file)], 1)
+        analyze = [options.nsys, "analyze", str(make_inputs(options, directory, 1)[0])]
+        (peer,) = measure({"`nsys analyze` on the first": analyze}, 1).values()
         targets.append(("Nsight Systems: time over `nsys analyze`'s", tiled.seconds / peer.seconds, 0.1))
-    native = report("simulated whywait trace, 1 million operations", native_file, options.runs)
-    targets.append(("simulated: time over Nsight Systems'", native.seconds / tiled.seconds, 1.5))
-
-    if not options.skip_large:
-        names = ("Nsight Systems", "simulated whywait trace")
-        for name, small, trace in zip(names, (tiled, native), make_inputs(options, directory, 10)):
-            large = report(f"{name}, 10 million operations", trace, 1)
-            targets.append((f"{name}: time at ten times the size", large.seconds / small.seconds, 12.0))
-            targets.append((f"{name}: memory at ten times the size", large.megabytes / small.megabytes, 10.0))
-
-    kineto_file = options.shared / "traces" / KINETO
-    kineto = report("Kineto, 54 MB of JSON", kineto_file, options.runs)
-    gzip = measure("the same with `gzip -t`", ["gzip", "-t", str(kineto_file)], options.runs)
+    targets.append(("simulated whywait trace: time over Nsight Systems'", native.seconds / tiled.seconds, 1.5))
+    for source, one, ten in zip(sources, (tiled, native), large):
+        targets.append((f"{source}: time at ten times the size", ten.seconds / one.seconds, 12.0))
+        targets.append((f"{source}: memory at ten times the size", ten.megabytes / one.megabytes, 10.0))
     targets.append(("Kineto: time over `gzip -t`'s", kineto.seconds / gzip.seconds, 4.0))
     targets.append(("Kineto: memory, MB", kineto.megabytes, 100.0))
     return targets
@@ -96,10 +99,11 @@ def main() -> int:
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="holds traces/ and tools/")
     parser.add_argument("--nsys", help="the nsys to compare with; without it that comparison is left out")
     parser.add_argument("--inputs", type=Path, help="keep the generated traces here (3 GB), and reuse them")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--skip-large", action="store_true", help="leave out the traces of 10 million operations")
     options = parser.parse_args()
-    for needed in (options.shared / "traces" / KINETO, options.build / "bin/whywait", options.build / "bench/simulate_trace"):
+    programs = (options.build / "bin/whywait", options.build / "bench/simulate_trace")
+    for needed in (options.shared / "traces" / KINETO, *programs):
         if not needed.exists():
             parser.error(f"{needed} is missing")
 
