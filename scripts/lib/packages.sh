@@ -42,7 +42,7 @@ conda_prefix() {
 }
 
 # Makes environment.yml's environment, whose tools and libraries alone are then used. Activating it would also add
-# conda's compiler flags and tie the binaries to its directory.
+# conda's compiler flags.
 use_conda_environment() {
   local prefix=$deps/conda packages
   mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - //p' environment.yml)

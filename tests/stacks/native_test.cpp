@@ -77,6 +77,7 @@ TEST_F(Native, KeepsErrno) {
 }
 
 TEST_F(Native, UnwindsThroughASignalHandler) {
+  if (STACKS_SANITIZED) GTEST_SKIP() << "ThreadSanitizer forbids allocating in a handler, even one that was raised";
   static shapes::Taken taken;
   const auto previous = std::signal(SIGUSR1, [](int) { taken = shapes::take_through(1); });
   std::raise(SIGUSR1);
