@@ -96,14 +96,14 @@ CREATE TABLE event_records (
   correlation INTEGER,
   stream INTEGER,
   event INTEGER,           -- repeats when the event is recorded again
-  link INTEGER             -- unique to this recording of the event; NULL before CUPTI 12.8
+  link INTEGER             -- unique to this recording of the event
 );
 CREATE TABLE syncs (       -- Syncs, stream waits and queries.
   correlation INTEGER,
   kind INTEGER,            -- SyncKind
   context INTEGER,
   stream INTEGER,          -- the one that is synced, queried or made to wait
-  event INTEGER,
+  event INTEGER,           -- NULL if it was not seen being recorded
   link INTEGER             -- event_records.link; where NULL, the event's latest record with a lower correlation
 );
 

@@ -14,31 +14,41 @@ namespace {
 struct Rule {
   std::string_view pattern;  // A final * matches any ending.
   Role role = Role::Plain;
+  Ordering ordering = Ordering::None;
   std::size_t stream_offset = 0;
+  std::size_t event_offset = 0;
 };
 
 // Kernel launches are watched in the driver alone: the runtime's callbacks would add a sixth to the cost of tracing
 // one.
 constexpr Rule kRules[] = {
-    {"cuLaunchKernel", Role::Launch, offsetof(cuLaunchKernel_params, hStream)},
-    {"cuLaunchCooperativeKernel", Role::Launch, offsetof(cuLaunchCooperativeKernel_params, hStream)},
+    {"cuLaunchKernel", Role::Launch, Ordering::None, offsetof(cuLaunchKernel_params, hStream)},
+    {"cuLaunchCooperativeKernel", Role::Launch, Ordering::None, offsetof(cuLaunchCooperativeKernel_params, hStream)},
     {"cuLaunchKernelEx", Role::LaunchEx},
-    {"cuGraphLaunch", Role::StreamWork, offsetof(cuGraphLaunch_params, hStream)},
-    {"cuGraphUpload", Role::StreamWork, offsetof(cuGraphUpload_params, hStream)},
-    {"cuLaunchHostFunc", Role::StreamWork},
-    {"cuStreamAddCallback", Role::StreamWork},
-    {"cuStreamAttachMemAsync", Role::StreamWork},
-    {"cuStreamWaitValue*", Role::StreamWork},
-    {"cuStreamWriteValue*", Role::StreamWork},
-    {"cuStreamBatchMemOp", Role::StreamWork},
-    {"cuMemAllocAsync", Role::StreamWork, offsetof(cuMemAllocAsync_params, hStream)},
-    {"cuMemAllocFromPoolAsync", Role::StreamWork, offsetof(cuMemAllocFromPoolAsync_params, hStream)},
-    {"cuMemFreeAsync", Role::StreamWork, offsetof(cuMemFreeAsync_params, hStream)},
-    {"cuMemPrefetchAsync", Role::StreamWork, offsetof(cuMemPrefetchAsync_params, hStream)},
-    {"cuSignalExternalSemaphoresAsync", Role::StreamWork, offsetof(cuSignalExternalSemaphoresAsync_params, stream)},
-    {"cuWaitExternalSemaphoresAsync", Role::StreamWork, offsetof(cuWaitExternalSemaphoresAsync_params, stream)},
-    {"cuEventRecord*", Role::EventOnStream, offsetof(cuEventRecord_params, hStream)},
-    {"cuStreamWaitEvent", Role::EventOnStream},
+    {"cuGraphLaunch", Role::Plain, Ordering::StreamWork, offsetof(cuGraphLaunch_params, hStream)},
+    {"cuGraphUpload", Role::Plain, Ordering::StreamWork, offsetof(cuGraphUpload_params, hStream)},
+    {"cuLaunchHostFunc", Role::Plain, Ordering::StreamWork},
+    {"cuStreamAddCallback", Role::Plain, Ordering::StreamWork},
+    {"cuStreamAttachMemAsync", Role::Plain, Ordering::StreamWork},
+    {"cuStreamWaitValue*", Role::Plain, Ordering::StreamWork},
+    {"cuStreamWriteValue*", Role::Plain, Ordering::StreamWork},
+    {"cuStreamBatchMemOp", Role::Plain, Ordering::StreamWork},
+    {"cuMemAllocAsync", Role::Plain, Ordering::StreamWork, offsetof(cuMemAllocAsync_params, hStream)},
+    {"cuMemAllocFromPoolAsync", Role::Plain, Ordering::StreamWork, offsetof(cuMemAllocFromPoolAsync_params, hStream)},
+    {"cuMemFreeAsync", Role::Plain, Ordering::StreamWork, offsetof(cuMemFreeAsync_params, hStream)},
+    {"cuMemPrefetchAsync", Role::Plain, Ordering::StreamWork, offsetof(cuMemPrefetchAsync_params, hStream)},
+    {"cuSignalExternalSemaphoresAsync", Role::Plain, Ordering::StreamWork,
+     offsetof(cuSignalExternalSemaphoresAsync_params, stream)},
+    {"cuWaitExternalSemaphoresAsync", Role::Plain, Ordering::StreamWork,
+     offsetof(cuWaitExternalSemaphoresAsync_params, stream)},
+    {"cuEventRecord*", Role::Plain, Ordering::Record, offsetof(cuEventRecord_params, hStream)},
+    {"cuStreamWaitEvent", Role::Plain, Ordering::StreamWaitEvent, 0, offsetof(cuStreamWaitEvent_params, hEvent)},
+    {"cuEventSynchronize", Role::Plain, Ordering::EventSync},
+    {"cuEventQuery", Role::Plain, Ordering::EventSync},
+    {"cuStreamSynchronize", Role::Plain, Ordering::StreamSync},
+    {"cuStreamQuery", Role::Plain, Ordering::StreamSync},
+    {"cuCtxSynchronize", Role::Plain, Ordering::ContextSync},
+    {"cuEventDestroy", Role::DestroyEvent},
     {"cuStreamCreate*", Role::CreateStream},
     {"cuMemAllocManaged", Role::ManagedAlloc},
     {"cuStreamBeginCapture*", Role::BeginCapture},
@@ -64,14 +74,12 @@ constexpr std::string_view kOnlyTimed[] = {
     "cudaWaitExternalSemaphoresAsync",
 
     "cuLaunch*", "cuGraphExecUpdate", "cuGraphExecDestroy", "cuMemcpy*", "cuMemset*", "cuMemPrefetch*",
-    "cuMemDiscard*", "cuMemBatchDecompressAsync", "cuEventSynchronize", "cuEventQuery", "cuStreamSynchronize",
-    "cuStreamQuery", "cuCtxSynchronize", "cuCtxRecordEvent", "cuCtxWaitEvent", "cuGreenCtxRecordEvent",
+    "cuMemDiscard*", "cuMemBatchDecompressAsync", "cuCtxRecordEvent", "cuCtxWaitEvent", "cuGreenCtxRecordEvent",
     "cuGreenCtxWaitEvent", "cuStreamDestroy", "cuMemAlloc*", "cuMemFree*", "cuMemHostAlloc", "cuMemHostRegister",
     "cuMemHostUnregister", "cuMemCreate", "cuMemRelease", "cuMemMap", "cuMemUnmap", "cuMemSetAccess",
     "cuMemPoolTrimTo", "cuArrayCreate", "cuArray3DCreate", "cuArrayDestroy", "cuIpcOpenMemHandle",
     "cuIpcCloseMemHandle", "cuModuleLoad*", "cuModuleUnload", "cuLibraryLoad*", "cuLibraryUnload", "cuFuncLoad",
-    "cuLinkAdd*", "cuLinkComplete", "cuCtxCreate", "cuCtxEnablePeerAccess", "cuCtxSetLimit",
-    "cuDevicePrimaryCtxRetain",
+    "cuLinkAdd*", "cuLinkComplete", "cuCtxCreate", "cuCtxEnablePeerAccess", "cuCtxSetLimit", "cuDevicePrimaryCtxRetain",
 };
 // clang-format on
 
@@ -106,7 +114,10 @@ Apis::Apis() {
       api.domain = domain;
       api.id = id;
       api.role = rule->role;
+      api.ordering = rule->ordering;
       api.stream_offset = rule->stream_offset;
+      api.event_offset = rule->event_offset;
+      api.names_context = full_name == "cuCtxSynchronize_v2";
       api.per_thread_default = full_name.find("_ptsz") != std::string_view::npos;
       // The second version has a location and flags where the first had a device.
       if (full_name.starts_with("cuMemPrefetchAsync_v2")) api.stream_offset += sizeof(void*);

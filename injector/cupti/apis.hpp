@@ -16,8 +16,7 @@ enum class Role : std::uint8_t {
 
   Launch,
   LaunchEx,
-  StreamWork,  // Its stream is in no activity record.
-  EventOnStream,
+  DestroyEvent,  // Not logged.
   CreateStream,
   ManagedAlloc,
   // These matter outside capture windows too.
@@ -33,7 +32,10 @@ struct Api : ApiName {
   CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_INVALID;
   CUpti_CallbackId id = 0;
   Role role = Role::Plain;
-  std::size_t stream_offset = 0;  // In the parameters, for the roles that need it.
+  Ordering ordering = Ordering::None;
+  std::size_t stream_offset = 0;  // In the parameters, for the calls that need it.
+  std::size_t event_offset = 0;
+  bool names_context = false;
   bool per_thread_default = false;
 
   bool always_watched() const { return role >= Role::BeginCapture; }

@@ -3,13 +3,13 @@
 #include <cupti.h>
 
 #include <atomic>
-#include <cstring>
+
 #include <utility>
 
 #include "injector/cupti/devices.hpp"
-#include "injector/cupti/driver.hpp"
+
 #include "injector/cupti/graphs.hpp"
-#include "injector/cupti/library.hpp"
+#include "injector/cupti/ordering.hpp"
 #include "injector/events/thread_log.hpp"
 #include "injector/host/clock.hpp"
 #include "injector/stacks/stacks.hpp"
@@ -31,13 +31,6 @@ struct CallInProgress {
 };
 thread_local CallInProgress own_call;
 
-template <typename Handle>
-Handle parameter_at(const CUpti_CallbackData& data, std::size_t offset) {
-  void* handle = nullptr;
-  std::memcpy(&handle, static_cast<const char*>(data.functionParams) + offset, sizeof handle);
-  return static_cast<Handle>(handle);
-}
-
 int result_of(const CUpti_CallbackData& data) {
   return data.functionReturnValue == nullptr ? 0 : *static_cast<const int*>(data.functionReturnValue);
 }
@@ -54,29 +47,10 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
   }
 }
 
-/// Handles are only looked into after a success, which shows that they are valid.
-void inspect_success(const Api& api, const CUpti_CallbackData& data, CallEntry& entry) {
-  const auto stream = [&] { return parameter_at<CUstream>(data, api.stream_offset); };
-  if (api.role == Role::StreamWork) {
-    std::uint32_t number = 0;
-    if (cupti().stream_id(data.context, stream(), api.per_thread_default, &number) == CUPTI_SUCCESS)
-      entry.stream = number;
-  } else if (api.role == Role::EventOnStream && open_captures.load(std::memory_order_relaxed) > 0) {
-    // Other captured calls show themselves by creating a node.
-    CUstream handle = stream() == nullptr && api.per_thread_default ? CU_STREAM_PER_THREAD : stream();
-    CUstreamCaptureStatus status{};
-    if (handle != nullptr && handle != CU_STREAM_LEGACY && driver().capture_status(handle, &status) &&
-        status != CU_STREAM_CAPTURE_STATUS_NONE) {
-      entry.flags |= trace::kCaptured;
-    }
-  } else if (api.role == Role::CreateStream) {
-    note_priority_range();
-  }
-}
-
 }  // namespace
 
 void log_calls(bool on) {
+  if (on) forget_all_events();
   if ((logging_epoch % 2 == 1) != on) ++logging_epoch;
   if (on) return;
   for (const auto& log : ThreadLog::all()) log->hide_call();
@@ -96,6 +70,8 @@ void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
         stacks::sample_launch(parameter_at<CUfunction>(data, 0), parameter_at<CUstream>(data, api.stream_offset));
   } else if (api.role == Role::LaunchEx) {
     inspect_launch_ex(*static_cast<const cuLaunchKernelEx_params*>(data.functionParams), call.entry);
+  } else if (api.ordering == Ordering::EventSync || api.ordering == Ordering::StreamWaitEvent) {
+    note_awaited_record(api, data, call.entry);
   } else if (api.role == Role::Instantiate && call.instantiation == nullptr) {
     call.instantiation =
         new Instantiation(parameter_at<CUgraph>(data, offsetof(cuGraphInstantiateWithFlags_params, hGraph)));
@@ -114,7 +90,10 @@ void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
     if (result == 0) instantiation->finish();
   }
   if (!call.is_open()) return;
-  if (result == 0) inspect_success(api, data, call.entry);
+  if (api.ordering != Ordering::None && (result == 0 || result == trace::kNotReady)) {
+    note_ordering(api, data, open_captures.load(std::memory_order_relaxed) > 0, call.entry);
+  }
+  if (api.role == Role::CreateStream && result == 0) note_priority_range();
   if (call.entry.api != &api || call.entry.correlation != data.correlationId) return;
 
   CallEntry entry = call.entry;

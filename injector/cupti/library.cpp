@@ -97,12 +97,9 @@ std::string Cupti::describe(CUptiResult result) const {
 void load_cupti(const std::string& chosen, int driver_version) {
   void* library = open_cupti(chosen, driver_version);
   Cupti& loaded = immortal<Cupti>();
-  const auto find = [&]<typename Function>(Function& function, const char* name) {
+  const auto need = [&]<typename Function>(Function& function, const char* name) {
     function = reinterpret_cast<Function>(dlsym(library, name));
-    return function != nullptr;
-  };
-  const auto need = [&](auto& function, const char* name) {
-    if (find(function, name)) return;
+    if (function != nullptr) return;
     throw CannotTrace("old_cupti", (loaded.path.empty() ? chosen : loaded.path) + " has no " + name +
                                        ". Set WHYWAIT_CUPTI to the libcupti.so of CUDA 12 or 13.");
   };
@@ -122,6 +119,7 @@ void load_cupti(const std::string& chosen, int driver_version) {
   need(loaded.callback_name, "cuptiGetCallbackName");
   need(loaded.set_thread_id_type, "cuptiSetThreadIdType");
   need(loaded.register_buffers, "cuptiActivityRegisterCallbacks");
+  need(loaded.set_attribute, "cuptiActivitySetAttribute");
   need(loaded.enable, "cuptiActivityEnable");
   need(loaded.disable, "cuptiActivityDisable");
   need(loaded.flush, "cuptiActivityFlushAll");
@@ -131,8 +129,6 @@ void load_cupti(const std::string& chosen, int driver_version) {
   need(loaded.context_id, "cuptiGetContextId");
   need(loaded.graph_node_id, "cuptiGetGraphNodeId");
   need(loaded.stream_id, "cuptiGetStreamIdEx");
-  find(loaded.enable_all_syncs, "cuptiActivityEnableAllSyncRecords");
-  find(loaded.enable_event_times, "cuptiActivityEnableCudaEventDeviceTimestamps");
 }
 
 const Cupti& cupti() { return immortal<Cupti>(); }

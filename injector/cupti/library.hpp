@@ -31,6 +31,7 @@ struct Cupti {
   decltype(&cuptiGetCallbackName) callback_name = nullptr;
   decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
   decltype(&cuptiActivityRegisterCallbacks) register_buffers = nullptr;
+  decltype(&cuptiActivitySetAttribute) set_attribute = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
   decltype(&cuptiActivityDisable) disable = nullptr;
   decltype(&cuptiActivityFlushAll) flush = nullptr;
@@ -40,9 +41,6 @@ struct Cupti {
   decltype(&cuptiGetContextId) context_id = nullptr;
   decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
   decltype(&cuptiGetGraphNodeId) graph_node_id = nullptr;
-  // Null in versions that lack them.
-  CUptiResult (*enable_all_syncs)(std::uint8_t) = nullptr;
-  CUptiResult (*enable_event_times)(std::uint8_t) = nullptr;
 
   std::string describe(CUptiResult result) const;
 };

@@ -21,17 +21,6 @@ struct BatchedCopy {
   std::uint64_t count;  // From 12.8.
 };
 
-struct Event {
-  CUpti_ActivityCudaEvent event;
-  std::uint64_t unused[3];
-  std::uint64_t link;  // From 12.8.
-};
-
-struct Sync {
-  CUpti_ActivitySynchronization sync;
-  std::uint64_t link;  // From 12.8.
-};
-
 struct Context {
   CUpti_ActivityContext context;
   std::uint32_t parent;  // From 12.4.
@@ -48,8 +37,6 @@ struct Overhead {
 
 #if CUDA_VERSION >= 13000
 static_assert(offsetof(BatchedCopy, count) == offsetof(CUpti_ActivityMemcpy6, copyCount));
-static_assert(offsetof(Event, link) == offsetof(CUpti_ActivityCudaEvent2, cudaEventSyncId));
-static_assert(offsetof(Sync, link) == offsetof(CUpti_ActivitySynchronization2, cudaEventSyncId));
 static_assert(offsetof(Context, sm_count) == offsetof(CUpti_ActivityContext3, numMultiprocessors));
 static_assert(offsetof(Overhead, details) == offsetof(CUpti_ActivityOverhead3, overheadData));
 static_assert(offsetof(Kernel, clusterZ) == offsetof(CUpti_ActivityKernel10, clusterZ));

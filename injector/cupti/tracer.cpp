@@ -1,23 +1,31 @@
 #include "injector/cupti/tracer.hpp"
 
 #include "injector/cupti/calls.hpp"
+#include "injector/cupti/ordering.hpp"
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
+#include "injector/host/log.hpp"
 
 namespace whywait::injector {
 namespace {
 
 constexpr CUpti_ActivityKind kLastingKinds[] = {CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM};
-constexpr CUpti_ActivityKind kWindowKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                               CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
-                                               CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                                               CUPTI_ACTIVITY_KIND_OVERHEAD};
+constexpr CUpti_ActivityKind kOperationKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                                  CUPTI_ACTIVITY_KIND_MEMSET};
+/// Some versions refuse these, such as those where peer copies come with the other copies.
+constexpr CUpti_ActivityKind kFurtherKinds[] = {CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_OVERHEAD};
 
 // Not in headers before 12.2.
 constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
 constexpr CUpti_CallbackId kFatalError = 1;
 
 std::atomic<Tracer*> the_tracer{nullptr};  // Buffer callbacks carry no pointer.
+
+/// Otherwise CUPTI clears each buffer itself, on the host's thread.
+void promise_zeroed_buffers(std::uint8_t promise) {
+  std::size_t size = sizeof promise;
+  cupti().set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &promise);
+}
 
 void require(CUptiResult result) {
   if (result == CUPTI_SUCCESS) return;
@@ -37,15 +45,13 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
   require(cupti().subscribe(&tracer.subscriber_, on_callback, &tracer));
   try {
     cupti().set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    promise_zeroed_buffers(true);
     require(cupti().register_buffers(on_buffer_wanted, on_buffer_filled));
     for (const auto kind : kLastingKinds) require(cupti().enable(kind));
   } catch (const CannotTrace&) {
     tracer.release();
     throw;
   }
-  // Times of events on the device would add false dependencies between streams.
-  if (cupti().enable_event_times != nullptr) cupti().enable_event_times(0);
-  if (cupti().enable_all_syncs != nullptr) cupti().enable_all_syncs(1);
   cupti().enable_callback(1, tracer.subscriber_, kStateDomain, kFatalError);
   for (const auto id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
                         CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
@@ -60,7 +66,9 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
 // Activity goes on before calls and off after them, so that every logged launch has its record.
 void Tracer::enable() {
   if (gone_) return;
-  for (const auto kind : kWindowKinds) require(cupti().enable(kind));
+  for (const auto kind : kOperationKinds) require(cupti().enable(kind));
+  for (const auto kind : kFurtherKinds)
+    debug("Activity kind " + std::to_string(kind) + ": " + cupti().describe(cupti().enable(kind)));
   if (migrations_wanted_) watch_migrations();
   watch_calls(true);
   log_calls(true);
@@ -70,7 +78,8 @@ void Tracer::disable() {
   log_calls(false);
   if (gone_) return;
   watch_calls(false);
-  for (const auto kind : kWindowKinds) cupti().disable(kind);
+  for (const auto kind : kOperationKinds) cupti().disable(kind);
+  for (const auto kind : kFurtherKinds) cupti().disable(kind);
   if (migrations_wanted_) cupti().disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
@@ -124,11 +133,14 @@ void Tracer::count_dropped() {
 void Tracer::release() {
   if (gone_.exchange(true)) return;
   for (const auto kind : kLastingKinds) cupti().disable(kind);
+  promise_zeroed_buffers(false);
   cupti().unsubscribe(subscriber_);
 }
 
 void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
-  if (data.callbackSite == CUPTI_API_ENTER) {
+  if (api.role == Role::DestroyEvent) {
+    if (data.callbackSite == CUPTI_API_ENTER) forget_event(parameter_at<CUevent>(data, 0));
+  } else if (data.callbackSite == CUPTI_API_ENTER) {
     if (api.role == Role::DestroyContext) flush();
     if (api.role == Role::ProfilerStop) listener_(false);
     if (api.role < Role::ProfilerStart) on_call_enter(api, data);
@@ -140,7 +152,10 @@ void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
 }
 
 void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) has_context_ = true;
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    has_context_ = true;
+    note_new_context();
+  }
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created();
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
     const auto& graph = *static_cast<const CUpti_GraphData*>(data.resourceDescriptor);

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
+
 #include "injector/host/clock.hpp"
 
 namespace whywait::injector {
@@ -44,6 +46,7 @@ bool Buffers::give_back(const Filled& buffer) {
 }
 
 void Buffers::recycle(std::uint8_t* data) {
+  std::memset(data, 0, kBytes);
   std::unique_lock lock(mutex_);
   if (spares_.size() < kMostSpares) return spares_.push_back(data);
   lock.unlock();

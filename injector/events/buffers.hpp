@@ -10,7 +10,7 @@
 
 namespace whywait::injector {
 
-/// CUPTI's activity buffers: lent to it empty, queued for the writer when they come back, then reused.
+/// CUPTI's activity buffers: lent to it zeroed, queued for the writer when they come back, then reused.
 class Buffers {
  public:
   static constexpr std::size_t kBytes = 512 << 10;

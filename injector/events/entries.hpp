@@ -17,16 +17,31 @@ struct ApiName {
 
 inline constexpr std::uint32_t kNoStream = 0xffffffff;
 
+/// How a call takes part in the order of work. The middle four have the numbers of trace::SyncKind.
+enum class Ordering : std::uint8_t {
+  None,
+  EventSync,  // Or a query, as in StreamSync.
+  StreamWaitEvent,
+  StreamSync,
+  ContextSync,
+  Record,
+  StreamWork,  // Issues something whose stream is in no activity record.
+};
+
 struct CallEntry {
   std::int64_t start = 0;
   std::int64_t end = 0;
   const ApiName* api = nullptr;
   std::uint32_t correlation = 0;
   std::uint32_t context = 0;
-  std::uint32_t stream = kNoStream;
   std::uint32_t stack = 0;
-  std::int32_t result = 0;
-  std::uint32_t flags = 0;
+  std::uint32_t stream_context = 0;  // Or the context that it syncs.
+  std::uint32_t stream = kNoStream;
+  std::uint32_t event = 0;  // 0 if it has none, or that was not seen being recorded.
+  std::uint32_t link = 0;   // The correlation of the call that recorded the event.
+  std::uint16_t result = 0;
+  std::uint8_t flags = 0;
+  Ordering ordering = Ordering::None;
 };
 
 /// In a log, its name follows it.

@@ -121,6 +121,7 @@ void ThreadLog::append(const void* entry, std::size_t size, Tag tag, std::string
   }
   const std::uint32_t used = chunk->used.load(std::memory_order_relaxed);
   char* place = chunk->bytes + used;
+  __builtin_prefetch(place + 2 * total, 1);  // The writer's core had these lines last.
   std::memcpy(place, &header, sizeof header);
   std::memcpy(place + sizeof header, entry, size);
   text.copy(place + sizeof header + size, header.text_size);

@@ -8,20 +8,9 @@
 namespace whywait::injector {
 namespace {
 
-constexpr std::uint32_t kNotApplicable = 0xffffffff;
-
 template <typename Record>
 const Record& as(const CUpti_Activity* record) {
   return *reinterpret_cast<const Record*>(record);
-}
-
-std::int64_t if_applicable(std::uint64_t value) {
-  return value == kNotApplicable || value == ~std::uint64_t{0} ? kNull : static_cast<std::int64_t>(value);
-}
-
-/// `link` lies past the end of the record before CUPTI 12.8.
-std::int64_t event_link(const std::uint64_t& link) {
-  return cupti().version >= kCupti12_8 ? if_applicable(link) : kNull;
 }
 
 }  // namespace
@@ -37,8 +26,7 @@ void ActivityRows::add(const Buffers::Filled& buffer) {
 }
 
 void ActivityRows::flush() {
-  for (Table* table : {&kernels_, &copies_, &memsets_, &event_records_, &syncs_, &overheads_, &migrations_})
-    table->flush();
+  for (Table* table : {&kernels_, &copies_, &memsets_, &overheads_, &migrations_}) table->flush();
 }
 
 template <typename Record, typename... Rest>
@@ -74,13 +62,6 @@ void ActivityRows::add_record(const CUpti_Activity* record) {
       const auto& memset = as<records::Memset>(record);
       return add_operation(memsets_, memset, memset.bytes, memory_of(memset.memoryKind));
     }
-    case CUPTI_ACTIVITY_KIND_CUDA_EVENT: {
-      const auto& event = as<records::Event>(record).event;
-      return event_records_.add(catalog_.correlation(event.correlationId),
-                                catalog_.stream(event.contextId, event.streamId), event.eventId,
-                                event_link(as<records::Event>(record).link));
-    }
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return add_sync(as<records::Sync>(record));
     case CUPTI_ACTIVITY_KIND_CONTEXT: return add_context(as<records::Context>(record));
     case CUPTI_ACTIVITY_KIND_STREAM: return add_stream(as<records::Stream>(record));
     case CUPTI_ACTIVITY_KIND_OVERHEAD: return add_overhead(as<records::Overhead>(record));
@@ -100,13 +81,6 @@ void ActivityRows::add_kernel(const records::Kernel& kernel) {
                                     wide(kernel.blockY), wide(kernel.blockZ), kernel.registersPerThread,
                                     wide(kernel.staticSharedMemory), wide(kernel.dynamicSharedMemory), cooperative,
                                     kernel.clusterX * kernel.clusterY * kernel.clusterZ}));
-}
-
-void ActivityRows::add_sync(const records::Sync& record) {
-  const auto& sync = record.sync;
-  syncs_.add(catalog_.correlation(sync.correlationId), sync.type, sync.contextId,
-             sync.streamId == kNotApplicable ? kNull : catalog_.stream(sync.contextId, sync.streamId),
-             if_applicable(sync.cudaEventId), event_link(record.link));
 }
 
 void ActivityRows::add_context(const records::Context& record) {

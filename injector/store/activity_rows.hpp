@@ -28,7 +28,7 @@ class ActivityRows {
   template <typename Record, typename... Rest>
   void add_operation(Table& table, const Record& record, Rest... rest);
   void add_kernel(const records::Kernel& kernel);
-  void add_sync(const records::Sync& record);
+
   void add_context(const records::Context& record);
   void add_stream(const records::Stream& stream);
   void add_overhead(const records::Overhead& record);
@@ -39,8 +39,6 @@ class ActivityRows {
   Table kernels_{database_, "kernels", 8};
   Table copies_{database_, "copies", 14};
   Table memsets_{database_, "memsets", 9};
-  Table event_records_{database_, "event_records", 4};
-  Table syncs_{database_, "syncs", 6};
   Table overheads_{database_, "overheads", 5};
   Table migrations_{database_, "migrations", 5};
   Counts counts_;

@@ -21,8 +21,7 @@ void HostRows::drain(std::int64_t mpi_from, std::int64_t mpi_until) {
 }
 
 void HostRows::flush() {
-  calls_.flush();
-  ranges_.flush();
+  for (Table* table : {&calls_, &event_records_, &syncs_, &ranges_}) table->flush();
   add_stacks();
 }
 
@@ -30,11 +29,24 @@ void HostRows::on_call(std::uint32_t tid, const CallEntry& call) {
   const bool returned = call.end != 0;
   launches_ += returned && call.api->launches_kernel && call.result == 0 && (call.flags & trace::kCaptured) == 0 &&
                call.end <= count_until_;
+  const std::int64_t stream = call.stream == kNoStream ? kNull : catalog_.stream(call.stream_context, call.stream);
   calls_.add(catalog_.time(call.start), returned ? call.end - call.start : kNull, catalog_.thread(tid),
              catalog_.api(call.api->name.c_str(), static_cast<int>(call.api->library)),
              catalog_.correlation(call.correlation), null_if_zero(call.context),
-             call.stream == kNoStream ? kNull : catalog_.stream(call.context, call.stream), null_if_zero(call.stack),
+             call.ordering == Ordering::StreamWork ? stream : kNull, null_if_zero(call.stack),
              returned ? call.result : kNull, call.flags);
+  if (call.ordering != Ordering::None && call.ordering != Ordering::StreamWork) add_ordering(call, stream);
+}
+
+void HostRows::add_ordering(const CallEntry& call, std::int64_t stream) {
+  const std::int64_t correlation = catalog_.correlation(call.correlation);
+  const std::int64_t link =
+      call.event == 0 ? kNull : correlation - static_cast<std::int32_t>(call.correlation - call.link);
+  if (call.ordering == Ordering::Record) {
+    event_records_.add(correlation, stream, call.event, link);
+  } else {
+    syncs_.add(correlation, call.ordering, null_if_zero(call.stream_context), stream, null_if_zero(call.event), link);
+  }
 }
 
 void HostRows::on_range(const RangeEntry& range, std::string_view name) {

@@ -30,11 +30,14 @@ class HostRows final : private ThreadLog::Reader {
  private:
   void on_call(std::uint32_t tid, const CallEntry& call) override;
   void on_range(const RangeEntry& range, std::string_view name) override;
+  void add_ordering(const CallEntry& call, std::int64_t stream);
   void add_stacks();
 
   Database& database_;
   Catalog& catalog_;
   Table calls_{database_, "calls", 10};
+  Table event_records_{database_, "event_records", 4};
+  Table syncs_{database_, "syncs", 6};
   Table ranges_{database_, "ranges", 6};
   std::vector<std::int64_t> open_call_rows_;
   std::vector<std::int64_t> open_range_rows_;

@@ -37,6 +37,11 @@ def with_cupy():
 
 def with_numba():
     import numpy
+
+    # Numba's CUDA target still looks for names that NumPy has dropped.
+    for old, new in (("row_stack", "vstack"), ("in1d", "isin"), ("trapz", "trapezoid")):
+        if not hasattr(numpy, old):
+            setattr(numpy, old, lambda *arguments, name=new: getattr(numpy, name)(*arguments))
     from numba import cuda
 
     @cuda.jit

@@ -1,6 +1,7 @@
 // A real CUDA program that does what its arguments say: gpu_program mixed launch 100 _exit 3
 
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <unistd.h>
 
@@ -88,7 +89,8 @@ void mixed() {
     CHECK(cudaMemsetAsync(device, 0, 4096, blocking));
     CHECK(cudaMemcpyAsync(device + kBytes / 4, device, 8192, cudaMemcpyDeviceToDevice, blocking));
     CHECK(cudaMallocAsync(&pooled, kBytes, blocking));
-    CHECK(cudaLaunchHostFunc(blocking, [](void*) {}, nullptr));
+    CHECK(cudaLaunchHostFunc(
+        blocking, [](void*) {}, nullptr));
     CHECK(cudaFreeAsync(pooled, blocking));
     CHECK(cudaEventSynchronize(event));
     CHECK(cudaStreamSynchronize(blocking));
@@ -150,6 +152,24 @@ void replay_mixed_graph(long long launches) {
   while (launches-- > 0) CHECK(cudaGraphLaunch(instance, stream));
 }
 
+/// A kernel, a record, a wait and a sync on each way to name a stream. The last three name a stream of a context that
+/// is not the current one.
+void every_stream() {
+  const auto use = [](cudaStream_t stream, auto&& after_launch) {
+    cudaEvent_t event = new_event();
+    empty<<<1, 1, 0, stream>>>();
+    after_launch();
+    CHECK(cudaEventRecord(event, stream));
+    CHECK(cudaStreamWaitEvent(stream, event));
+    CHECK(cudaStreamSynchronize(stream));
+  };
+  for (cudaStream_t stream : {cudaStream_t{}, cudaStreamLegacy, cudaStreamPerThread, new_stream()}) use(stream, [] {});
+  using CreateContext = int (*)(void**, unsigned, int);
+  const auto create = reinterpret_cast<CreateContext>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxCreate_v2"));
+  void* context = nullptr;
+  use(new_stream(), [&] { create(&context, 0, 0); });
+}
+
 void managed() {
   int* values = nullptr;
   CHECK(cudaMallocManaged(&values, kBytes));
@@ -179,6 +199,7 @@ int main(int, char** argv) {
       {"init", [] { CHECK(cudaFree(nullptr)); }},
       {"mixed", mixed},
       {"managed", managed},
+      {"every-stream", every_stream},
       {"launch", [] { launch(number()); }},
       {"spin", [] { spin<<<1, 1>>>(number() * 1'700'000); }},  // About that many milliseconds.
       {"dependent", [] { launch_dependent(bottom, new_stream()); }},

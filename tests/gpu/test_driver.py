@@ -16,7 +16,7 @@ def edges(trace):
 class Driver(GpuTest):
     def test_preload_then_report(self):
         trace = self.record("mixed")
-        check_mixed(self, trace, has_links=trace.process["cupti_version"] >= 26)
+        check_mixed(self, trace)
         self.assertEqual(trace.count("calls JOIN streams s ON s.id = stream WHERE s.kind = 1"), 9)
         self.assertEqual(trace.column("SELECT priority FROM streams WHERE name = 'urgent'"), [-1])
         self.assertEqual(trace.count("devices WHERE copy_engines > 0 AND sm_count > 0 AND greatest_priority < 0"), trace.count("devices"))
@@ -32,6 +32,13 @@ class Driver(GpuTest):
         trace = self.whole_trace()
         self.assertEqual(trace.count("ranges"), 3)
         self.assertEqual(trace.count("calls WHERE stack NOT IN (SELECT stack FROM source_lines WHERE file LIKE '%program.cu')"), 0)
+
+    def test_syncs_and_events_name_the_streams_that_kernels_ran_on(self):
+        trace = self.record("every-stream")
+        ran_on = trace.column("SELECT stream FROM kernels ORDER BY correlation")
+        self.assertEqual((len(ran_on), len(set(ran_on))), (5, 4))
+        for source in ("event_records", "syncs WHERE kind = 2", "syncs WHERE kind = 3"):
+            self.assertEqual(trace.column(f"SELECT stream FROM {source} ORDER BY correlation"), ran_on, source)
 
     def test_graph_edges_survive_an_update(self):
         trace = self.record("make-graph graph update-graph graph sync")

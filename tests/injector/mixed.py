@@ -1,7 +1,7 @@
 """What a trace of `gpu_program mixed` must hold, whether it ran on a GPU or was played back."""
 
 
-def check_mixed(test, trace, has_links=True):
+def check_mixed(test, trace):
     test.assertEqual(trace.kernels(), {"spin": 3, "empty": 3})
     test.assertEqual(
         trace.rows("SELECT DISTINCT grid_x, block_x, dynamic_shared_bytes, registers > 0, channel_type "
@@ -26,6 +26,8 @@ def check_mixed(test, trace, has_links=True):
     test.assertEqual(streams("copies", "direction = 2"), [legacy])
     test.assertEqual(streams("event_records"), [urgent])
     test.assertEqual(streams("syncs", "t.kind = 2"), [blocking])
+    test.assertEqual(streams("syncs", "t.kind = 3"), [blocking, urgent])
+    test.assertEqual(trace.count("syncs WHERE kind = 4 AND context IN (SELECT id FROM contexts)"), 3)
 
     names = dict(trace.rows("SELECT name, count(*) FROM api_calls GROUP BY 1"))
     for name in ("cudaEventRecord", "cudaStreamWaitEvent", "cudaEventSynchronize", "cudaStreamSynchronize", "cudaMemcpy",
@@ -37,5 +39,5 @@ def check_mixed(test, trace, has_links=True):
     # The event is recorded again in each round, and its query, wait and sync belong to that round's record.
     links = trace.rows("SELECT e.correlation, s.correlation FROM syncs s JOIN event_records e USING (link) ORDER BY 2")
     records = trace.column("SELECT correlation FROM event_records ORDER BY 1")
-    test.assertEqual([record for record, _ in links], sorted(records * 3) if has_links else [])
+    test.assertEqual([record for record, _ in links], sorted(records * 3) )
     test.assertEqual(trace.count("syncs WHERE event IN (SELECT event FROM event_records)"), 9)

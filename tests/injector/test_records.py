@@ -18,7 +18,7 @@ class Records(RecorderTest):
         for version in (19, 22, 24, 26):
             with self.subTest(version):
                 trace = self.record([PROGRAM, "init", "play", CAPTURE], STANDIN_CUPTI_VERSION=version)
-                check_mixed(self, trace, has_links=version >= 26)
+                check_mixed(self, trace)
                 self.assertEqual(trace.column("SELECT max(count) FROM copies"), [2 if version >= 26 else 1])
 
     def test_both_ways_in(self):
@@ -73,6 +73,14 @@ class Records(RecorderTest):
             [("top", "left", 0), ("top", "right", 0), ("left", "bottom", 0), ("right", "bottom", 1)],
         )
         self.assertEqual(trace.column("SELECT number FROM calls JOIN streams s ON s.id = stream"), [13, 13])
+
+    def test_wait_is_not_linked_to_a_destroyed_event_or_across_a_pause(self):
+        record, sync = "event cuEventRecord 64", "event cuEventSynchronize 64"
+        on, off = "call cuProfilerStart", "call cuProfilerStop"
+        steps = f"init {on} {record} {sync} event cuEventDestroy_v2 64 {sync} {record} {off} {record} {on} {sync}"
+        trace = self.record(steps, WHYWAIT_PROFILER_API=1)
+        first = trace.column("SELECT link FROM event_records")[0]
+        self.assertEqual(trace.rows("SELECT event, link FROM syncs"), [(1, first), (None, None), (None, None)])
 
     def test_peer_copy_and_programmatic_launch(self):
         trace = self.record("init peer 4096 dependent")

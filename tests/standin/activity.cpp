@@ -31,6 +31,7 @@ struct Activity {
   std::atomic<CUpti_BuffersCallbackRequestFunc> request{nullptr};
   std::atomic<CUpti_BuffersCallbackCompleteFunc> complete{nullptr};
   std::atomic<bool> enabled[128]{};
+  std::atomic<bool> zeroed{false};
   std::atomic<std::size_t> dropped{0};
   std::atomic<std::uint64_t> delivered_kernels{0};
   std::minstd_rand random{1};
@@ -130,6 +131,7 @@ void emit(const void* record, std::size_t size, bool unfinished) {
     activity.request.load()(&buffer->data, &buffer->size, &most_records);
   }
   std::uint8_t* place = buffer->data + buffer->used;  // Crashes on a null buffer, as CUPTI did before 12.9.
+  if (activity.zeroed && *place != 0) std::abort();
   std::memset(place, 0, record_size(kind));
   std::memcpy(place, record, fault == Fault::Unreadable ? 0 : std::min(size, record_size(kind)));
   buffer->used += record_size(kind);
@@ -154,6 +156,12 @@ STANDIN_API CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequ
                                                        CUpti_BuffersCallbackCompleteFunc complete) {
   activity.request = request;
   if (activity.complete.exchange(complete) == nullptr) standin::start_worker();
+  return CUPTI_SUCCESS;
+}
+
+STANDIN_API CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, std::size_t*, void* value) {
+  if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER)
+    activity.zeroed = *static_cast<std::uint8_t*>(value) != 0;
   return CUPTI_SUCCESS;
 }
 

@@ -71,7 +71,8 @@ STANDIN_API CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
   return CUPTI_SUCCESS;
 }
 
-STANDIN_API CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+STANDIN_API CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,
+                                            CUpti_CallbackId id) {
   standin::enabled_callbacks[domain][id] = enable != 0;
   return CUPTI_SUCCESS;
 }

@@ -159,11 +159,17 @@ void standin_peer_copy(std::uint64_t bytes) {
 }
 
 void standin_sync() {
-  const Call call(callback_named("cudaDeviceSynchronize_v3020"));
+  const Call outer(callback_named("cudaDeviceSynchronize_v3020"));
+  const Call inner(callback_named("cuCtxSynchronize"), nullptr, outer.correlation());
   while (a_kernel_hangs) sleep(1);
 }
 
 void standin_call(const char* name) { const Call call(callback_named(name)); }
+
+void standin_event_call(const char* name, std::uintptr_t event, std::uintptr_t stream) {
+  const cuEventRecord_params parameters{handle<CUevent>(event), handle<CUstream>(stream)};
+  const Call call(callback_named(name), &parameters);
+}
 
 void standin_make_graph(std::uintptr_t stream) {
   standin_call("cuStreamBeginCapture_v2");

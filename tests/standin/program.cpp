@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <string>
@@ -84,7 +85,9 @@ void install_handler(const std::string& style) {
 
 void become_profiler() {
   cuptiActivityRegisterCallbacks(
-      [](std::uint8_t** buffer, std::size_t* size, std::size_t*) { *buffer = new std::uint8_t[*size = 1 << 20]; },
+      [](std::uint8_t** buffer, std::size_t* size, std::size_t*) {
+        *buffer = static_cast<std::uint8_t*>(std::memset(std::malloc(1 << 20), 1, *size = 1 << 20));
+      },
       [](CUcontext, std::uint32_t, std::uint8_t*, std::size_t, std::size_t) {});
   cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
@@ -164,6 +167,11 @@ int main(int, char** argv) {
       {"disk", [] { set_disk(word()); }},
       {"sync", standin_sync},
       {"call", [] { standin_call(word()); }},
+      {"event",
+       [] {
+         const char* name = word();
+         standin_event_call(name, number(), stream);
+       }},
       {"make-graph", [] { standin_make_graph(stream); }},
       {"graph", [] { standin_launch_graph(stream); }},
       {"play", [] { standin_play(word()); }},

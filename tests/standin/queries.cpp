@@ -21,7 +21,9 @@ STANDIN_API int cuDeviceGetCount(int* count) { return answer_with(count, 1); }
 STANDIN_API int cuCtxGetDevice(int* device) { return answer_with(device, 0); }
 STANDIN_API int cuStreamGetCtx(void*, void** context) { return answer_with<void*>(context, context); }
 STANDIN_API int cuGraphNodeGetType(void*, int* type) { return answer_with(type, 0); }
-STANDIN_API int cuCtxGetStreamPriorityRange(int* least, int* greatest) { return answer_with(least, 0) + answer_with(greatest, -5); }
+STANDIN_API int cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  return answer_with(least, 0) + answer_with(greatest, -5);
+}
 
 STANDIN_API int cuDeviceGetName(char* name, int size, int) {
   std::strncpy(name, "Stand-in GPU", size);
@@ -43,11 +45,13 @@ STANDIN_API int cuDeviceGetAttribute(int* value, int attribute, int) {
 }
 
 STANDIN_API int cuGraphGetNodes(void*, std::uintptr_t* nodes, std::size_t* count) {
-  for (int node = 0; nodes != nullptr && node < standin::kGraphNodes; ++node) nodes[node] = standin::captured_node(node);
+  for (int node = 0; nodes != nullptr && node < standin::kGraphNodes; ++node)
+    nodes[node] = standin::captured_node(node);
   return answer_with<std::size_t>(count, standin::kGraphNodes);
 }
 
-STANDIN_API int cuGraphGetEdges_v2(void*, std::uintptr_t* from, std::uintptr_t* to, unsigned char (*data)[8], std::size_t* count) {
+STANDIN_API int cuGraphGetEdges_v2(void*, std::uintptr_t* from, std::uintptr_t* to, unsigned char (*data)[8],
+                                   std::size_t* count) {
   constexpr int kEdges[4][2] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
   for (int edge = 0; from != nullptr && edge < 4; ++edge) {
     from[edge] = standin::captured_node(kEdges[edge][0]);

@@ -35,6 +35,9 @@ STANDIN_API void standin_sync();
 /// A call with no parameters and no record, such as "cudaDeviceReset_v3020" or "cuProfilerStart".
 STANDIN_API void standin_call(const char* name);
 
+/// cuEventRecord, cuEventDestroy_v2 or the like.
+STANDIN_API void standin_event_call(const char* name, std::uintptr_t event, std::uintptr_t stream);
+
 /// Captures and instantiates a diamond of four kernels, whose last edge is programmatic.
 STANDIN_API void standin_make_graph(std::uintptr_t stream);
 STANDIN_API void standin_launch_graph(std::uintptr_t stream);
