@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <mutex>
 
 #include <vector>
@@ -38,9 +39,20 @@ class Buffers {
   /// Touches a few spare buffers, so that the host's threads take no page faults on them.
   void prepare_spares();
 
-  /// How many buffers CUPTI holds, and since when it has held any without a break (steady clock).
-  int lent() const { return lent_; }
-  std::int64_t lent_since() const { return lent_since_; }
+  /// How many buffers CUPTI holds.
+  int lent() const { return lent_count_; }
+
+  /// What a lent buffer held at some moment.
+  struct Glimpse {
+    const std::uint8_t* data;
+    std::uint64_t loan;
+    std::size_t words;
+    std::uint64_t checksum;
+  };
+  enum class Change : std::uint8_t { None, Updated, Returned };
+  std::vector<Glimpse> glimpse_lent();
+  /// Records that were only appended are no change.
+  Change change_since(const Glimpse& glimpse);
 
  private:
   std::mutex mutex_;
@@ -49,8 +61,9 @@ class Buffers {
   std::deque<Filled> queue_;
   std::vector<std::uint8_t*> spares_;
   std::atomic<std::uint64_t> discarded_{0};
-  std::atomic<int> lent_{0};
-  std::atomic<std::int64_t> lent_since_{0};
+  std::map<const std::uint8_t*, std::uint64_t> loans_;
+  std::uint64_t last_loan_ = 0;
+  std::atomic<int> lent_count_{0};
 };
 
 }  // namespace whywait::injector

@@ -20,7 +20,7 @@ constexpr std::int64_t kFlushPeriod = 500 * kMillisecond;
 
 }  // namespace
 
-Session::Session() : writer_(settings().options, buffers_) {}
+Session::Session() : writer_(settings().options, buffers_), silence_(buffers_, settings().options.hang_timeout_ns) {}
 
 void Session::start() {
   const std::int64_t origin = now();
@@ -90,17 +90,13 @@ void Session::tick() {
   force_flush_after_silence();
 }
 
-// CUPTI withholds a whole buffer while one record in it is unfinished, and a hung job is usually ended by SIGKILL.
+// A hung job is usually ended by SIGKILL, which would take all that CUPTI holds with it.
 void Session::force_flush_after_silence() {
+  if (tracer_->is_gone() || !silence_.has_lasted(writer_.last_work())) return;
   const std::int64_t timeout = settings().options.hang_timeout_ns;
-  const std::int64_t silent_since = std::max(writer_.last_operation(), buffers_.lent_since());
-  if (timeout == 0 || buffers_.lent() == 0 || silent_since == last_forced_ || steady_now() - silent_since < timeout)
-    return;
-  last_forced_ = silent_since;
-  if (tracer_->is_gone()) return;
   tracer_->force_flush();
   announce("silence",
-           "CUPTI delivered no GPU work for " + std::to_string((timeout + kSecond - 1) / kSecond) +
+           "No GPU work was issued or finished for " + std::to_string((timeout + kSecond - 1) / kSecond) +
                " s, so what was still running or queued then is recorded as unfinished. If kernels are meant to "
                "run that long, raise WHYWAIT_HANG_TIMEOUT.",
            Effect::None);

@@ -6,6 +6,7 @@
 #include "injector/cupti/devices.hpp"
 #include "injector/cupti/tracer.hpp"
 #include "injector/session/control.hpp"
+#include "injector/session/silence.hpp"
 #include "injector/store/writer.hpp"
 
 namespace whywait::injector {
@@ -47,6 +48,7 @@ class Session {
 
   Buffers buffers_;
   Writer writer_;
+  Silence silence_;
   DeviceSurvey devices_;
   ControlSocket control_;
   Tracer* tracer_ = nullptr;
@@ -58,7 +60,6 @@ class Session {
   std::atomic<bool> sealing_{false};
   std::atomic<bool> sealed_{false};
   std::int64_t next_flush_ = 0;
-  std::int64_t last_forced_ = -1;
 };
 
 }  // namespace whywait::injector

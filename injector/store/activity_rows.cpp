@@ -33,8 +33,10 @@ template <typename Record, typename... Rest>
 void ActivityRows::add_operation(Table& table, const Record& record, Rest... rest) {
   ++counts_.operations;
   const bool timed = record.start != 0 && record.end != 0;
-  if (!timed) ++(forced_ ? counts_.unfinished : counts_.untimed);
-  if (!timed && !forced_) return;
+  if (!timed && !forced_) {
+    ++counts_.untimed;
+    return;
+  }
   catalog_.describe_context(record.contextId, record.deviceId);
   table.add(record.start == 0 ? kNull : catalog_.cupti_time(record.start),
             timed ? static_cast<std::int64_t>(record.end - record.start) : kNull,

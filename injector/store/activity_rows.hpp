@@ -12,7 +12,7 @@ class ActivityRows {
   struct Counts {
     std::uint64_t operations = 0;
     std::uint64_t launched_kernels = 0;  // Those outside graphs, with or without times.
-    std::uint64_t unfinished = 0;
+
     std::uint64_t untimed = 0;
     std::uint64_t unreadable = 0;  // Buffers that ended in a record which CUPTI could not read.
   };

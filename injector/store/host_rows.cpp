@@ -27,6 +27,7 @@ void HostRows::flush() {
 
 void HostRows::on_call(std::uint32_t tid, const CallEntry& call) {
   const bool returned = call.end != 0;
+  issuing_calls_ += returned && (call.ordering == Ordering::None || call.ordering == Ordering::StreamWork);
   launches_ += returned && call.api->launches_kernel && call.result == 0 && (call.flags & trace::kCaptured) == 0 &&
                call.end <= count_until_;
   const std::int64_t stream = call.stream == kNoStream ? kNull : catalog_.stream(call.stream_context, call.stream);

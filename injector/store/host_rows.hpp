@@ -24,6 +24,8 @@ class HostRows final : private ThreadLog::Reader {
   void count_launches_until(std::int64_t time) { count_until_ = time; }
   /// Those that succeeded and were not captured, so that each must have a kernel record.
   std::uint64_t launches() const { return launches_; }
+  /// All that returned, but for syncs, queries and event records.
+  std::uint64_t issuing_calls() const { return issuing_calls_; }
   std::uint64_t dropped() const { return dropped_; }
   std::int64_t rows() const { return calls_.rows() + ranges_.rows(); }
 
@@ -43,6 +45,7 @@ class HostRows final : private ThreadLog::Reader {
   std::vector<std::int64_t> open_range_rows_;
   std::int64_t count_until_ = std::numeric_limits<std::int64_t>::max();
   std::uint64_t launches_ = 0;
+  std::uint64_t issuing_calls_ = 0;
   std::uint64_t dropped_ = 0;
 };
 

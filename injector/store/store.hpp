@@ -21,7 +21,8 @@ class Store {
 
   TraceFile& file() { return file_; }
   std::int64_t time(std::int64_t realtime) const { return catalog_.time(realtime); }
-  std::uint64_t operations() const { return activity_.counts().operations; }
+  /// Grows with each operation, and each call that may have issued one.
+  std::uint64_t work() const { return activity_.counts().operations + host_.issuing_calls(); }
   HostRows& host() { return host_; }
 
  private:

@@ -54,10 +54,10 @@ void Writer::run(const Identity& identity, std::int64_t origin) {
 std::uint64_t Writer::progress() { return Database::statements_run(); }
 
 void Writer::drain(Store& store) {
-  const std::uint64_t operations = store.operations();
+  const std::uint64_t work = store.work();
   store.host().count_launches_until(std::min(final_flush_.load(), now()));
   store.drain();
-  if (store.operations() != operations) last_operation_ = steady_now();
+  if (store.work() != work) last_work_ = steady_now();
   if (options_.max_bytes != 0 && !wants_no_more_ && store.file().bytes() >= stopping_size(options_.max_bytes)) {
     announce("size_limit",
              "Recording stopped as the trace neared its size limit of " +

@@ -34,8 +34,8 @@ class Writer {
   bool wants_no_more() const { return wants_no_more_; }
   /// Grows for as long as the writer gets on with its work.
   static std::uint64_t progress();
-  /// When it last saw a kernel, copy or memset (steady clock).
-  std::int64_t last_operation() const { return last_operation_; }
+  /// When it last saw work issued or finished (steady clock).
+  std::int64_t last_work() const { return last_work_; }
   /// Empty if there is no file.
   std::string path();
 
@@ -60,7 +60,7 @@ class Writer {
   std::atomic<std::int64_t> final_flush_{kNotYet};
   std::atomic<bool> wants_no_more_{false};
 
-  std::atomic<std::int64_t> last_operation_{0};
+  std::atomic<std::int64_t> last_work_{0};
 };
 
 }  // namespace whywait::injector

@@ -179,6 +179,14 @@ void managed() {
   if (values[0] != 1) say("wrong");
 }
 
+void fill_memory() {
+  void* block = nullptr;
+  for (size_t bytes = size_t{1} << 36; bytes >= kBytes;) {
+    if (cudaMalloc(&block, bytes) != cudaSuccess) bytes /= 2;
+  }
+  cudaGetLastError();
+}
+
 void launch(long long count) {
   while (count-- != 0) empty<<<1, 1>>>();
 }
@@ -199,6 +207,7 @@ int main(int, char** argv) {
       {"init", [] { CHECK(cudaFree(nullptr)); }},
       {"mixed", mixed},
       {"managed", managed},
+      {"fill-memory", fill_memory},
       {"every-stream", every_stream},
       {"launch", [] { launch(number()); }},
       {"spin", [] { spin<<<1, 1>>>(number() * 1'700'000); }},  // About that many milliseconds.

@@ -52,8 +52,8 @@ class Driver(GpuTest):
         self.assertEqual((trace.count("kernels"), edges(trace)), (6, []))
 
     def test_graph_of_kernels_and_copies_replayed_often(self):
-        trace = self.record("replay 2000 sync")
-        self.assertEqual(trace.count("operations WHERE duration_ns > 0"), 2000 * 52)
+        trace = self.record("replay 20000 sync")
+        self.assertEqual(trace.count("operations WHERE duration_ns > 0"), 20000 * 52)
 
     def test_programmatic_launch_is_flagged(self):
         self.assertEqual(self.record("dependent sync").count("calls WHERE flags = 8"), 1)
@@ -89,6 +89,22 @@ class Driver(GpuTest):
         self.assertEqual(self.trace().column("SELECT name FROM operations WHERE duration_ns IS NULL"), ["spin"])
         self.assertIn("spin", self.whywait("report", self.output).out)
         self.assertFalse(self.report()["complete"])
+
+    def test_long_queue_is_no_hang(self):
+        trace = self.record("spin 100 " * 35 + "sync", WHYWAIT_HANG_TIMEOUT=1)
+        self.assertEqual((trace.count("kernels WHERE duration_ns > 0"), trace.notices()), (35, []))
+
+    def test_burst_after_idling(self):
+        process = self.start("launch 10 sync say ready read launch 1000 sync")
+        self.expect_line(process, "ready")
+        time.sleep(2)
+        self.finish(process)
+        self.assertEqual(self.whole_trace().count("kernels WHERE duration_ns > 0"), 1010)
+
+    def test_full_memory_loses_nothing_silently(self):
+        self.run_program("launch 1 sync fill-memory launch 400000 sync")
+        trace = self.trace()
+        self.assertEqual(trace.count("kernels WHERE duration_ns > 0") + sum(trace.losses().values()), 400001)
 
     def test_range_window_keeps_work_that_is_still_queued(self):
         trace = self.record("steps 8 sync", WHYWAIT_CAPTURE_RANGE="step", WHYWAIT_SKIP=2, WHYWAIT_TAKE=3)

@@ -100,6 +100,10 @@ class Endings(RecorderTest):
             self.assertIn("stuck", self.whywait("report", self.output).out)
             self.assertEqual({path: path.read_bytes() for path in self.output.iterdir()}, before)
 
+    def test_slow_but_steady_work_is_no_hang(self):
+        trace = self.record(f"init fault {HANG} launch 1 fault 0" + " sleep 100 launch 1" * 20, WHYWAIT_HANG_TIMEOUT=0.4)
+        self.assertEqual(trace.notices(), [])
+
     def test_work_in_flight_at_exit_is_unfinished_not_lost(self):
         trace = self.record(f"init launch 10 fault {HANG} kernel stuck")
         self.assertEqual(trace.column("SELECT name FROM operations WHERE duration_ns IS NULL"), ["stuck"])

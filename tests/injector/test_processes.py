@@ -95,6 +95,13 @@ class Processes(RecorderTest):
             trace = self.record([sys.executable, "-c", f"import ctypes; ctypes.CDLL('{module}'); {START_CUDA}"])
             self.assertEqual(trace.process["cupti_path"], expected)
 
+    @unsanitized
+    def test_host_keeps_its_own_sqlite(self):
+        query = "import sqlite3; print(sqlite3.connect('own.db').execute('select sqlite_source_id()').fetchall())"
+        traced = self.run_program([sys.executable, "-c", f"{START_CUDA}; {query}"])
+        self.assertEqual(traced.out, self.run_program([sys.executable, "-c", query], how={}).out)
+        self.whole_trace()
+
     def check_launcher(self, launcher):
         for _ in range(2):
             self.run_program([*launcher, "-n", 3, "env", f"LD_PRELOAD={LIBRARY}", PROGRAM, "init", "launch", 2], how={})
