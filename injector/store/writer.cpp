@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::int64_t kDrainPeriod = 50 * kMillisecond;
 constexpr std::int64_t kCommitPeriod = 500 * kMillisecond;
+constexpr auto kCreationPatience = std::chrono::milliseconds(500);
 constexpr auto kStallLimit = std::chrono::seconds(5);
 
 /// Leaves room for the records that are already on their way.
@@ -26,6 +27,8 @@ void Writer::start(Identity identity, std::int64_t origin) {
     ended_ = true;
     changed_.notify_all();
   });
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, kCreationPatience, [&] { return ended_ || !path_.empty(); });
 }
 
 void Writer::run(const Identity& identity, std::int64_t origin) {
@@ -35,6 +38,7 @@ void Writer::run(const Identity& identity, std::int64_t origin) {
     {
       const std::lock_guard lock(mutex_);
       path_ = store->file().path();
+      changed_.notify_all();
     }
     debug("Writing " + store->file().path());
     serve(*store);

@@ -19,6 +19,7 @@ class Writer {
  public:
   Writer(const trace::Options& options, Buffers& buffers) : options_(options), buffers_(buffers) {}
 
+  /// Waits a moment for the file, so that even a process which crashes at once leaves a trace.
   void start(Identity identity, std::int64_t origin);
 
   // These wait until all that was handed over before is on disk, or the writer has stalled or failed.

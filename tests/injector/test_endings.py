@@ -57,6 +57,10 @@ class Endings(RecorderTest):
         self.finish(process, -signal.SIGABRT)
         self.assertEqual((self.trace().count("kernels"), self.trace().complete()), (3000, False))
 
+    def test_crash_at_once_leaves_a_trace_too(self):
+        self.run_program("init crash", -signal.SIGABRT)
+        self.assertFalse(self.trace().complete())
+
     def test_kill_keeps_all_that_was_delivered_two_seconds_earlier(self):
         process = self.start("init steady")
         while (delivered := int(process.stdout.readline())) == 0:
