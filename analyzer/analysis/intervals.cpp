@@ -87,17 +87,4 @@ Time common_length(const IntervalSet& first, const IntervalSet& second) {
   return total;
 }
 
-IntervalSet subtract(const IntervalSet& from, const IntervalSet& removed) {
-  IntervalSet rest;
-  for (Interval part : from.parts()) {
-    for (auto cut = first_ending_from(removed.parts(), part.start);
-         cut != removed.parts().end() && cut->start < part.end; ++cut) {
-      rest.append({part.start, cut->start});
-      part.start = cut->end;
-    }
-    rest.append(part);
-  }
-  return rest;
-}
-
 }  // namespace whywait::analysis

@@ -48,6 +48,6 @@ IntervalSet unite(const IntervalSet& first, const IntervalSet& second);
 IntervalSet intersect(const IntervalSet& first, const IntervalSet& second);
 /// The length of the intersection, without building it.
 Time common_length(const IntervalSet& first, const IntervalSet& second);
-IntervalSet subtract(const IntervalSet& from, const IntervalSet& removed);
+
 
 }  // namespace whywait::analysis

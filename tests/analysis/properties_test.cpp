@@ -48,14 +48,18 @@ std::vector<model::Interval> random_intervals(std::mt19937& random) {
 TEST(Property, IntervalArithmeticAgreesWithCountingEachMoment) {
   holds(2000, [](std::uint32_t seed) {
     std::mt19937 random(seed);
-    const auto first = random_intervals(random), second = random_intervals(random);
+    auto first = random_intervals(random), second = random_intervals(random);
     const IntervalSet a(first), b(second);
     const Moments in_a = moments_of(first), in_b = moments_of(second);
     RC_ASSERT(a.length() == static_cast<Time>(in_a.count()));
     RC_ASSERT(unite(a, b).length() == static_cast<Time>((in_a | in_b).count()));
     RC_ASSERT(moments_of(unite(a, b).parts()) == (in_a | in_b));
     RC_ASSERT(moments_of(intersect(a, b).parts()) == (in_a & in_b));
-    RC_ASSERT(moments_of(subtract(a, b).parts()) == (in_a & ~in_b));
+    RC_ASSERT(common_length(a, b) == static_cast<Time>((in_a & in_b).count()));
+    std::sort(second.begin(), second.end(), [](const auto& x, const auto& y) { return x.start < y.start; });
+    analysis::Coverage coverage(a);
+    for (const model::Interval& interval : second) coverage.append(interval);
+    RC_ASSERT(coverage.length() == static_cast<Time>((in_a & in_b).count()));
     for (const model::Interval& probe : second) {
       const Moments common = in_a & moments_of({probe});
       RC_ASSERT(a.within(probe) == static_cast<Time>(common.count()));

@@ -75,6 +75,19 @@ TEST(Stalls, AWaitWithNoLinkIsInferredFromTiming) {
   EXPECT_THAT(result.limits, Contains(HasSubstr("inferred")));
 }
 
+TEST(Stalls, ASlowLaunchThatHoldsALoadRecordIsAllLoading) {
+  SimulatedGpu gpu;
+  gpu.steps(5, [&](int) {
+    const Index op = gpu.kernel(1, SimulatedGpu::kDefaultStream, "work", kMs);
+    gpu.draft().calls.start.back() -= 300 * kUs;
+    const Time start = gpu.draft().calls.start[gpu.draft().ops.call[op]];
+    gpu.draft().overheads.push_back({start + kUs, start + 11 * kUs, 0, model::OverheadKind::ModuleLoad});
+    gpu.sync(2, SimulatedGpu::kDefaultStream);
+    gpu.host(400 * kUs);
+  });
+  EXPECT_EQ(device_of(gpu).stalls_ns[Cause::ModuleLoad], 5 * (300 * kUs + SimulatedGpu::kCall));
+}
+
 TEST(Holds, AKernelBehindAFullGpuIsHeldButNoStall) {
   SimulatedGpu gpu;
   gpu.kernel(1, gpu.stream(), "interior", kMs, 40);

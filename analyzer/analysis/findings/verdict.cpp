@@ -139,8 +139,10 @@ class Judge {
   static std::string id_of(Index op) { return op == kNone ? "" : op_id(op); }
 
   std::string more_overlap() const {
-    return headroom_ < 0.01 ? "More overlap gains under 1%."
-                            : format("More overlap between its operations gains at most {}.", percent_text(headroom_));
+// A fix may also shorten operations or overlap the host, and then this would read as a contradiction.
+if (!result_.findings.empty()) return "";
+    return headroom_ < 0.01 ? " More overlap gains under 1%."
+                            : format(" More overlap between its operations gains at most {}.", percent_text(headroom_));
   }
 
   Statement statement(Bound bound, double share) const {
@@ -148,7 +150,7 @@ class Judge {
     if (bound == Bound::Sms) {
       const std::string fill =
           usage_.filled < 0.75 ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
-      return {format("{}: kernels run {} of the time{}. {}", fill.empty() ? "the SMs" : "its kernels", percent, fill,
+      return {format("{}: kernels run {} of the time{}.{}", fill.empty() ? "the SMs" : "its kernels", percent, fill,
                      more_overlap()),
               id_of(usage_.longest_kernel)};
     }
@@ -158,7 +160,7 @@ class Judge {
                            : kind == OpKind::H2D                ? "the upload engine"
                            : kind == OpKind::D2H                ? "the download engine"
                                                                 : "the engine for peer copies";
-      return {format("the link: {} is the bottleneck, busy {} of the time. {}", engine, percent, more_overlap()),
+      return {format("the link: {} is the bottleneck, busy {} of the time.{}", engine, percent, more_overlap()),
               id_of(usage_.longest_copy)};
     }
     if (bound == Bound::Collectives) {

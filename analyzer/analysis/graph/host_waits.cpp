@@ -193,7 +193,7 @@ class Classifier {
     return holder;
   }
 
-  /// The kind of overhead that the driver reported for most of the call.
+  /// The kind of overhead that the driver reported for the call.
   std::optional<model::OverheadKind> overhead_in(Index call) {
     const auto& overheads = process_.overheads;
     while (overhead_ < overheads.size() && overheads[overhead_].start < calls_.start[call]) ++overhead_;
@@ -204,7 +204,8 @@ class Classifier {
       total[overhead.kind] += std::min(overhead.end, calls_.end[call]) - overhead.start;
       if (total[overhead.kind] > calls_.duration(call) / 2) return overhead.kind;
     }
-    return std::nullopt;
+    // The driver reports the loading of a function, but not that of the library around it.
+    return total[model::OverheadKind::ModuleLoad] > 0 ? std::optional(model::OverheadKind::ModuleLoad) : std::nullopt;
   }
 
   Index last_covered(Index call) const {

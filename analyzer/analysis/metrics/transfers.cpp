@@ -7,17 +7,6 @@
 namespace whywait::analysis {
 namespace {
 
-/// The copy's own time and the staging around it.
-Time as_the_caller_saw(const Graph& graph, Index op) {
-  const Index call = graph.ops.call[op];
-  if (graph.ops.memory[op] != model::MemoryKind::Pageable || call == kNone) return graph.ops.duration(op);
-  if (graph.host.blocks[call] == Blocks::Never) return std::max(graph.ops.duration(op), graph.calls.duration(call));
-  const Wait& wait = graph.waits[op];
-  const Time queued = wait.released - wait.issued;
-  const Time whole = std::max(graph.calls.end[call], graph.ops.end[op]) - graph.calls.start[call];
-  return std::max(graph.ops.duration(op), whole - queued);
-}
-
 Transfers measure_direction(const Graph& graph, const IntervalSet& window, const DeviceResult& device,
                             model::OpKind kind) {
   const auto& ops = graph.ops;
@@ -46,6 +35,16 @@ Transfers measure_direction(const Graph& graph, const IntervalSet& window, const
 }
 
 }  // namespace
+
+Time as_the_caller_saw(const Graph& graph, Index op) {
+  const Index call = graph.ops.call[op];
+  if (graph.ops.memory[op] != model::MemoryKind::Pageable || call == kNone) return graph.ops.duration(op);
+  if (graph.host.blocks[call] == Blocks::Never) return std::max(graph.ops.duration(op), graph.calls.duration(call));
+  const Wait& wait = graph.waits[op];
+  const Time queued = wait.released - wait.issued;
+  const Time whole = std::max(graph.calls.end[call], graph.ops.end[op]) - graph.calls.start[call];
+  return std::max(graph.ops.duration(op), whole - queued);
+}
 
 std::optional<double> nominal_link_rate(const model::Device& device) {
   const int generation = device.pcie_generation.value_or(0);
