@@ -49,5 +49,4 @@ IntervalSet intersect(const IntervalSet& first, const IntervalSet& second);
 /// The length of the intersection, without building it.
 Time common_length(const IntervalSet& first, const IntervalSet& second);
 
-
 }  // namespace whywait::analysis

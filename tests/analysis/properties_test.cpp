@@ -17,8 +17,7 @@ using analysis::Result;
 
 template <typename Property>
 void holds(int cases, Property property) {
-  
-const rc::detail::TestParams params{.seed = 20240229, .maxSuccess = cases};
+  const rc::detail::TestParams params{.seed = 20240229, .maxSuccess = cases};
   const auto result = rc::detail::checkProperty(rc::detail::toProperty(property), {}, params);
   if (result.template is<rc::detail::SuccessResult>()) return;
   std::ostringstream message;

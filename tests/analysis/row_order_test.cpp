@@ -38,7 +38,8 @@ TEST(Property, ReorderingRowsChangesNothing) {
   const fs::path copy = fs::path(::testing::TempDir()) / format("whywait-shuffled-{}.sqlite", getpid());
   int seed = 0;
   for (const char* name : {"halo.slow", "stacked.slow", "threads.slow", "chained_groups.fixed", "broad_wait.slow"}) {
-    fs::copy_file(format("{}/tests/recordings/{}.sqlite", WHYWAIT_SOURCE_DIR, name), copy, fs::copy_options::overwrite_existing);
+    fs::copy_file(format("{}/tests/recordings/{}.sqlite", WHYWAIT_SOURCE_DIR, name), copy,
+                  fs::copy_options::overwrite_existing);
     const std::string as_recorded = result_as_json(copy);
     shuffle_rows(copy, seed += 101);
     EXPECT_EQ(result_as_json(copy), as_recorded) << name;

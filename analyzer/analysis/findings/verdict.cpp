@@ -139,8 +139,8 @@ class Judge {
   static std::string id_of(Index op) { return op == kNone ? "" : op_id(op); }
 
   std::string more_overlap() const {
-// A fix may also shorten operations or overlap the host, and then this would read as a contradiction.
-if (!result_.findings.empty()) return "";
+    // A fix may also shorten operations or overlap the host, and then this would read as a contradiction.
+    if (!result_.findings.empty()) return "";
     return headroom_ < 0.01 ? " More overlap gains under 1%."
                             : format(" More overlap between its operations gains at most {}.", percent_text(headroom_));
   }

@@ -112,7 +112,8 @@ Advice advise_pinning(const Graph& graph, const std::vector<std::array<PinnedRat
   std::string diagnosis =
       format("{} copies {} {} pageable memory, which the driver stages through a buffer of its own",
              describe_call(process, worst.call), bytes_text(bytes), graph.ops.kind[op] == OpKind::H2D ? "from" : "to");
-  if (const double seen = share_of(bytes, as_the_caller_saw(graph, op)); bytes > kSmallCopyBytes && seen < rate.expected) {
+  if (const double seen = share_of(bytes, as_the_caller_saw(graph, op));
+      bytes > kSmallCopyBytes && seen < rate.expected) {
     diagnosis += format(": {}, against about {} pinned", rate_text(1e9 * seen), rate_text(1e9 * rate.expected));
   }
   const bool asynchronous = process.api_kind(worst.call) == model::ApiKind::CopyAsync;
