@@ -2,7 +2,7 @@
 
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/output.hpp"
-#include "analyzer/cli/reporting.hpp"
+#include "analyzer/cli/reading_options.hpp"
 
 namespace whywait::cli {
 
@@ -15,15 +15,16 @@ void add_explain_command(CLI::App& app, int& /*exit_code*/) {
   CLI::App* command = app.add_subcommand("explain", "Follow one wait back, link by link");
   command->add_option("TRACE", arguments->read.traces.front(), "A trace, or a directory of them")->required();
   command->add_option("WHAT", arguments->what, "A kernel name, stream, file:line or id; by default the worst wait");
-  command->add_option("--range", arguments->read.range, "Look only in the instances of this NVTX range or annotation");
-  command->add_option("--source", arguments->read.sources, "A package that counts as your own code")
-      ->allow_extra_args(false);
+  add_reading_options(*command, arguments->read);
+  add_run_option(*command, arguments->read);
+  add_process_options(*command, arguments->read);
   command->footer(
       "Examples:\n"
       "  whywait explain whywait-traces              the worst wait\n"
       "  whywait explain whywait-traces pack         that kernel's worst wait\n"
       "  whywait explain whywait-traces stream 14\n"
       "  whywait explain whywait-traces halo.cu:63\n"
+      "  whywait explain whywait-traces --rank 3     that rank's worst wait\n"
       "  whywait explain whywait-traces op127        an id from the report");
   command->callback([arguments] {
     write_output("", make_explanation(arguments->read, CLI::detail::join(arguments->what, " "), stdout));

@@ -3,8 +3,7 @@
 #include <functional>
 
 #include "analyzer/analysis/analyze.hpp"
-#include "analyzer/cli/reporting.hpp"
-#include "analyzer/job/job.hpp"
+#include "analyzer/cli/selection.hpp"
 
 namespace whywait::cli {
 
@@ -15,8 +14,13 @@ using Visitor = std::function<void(const model::Process&, const analysis::Result
 /// Reads and analyses the traces, several at once within a bound on memory. A trace that fails is named in
 /// Job::unreadable. Throws InputError if none is left, and if there is a visitor but only saved results.
 job::Job load_job(const ReadOptions& options, const Visitor& visit = {});
+/// The same, for a caller that first needs to know how many files there are.
+job::Job load_job(Selection selection, const ReadOptions& options, const Visitor& visit = {});
 
-/// Reads one member's tables again.
-model::Process reload(const job::Member& member, const ReadOptions& options);
+using ProcessVisitor = std::function<void(const model::Process&, bool shares_file)>;
+
+/// Shows the processes of one file that the options ask for, without analysing them. Throws InputError if there is
+/// none.
+void revisit(const std::string& path, const ReadOptions& options, const ProcessVisitor& visit);
 
 }  // namespace whywait::cli

@@ -22,6 +22,8 @@ int dispatch(int argc, char** argv) {
   add_run_command(app, exit_code);
   add_report_command(app, exit_code);
   add_explain_command(app, exit_code);
+  add_diff_command(app, exit_code);
+  add_check_command(app, exit_code);
   add_probe_command(app, exit_code);
   add_resolve_command(app, exit_code);
   add_start_and_stop_commands(app, exit_code);

@@ -1,82 +1,100 @@
 #include "analyzer/cli/reporting.hpp"
 
-#include "analyzer/analysis/analyze.hpp"
+#include "analyzer/cli/hints.hpp"
+#include "analyzer/cli/loading.hpp"
 #include "analyzer/cli/terminal.hpp"
-#include "analyzer/import/discover.hpp"
-#include "analyzer/import/import.hpp"
 #include "analyzer/model/error.hpp"
-#include "analyzer/model/text.hpp"
-#include "analyzer/report/json/json.hpp"
+#include "analyzer/report/documents/documents.hpp"
+#include "analyzer/report/json/job_json.hpp"
+#include "analyzer/report/markdown/markdown.hpp"
 #include "analyzer/report/text/text.hpp"
-#include "analyzer/symbols/symbols.hpp"
+#include "analyzer/report/text/text_document.hpp"
 
 namespace whywait::cli {
 namespace {
 
-template <typename Visit>
-std::vector<std::string> for_each_process(const ReadOptions& options, Visit visit) {
-  std::vector<std::string> notes;
-  ProgressLine progress;
-  for (const std::string& path : options.traces) {
-    const import::Found found = import::find_traces(path);
-    notes.insert(notes.end(), found.skipped.begin(), found.skipped.end());
-    if (found.runs.size() > 1)
-      notes.push_back(format("{} holds {} runs; this is the newest.", path, found.runs.size()));
-    for (const import::TraceFile& file : found.runs.front().files) {
-      for (model::Process& process :
-           import::read_trace(file.path, [&](double share) { progress.show("reading " + file.path, share); })) {
-        symbols::find_sites(process, options.sources);
-        visit(process);
-      }
-    }
-  }
-  return notes;
+/// A saved result does not hold all that a process's own report shows.
+bool reads_as_a_job(const job::Job& job) {
+  const bool saved =
+      std::any_of(job.members.begin(), job.members.end(), [](auto& member) { return !member.saved.empty(); });
+  return saved || (job.members.size() > 1 && job.one_run);
 }
+
+job::Job load_for_people(const ReadOptions& options) {
+  job::Job job = load_job(options);
+  // The other ranks were not asked for.
+  if (options.rank || options.pid) job.missing_ranks.clear();
+  return job;
+}
+
+std::string text_report(const ReadOptions& options, std::FILE* stream) {
+  const job::Job job = load_for_people(options);
+  const Hints hints(options, job.members.front().result.identity.path, job.members.size() > 1);
+  const auto arguments = [&](const job::Member& member) {
+    return hints.arguments(member.result.identity, member.shares_file, member.result.range);
+  };
+  report::Style style = style_for(stream);
+  report::Page page(style);
+  report::TextDocument document(page);
+  report::write_notes(document, job);
+  if (reads_as_a_job(job)) {
+    report::write_job(document, job, arguments);
+    return hints.finish(page.take(), style);
+  }
+  std::string text = page.take();
+  for (const job::Member& member : job.members) {
+    style.trace_arguments = arguments(member);
+    report::Page own(style);
+    report::write_process(own, member.result);
+    report::TextDocument rest(own);
+    report::write_collectives(rest, job);
+    text += (text.empty() ? "" : "\n") + own.take();
+  }
+  return hints.finish(text, style);
+}
+
+std::string markdown_report(const ReadOptions& options, std::FILE* /*stream*/) {
+  const job::Job job = load_for_people(options);
+  report::MarkdownDocument document;
+  report::write_notes(document, job);
+  if (reads_as_a_job(job)) {
+    report::write_job(document, job, [](const job::Member&) { return ""; });
+  } else {
+    for (const job::Member& member : job.members) report::write_process_tables(document, member.result);
+    report::write_collectives(document, job);
+  }
+  return document.take();
+}
+
+std::string json_report(const ReadOptions& options, std::FILE* /*stream*/) {
+  return report::job_json(load_job(options));
+}
+
+struct Format {
+  const char* name;
+  std::string (*make)(const ReadOptions&, std::FILE* stream);
+};
+
+constexpr std::array kFormats{
+    Format{"text", text_report},
+    Format{"json", json_report},
+    Format{"markdown", markdown_report},
+};
 
 }  // namespace
 
-std::string make_report(const ReadOptions& options, const std::string& format, std::FILE* stream) {
-  std::vector<analysis::Result> results;
-  const auto notes = for_each_process(
-      options, [&](const model::Process& process) { results.push_back(analysis::analyze(process, {options.range})); });
-  if (format == "json") {
-    report::JsonWriter json;
-    json.object([&] {
-      json.field("format", report::kJsonFormat);
-      json.key("notes").array(notes);
-      json.key("processes").array(results, [&](const analysis::Result& result) {
-        report::write_process(json, result);
-      });
-    });
-    return json.take();
-  }
-  report::Style style = style_for(stream);
-  style.trace_arguments = report::shell_word(options.traces.front());
-  if (!options.range.empty()) style.trace_arguments += " --range " + report::shell_word(options.range);
-  report::Page page(style);
-  for (const std::string& note : notes) page.paragraph("", note);
-  for (const analysis::Result& result : results) {
-    page.blank();
-    report::write_process(page, result);
-  }
-  return page.take();
+std::vector<std::string> report_formats() {
+  std::vector<std::string> names;
+  names.reserve(kFormats.size());
+  for (const Format& each : kFormats) names.emplace_back(each.name);
+  return names;
 }
 
-std::string make_explanation(const ReadOptions& options, const std::string& what, std::FILE* stream) {
-  report::Page page(style_for(stream));
-  bool found = false;
-  for_each_process(options, [&](const model::Process& process) {
-    if (found) return;
-    const auto explanation = analysis::explain(process, {options.range}, what);
-    found = explanation.has_value();
-    if (found) report::write_explanation(page, *explanation);
-  });
-  if (!found) {
-    throw model::InputError(
-        format("{} has no kernel, stream, file:line or operation \"{}\"; `whywait report` lists them",
-               options.traces.front(), what));
+std::string make_report(const ReadOptions& options, const std::string& format, std::FILE* stream) {
+  for (const Format& each : kFormats) {
+    if (each.name == format) return each.make(options, stream);
   }
-  return page.take();
+  throw model::InputError("there is no format " + format);
 }
 
 }  // namespace whywait::cli

@@ -1,17 +1,34 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace whywait::cli {
+
+/// One of several parts of a job, each analysed by a process of its own.
+struct Shard {
+  int index = 0;
+  int count = 1;
+};
 
 /// What every command that reads traces is told.
 struct ReadOptions {
   std::vector<std::string> traces;
   std::string range;
   std::vector<std::string> sources;
+  std::string run;  // A label or an id; empty for the newest.
+  std::optional<int> rank;
+  std::optional<std::int64_t> pid;
+  std::optional<Shard> shard;
+  unsigned workers = 0;       // 0 for as many as there are cores.
+  std::size_t runs_back = 0;  // 1 for the run before the newest.
+  bool only_run = false;      // Refuses a directory of several, unless `run` chooses.
 };
+
+std::vector<std::string> report_formats();
 
 /// The report in `format`, styled for `stream` (null for a file). Throws InputError.
 std::string make_report(const ReadOptions& options, const std::string& format, std::FILE* stream);

@@ -29,7 +29,8 @@ struct Series {
 /// How long an iteration usually takes, without the tracer's cost.
 struct Pace {
   double iteration_ns = 0;
-  double error = 0;  // The standard error of that, as a share of it.
+  /// The standard deviation among stretches of the run, as a share of that. Unknown with too few iterations.
+  std::optional<double> spread;
 };
 
 /// What is kept of one process once its tables are gone.
@@ -37,6 +38,7 @@ struct Member {
   analysis::Result result;
   std::vector<Series> communication;
   std::optional<Pace> pace;
+  Time pauses_ns = 0;  // Idle periods between iterations: in the steady stalls, but not in the steady part.
   /// Every place in the whole trace, start-up included, whose kind of call can block.
   std::vector<analysis::Place> possible_blockers;
   bool shares_file = false;  // With other processes, so that only its pid tells it from them.
@@ -48,5 +50,14 @@ Member make_member(const model::Process& process, analysis::Result result);
 
 /// "rank 3", else "pid 4312", else the file's name.
 std::string member_name(const Member& member);
+
+/// The share of the steady part in which the device ran no kernel for this cause.
+double stall_share(const Member& member, const analysis::DeviceResult& device, analysis::Cause cause);
+/// The share of the steady part in which it ran compute kernels.
+double kernel_share(const Member& member, const analysis::DeviceResult& device);
+/// The share of the steady part spent in MPI calls and in collectives on this device, or on an average one.
+double communication_share(const Member& member, std::optional<int> device = std::nullopt);
+/// The part of that spent waiting for late peers; unknown if none of it was matched.
+std::optional<double> waiting_share(const Member& member, std::optional<int> device = std::nullopt);
 
 }  // namespace whywait::job

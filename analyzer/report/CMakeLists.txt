@@ -1,1 +1,1 @@
-whywait_layer(whywait_report whywait_analysis whywait::rapidjson)
+whywait_layer(whywait_report whywait_job whywait::rapidjson)

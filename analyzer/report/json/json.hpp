@@ -8,8 +8,9 @@ namespace whywait::report {
 /// The "format" of the JSON result. Keys are only ever added.
 inline constexpr int kJsonFormat = 1;
 
-/// One element of "processes".
+/// One element of "processes", and its fields inside an object that the caller has opened.
 void write_process(JsonWriter& json, const analysis::Result& result);
+void write_process_fields(JsonWriter& json, const analysis::Result& result);
 void write_device(JsonWriter& json, const analysis::DeviceResult& device);
 void write_finding(JsonWriter& json, const analysis::Finding& finding);
 /// The fields of a site, inside an object that the caller has opened.

@@ -118,24 +118,25 @@ void write_finding(JsonWriter& json, const analysis::Finding& finding) {
   });
 }
 
-void write_process(JsonWriter& json, const Result& result) {
-  json.object([&] {
-    write_identity(json, result);
-    write_window(json, result);
-    json.field("untraced_ns", result.untraced_ns);
-    json.field("untraced_steady_ns", result.untraced_steady_ns);
-    json.field("untraced_trusted", result.untraced_trusted);
-    json.field("tracer_cost_measured", result.tracer_cost_measured);
-    json.key("replay").object([&] {
-      json.field("error", result.replay.error);
-      json.field("start_error_p95", result.replay.start_error_p95);
-      json.field("anchored", result.replay.anchored);
-      json.field("sampled", result.replay.sampled);
-    });
-    json.key("devices").array(result.devices,
-                              [&](const analysis::DeviceResult& device) { write_device(json, device); });
-    write_conclusions(json, result);
+void write_process_fields(JsonWriter& json, const Result& result) {
+  write_identity(json, result);
+  write_window(json, result);
+  json.field("untraced_ns", result.untraced_ns);
+  json.field("untraced_steady_ns", result.untraced_steady_ns);
+  json.field("untraced_trusted", result.untraced_trusted);
+  json.field("tracer_cost_measured", result.tracer_cost_measured);
+  json.key("replay").object([&] {
+    json.field("error", result.replay.error);
+    json.field("start_error_p95", result.replay.start_error_p95);
+    json.field("anchored", result.replay.anchored);
+    json.field("sampled", result.replay.sampled);
   });
+  json.key("devices").array(result.devices, [&](const analysis::DeviceResult& device) { write_device(json, device); });
+  write_conclusions(json, result);
+}
+
+void write_process(JsonWriter& json, const Result& result) {
+  json.object([&] { write_process_fields(json, result); });
 }
 
 }  // namespace whywait::report

@@ -1,0 +1,1 @@
+whywait_layer(whywait_job whywait_analysis)

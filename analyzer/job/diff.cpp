@@ -1,0 +1,170 @@
+#include "analyzer/job/diff.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "analyzer/analysis/findings/search.hpp"
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/job/folding.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::job {
+namespace {
+
+using analysis::DeviceResult;
+using analysis::share_of;
+using State = FindingChange::State;
+
+/// The mean over the GPUs for which `value` gives something.
+template <typename Value>
+std::optional<double> mean_over_gpus(const Job& job, Value value) {
+  double sum = 0, count = 0;
+  for (const Member& member : job.members) {
+    for (const DeviceResult& device : member.result.devices) {
+      if (const std::optional<double> each = value(member, device)) sum += *each, ++count;
+    }
+  }
+  return analysis::ratio(sum, count);
+}
+
+double stall_time(const Job& job, analysis::Cause cause, bool held, bool per_iteration) {
+  const auto time = [&](const Member& member, const DeviceResult& device) {
+    const analysis::Result& result = member.result;
+    const double total = held ? static_cast<double>(device.held_ns[cause])
+                              : stall_share(member, device, cause) * static_cast<double>(result.steady_ns);
+    return per_iteration ? share_of(total, result.iterations->spans.size()) : total;
+  };
+  return mean_over_gpus(job, time).value_or(0);
+}
+
+std::vector<StallChange> compare_stalls(const Job& before, const Job& after, const TimeChange& time, bool changed) {
+  std::vector<StallChange> stalls;
+  for (const bool held : {false, true}) {
+    for (const analysis::Cause cause : analysis::kAllCauses) {
+      StallChange stall{cause, held, stall_time(before, cause, held, !time.unit.empty()),
+                        stall_time(after, cause, held, !time.unit.empty())};
+      // Blame moves between causes from run to run, so by itself it is no change.
+      stall.changed = changed && std::abs(stall.after_ns - stall.before_ns) > time.noise_ns;
+      if (stall.before_ns > 0 || stall.after_ns > 0) stalls.push_back(stall);
+    }
+  }
+  std::stable_sort(stalls.begin(), stalls.end(), [](const StallChange& a, const StallChange& b) {
+    return std::abs(a.after_ns - a.before_ns) > std::abs(b.after_ns - b.before_ns);
+  });
+  return stalls;
+}
+
+/// How alike two findings are, with lines and gains only breaking ties; 0 if they are not the same finding.
+double likeness(const FoldedFinding& a, const FoldedFinding& b) {
+  if (a.finding.kind != b.finding.kind) return 0;
+  double shared = a.finding.sites.empty() && b.finding.sites.empty() ? 1 : 0, same_line = 0;
+  for (const analysis::Place& ours : a.finding.sites) {
+    for (const analysis::Place& theirs : b.finding.sites) {
+      if (ours.function != theirs.function || ours.api != theirs.api) continue;
+      shared = 1;
+      if (ours.line == theirs.line && file_name(ours.file) == file_name(theirs.file)) same_line = 1;
+    }
+  }
+  return shared * (4 + same_line - std::min(1.0, std::abs(a.gain - b.gain)));
+}
+
+std::vector<FindingChange> compare_findings(const Job& before, const Job& after, const TimeChange& time) {
+  std::vector<FindingChange> changes;
+  for (const FoldedFinding& finding : before.findings) changes.push_back({State::Gone, finding});
+  std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
+  for (std::size_t old = 0; old < before.findings.size(); ++old) {
+    for (std::size_t now = 0; now < after.findings.size(); ++now) {
+      if (const double score = likeness(before.findings[old], after.findings[now]); score > 0)
+        pairs.emplace_back(-score, old, now);
+    }
+  }
+  std::sort(pairs.begin(), pairs.end());
+  std::vector<bool> taken(after.findings.size());
+  for (const auto& [score, old, now] : pairs) {
+    if (changes[old].after || taken[now]) continue;
+    taken[now] = true;
+    changes[old].state = State::Stays;
+    changes[old].after = after.findings[now];
+  }
+  for (std::size_t now = 0; now < taken.size(); ++now) {
+    if (!taken[now]) changes.push_back({State::New, std::nullopt, after.findings[now]});
+  }
+  for (FindingChange& change : changes) {
+    if (change.state == State::Stays || time.change != Change::None) continue;
+    const FoldedFinding& lone = change.before ? *change.before : *change.after;
+    const double threshold = lone.finding.conditional ? analysis::kConditionalThreshold : analysis::kSureThreshold;
+    if (lone.gain < threshold + share_of(time.noise_ns, time.before_ns)) change.state = State::Borderline;
+  }
+  return changes;
+}
+
+Prediction::Outcome judge(const Prediction& prediction, const TimeChange& time) {
+  using Outcome = Prediction::Outcome;
+  const double gained = time.before_ns - time.after_ns;
+  if (time.change != Change::Faster)
+    return gained + time.noise_ns < prediction.gain_low_ns || time.change == Change::Slower ? Outcome::Missed
+                                                                                            : Outcome::WithinNoise;
+  // Half the noise: the question is no longer whether anything changed, and a wide margin would flatter the prediction.
+  const double margin = time.noise_ns / 2;
+  if (gained > prediction.gain_high_ns + margin) return Outcome::Exceeded;
+  return gained + margin >= prediction.gain_low_ns ? Outcome::Arrived : Outcome::InPart;
+}
+
+std::optional<Prediction> recall_prediction(const Job& before, const std::vector<FindingChange>& changes,
+                                            const TimeChange& time) {
+  // Changes that gain only together promise nothing until all are made.
+  std::set<int> settled;
+  for (const FindingChange& change : changes) {
+    if (change.before && change.state != State::Gone) settled.insert(change.before->finding.number);
+  }
+  std::optional<Prediction> sum;
+  for (const FindingChange& change : changes) {
+    if (change.state != State::Gone || !settled.insert(change.before->finding.number).second) continue;
+    const analysis::Finding& finding = change.before->finding;
+    const double scale = share_of(time.before_ns, before.members[change.before->typical].result.untraced_steady_ns);
+    if (!sum) sum.emplace();
+    sum->gain_ns += scale * static_cast<double>(finding.gain_ns);
+    sum->gain_low_ns += scale * static_cast<double>(finding.gain_low_ns);
+    sum->gain_high_ns += scale * static_cast<double>(finding.gain_high_ns);
+    sum->upper_bound = sum->upper_bound || finding.upper_bound;
+  }
+  if (sum) sum->outcome = judge(*sum, time);
+  return sum;
+}
+
+std::vector<std::string> list_caveats(const Job& before, const Job& after, const Diff& diff) {
+  std::vector<std::string> caveats;
+  if (!diff.time.caveat.empty()) caveats.push_back(diff.time.caveat);
+  if (diff.before.gpu != diff.after.gpu && !diff.before.gpu.empty() && !diff.after.gpu.empty())
+    caveats.push_back(format("The runs are from different GPUs: {} and {}.", diff.before.gpu, diff.after.gpu));
+  if (diff.before.source != diff.after.source)
+    caveats.push_back(format("The runs are from different tracers, {} and {}, whose own costs differ.",
+                             source_key(diff.before.source), source_key(diff.after.source)));
+  if (before.members.size() != after.members.size())
+    caveats.push_back(format("The runs have {} and {} processes.", before.members.size(), after.members.size()));
+  return caveats;
+}
+
+}  // namespace
+
+Diff compare(const Job& before, const Job& after, std::optional<double> noise) {
+  Diff diff{time_job(before), time_job(after)};
+  diff.time = compare_times(diff.before, diff.after, noise);
+  for (const analysis::Pairing pairing : analysis::kPairings) {
+    const auto achieved = [&](const Member&, const DeviceResult& device) { return device.overlap[pairing].achieved; };
+    diff.overlaps.push_back({pairing, mean_over_gpus(before, achieved), mean_over_gpus(after, achieved)});
+  }
+  diff.findings = compare_findings(before, after, diff.time);
+  diff.new_blockers = find_new_blockers(after, accept_sites(before));
+  diff.gone_blockers = find_new_blockers(before, accept_sites(after));
+  diff.prediction = recall_prediction(before, diff.findings, diff.time);
+  diff.caveats = list_caveats(before, after, diff);
+  diff.changed = diff.time.change != Change::None || !diff.new_blockers.empty() || !diff.gone_blockers.empty() ||
+                 std::any_of(diff.findings.begin(), diff.findings.end(), [](const FindingChange& change) {
+                   return change.state == State::Gone || change.state == State::New;
+                 });
+  diff.stalls = compare_stalls(before, after, diff.time, diff.changed);
+  return diff;
+}
+
+}  // namespace whywait::job

@@ -1,0 +1,88 @@
+#include "analyzer/job/folding.hpp"
+
+#include <map>
+
+#include "analyzer/analysis/statistics.hpp"
+
+namespace whywait::job {
+namespace {
+
+using analysis::Finding;
+
+struct Sighting {
+  std::size_t member = 0;
+  const Finding* finding = nullptr;
+  double gain = 0;
+};
+using Sightings = std::vector<Sighting>;
+
+bool same_line(const analysis::Place& a, const analysis::Place& b) {
+  return a.api == b.api && a.line == b.line && a.function == b.function && file_name(a.file) == file_name(b.file);
+}
+
+bool same_finding(const Finding& a, const Finding& b) {
+  if (a.kind != b.kind || a.conditional != b.conditional) return false;
+  return (a.sites.empty() && b.sites.empty()) ||
+         std::find_first_of(a.sites.begin(), a.sites.end(), b.sites.begin(), b.sites.end(), same_line) != a.sites.end();
+}
+
+std::vector<Sightings> gather(const std::vector<Member>& members) {
+  std::vector<Sightings> groups;
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    const analysis::Result& result = members[member].result;
+    for (const Finding& finding : result.findings) {
+      auto group = std::find_if(groups.begin(), groups.end(), [&](const Sightings& seen) {
+        return seen.back().member != member && same_finding(*seen.front().finding, finding);
+      });
+      if (group == groups.end()) group = groups.emplace(group);
+      group->push_back({member, &finding, analysis::share_of(finding.gain_ns, result.untraced_steady_ns)});
+    }
+  }
+  return groups;
+}
+
+FoldedFinding fold(Sightings seen) {
+  FoldedFinding folded;
+  for (const Sighting& sighting : seen) folded.members.push_back(sighting.member);
+  std::stable_sort(seen.begin(), seen.end(), [](const Sighting& a, const Sighting& b) { return a.gain < b.gain; });
+  const Sighting& typical = seen[(seen.size() - 1) / 2];
+  folded.finding = *typical.finding;
+  folded.typical = typical.member;
+  folded.gain = typical.gain;
+  folded.least_gain = seen.front().gain;
+  folded.most_gain = seen.back().gain;
+  return folded;
+}
+
+}  // namespace
+
+std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+std::vector<FoldedFinding> fold_findings(const std::vector<Member>& members) {
+  std::vector<std::pair<FoldedFinding, Sightings>> groups;
+  for (Sightings& seen : gather(members)) {
+    FoldedFinding folded = fold(seen);
+    groups.emplace_back(std::move(folded), std::move(seen));
+  }
+  std::stable_sort(groups.begin(), groups.end(), [](auto& a, auto& b) { return a.first.gain > b.first.gain; });
+
+  // Changes that gain only together share their number, here as in each member.
+  std::map<std::pair<std::size_t, int>, int> numbers;
+  int next = 1;
+  for (const auto& [folded, seen] : groups) {
+    const auto [own, is_new] = numbers.try_emplace({folded.typical, folded.finding.number}, next);
+    next += is_new;
+    for (const Sighting& sighting : seen) numbers.try_emplace({sighting.member, sighting.finding->number}, own->second);
+  }
+  std::vector<FoldedFinding> findings;
+  for (auto& [folded, seen] : groups) {
+    folded.finding.number = numbers[{folded.typical, folded.finding.number}];
+    for (int& number : folded.finding.on_top_of) number = numbers[{folded.typical, number}];
+    findings.push_back(std::move(folded));
+  }
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](auto& a, auto& b) { return a.finding.number < b.finding.number; });
+  return findings;
+}
+
+}  // namespace whywait::job

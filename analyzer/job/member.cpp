@@ -1,0 +1,134 @@
+#include "analyzer/job/member.hpp"
+
+#include <map>
+#include <set>
+
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/job/communication.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::job {
+namespace {
+
+using analysis::share_of;
+using model::ApiKind;
+using model::Index;
+
+constexpr std::size_t kStretches = 8;
+constexpr std::size_t kLeastForSpread = 4;
+constexpr double kDeviationsPerMad = 1.4826;
+
+double middle(const std::vector<double>& values) {
+  std::vector<double> negated;
+  negated.reserve(values.size());
+  for (const double value : values) negated.push_back(-value);
+  return (analysis::median(values) - analysis::median(negated)) / 2;
+}
+
+/// The median over stretches of the run of their mean iteration. A cost that recurs every few iterations counts,
+/// which a plain median would hide, and a single hiccup does not.
+std::optional<Pace> measure_pace(const analysis::Result& result) {
+  if (!result.iterations || result.iterations->spans.empty()) return std::nullopt;
+  const std::vector<Interval>& spans = result.iterations->spans;
+  const std::size_t stretches = std::min(kStretches, spans.size());
+  std::vector<double> means;
+  for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
+    const std::size_t from = stretch * spans.size() / stretches, to = (stretch + 1) * spans.size() / stretches;
+    double total = 0;
+    for (std::size_t row = from; row < to; ++row) total += static_cast<double>(spans[row].length());
+    means.push_back(total / static_cast<double>(to - from));
+  }
+  const double usual = middle(means);
+  Pace pace{usual * share_of(result.untraced_steady_ns, result.steady_ns)};
+  for (double& mean : means) mean = std::abs(mean - usual);
+  if (stretches >= kLeastForSpread) pace.spread = share_of(kDeviationsPerMad * middle(means), usual);
+  return pace;
+}
+
+Time measure_pauses(const analysis::Result& result, const analysis::IntervalSet& window) {
+  if (!result.iterations || result.iterations->spans.empty()) return 0;
+  const analysis::IntervalSet iterations(result.iterations->spans);
+  return std::max<Time>(0, window.within(iterations.hull()) - iterations.length());
+}
+
+bool can_block(ApiKind kind) {
+  return kind == ApiKind::Copy || kind == ApiKind::Free || (kind >= ApiKind::EventSync && kind <= ApiKind::StreamQuery);
+}
+
+std::vector<analysis::Place> list_possible_blockers(const model::Process& process) {
+  std::map<std::pair<Index, Index>, Index> examples;
+  const auto add = [&](Index call) {
+    examples.try_emplace({process.calls.stack[call], process.calls.api[call]}, call);
+  };
+  for (Index call = 0; call < process.calls.size(); ++call) {
+    if (can_block(process.api_kind(call))) add(call);
+  }
+  for (Index op = 0; op < process.ops.size(); ++op) {
+    if (process.ops.memory[op] == model::MemoryKind::Pageable && process.ops.call[op] != model::kNone)
+      add(process.ops.call[op]);
+  }
+  std::set<std::tuple<std::string, std::uint32_t, std::string, std::string>> seen;
+  std::vector<analysis::Place> places;
+  for (const auto& [key, call] : examples) {
+    const analysis::Place place = analysis::place_of(process, call);
+    if (seen.emplace(place.file, place.line, place.function, place.api).second)
+      places.push_back({.file = place.file, .line = place.line, .function = place.function, .api = place.api});
+  }
+  return places;
+}
+
+template <typename TimeOf>
+double series_share(const Member& member, std::optional<int> device, TimeOf time_of) {
+  double time = 0;
+  for (const Series& series : member.communication) {
+    if (!series.device || series.device == device) {
+      time += time_of(series);
+    } else if (!device) {
+      time += share_of(time_of(series), member.result.devices.size());
+    }
+  }
+  return share_of(time, member.result.steady_ns);
+}
+
+}  // namespace
+
+Member make_member(const model::Process& process, analysis::Result result) {
+  const analysis::IntervalSet window(result.window);
+  Member member{.communication = list_communication(process, result),
+                .pace = measure_pace(result),
+                .pauses_ns = measure_pauses(result, window),
+                .possible_blockers = list_possible_blockers(process)};
+  member.result = std::move(result);
+  return member;
+}
+
+std::string member_name(const Member& member) {
+  const model::Identity& identity = member.result.identity;
+  if (identity.rank) return format("rank {}", *identity.rank);
+  return identity.pid ? format("pid {}", *identity.pid) : identity.path.substr(identity.path.rfind('/') + 1);
+}
+
+double stall_share(const Member& member, const analysis::DeviceResult& device, analysis::Cause cause) {
+  const Time paused = cause == analysis::Cause::HostWork ? member.pauses_ns : 0;
+  return share_of(std::max<Time>(0, device.steady_stalls_ns[cause] - paused), member.result.steady_ns);
+}
+
+double kernel_share(const Member& member, const analysis::DeviceResult& device) {
+  double stalled = 0;
+  for (const analysis::Cause cause : analysis::kAllCauses) stalled += stall_share(member, device, cause);
+  return std::max(0.0, 1 - stalled);
+}
+
+double communication_share(const Member& member, std::optional<int> device) {
+  return series_share(member, device, [](const Series& series) { return static_cast<double>(series.total_ns); });
+}
+
+std::optional<double> waiting_share(const Member& member, std::optional<int> device) {
+  const auto is_split = [](const Series& series) { return series.waiting_ns.has_value(); };
+  if (std::none_of(member.communication.begin(), member.communication.end(), is_split)) return std::nullopt;
+  return series_share(member, device,
+                      [](const Series& series) { return static_cast<double>(series.waiting_ns.value_or(0)); });
+}
+
+}  // namespace whywait::job

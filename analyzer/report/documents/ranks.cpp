@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/text.hpp"
+#include "analyzer/report/documents/documents.hpp"
+#include "analyzer/report/job_phrases.hpp"
+
+namespace whywait::report {
+namespace {
+
+using analysis::Cause;
+
+constexpr std::size_t kCollectivesShown = 8;
+
+/// MPI calls are host work to the stalls. Here they go by their name.
+std::string largest_stall(const job::Member& member, const analysis::DeviceResult& device) {
+  const double host_work = stall_share(member, device, Cause::HostWork);
+  double mpi = 0;
+  for (const job::Series& series : member.communication) {
+    if (!series.device) mpi += analysis::share_of(series.total_ns, member.result.steady_ns);
+  }
+  std::pair<double, std::string_view> largest{0, ""};
+  for (const Cause cause : analysis::kAllCauses)
+    largest = std::max(largest, {stall_share(member, device, cause), cause_key(cause)});
+  if (largest.first < 0.001) return "";
+  const bool in_mpi = largest.second == cause_key(Cause::HostWork) && mpi > host_work / 2;
+  return format("{} {}", in_mpi ? "MPI and host" : largest.second, percent_text(largest.first));
+}
+
+std::string rank_cell(const job::Member& member) {
+  const auto rank = member.result.identity.rank;
+  return rank ? std::to_string(*rank) : member_name(member);
+}
+
+}  // namespace
+
+void write_ranks(Document& document, const job::Job& job) {
+  const bool iterates = std::all_of(job.members.begin(), job.members.end(), [](const job::Member& member) {
+    return member.result.iterations && member.result.iterations->fill_window;
+  });
+  const bool communicates = !job.collectives.empty();
+  Table table{{{"rank"}, {"GPU"}, {iterates ? "iteration" : "steady"}, {"compute"}, {"hidden"}}};
+  if (communicates) table.columns.insert(table.columns.end(), {{"comm"}, {"waiting"}});
+  table.columns.push_back({"largest stall", false});
+  const auto on_gpu = [](const job::Collective& collective) { return !collective.mpi; };
+  const bool hides_collectives = std::any_of(job.collectives.begin(), job.collectives.end(), on_gpu);
+  const auto hidden = hides_collectives ? analysis::Pairing::CollectiveCompute : analysis::Pairing::CopyCompute;
+  for (const job::Member& member : job.members) {
+    const analysis::Result& result = member.result;
+    for (const analysis::DeviceResult& device : result.devices) {
+      const int id = device.properties.id;
+      auto& row = table.rows.emplace_back(
+          std::vector{rank_cell(member), std::to_string(id),
+                      duration_text(iterates ? result.iterations->median_ns : result.steady_ns),
+                      percent_text(kernel_share(member, device)), percent_or_dash(device.overlap[hidden].achieved)});
+      if (communicates)
+        row.insert(row.end(),
+                   {percent_text(communication_share(member, id)), percent_or_dash(waiting_share(member, id))});
+      row.push_back(largest_stall(member, device));
+    }
+  }
+  document.gap();
+  document.table(table);
+  document.paragraph(format("Hidden is the share of {} behind compute.{}", hides_collectives ? "collectives" : "copies",
+                            communicates ? " Comm is the time in collectives and MPI calls; waiting is the part of the "
+                                           "time spent there for a late peer."
+                                         : ""),
+                     Ink::Dim);
+}
+
+void write_collectives(Document& document, const job::Job& job) {
+  if (job.collectives.empty()) return;
+  const std::size_t shown = std::min(job.collectives.size(), kCollectivesShown);
+  const bool any_split = std::any_of(job.collectives.begin(), job.collectives.begin() + static_cast<int>(shown),
+                                     [](const job::Collective& collective) { return collective.waiting_ns; });
+  Table table{{{"call", false}, {"count"}, {"time"}}};
+  if (any_split) table.columns.insert(table.columns.end(), {{"transfer"}, {"waiting"}, {"most often last", false}});
+  std::map<std::string, std::string> unsplit;
+  double least_matched = 1;
+  for (std::size_t at = 0; at < shown; ++at) {
+    const job::Collective& collective = job.collectives[at];
+    std::string title = collective_title(collective);
+    for (const std::string_view prefix : {"ncclDevKernel_", "ncclKernel_"}) {
+      if (title.starts_with(prefix)) title.erase(0, prefix.size());
+    }
+    auto& row = table.rows.emplace_back(
+        std::vector{title, format("{:.0f}", collective.count), duration_text(collective.total_ns)});
+    if (collective.waiting_ns) {
+      const double waiting = analysis::share_of(*collective.waiting_ns, collective.total_ns);
+      row.insert(row.end(), {percent_text(1 - waiting), percent_text(waiting)});
+      if (collective.often_last)
+        row.push_back(
+            format("{} ({})", member_name(job.members[*collective.often_last]), percent_text(collective.last_share)));
+      least_matched = std::min(least_matched, collective.matched);
+    } else {
+      std::string& names = unsplit[collective.why_unsplit];
+      names += (names.empty() ? "" : ", ") + title;
+    }
+    row.resize(table.columns.size(), "-");
+  }
+  document.heading(job.members.size() > 1 ? "Collectives and MPI calls, per rank" : "Collectives and MPI calls");
+  document.table(table);
+  if (shown < job.collectives.size())
+    document.paragraph(format("And {} more; --format json lists them.", job.collectives.size() - shown), Ink::Dim);
+  if (least_matched < 0.9)
+    document.paragraph(format("The split rests on as few as {} of the calls.", percent_text(least_matched)), Ink::Dim);
+  for (const auto& [why, names] : unsplit)
+    document.paragraph(format("Not split into transfer and waiting, as {}: {}.", why, names), Ink::Dim);
+}
+
+}  // namespace whywait::report

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/model/text.hpp"
+#include "analyzer/report/json/job_json.hpp"
+#include "analyzer/report/json/reader.hpp"
+
+namespace whywait::report {
+namespace {
+
+constexpr int kBudgetFormat = 1;
+
+/// A misspelt budget must not pass for want of being read.
+void allow_only(const JsonValue& object, std::initializer_list<std::string_view> known) {
+  for (const std::string& key : object.keys()) {
+    if (std::find(known.begin(), known.end(), key) != known.end()) continue;
+    std::string list;
+    for (const std::string_view each : known) list += format("{}{}", list.empty() ? "" : ", ", each);
+    object[key].refuse(format("is not known; there are {}", list));
+  }
+}
+
+job::Timing read_baseline(const JsonValue& from) {
+  allow_only(from, {"gpu", "source", "iteration", "iterations", "iteration_ns", "steady_ns", "kernels", "noise"});
+  const auto source = job::source_from_key(from["source"].text());
+  if (!source) from["source"].refuse("must be whywait, nsys or kineto");
+  if (from["noise"].real() > 10) from["noise"].refuse("must be a share, such as 0.05");
+  return {.gpu = from["gpu"].text(),
+          .source = *source,
+          .iteration = from["iteration"].text(),
+          .iterations = from["iterations"].maybe<std::uint64_t>(model::kMaxTime).value_or(0),
+          .iteration_ns = from["iterations"] ? from["iteration_ns"].real() : 0,
+          .steady_ns = from["steady_ns"].real(),
+          .kernels = static_cast<std::uint64_t>(from["kernels"].whole()),
+          .noise = from["noise"].real()};
+}
+
+job::AcceptedSite read_accepted_site(const JsonValue& from) {
+  allow_only(from, {"function", "api", "lines", "other_lines", "calls"});
+  if (from["api"].text().empty()) from["api"].refuse("must name a CUDA call");
+  return {from["function"].text(), from["api"].text(), from["lines"].maybe<std::uint64_t>(UINT32_MAX).value_or(1),
+          from["other_lines"].maybe<std::uint64_t>(UINT32_MAX).value_or(0), from["calls"].maybe_real()};
+}
+
+void write_accepted_site(JsonWriter& json, const job::AcceptedSite& site) {
+  json.object([&] {
+    json.field_or_null("function", site.function);
+    json.field("api", site.api);
+    json.field("lines", site.lines);
+    if (site.other_lines > 0) json.field("other_lines", site.other_lines);
+    if (site.calls) json.field("calls", site.calls);
+  });
+}
+
+}  // namespace
+
+void write_timing_fields(JsonWriter& json, const job::Timing& timing) {
+  const bool iterates = timing.iterations > 0;
+  json.field_or_null("gpu", timing.gpu);
+  json.field("source", job::source_key(timing.source));
+  json.field_or_null("iteration", timing.iteration);
+  json.field("iterations", iterates ? std::optional(timing.iterations) : std::nullopt);
+  json.field("iteration_ns", iterates ? std::optional(std::llround(timing.iteration_ns)) : std::nullopt);
+  json.field("steady_ns", std::llround(timing.steady_ns));
+  json.field("kernels", timing.kernels);
+  json.field("noise", std::ceil(1000 * timing.noise) / 1000);
+}
+
+std::string budgets_json(const job::Budgets& budgets) {
+  JsonWriter json;
+  json.object([&] {
+    json.field("budget_format", kBudgetFormat);
+    if (!budgets.range.empty()) json.field("range", budgets.range);
+    if (!budgets.sources.empty()) json.key("sources").array(budgets.sources);
+    json.field("processes", budgets.processes);
+    json.key("min_overlap").object([&] {
+      for (const auto& [pairing, least] : budgets.min_overlap)
+        json.field(job::overlap_key(pairing), job::share_setting(least));
+    });
+    json.key("max_stall").object([&] {
+      for (const auto& [cause, limit] : budgets.max_stall) json.field(cause_key(cause), limit_setting(limit));
+    });
+    if (budgets.baseline) json.key("baseline").object([&] { write_timing_fields(json, *budgets.baseline); });
+    if (budgets.max_slowdown) json.field("max_slowdown", job::share_setting(*budgets.max_slowdown));
+    if (budgets.blocking_sites)
+      json.key("blocking_sites").array(*budgets.blocking_sites, [&](const auto& site) {
+        write_accepted_site(json, site);
+      });
+  });
+  return json.take();
+}
+
+job::Budgets read_budgets(const std::string& path) {
+  job::Budgets budgets;
+  JsonValue::read_file(path, [&](const JsonValue& root) {
+    if (root["budget_format"].maybe<int>(INT32_MAX) > kBudgetFormat)
+      root["budget_format"].refuse("is newer than this whywait reads; update whywait");
+    allow_only(root, {"budget_format", "range", "sources", "processes", "min_overlap", "max_stall", "baseline",
+                      "max_slowdown", "blocking_sites"});
+    budgets.range = root["range"].text();
+    budgets.sources = root["sources"].texts();
+    budgets.processes = root["processes"].maybe<std::uint64_t>(UINT32_MAX);
+    for (const std::string& key : root["min_overlap"].keys())
+      set_min_overlap(budgets, key, root["min_overlap"][key].text_or_number());
+    for (const std::string& key : root["max_stall"].keys())
+      set_max_stall(budgets, key, root["max_stall"][key].text_or_number());
+    if (root["baseline"]) budgets.baseline = read_baseline(root["baseline"]);
+    if (root["max_slowdown"])
+      budgets.max_slowdown = job::parse_share(root["max_slowdown"].text_or_number(), "max_slowdown");
+    if (root["blocking_sites"]) budgets.blocking_sites.emplace();
+    for (const JsonValue& site : root["blocking_sites"].items())
+      budgets.blocking_sites->push_back(read_accepted_site(site));
+  });
+  return budgets;
+}
+
+}  // namespace whywait::report

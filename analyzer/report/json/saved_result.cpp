@@ -1,0 +1,187 @@
+#include <charconv>
+#include <climits>
+
+#include "analyzer/model/text.hpp"
+#include "analyzer/report/json/job_json.hpp"
+#include "analyzer/report/json/json.hpp"
+#include "analyzer/report/json/reader.hpp"
+#include "analyzer/report/phrases.hpp"
+
+namespace whywait::report {
+namespace {
+
+constexpr std::int64_t kMostRanks = 1 << 24, kMostIterations = 50'000'000;
+
+analysis::Cause read_cause(const JsonValue& value) {
+  const auto cause = analysis::cause_from_key(value.text());
+  if (!cause) value.refuse("is not a cause that this whywait knows");
+  return *cause;
+}
+
+analysis::Place read_place(const JsonValue& from) {
+  return {.file = from["file"].text(),
+          .line = from["line"].maybe<std::uint32_t>(UINT32_MAX).value_or(0),
+          .function = from["function"].text(),
+          .module = from["module"].text(),
+          .api = from["api"].text(),
+          .library = from["library"].text(),
+          .label = from["label"].text(),
+          .count = from["count"].maybe<std::uint64_t>(model::kMaxTime).value_or(0)};
+}
+
+analysis::Finding read_finding(const JsonValue& from) {
+  analysis::Finding finding{.cause = read_cause(from["cause"]),
+                            .kind = from["kind"].text(),
+                            .fix = from["fix"].text(),
+                            .diagnosis = from["diagnosis"].text(),
+                            .change = from["change"].text(),
+                            .assumes = from["assumes"].text(),
+                            .conditional = from["conditional"].boolean(),
+                            .upper_bound = from["upper_bound"].boolean(),
+                            .gain_ns = from["gain_ns"].time(),
+                            .gain_low_ns = from["gain_low_ns"].time(),
+                            .gain_high_ns = from["gain_high_ns"].time(),
+                            .predicted_ns = from["predicted_ns"].time(),
+                            .number = static_cast<int>(from["number"].whole(INT_MAX))};
+  for (const JsonValue& number : from["on_top_of"].items())
+    finding.on_top_of.push_back(static_cast<int>(number.whole(INT_MAX)));
+  for (const JsonValue& site : from["sites"].items()) finding.sites.push_back(read_place(site));
+  if (const std::string id = from["explain"].text(); id.starts_with("op"))
+    std::from_chars(id.data() + 2, id.data() + id.size(), finding.worst.waiter);
+  return finding;
+}
+
+analysis::DeviceResult read_device(const JsonValue& from) {
+  analysis::DeviceResult device{
+      .properties = {.id = static_cast<int>(from["id"].whole(INT_MAX)), .name = from["name"].text()}};
+  device.kernels = from["operations"]["kernel"].whole();
+  for (const analysis::Pairing pairing : analysis::kPairings)
+    device.overlap[pairing].achieved = from["overlap"][pairing_key(pairing)]["achieved"].maybe_real();
+  for (const analysis::Cause cause : analysis::kAllCauses) {
+    device.steady_stalls_ns[cause] = from["steady_stalls_ns"][cause_key(cause)].whole();
+    if (is_hold(cause)) device.held_ns[cause] = from["held_ns"][cause_key(cause)].whole();
+  }
+  for (const JsonValue& group : from["worst_stalls"].items()) {
+    device.worst_stalls.push_back({.cause = read_cause(group["cause"]),
+                                   .waiter = group["waiter"].text(),
+                                   .waited_for = group["waited_for"].text()});
+  }
+  return device;
+}
+
+void read_health(const JsonValue& from, analysis::Result& result) {
+  result.complete = from["complete"].boolean();
+  result.lost_records = from["lost_records"].whole();
+  result.limits = from["limits"].texts();
+  // "warnings" also holds the limits, and what follows from the two values above.
+  std::vector<std::string> derived = all_warnings(result);
+  derived.insert(derived.end(), result.limits.begin(), result.limits.end());
+  result.warnings = from["warnings"].texts();
+  for (const std::string& sentence : derived) std::erase(result.warnings, sentence);
+}
+
+void read_window(const JsonValue& from, analysis::Result& result) {
+  result.range = from["range"].text();
+  result.window_ns = from["window_ns"].whole();
+  result.startup_ns = from["startup_ns"].whole();
+  result.idle_ns = from["idle_ns"].whole();
+  result.steady_ns = from["steady_ns"].whole();
+  result.range_count = from["range_count"].maybe<std::uint64_t>(model::kMaxTime);
+  result.untraced_ns = from["untraced_ns"].time();
+  result.untraced_steady_ns = from["untraced_steady_ns"].time();
+  result.replay.error = from["replay"]["error"].real();
+  const JsonValue iterations = from["iterations"];
+  if (!iterations) return;
+  if (iterations["count"].whole(kMostIterations) == 0) iterations["count"].refuse("must not be 0");
+  result.iterations = {.name = iterations["name"].text(),
+                       .spans = std::vector<model::Interval>(iterations["count"].whole()),
+                       .median_ns = iterations["median_ns"].whole(),
+                       .worst_ns = iterations["worst_ns"].whole(),
+                       .fill_window = iterations["fill_window"].boolean()};
+}
+
+analysis::Result read_result(const JsonValue& from) {
+  const auto source = job::source_from_key(from["source"].text());
+  if (!source) from["source"].refuse("is not a source that this whywait knows");
+  analysis::Result result{.identity = {.source = *source,
+                                       .path = from["trace"].text(),
+                                       .command = from["command"].text(),
+                                       .host = from["host"].text(),
+                                       .run = from["run"].text(),
+                                       .label = from["label"].text(),
+                                       .pid = from["pid"] ? std::optional(from["pid"].time()) : std::nullopt,
+                                       .rank = from["rank"].maybe<int>(kMostRanks),
+                                       .world_size = from["world_size"].maybe<int>(kMostRanks)}};
+  read_health(from, result);
+  read_window(from, result);
+  for (const JsonValue& device : from["devices"].items()) result.devices.push_back(read_device(device));
+  if (result.devices.empty()) from["devices"].refuse("must not be empty");
+  for (const JsonValue& finding : from["findings"].items()) result.findings.push_back(read_finding(finding));
+  for (const JsonValue& site : from["blocking_sites"].items())
+    result.blocking_sites.push_back({read_place(site), read_cause(site["cause"]), site["blocked_ns"].whole()});
+  result.verdict.summary.text = from["verdict"]["text"].text();
+  for (auto bound = analysis::Bound{}; bound <= analysis::Bound::Waits;
+       bound = analysis::Bound(static_cast<int>(bound) + 1)) {
+    if (bound_key(bound) == from["verdict"]["bound"].text()) result.verdict.bound = bound;
+  }
+  return result;
+}
+
+job::Series read_series(const JsonValue& from) {
+  job::Series series{.name = from["name"].text(),
+                     .where = from["where"].text(),
+                     .device = from["device"].maybe<int>(INT_MAX),
+                     .lane = static_cast<int>(from["lane"].whole(INT_MAX)),
+                     .count = static_cast<std::uint64_t>(from["count"].whole()),
+                     .total_ns = from["total_ns"].whole(),
+                     .waiting_ns = from["waiting_ns"].maybe<model::Time>(model::kMaxTime),
+                     .matched = static_cast<std::uint64_t>(from["matched"].whole()),
+                     .came_last = static_cast<std::uint64_t>(from["came_last"].whole())};
+  const JsonValue calls = from["calls"];
+  if (!calls) return series;
+  series.in_trace = calls["in_trace"].whole();
+  series.first = calls["first"].whole();
+  const std::vector<JsonValue> starts = calls["start_ns"].items(), ends = calls["end_ns"].items();
+  if (starts.size() != ends.size()) calls.refuse("must have as many ends as starts");
+  for (std::size_t at = 0; at < starts.size(); ++at) {
+    if (ends[at].whole() < starts[at].whole()) ends[at].refuse("is before its start");
+    series.calls.push_back({starts[at].whole(), ends[at].whole()});
+  }
+  return series;
+}
+
+job::Member read_member(const JsonValue& from) {
+  job::Member member{.result = read_result(from),
+                     .pauses_ns = from["pauses_ns"].whole(),
+                     .shares_file = from["shares_file"].boolean()};
+  for (const JsonValue& series : from["communication"].items()) member.communication.push_back(read_series(series));
+  if (const JsonValue pace = from["pace"]; pace && member.result.iterations)
+    member.pace = {pace["iteration_ns"].real(), pace["spread"].maybe_real()};
+  for (const JsonValue& site : from["possible_blocking_sites"].items())
+    member.possible_blockers.push_back(read_place(site));
+  JsonWriter rest(false);
+  rest.object([&] {
+    for (const std::string& key : from.keys()) {
+      if (key != "communication") from[key].write(rest.key(key));
+    }
+  });
+  member.saved = rest.take();
+  return member;
+}
+
+}  // namespace
+
+bool is_saved_result(const std::string& path) { return JsonValue::first_key(path) == "format"; }
+
+job::Job read_saved_result(const std::string& path) {
+  job::Job job;
+  JsonValue::read_file(path, [&](const JsonValue& root) {
+    if (root["format"].whole() > kJsonFormat) root["format"].refuse("is newer than this whywait reads; update whywait");
+    if (!root["processes"]) root.refuse("is not a result of `whywait report --format json`");
+    job.unreadable = root["job"]["unreadable"].texts();
+    for (const JsonValue& process : root["processes"].items()) job.members.push_back(read_member(process));
+  });
+  return job;
+}
+
+}  // namespace whywait::report

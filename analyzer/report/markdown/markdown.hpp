@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analyzer/report/document.hpp"
+
+namespace whywait::report {
+
+/// GitHub's Markdown, to paste into a pull request.
+class MarkdownDocument final : public Document {
+ public:
+  std::string take() { return std::move(text_); }
+
+  void title(std::string_view text) override;
+  void heading(std::string_view text) override;
+  void paragraph(std::string_view text, Ink ink) override;
+  void item(std::string_view label, std::string_view text, Ink ink) override;
+  void table(const Table& table) override;
+  void code(std::string_view text) override;
+  /// Left out: a pull request's readers do not have the trace.
+  void command(std::string_view /*line*/) override {}
+  void gap() override { in_list_ = false; }
+
+ private:
+  void block(std::string_view lines);
+
+  std::string text_;
+  bool in_list_ = false;
+};
+
+/// One line that renders as exactly this text: no markup, link, mention, emoji or mathematics.
+std::string markdown_text(std::string_view text);
+
+}  // namespace whywait::report
