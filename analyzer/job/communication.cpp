@@ -15,8 +15,8 @@ analysis::IntervalSet steady_part_of(const analysis::Result& result) {
   if (result.iterations && result.iterations->fill_window) return analysis::IntervalSet(result.iterations->spans);
   analysis::IntervalSet window(result.window);
   if (!result.range.empty()) return window;
-  const Time start = window.hull().start;
-  return subtract(window, analysis::IntervalSet({{start, start + result.startup_ns}}));
+  const Interval hull = window.hull();
+  return intersect(window, analysis::IntervalSet({{hull.start + result.startup_ns, hull.end}}));
 }
 
 void tally(Series& series, Interval when, const analysis::IntervalSet& steady) {
