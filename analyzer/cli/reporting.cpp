@@ -1,5 +1,6 @@
 #include "analyzer/cli/reporting.hpp"
 
+#include "analyzer/cli/drawn_reports.hpp"
 #include "analyzer/cli/hints.hpp"
 #include "analyzer/cli/loading.hpp"
 #include "analyzer/cli/terminal.hpp"
@@ -76,9 +77,8 @@ struct Format {
 };
 
 constexpr std::array kFormats{
-    Format{"text", text_report},
-    Format{"json", json_report},
-    Format{"markdown", markdown_report},
+    Format{"text", text_report}, Format{"json", json_report},         Format{"markdown", markdown_report},
+    Format{"html", html_report}, Format{"perfetto", perfetto_report},
 };
 
 }  // namespace

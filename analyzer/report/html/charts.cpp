@@ -1,0 +1,72 @@
+#include "analyzer/report/html/charts.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analyzer/analysis/intervals.hpp"
+#include "analyzer/report/timeline/labels.hpp"
+
+namespace whywait::report {
+namespace {
+
+constexpr int kOccupancyBins = 360;
+constexpr std::size_t kMostIterationBars = 240;
+
+std::vector<double> busy_shares(const analysis::IntervalSet& busy, model::Interval span) {
+  const auto edge = [&](int bin) {
+    return span.start + std::llround(static_cast<double>(span.length()) * bin / kOccupancyBins);
+  };
+  std::vector<double> shares(kOccupancyBins);
+  for (int bin = 0; bin < kOccupancyBins; ++bin) {
+    const model::Interval part{edge(bin), std::max(edge(bin) + 1, edge(bin + 1))};
+    // Rounded up, so that a little is never drawn as nothing.
+    shares[bin] = std::ceil(1000 * static_cast<double>(busy.within(part)) / static_cast<double>(part.length())) / 1000;
+  }
+  return shares;
+}
+
+}  // namespace
+
+void write_interval(JsonWriter& json, model::Interval interval) {
+  json.object([&] {
+    json.field("start", interval.start);
+    json.field("end", interval.end);
+  });
+}
+
+void write_occupancy_chart(JsonWriter& json, const model::Process& process, model::Interval span) {
+  const model::Operations& ops = process.ops;
+  std::map<std::pair<model::Index, model::OpKind>, analysis::IntervalSet> engines;
+  for (model::Index op = 0; op < ops.size(); ++op) {
+    if (is_kernel(ops.kind[op]) || is_transfer(ops.kind[op]))
+      engines[{process.device_of(op), ops.kind[op]}].append({ops.start[op], ops.end[op]});
+  }
+  json.array(engines, [&](const auto& engine) {
+    json.object([&] {
+      json.field("device", engine.first.first);
+      json.field("look", look_key(static_cast<Look>(engine.first.second)));
+      json.key("shares").array(busy_shares(engine.second, span));
+    });
+  });
+}
+
+void write_iteration_chart(JsonWriter& json, const std::vector<model::Interval>& iterations) {
+  const std::size_t per_bar = (iterations.size() + kMostIterationBars - 1) / kMostIterationBars;
+  std::vector<std::size_t> bars;
+  for (std::size_t at = 0; at < iterations.size(); ++at) {
+    if (at % per_bar == 0) bars.push_back(at);
+    if (iterations[at].length() > iterations[bars.back()].length()) bars.back() = at;
+  }
+  json.object([&] {
+    json.field("perBar", per_bar);
+    json.key("bars").array(bars, [&](std::size_t at) {
+      json.object([&] {
+        json.field("number", at + 1);
+        write_interval(json.key("when"), iterations[at]);
+      });
+    });
+  });
+}
+
+}  // namespace whywait::report

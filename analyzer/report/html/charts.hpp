@@ -1,0 +1,16 @@
+#pragma once
+
+#include "analyzer/analysis/result/result.hpp"
+#include "analyzer/report/json/writer.hpp"
+
+namespace whywait::report {
+
+/// For each device and engine, the share of each of some hundreds of equal parts of `span` in which it was busy.
+void write_occupancy_chart(JsonWriter& json, const model::Process& process, model::Interval span);
+
+/// One bar for each iteration or, where there are too many, for the slowest of each run of them.
+void write_iteration_chart(JsonWriter& json, const std::vector<model::Interval>& iterations);
+
+void write_interval(JsonWriter& json, model::Interval interval);
+
+}  // namespace whywait::report

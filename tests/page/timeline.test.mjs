@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { assertNear, colourAt, pageTest, pointAt, text, texts, variable, view } from "./pages.mjs";
+import { recording, report, simulated } from "./traces.mjs";
+
+const halo = report(recording("halo.slow"), "html");
+const steps = report(simulated({}), "html");
+
+/** Selects the nth of the slices that the details name, and gives its start. */
+async function startOfNamed(page, nth) {
+  await page.locator(".details .link").nth(nth).click();
+  const [, value, unit] = (await text(page, ".details")).match(/at ([\d.]+) (\w+)/);
+  return value * { ns: 1, us: 1e3, ms: 1e6, s: 1e9 }[unit];
+}
+
+pageTest("a finding jumps to its worst instance, with an arrow and both source lines", async (open) => {
+  const { sites } = JSON.parse(readFileSync(report(recording("halo.slow"), "json"))).processes[0].findings[0];
+  const page = await open(halo);
+  assert.deepEqual(
+    (await texts(page, ".lane span:first-child")).filter((name) => /stream 1|engine|kernel/.test(name)),
+    ["no kernel ran", "stream 13", "stream 14", "H2D engine", "D2H engine"],
+  );
+  await page.getByLabel("Whole window").click();
+  const whole = await view(page);
+  await page.click(".change > p");
+  assert.ok((await view(page)).length < whole.length / 5);
+  const [blocker, waiter] = await texts(page, ".details .link");
+  assert.match(blocker, /^interior \(halo\.cu:\d+\)$/);
+  assert.ok(waiter.endsWith(`(halo.cu:${sites[0].line})`), waiter);
+
+  const start = await startOfNamed(page, 1);
+  await page.keyboard.press("1");
+  const { x, y } = await pointAt(page, "stream 14", start);
+  assert.equal(await colourAt(page, { x: x - 8, y }), await variable(page, "--text"), "the arrow's head");
+  await page.keyboard.press("Escape");
+  await view(page);
+  assert.notEqual(await colourAt(page, { x: x - 8, y }), await variable(page, "--text"));
+});
+
+pageTest("a wait is drawn in its cause's colour, and names what it waited for", async (open) => {
+  const page = await open(halo);
+  const start = await startOfNamed(page, 1);
+  await page.keyboard.press("Escape");
+  const { x, y } = await pointAt(page, "stream 14", start - 300e3);
+  assert.equal(await colourAt(page, { x, y: y - 7 }), await variable(page, "--held"));
+  await page.mouse.move(x, y);
+  assert.match(await text(page, ".tooltip"), /sm_capacity\s+\d+ us waiting for free SMs/);
+  await page.mouse.click(x, y);
+  assert.match(await text(page, ".details"), /held up by interior \(halo\.cu:\d+\)/);
+});
+
+pageTest("the switch shows the prediction below, where the held operation runs early", async (open) => {
+  const page = await open(halo);
+  const recorded = await startOfNamed(page, 1);
+  const id = (await text(page, ".details")).match(/op\d+/)[0];
+  await page.getByRole("switch").check();
+  const [above, below] = [
+    await page.locator(".pane").first().boundingBox(),
+    await page.locator(".pane").last().boundingBox(),
+  ];
+  assert.ok(below.y >= above.y + above.height && below.x === above.x);
+
+  const { x, y } = await pointAt(page, "stream 14", recorded - 900e3, 1);
+  await page.mouse.click((await page.locator(".pane canvas").last().boundingBox()).x + 1, y);
+  let details = "";
+  for (let right = 0; right < 150 && !details.includes(id); right += 2) {
+    await page.mouse.click(x + right, y);
+    details = await text(page, ".details");
+  }
+  assert.match(details, new RegExp(`\\b${id}\\b`));
+  await page.getByRole("switch").uncheck();
+  assert.equal(await page.locator(".pane").count(), 1);
+});
+
+pageTest("slices are where the trace has them", async (open) => {
+  const page = await open(steps);
+  await page.getByLabel("Whole window").click();
+  // The window starts about 1 us into the first step; this is the third step's second kernel.
+  const { x, y } = await pointAt(page, "stream 7", 2_270e3);
+  assert.equal(await colourAt(page, { x, y }), await variable(page, "--compute"));
+  await page.mouse.dblclick(x, y);
+  assert.match(await text(page, ".details"), /scale\s+100 us · at 2\.2\d ms · op9\s+issued by cudaLaunchKernel/);
+  assertNear((await view(page)).length, 108e3, 10);
+});
+
+pageTest("the mouse zooms about the pointer and pans", async (open) => {
+  const page = await open(steps);
+  await page.getByLabel("Whole window").click();
+  const before = await view(page);
+  const { x, y } = await pointAt(page, "stream 7", 2e6);
+  await page.mouse.move(x, y);
+  await page.keyboard.down("Control");
+  await page.mouse.wheel(0, -100);
+  await page.keyboard.up("Control");
+  const zoomed = await view(page);
+  assert.ok(zoomed.length < 0.7 * before.length);
+  assertNear((await pointAt(page, "stream 7", 2e6)).x, x, 2);
+
+  await page.mouse.down();
+  await page.mouse.move(x - 100, y, { steps: 2 });
+  await page.mouse.up();
+  assertNear((await pointAt(page, "stream 7", 2e6)).x, x - 100, 2);
+  assertNear((await view(page)).length, zoomed.length, 1);
+});
+
+pageTest("the keyboard alone zooms, pans, searches and selects", async (open) => {
+  const page = await open(steps);
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+    return view(page);
+  };
+  await page.focus(".timeline");
+  const whole = await press("Escape", "0");
+  const zoomed = await press("w", "w");
+  assertNear(zoomed.length, whole.length / 2.25, 2);
+  assertNear((await press("ArrowRight")).start, zoomed.start + zoomed.length / 8, 2);
+
+  await press("0", "/");
+  await page.keyboard.type("SCALE");
+  await press("Enter", "Enter", "Enter", "Shift+Enter");
+  assert.equal(await text(page, ".search output"), "32 matches");
+  assert.match(await text(page, ".details"), /op1\b/);
+  await press("Shift+Enter", "Shift+Enter");
+  assert.match(await text(page, ".details"), /op31\b/);
+  await page.fill(".search input", "op20");
+  await press("Enter");
+  assert.match(await text(page, ".details"), /op20\b/);
+
+  await page.focus(".timeline");
+  await press(".");
+  assert.match(await text(page, ".details"), /op21\b/);
+  await press("ArrowUp", "ArrowUp");
+  assert.match(await text(page, ".details"), /cudaStreamSynchronize.*blocking its thread \(host_sync\)/s);
+  await page.fill(".search input", "no such name");
+  await press("Enter");
+  assert.equal(await text(page, ".search output"), "0 matches");
+});
