@@ -27,4 +27,5 @@ dependencies:
   - cuda-nvtx-dev
   - gtest
   - gmock
+  - rapidcheck
   - python

@@ -46,6 +46,7 @@ if(WHYWAIT_HAVE_CUDA)
 endif()
 if(WHYWAIT_TESTS)
   whywait_require_header(gmock/gmock.h libgmock-dev)
+  whywait_require_header(rapidcheck.h librapidcheck-dev)
 endif()
 if(missing_packages)
   message(FATAL_ERROR "Libraries are missing. On Debian and Ubuntu:\n"

@@ -5,7 +5,7 @@ if(WHYWAIT_HAVE_CUDA)
 endif()
 
 set(documentation share/doc/whywait)
-install(FILES LICENSE cmake/THIRD_PARTY.md DESTINATION ${documentation})
+install(FILES LICENSE THIRD_PARTY.md DESTINATION ${documentation})
 install(FILES README.md DESTINATION ${documentation} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${documentation})
 set(WHYWAIT_NOTICES "" CACHE PATH "Licences and sources of the libraries linked in, to install as third-party/")

@@ -4,6 +4,7 @@ library_packages=(libfmt-dev libspdlog-dev libcli11-dev rapidjson-dev libsqlite3
   liblzma-dev libbz2-dev libzstd-dev)
 build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev binutils python3 libopenmpi-dev openmpi-bin)
+page=analyzer/report/html
 
 # apt_install package...: fails if one is missing and cannot be installed. Asks for no password if none is missing.
 apt_install() {
@@ -45,6 +46,7 @@ conda_prefix() {
 # conda's compiler flags.
 use_conda_environment() {
   local prefix=$deps/conda packages
+  [[ $(uname -m) == x86_64 ]] || fail "environment.yml is for x86-64. On $(uname -m), install: ${build_packages[*]}"
   mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - //p' environment.yml)
   conda_prefix conda "${packages[@]}"
   export PATH=$prefix/bin:$PATH CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
@@ -52,10 +54,11 @@ use_conda_environment() {
   unset CPATH LIBRARY_PATH CFLAGS CXXFLAGS LDFLAGS
 }
 
-# prepare_build package...: provides a compiler and the libraries, and with apt these packages too.
+built_with_conda() { grep -qsF "$deps/conda/" build/CMakeCache.txt; }
+
+# prepare_build package...: provides build/ with a compiler and the libraries, and with apt these packages too.
 prepare_build() {
-  # A build directory cannot change compilers, so the first choice stands.
-  if [[ ${WHYWAIT_PACKAGES:-} != conda ]] && ! grep -qsF "$deps/conda/" build/CMakeCache.txt; then
+  if [[ ${WHYWAIT_PACKAGES:-} != conda ]] && ! built_with_conda; then
     if apt_install "${build_packages[@]}" "$@"; then return; fi
     conda_program >/dev/null ||
       fail "the libraries cannot be installed: that needs apt with root or sudo, or micromamba, mamba or conda on PATH"
@@ -64,11 +67,26 @@ prepare_build() {
   # conda-forge's last static SQLite, which cannot share an environment with today's packages.
   conda_prefix sqlite --no-deps sqlite=3.32.3=hcee41ef_0
   CMAKE_PREFIX_PATH=$deps/sqlite:$CMAKE_PREFIX_PATH
+  if [[ -f build/CMakeCache.txt ]] && ! built_with_conda; then
+    say "build/ was configured for another compiler: configuring it afresh, with its settings kept in CMakeCache.old"
+    mv build/CMakeCache.txt build/CMakeCache.old
+    rm -rf build/CMakeFiles
+  fi
 }
 
-# Points the tests at whatever scripts/install-guests has installed.
-use_guests() {
+install_page_tools() {
+  local version
+  version=$(node --version 2>/dev/null) || version=v0
+  [[ $version =~ ^v([0-9]+) ]]
+  if ((BASH_REMATCH[1] < 20)) || ! have npm; then conda_prefix node nodejs=22; fi
+  use_test_tools
+  [[ $page/node_modules/.package-lock.json -nt $page/package-lock.json ]] || npm --prefix "$page" ci --no-audit --no-fund
+}
+
+# Points the tests at whatever scripts/install-test-tools has installed.
+use_test_tools() {
   local name variable
+  [[ ! -d $deps/node ]] || export PATH=$deps/node/bin:$PATH
   for name in pythons mpich cupti12; do
     variable=WHYWAIT_TEST_${name^^}
     [[ -v $variable || ! -d $deps/$name ]] || export "$variable=$deps/$name"
