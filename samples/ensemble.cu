@@ -48,7 +48,6 @@ int main(int argc, char** argv) {
     const Word* from = stage == 0 ? start : state;
     if (stage == 0) CHECK(cudaStreamWaitEvent(stream, forked));
     transform<<<blocks, kThreads, 0, stream>>>(state, from, count, rounds_of(member), member);  // SLOW: queued
-    if (stage == kStages - 1) CHECK(cudaEventRecord(finished[member], stream));
   };
   const bool by_stage = run.fixed() && !few;
   while (run.next_step()) {
@@ -57,7 +56,10 @@ int main(int argc, char** argv) {
     for (int i = 0; i < members * kStages; ++i) {
       advance(by_stage ? i % members : i / kStages, by_stage ? i / members : i % kStages);
     }
-    for (cudaEvent_t event : finished) CHECK(cudaStreamWaitEvent(trunk, event));
+    for (int member = 0; member < members; ++member) {
+      CHECK(cudaEventRecord(finished[member], streams[member]));
+      CHECK(cudaStreamWaitEvent(trunk, finished[member]));
+    }
     sum_members<<<blocks_for(count), kThreads, 0, trunk>>>(sum, states, count, members);
     CHECK(cudaStreamSynchronize(trunk));
   }
