@@ -7,7 +7,7 @@
 namespace whywait::cli {
 namespace {
 
-constexpr std::size_t kLongestPath = 56;  // With the command and an id, this fills a line.
+constexpr std::size_t kLongestPath = 50;  // With the command and an id, this fills a line.
 constexpr std::string_view kVariable = "\"$trace\"";
 
 std::string shortest_path(const std::string& path) {

@@ -12,6 +12,9 @@ int dispatch(int argc, char** argv) {
                "whywait"};
   app.set_version_flag("--version", "whywait " WHYWAIT_VERSION);
   app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return format("whywait: {}\nRun with --help for more information.\n", printable(error.what()));
+  });
   app.footer(
       "Examples:\n"
       "  whywait run -- ./app args        record a program and report on it\n"

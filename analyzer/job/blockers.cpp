@@ -14,7 +14,7 @@ using SiteKey = std::pair<std::string, std::string>;
 using SourceLine = std::pair<std::string, std::uint32_t>;
 
 // The first and the last iteration may each hold a call more or less.
-constexpr double kCallsSlack = 0.5, kCallsSlackShare = 0.05;
+constexpr double kCallsSlack = 0.5;
 
 struct Seen {
   std::map<SourceLine, analysis::BlockingSite> steady;
@@ -72,7 +72,7 @@ std::vector<NewBlocker> find_new_blockers(const Job& job, const std::vector<Acce
   std::vector<NewBlocker> found;
   for (const auto& [key, seen] : list_sites(job)) {
     const AcceptedSite& allowed = known[key];
-    const bool more_calls = allowed.calls && seen.calls > *allowed.calls * (1 + kCallsSlackShare) + kCallsSlack;
+    const bool more_calls = allowed.calls && seen.calls > *allowed.calls + kCallsSlack;
     if (!more_calls && !has_more_lines(seen, allowed)) continue;
     NewBlocker& blocker = found.emplace_back(NewBlocker{.accepted_lines = allowed.lines});
     const bool only_recurring = seen.anywhere.size() <= allowed.lines + allowed.other_lines && !more_calls;

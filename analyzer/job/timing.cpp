@@ -13,10 +13,11 @@ using analysis::Cause;
 using analysis::share_of;
 
 // Runs differ by more than their iterations do, however many those are: each process has its own clock speeds, cores
-// and memory placement. So the noise has a floor, which is far higher for the time that the host decides.
+// and memory placement. So the noise has a floor, which is higher for the time that the host or the link decides.
 constexpr double kDeviceNoise = 0.02;
 constexpr double kHostNoise = 0.20;
-constexpr double kSpreadsOfNoise = 3;
+constexpr double kLinkNoise = 0.10;
+constexpr double kSpreadsOfNoise = 2;
 constexpr double kUnknownSpread = 0.03;
 
 constexpr double kOtherCut = 1.4;  // The ratio of iteration counts at which the same work was cut up differently.
@@ -37,6 +38,13 @@ double host_share(const Member& member) {
       gained = std::max(gained, share_of(finding.gain_ns, member.result.untraced_steady_ns));
   }
   return std::min(1.0, std::max(gained, share_of(stalled, member.result.devices.size())));
+}
+
+double link_share(const analysis::Result& result) {
+  Time busiest = 0;
+  for (const analysis::DeviceResult& device : result.devices)
+    busiest = std::max({busiest, device.union_ns[model::OpKind::H2D], device.union_ns[model::OpKind::D2H]});
+  return std::min(1.0, share_of(busiest, result.steady_ns + (result.range.empty() ? result.startup_ns : 0)));
 }
 
 std::string gpu_models(const Job& job) {
@@ -73,7 +81,8 @@ Timing time_job(const Job& job) {
     timing.iteration_ns = slowest.pace->iteration_ns;
   }
   const double spread = per_iteration ? slowest.pace->spread.value_or(kUnknownSpread) : kUnknownSpread;
-  timing.noise = std::hypot(kDeviceNoise + kHostNoise * host_share(slowest), kSpreadsOfNoise * spread);
+  const double floor = kDeviceNoise + std::max(kHostNoise * host_share(slowest), kLinkNoise * link_share(result));
+  timing.noise = std::hypot(floor, kSpreadsOfNoise * spread);
   return timing;
 }
 

@@ -55,7 +55,7 @@ void write_job(Document& document, const job::Job& job, const TraceArguments& ar
   if (job.straggler) {
     document.paragraph(job.straggler->text, Ink::Yellow);
   } else if (job.members.size() > 1 && job.one_run) {
-    document.paragraph("No straggler: none of these is steadily later than the others.", Ink::Plain);
+    document.paragraph("No straggler was found.", Ink::Plain);
   }
   write_bounds(document, job);
   write_folded_findings(document, job, arguments);

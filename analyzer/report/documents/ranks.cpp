@@ -62,8 +62,8 @@ void write_ranks(Document& document, const job::Job& job) {
   document.gap();
   document.table(table);
   document.paragraph(format("Hidden is the share of {} behind compute.{}", hides_collectives ? "collectives" : "copies",
-                            communicates ? " Comm is the time in collectives and MPI calls; waiting is the part of the "
-                                           "time spent there for a late peer."
+                            communicates ? " Of all the time, comm is the share in collectives and MPI calls, and "
+                                           "waiting the share spent there for a late peer."
                                          : ""),
                      Ink::Dim);
 }

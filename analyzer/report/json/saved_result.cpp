@@ -55,6 +55,8 @@ analysis::DeviceResult read_device(const JsonValue& from) {
   analysis::DeviceResult device{
       .properties = {.id = static_cast<int>(from["id"].whole(INT_MAX)), .name = from["name"].text()}};
   device.kernels = from["operations"]["kernel"].whole();
+  device.union_ns[model::OpKind::H2D] = from["union_ns"]["h2d"].whole();
+  device.union_ns[model::OpKind::D2H] = from["union_ns"]["d2h"].whole();
   for (const analysis::Pairing pairing : analysis::kPairings)
     device.overlap[pairing].achieved = from["overlap"][pairing_key(pairing)]["achieved"].maybe_real();
   for (const analysis::Cause cause : analysis::kAllCauses) {

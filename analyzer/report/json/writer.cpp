@@ -1,5 +1,6 @@
 #include "analyzer/report/json/writer.hpp"
 
+#include <rapidjson/memorystream.h>
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
@@ -62,9 +63,17 @@ void JsonWriter::integer(std::int64_t item) {
 }
 
 void JsonWriter::text(std::string_view item) {
-  state_->with_writer([&](auto& writer) {
-    writer.String(item.empty() ? "" : item.data(), static_cast<rapidjson::SizeType>(item.size()));
-  });
+  // A path may hold any bytes, and JSON only UTF-8.
+  std::string valid;
+  while (!item.empty()) {
+    rapidjson::MemoryStream bytes(item.data(), item.size());
+    unsigned character = 0;
+    const bool decoded = rapidjson::UTF8<>::Decode(bytes, &character);
+    valid.append(decoded ? item.substr(0, bytes.Tell()) : "\ufffd");
+    item.remove_prefix(decoded ? bytes.Tell() : 1);
+  }
+  state_->with_writer(
+      [&](auto& writer) { writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size())); });
 }
 
 }  // namespace whywait::report

@@ -1,0 +1,144 @@
+import re
+import shutil
+import unittest
+
+from simulated import LATE_US, TRANSFER_US, write_job
+from support import HALO, HALO_MPI, SHARED, WHYWAIT, CommandTest, fact, flat, later_run
+
+
+class SimulatedJob(CommandTest):
+    def test_256_ranks_with_disagreeing_clocks_give_one_report(self):
+        write_job(self.directory / "job", 256, steps=6, late=lambda rank, step: rank == 137)
+        result = self.json("report", "job")
+        self.assertEqual([process["rank"] for process in result["processes"]], list(range(256)))
+        job = result["job"]
+        self.assertEqual(job["straggler"]["ranks"], [137])
+        self.assertRegex(job["straggler"]["text"], r"runs kernels for (79|80)\d us longer")
+        (collective,) = job["collectives"]
+        self.assertAlmostEqual(collective["transfer_ns"] / collective["count"], TRANSFER_US * 1e3, delta=5e3)
+        self.assertAlmostEqual(collective["waiting_ns"] / collective["count"], LATE_US * 1e3 * 255 / 256, delta=10e3)
+        self.assertEqual((collective["often_last"], collective["last_share"]), (137, 1))
+        self.assertEqual([len(finding["ranks"]) for finding in job["findings"]], [256])
+
+        text = self.whywait("report", self.write("job.json", self.whywait("report", "job", "--format", "json")))
+        self.assertEqual(len(re.findall(r"^ +\d+ +0 +\d", text, re.MULTILINE)), 256)
+        self.assertIn("all 256 ranks", flat(text))
+        self.assertIn("The straggler is rank 137.", text)
+        self.assert_fits_a_terminal(text)
+
+    def test_even_ranks_and_ranks_that_take_turns_have_no_straggler(self):
+        write_job(self.directory / "even", 4, late=lambda rank, step: False)
+        write_job(self.directory / "turns", 4, late=lambda rank, step: rank == step % 4)
+        even, turns = self.json("report", "even")["job"], self.json("report", "turns")["job"]
+        self.assertIsNone(even["straggler"])
+        self.assertIsNone(turns["straggler"])
+        self.assertLess(even["collectives"][0]["waiting_ns"], 0.02 * even["collectives"][0]["total_ns"])
+        self.assertGreater(turns["collectives"][0]["waiting_ns"], 0.5 * turns["collectives"][0]["total_ns"])
+
+    def test_a_slow_host_is_named_whole(self):
+        write_job(self.directory / "job", 24, steps=6, late=lambda rank, step: rank // 8 == 1)
+        self.assertIn("The stragglers are ranks 8-15.", flat(self.whywait("report", "job")))
+
+    def test_missing_and_broken_ranks_do_not_hide_the_others(self):
+        write_job(self.directory / "job", 6)
+        (self.directory / "job/rank1.trace.json").unlink()
+        broken = self.directory / "job/rank2.trace.json"
+        broken.write_bytes(broken.read_bytes()[:300])
+        job = self.json("report", "job")["job"]
+        self.assertEqual(job["missing_ranks"], [1, 2])
+        self.assertIn("rank2.trace.json", job["unreadable"][0])
+        self.assertEqual(job["straggler"]["ranks"], [3])
+        self.assertIn("Of 6 ranks, ranks 1-2 are missing", flat(self.whywait("report", "job")))
+
+    def test_the_number_of_workers_changes_nothing(self):
+        write_job(self.directory / "job", 8)
+        self.assertEqual(self.json("report", "job", "-j", 1), self.json("report", "job", "-j", 8))
+
+    def test_results_of_single_ranks_and_of_shards_combine_into_the_same_report(self):
+        write_job(self.directory / "job", 5)
+        (self.directory / "ranks").mkdir()
+        for rank in range(5):
+            self.whywait("report", f"job/rank{rank}.trace.json", "--format", "json", "-o", f"ranks/{rank}.json")
+        for shard in range(7):
+            self.whywait("report", "job", "--shard", f"{shard}/7", "-o", "shards")
+        for parts in ["ranks", "shards"]:
+            self.assertEqual(self.json("report", parts), self.json("report", "job"))
+            self.assertEqual(self.whywait("report", parts), self.whywait("report", "job"))
+        (self.directory / "shards/shard-2-of-7.json").unlink()
+        self.assertEqual(self.json("report", "shards")["job"]["missing_ranks"], [2])
+
+    @unittest.skipUnless(shutil.which("mpirun"), "mpirun is not installed")
+    def test_shards_made_under_mpirun(self):
+        write_job(self.directory / "job", 5)
+        self.environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+        self.environment["OMPI_MCA_rmaps_base_oversubscribe"] = "1"
+        self.environment["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
+        self.run_program(["mpirun", "-n", 2, WHYWAIT, "report", "job", "--shard", "auto", "-o", "parts"])
+        self.assertEqual(len(list((self.directory / "parts").iterdir())), 2)
+        self.assertEqual(self.json("report", "parts"), self.json("report", "job"))
+
+    def test_bad_shards_and_damaged_results_are_refused(self):
+        for shard in ["2/2", "-1/2", "1", "1/", "a/b", "0/0", ""]:
+            self.assert_refused(["report", HALO, "--shard", shard, "-o", "parts"], "--shard")
+        self.assert_refused(["report", HALO, "--shard", "0/1"], "-o DIRECTORY")
+        saved = self.whywait("report", HALO, "--format", "json")
+        for content, word in [
+            (saved[:900], "not valid JSON"),
+            (saved.replace('"format": 1', '"format": 2'), "update whywait"),
+            (saved.replace('"window_ns": ', '"window_ns": -'), "processes[0].window_ns"),
+            ('{"format": 1, "processes": ' + "[" * 100_000, "nested too deeply"),
+        ]:
+            self.assert_refused(["report", self.write("saved.json", content)], "saved.json", word)
+        self.assert_refused(["report", self.write("saved.json", saved), "--range", "step"], "no --range")
+
+
+class RecordedJob(CommandTest):
+    def test_a_halo_exchange_reads_as_one(self):
+        result = self.json("report", HALO_MPI)
+        self.assertEqual(result["notes"], [], "the trace that mpirun left of itself is no run")
+        self.assertEqual([process["rank"] for process in result["processes"]], [0, 1])
+        exchange = result["job"]["collectives"][0]
+        self.assertEqual((exchange["name"], exchange["where"]), ("MPI_Sendrecv", "halo.cu:61"))
+        # The ranks take turns on one GPU, so one waits for the other's kernels. 128 KiB move in under 200 us.
+        self.assertGreater(exchange["waiting_ns"], exchange["transfer_ns"])
+        self.assertLess(exchange["transfer_ns"] / exchange["count"], 200e3)
+        self.assertIn("MPI_Sendrecv (halo.cu:61)", self.whywait("report", HALO_MPI))
+
+    def test_one_rank_gets_its_own_full_report(self):
+        text = self.whywait("report", HALO_MPI, "--rank", 1)
+        self.assertIn("rank 1", text.splitlines()[0])
+        self.assertIn("Timeline", text)
+        self.assertNotIn("missing", text)
+        self.assert_refused(["report", HALO_MPI, "--rank", 2], "no process of rank 2")
+
+    def test_explain_says_whose_wait_it_is(self):
+        self.assertRegex(self.whywait("explain", HALO_MPI, "pack"), r"This is rank \d")
+        self.assert_refused(["explain", HALO_MPI, "op20"], "--rank")
+        own = self.whywait("explain", HALO_MPI / "rank1.sqlite", "op20")
+        self.assertEqual(self.whywait("explain", HALO_MPI, "--rank", 1, "op20"), own)
+
+    def test_a_process_without_gpu_work_is_skipped_with_a_note(self):
+        self.copy(HALO, "traces/a.sqlite", fact("run", "one"))
+        self.copy(HALO_MPI / "mpirun.sqlite", "traces/helper.sqlite", fact("run", "one"))
+        result = self.json("report", "traces")
+        self.assertEqual(len(result["processes"]), 1)
+        self.assertRegex(result["notes"][0], "helper.sqlite.*no GPU activity")
+
+    def test_an_older_run_never_stands_in_for_an_empty_one(self):
+        self.copy(HALO, "traces/a.sqlite")
+        self.copy(HALO_MPI / "mpirun.sqlite", "traces/b.sqlite", later_run("empty"))
+        self.assert_refused(["report", "traces"], "b.sqlite", "no GPU activity")
+
+    def test_files_of_different_runs_are_no_job(self):
+        first, second = self.copy(HALO, "a.sqlite"), self.copy(HALO, "b.sqlite", later_run("other"))
+        text = self.whywait("report", first, second, first)
+        self.assertIn("different runs", text)
+        self.assertEqual(text.count("Timeline"), 2)
+
+    @unittest.skipUnless(SHARED.is_dir(), "the public traces are not beside the checkout")
+    def test_an_nsys_export_of_two_processes(self):
+        result = self.json("report", SHARED / "nsys2026.2_2gpu_nccl.sqlite")
+        (collective,) = result["job"]["collectives"]
+        self.assertEqual(collective["participants"], 2)
+        self.assertIsNotNone(collective["waiting_ns"])
+        self.assertIn("--pid", self.whywait("report", SHARED / "nsys2026.2_2gpu_nccl.sqlite"))

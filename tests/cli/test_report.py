@@ -1,0 +1,133 @@
+import os
+import pty
+import re
+import subprocess
+
+from support import HALO, HALO_FIXED, HALO_MPI, ROOT, WHYWAIT, CommandTest, fact, flat, later_run
+
+PAIRINGS = {"copy_compute", "h2d_d2h", "collective_compute", "compute_compute"}
+
+
+def all_keys(value):
+    if isinstance(value, dict):
+        return set(value).union(*map(all_keys, value.values()))
+    return set().union(*map(all_keys, value)) if isinstance(value, list) else set()
+
+
+class Report(CommandTest):
+    def on_a_terminal(self, *arguments, **variables):
+        ours, theirs = pty.openpty()
+        with subprocess.Popen([WHYWAIT, *arguments], stdout=theirs, stderr=theirs, env=self.environment | variables):
+            os.close(theirs)
+            shown = b""
+            with open(ours, "rb", buffering=0) as terminal, self.assertRaises(OSError):
+                while chunk := terminal.read(65536):
+                    shown += chunk
+        return shown.decode()
+
+    def test_colour_needs_a_terminal(self):
+        self.assertIn("\x1b[", self.on_a_terminal("report", HALO))
+        self.assertNotIn("\x1b", self.on_a_terminal("report", HALO, NO_COLOR="1"))
+        self.assertNotIn("\x1b", self.on_a_terminal("report", HALO, TERM="dumb"))
+        self.assertNotIn("\x1b", self.on_a_terminal("report", HALO, "--format", "markdown"))
+        piped = self.whywait("report", HALO)
+        self.assertTrue(piped.isascii() and "\x1b" not in piped)
+
+    def test_text_and_help_fit_80_columns(self):
+        self.environment["LC_ALL"] = "C.UTF-8"
+        for arguments in [("report", HALO), ("report", HALO_MPI), ("explain", HALO), ("explain", HALO_MPI)]:
+            self.assert_fits_a_terminal(self.whywait(*arguments))
+        for command in ["report", "explain", "diff", "check"]:
+            self.assert_fits_a_terminal(self.whywait(command, "--help"))
+
+    def test_bad_usage_and_input_exit_2_with_the_cause(self):
+        self.assert_refused(["report"], "TRACE")
+        self.assert_refused(["report", "absent"], "absent", "does not exist")
+        self.assert_refused(["report", HALO, "absent"], "absent", "does not exist")
+        self.assert_refused(["report", self.write("notes.txt", "hello")], "not a trace")
+        self.assert_refused(["report", HALO, "--format", "xml"], "xml", "markdown")
+        self.assert_refused(["report", HALO, "--range", "stpe"], "stpe", "step")
+        self.assert_refused(["report", HALO, "-o", "absent/report.txt"], "cannot write")
+        self.assert_refused(["explain", HALO, "no_such_kernel"], "no_such_kernel")
+        self.assert_refused(["explain", "", "op1"], "trace=")
+        self.assert_refused(["diff", HALO], "AFTER")
+
+    def test_the_newest_run_is_taken_with_a_note(self):
+        self.copy(HALO, "traces/z.sqlite", fact("label", "before"))
+        self.copy(HALO_FIXED, "traces/a.sqlite", later_run("second"))
+        self.assertIn("holds 2 runs; this is the newest", self.whywait("report", "traces"))
+        self.assertEqual(self.json("report", "traces")["processes"][0]["trace"], "traces/a.sqlite")
+        self.assertEqual(self.json("report", "traces", "--run", "before")["processes"][0]["trace"], "traces/z.sqlite")
+        self.assert_refused(["report", "traces", "--run", "after"], '"second", "before"')
+
+    def test_output_never_destroys_a_trace(self):
+        trace = self.copy(HALO, "a.sqlite")
+        (self.directory / "link.txt").symlink_to(trace)
+        for command in [["report", trace], ["diff", trace, trace], ["check", trace, "--max-stall", "host_sync=50%"]]:
+            for target in [trace, "link.txt"]:
+                self.assert_refused([*command, "-o", target], "holds a trace")
+            self.assertEqual(self.whywait(*command, "-o", "out.txt"), "")
+            self.assertEqual((self.directory / "out.txt").read_text(), self.whywait(*command))
+        self.assertEqual((self.directory / trace).read_bytes(), HALO.read_bytes())
+        kept = (self.directory / "out.txt").read_text()
+        self.assert_refused(["report", "absent", "-o", "out.txt"])
+        self.assertEqual((self.directory / "out.txt").read_text(), kept)
+        self.assertEqual({path.name for path in self.directory.iterdir()}, {trace, "link.txt", "out.txt"})
+
+    def test_suggested_commands_still_lead_to_their_trace_after_a_newer_run(self):
+        for directory in ["traces", "it's a long way down/" * 3 + "traces", "-\x1b[31m"]:
+            trace = self.copy(HALO, f"{directory}/a.sqlite")
+            report = self.whywait("report", "--range", "step", "--", directory)
+            self.copy(HALO_FIXED, f"{directory}/b.sqlite", later_run("second"))
+            lines = [line.strip() for line in report.replace("\\\n", "").splitlines()]
+            setting = "".join(f"{line}\n" for line in lines if line.startswith("trace="))
+            hint = [line for line in lines if line.startswith("whywait explain")][-1]
+            self.assertLess(len(hint), 76)
+            pasted, _ = self.run_program(["bash", "-c", setting + hint])
+            self.assertEqual(pasted, self.whywait("explain", "--range", "step", "--", trace, hint.split()[-1]))
+
+    def test_explain_takes_a_kernel_a_stream_a_line_or_nothing(self):
+        self.assertIn("sm_capacity", self.whywait("explain", HALO))
+        self.assertIn("unpack (halo.cu:122)", self.whywait("explain", HALO, "unpack").splitlines()[0])
+        self.assertIn("stream 14", flat(self.whywait("explain", HALO, "stream", "14")))
+        self.assertIn("halo.cu:116", flat(self.whywait("explain", HALO, "halo.cu:116")))
+
+    def test_markdown_has_the_finding_and_the_tables(self):
+        text = self.whywait("report", HALO, "--format", "markdown")
+        self.assertRegex(text, r"(?m)^### 1\\\. .*priority")
+        self.assertRegex(text, r"(?s)\n```\n.*cudaStreamCreateWithPriority.*\n```\n")
+        self.assertIn("| sm_capacity |", text)
+        self.assertIn("| MPI_Sendrecv (halo.cu:61) |", self.whywait("report", HALO_MPI, "--format", "markdown"))
+
+    def test_json_keeps_its_contract(self):
+        result = self.json("report", HALO, "--range", "step")
+        self.assertEqual(result["format"], 1)
+        (process,) = result["processes"]
+        self.assertEqual((process["rank"], process["complete"], process["lost_records"]), (None, True, 0))
+        self.assertIsInstance(process["warnings"], list)
+        for key in ["window_ns", "startup_ns", "range_count", "untraced_ns", "best_ns"]:
+            self.assertIsInstance(process[key], int, key)
+        self.assertLessEqual({"error", "start_error_p95", "anchored"}, set(process["replay"]))
+        (device,) = process["devices"]
+        self.assertLessEqual({"id", "name", "copy_engines", "span_ns", "busy_ns", "held_ns"}, set(device))
+        self.assertEqual(set(device["operations"]), {"kernel", "copy", "memset"})
+        self.assertEqual(set(device["union_ns"]), {"compute", "collective", "h2d", "d2h", "d2d", "peer", "memset"})
+        self.assertEqual(set(device["occupancy"]), {"h2d", "d2h", "any"})
+        self.assertEqual((set(device["overlap_ns"]), set(device["overlap"])), (PAIRINGS, PAIRINGS))
+        self.assertEqual(set(device["overlap"]["copy_compute"]), {"achieved", "possible", "limited_by"})
+        self.assertIsNone(device["overlap"]["collective_compute"]["achieved"])
+        self.assertEqual(sum(device["stalls_ns"].values()), process["window_ns"] - device["union_ns"]["compute"])
+        finding = process["findings"][0]
+        self.assertLessEqual({"cause", "fix", "conditional", "assumes", "predicted_ns"}, set(finding))
+        self.assertTrue(finding["gain_low_ns"] <= finding["gain_ns"] <= finding["gain_high_ns"])
+        self.assertLessEqual({"file", "line", "function", "api", "count"}, set(finding["sites"][0]))
+
+    def test_every_json_key_is_documented(self):
+        documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs/json.md").read_text()))))
+        documents = [
+            self.json("report", HALO),
+            self.json("report", HALO_MPI / "rank0.sqlite"),
+            self.json("diff", HALO, HALO_FIXED),
+            self.json("check", HALO, "--baseline", HALO_FIXED, status=1),
+        ]
+        self.assertEqual(all_keys(documents) - documented, set())
