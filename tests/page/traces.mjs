@@ -15,7 +15,10 @@ export const recording = (name) => join(root, "tests/recordings", `${name}.sqlit
 /** The path of the report. */
 export function report(trace, format, ...options) {
   const path = join(mkdtempSync(join(scratch, "report-")), format === "html" ? "report.html" : "report.json");
-  execFileSync(whywait, ["report", trace, "--format", format, "-o", path, ...options], { stdio: "pipe", encoding: "utf8" });
+  execFileSync(whywait, ["report", trace, "--format", format, "-o", path, ...options], {
+    stdio: "pipe",
+    encoding: "utf8",
+  });
   return path;
 }
 

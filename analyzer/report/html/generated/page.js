@@ -37,6 +37,10 @@
   }
   function table(headings, rows) {
     const cells = headings.map((heading) => el("th", "", heading));
+    for (const [column, heading] of cells.entries()) {
+      if (rows.some((row) => row.cells[column]?.hasChildNodes())) continue;
+      for (const cell of [heading, ...rows.flatMap((row) => row.cells[column] ?? [])]) cell.hidden = true;
+    }
     return el("div", "card table", el("table", "", el("thead", "", el("tr", "", cells)), el("tbody", "", rows)));
   }
   function tableRow(...cells) {
@@ -219,8 +223,11 @@
       bullets("reasons", process.reasons)
     );
   }
+  function withCode(sentence) {
+    return sentence.split(/`([^`]+)`/).map((part, at) => at % 2 === 1 ? el("code", "", part) : part);
+  }
   function limitsSection(process) {
-    const sentences = [process.quality, ...process.limits, ...report.notes];
+    const sentences = [...[process.quality, ...process.limits].map(withCode), ...report.notes];
     return section("limits", "How far to trust this", "", bullets("limits", sentences));
   }
 
@@ -254,6 +261,7 @@
     });
     const times = axis([0, 0.5, 1].map((share) => share > 0 ? duration(share * length(window)) : "0"));
     const card = el("div", "card occupancy", rows, el("span"), times);
+    card.style.gridTemplateRows = `repeat(${rows.length}, 1fr) auto`;
     return section("occupancy", "Engine occupancy", "Share of the time busy, from 0 to 100%", card);
   }
   function iterationChart(process, drawing, show) {
@@ -304,7 +312,7 @@
         ([cause, share]) => shareRow(el("code", "", cause), meaning(cause), sized(causeSwatch(cause, "bar"), share), percent(share))
       ),
       rest.length > 0 && el("p", "muted", `Under ${percent(smallestShare)} each: ${rest.join(", ")}`),
-      causes.length === 0 && el("p", "muted", "Never.")
+      causes.length === 0 && el("p", "muted", "None seen.")
     ];
   }
   function overlapRows(device) {
@@ -350,7 +358,7 @@
       ),
       el("p", "", finding.diagnosis),
       finding.code.length > 0 && el("pre", "", finding.code.join("\n")),
-      finding.assumes && el("p", "assumes", el("b", "", finding.conditional ? "Only if " : "Assumes "), finding.assumes),
+      finding.assumes && el("p", "assumes", el("b", "", finding.conditional ? "Only if: " : "Assumes: "), finding.assumes),
       sites(finding.sites)
     );
     part.addEventListener("click", ({ target }) => {
@@ -392,6 +400,7 @@
       bullets("combined", process.combined.map(withArrow)),
       dismissed.length > 0 && el("div", "dismissed", el("h3", "", "Not worth changing"), bullets("", dismissed))
     ];
+    if (folded && process.findings.length + dismissed.length === 0) return null;
     if (folded) return el("details", "own", el("summary", "", `Findings of ${process.name} alone`), content);
     return section("findings", "Findings", (process.findings.at(-1)?.number ?? 0) > 1 && "Largest gain first", content);
   }
@@ -1009,7 +1018,8 @@
       const start = Math.min(anchor, ...rows.map((row) => row.start[0] ?? anchor));
       const end = Math.max(saved?.end ?? anchor, ...rows.map((row) => row.end.at(-1) ?? anchor));
       this.shades = shadeOutside([{ start, end }], { start: -Infinity, end: Infinity }, "not replayed");
-      if (saved) this.shades.push({ ...saved, text: "time saved", good: true });
+      if (saved)
+        this.shades.push({ ...saved, text: finding.upperBound ? "time saved, at most" : "time saved", good: true });
       const fixes = [...finding.onTopOf, finding.number].sort((a, b) => a - b);
       const remarks = [
         "A replay, lined up with the recording at the dashed line; its waits are not drawn.",
@@ -1019,7 +1029,8 @@
         "p",
         "line",
         el("b", "", `Predicted after ${fixes.length > 1 ? "fixes" : "fix"} ${fixes.join(" and ")}`),
-        el("span", "good", withArrow(finding.change)),
+        el("span", "good", finding.upperBound && "at best ", withArrow(finding.change)),
+        finding.conditional && el("span", "chip conditional", "conditional"),
         el("span", "muted", rows.length > 0 ? remarks : "The replayed stretch is left out of this file.")
       );
       this.element = el("div", "prediction", heading, this.pane.element);
@@ -1591,8 +1602,8 @@
     return [
       String(device.id),
       meter(lookSwatch("compute", "bar"), device.busy.compute),
-      meter(lookSwatch("collective", "bar"), device.busy.collective),
-      cause !== void 0 && [causeChip(cause), ` ${percent(share ?? 0)}`]
+      device.busy.collective > 0 && meter(lookSwatch("collective", "bar"), device.busy.collective),
+      cause !== void 0 && el("span", "meter", causeChip(cause), percent(share ?? 0))
     ];
   }
   function ranksTable(actions) {
@@ -1623,12 +1634,18 @@
       duration(total),
       waiting === null ? "unknown" : duration(total - waiting),
       waiting === null ? "unknown" : meter(causeSwatch("collective", "bar"), waiting / (total || 1), duration(waiting)),
-      el("span", "muted remark", remark)
+      remark && el("span", "muted remark", remark)
     );
   }
   function markChosenRank(index) {
     for (const row of document.querySelectorAll("[data-process]")) {
-      row.classList.toggle("chosen", row.dataset.process === String(index));
+      const chosen = row.classList.toggle("chosen", row.dataset.process === String(index));
+      const list = row.closest(".table");
+      if (!chosen || !list) continue;
+      const below = row.offsetTop - list.scrollTop;
+      if (below < row.offsetHeight || below > list.clientHeight - row.offsetHeight) {
+        list.scrollTop = row.offsetTop - list.clientHeight / 2;
+      }
     }
   }
   function jobOverview(actions) {

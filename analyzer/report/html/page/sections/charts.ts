@@ -40,6 +40,7 @@ export function occupancyChart(process: ProcessReport, drawing: Drawing, show: S
   });
   const times = axis([0, 0.5, 1].map((share) => (share > 0 ? duration(share * length(window)) : "0")));
   const card = el("div", "card occupancy", rows, el("span"), times);
+  card.style.gridTemplateRows = `repeat(${rows.length}, 1fr) auto`;
   return section("occupancy", "Engine occupancy", "Share of the time busy, from 0 to 100%", card);
 }
 

@@ -19,7 +19,7 @@ function causeRows(shares: Record<string, number>): Child[] {
       shareRow(el("code", "", cause), meaning(cause), sized(causeSwatch(cause, "bar"), share), percent(share)),
     ),
     rest.length > 0 && el("p", "muted", `Under ${percent(smallestShare)} each: ${rest.join(", ")}`),
-    causes.length === 0 && el("p", "muted", "Never."),
+    causes.length === 0 && el("p", "muted", "None seen."),
   ];
 }
 

@@ -35,7 +35,8 @@ function change({ finding, show }: Entry, at: number, together: Entry[]): HTMLEl
     ),
     el("p", "", finding.diagnosis),
     finding.code.length > 0 && el("pre", "", finding.code.join("\n")),
-    finding.assumes && el("p", "assumes", el("b", "", finding.conditional ? "Only if " : "Assumes "), finding.assumes),
+    finding.assumes &&
+      el("p", "assumes", el("b", "", finding.conditional ? "Only if: " : "Assumes: "), finding.assumes),
     sites(finding.sites),
   );
   part.addEventListener("click", ({ target }) => {
@@ -73,7 +74,7 @@ export function findingCards(entries: Entry[]): Child {
 }
 
 /** `folded` hides them behind a summary, for a job that has listed them already. */
-export function findingsSection(process: ProcessReport, show: (finding: number) => void, folded: boolean): HTMLElement {
+export function findingsSection(process: ProcessReport, show: (finding: number) => void, folded: boolean): Child {
   const dismissed = process.dismissed.map(
     ({ fix, where, gain }) => `${fix}${where && `, at ${where}`}: gains ${percent(gain)}.`,
   );
@@ -82,6 +83,7 @@ export function findingsSection(process: ProcessReport, show: (finding: number) 
     bullets("combined", process.combined.map(withArrow)),
     dismissed.length > 0 && el("div", "dismissed", el("h3", "", "Not worth changing"), bullets("", dismissed)),
   ];
+  if (folded && process.findings.length + dismissed.length === 0) return null;
   if (folded) return el("details", "own", el("summary", "", `Findings of ${process.name} alone`), content);
   return section("findings", "Findings", (process.findings.at(-1)?.number ?? 0) > 1 && "Largest gain first", content);
 }

@@ -31,8 +31,8 @@ function deviceCells(device: Device): Child[] {
   return [
     String(device.id),
     meter(lookSwatch("compute", "bar"), device.busy.compute),
-    meter(lookSwatch("collective", "bar"), device.busy.collective),
-    cause !== undefined && [causeChip(cause), ` ${percent(share ?? 0)}`],
+    device.busy.collective > 0 && meter(lookSwatch("collective", "bar"), device.busy.collective),
+    cause !== undefined && el("span", "meter", causeChip(cause), percent(share ?? 0)),
   ];
 }
 
@@ -65,13 +65,19 @@ function collectiveRow({ name, where, count: calls, total, waiting, remark }: Co
     duration(total),
     waiting === null ? "unknown" : duration(total - waiting),
     waiting === null ? "unknown" : meter(causeSwatch("collective", "bar"), waiting / (total || 1), duration(waiting)),
-    el("span", "muted remark", remark),
+    remark && el("span", "muted remark", remark),
   );
 }
 
 export function markChosenRank(index: number): void {
   for (const row of document.querySelectorAll<HTMLElement>("[data-process]")) {
-    row.classList.toggle("chosen", row.dataset.process === String(index));
+    const chosen = row.classList.toggle("chosen", row.dataset.process === String(index));
+    const list = row.closest(".table");
+    if (!chosen || !list) continue;
+    const below = row.offsetTop - list.scrollTop;
+    if (below < row.offsetHeight || below > list.clientHeight - row.offsetHeight) {
+      list.scrollTop = row.offsetTop - list.clientHeight / 2;
+    }
   }
 }
 

@@ -7,7 +7,7 @@ export function notices(warnings: string[]): Child {
   return warnings.map((warning) => el("p", "notice", el("b", "", "Warning "), warning));
 }
 
-export function bullets(className: string, sentences: string[]): Child {
+export function bullets(className: string, sentences: Child[]): Child {
   const items = sentences.map((sentence) => el("li", "", sentence));
   return items.length > 0 && el("ul", className, items);
 }
@@ -29,7 +29,12 @@ export function verdictSection(process: ProcessReport, tag: "h1" | "h2"): HTMLEl
   );
 }
 
+/** Sets what is between backquotes as code. */
+function withCode(sentence: string): Child {
+  return sentence.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? el("code", "", part) : part));
+}
+
 export function limitsSection(process: ProcessReport): HTMLElement {
-  const sentences = [process.quality, ...process.limits, ...report.notes];
+  const sentences = [...[process.quality, ...process.limits].map(withCode), ...report.notes];
   return section("limits", "How far to trust this", "", bullets("limits", sentences));
 }

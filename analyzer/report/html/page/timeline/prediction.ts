@@ -29,7 +29,8 @@ export class Prediction {
     const start = Math.min(anchor, ...rows.map((row) => row.start[0] ?? anchor));
     const end = Math.max(saved?.end ?? anchor, ...rows.map((row) => row.end.at(-1) ?? anchor));
     this.shades = shadeOutside([{ start, end }], { start: -Infinity, end: Infinity }, "not replayed");
-    if (saved) this.shades.push({ ...saved, text: "time saved", good: true });
+    if (saved)
+      this.shades.push({ ...saved, text: finding.upperBound ? "time saved, at most" : "time saved", good: true });
     const fixes = [...finding.onTopOf, finding.number].sort((a, b) => a - b);
     const remarks = [
       "A replay, lined up with the recording at the dashed line; its waits are not drawn.",
@@ -39,7 +40,8 @@ export class Prediction {
       "p",
       "line",
       el("b", "", `Predicted after ${fixes.length > 1 ? "fixes" : "fix"} ${fixes.join(" and ")}`),
-      el("span", "good", withArrow(finding.change)),
+      el("span", "good", finding.upperBound && "at best ", withArrow(finding.change)),
+      finding.conditional && el("span", "chip conditional", "conditional"),
       el("span", "muted", rows.length > 0 ? remarks : "The replayed stretch is left out of this file."),
     );
     this.element = el("div", "prediction", heading, this.pane.element);
