@@ -598,6 +598,7 @@
   // page/timeline/brush.ts
   var rowHeight = 20;
   var waitInset = 3;
+  var waitHeight = rowHeight - 2 * waitInset;
   var thinnest = 1.5;
   var samplesPerColumn = 40;
   var Tally = class {
@@ -612,26 +613,26 @@
     }
   };
   var Run = class {
-    constructor(pen, top, height, opacity) {
+    constructor(pen, middle, opacity) {
       this.pen = pen;
-      this.top = top;
-      this.height = height;
+      this.middle = middle;
       this.opacity = opacity;
     }
     pen;
-    top;
-    height;
+    middle;
     opacity;
     colour = "";
     strength = 0;
+    height = 0;
     from = 0;
     to = 0;
-    add(x, colour, coverage) {
+    add(x, colour, coverage, height) {
       const strength = 0.5 + 0.25 * Math.round(2 * Math.min(1, coverage));
-      if (x > this.to || colour !== this.colour || strength !== this.strength) {
+      if (x > this.to || colour !== this.colour || strength !== this.strength || height !== this.height) {
         this.flush();
         this.colour = colour;
         this.strength = strength;
+        this.height = height;
         this.from = x;
       }
       this.to = x + 1;
@@ -640,10 +641,11 @@
       if (!this.colour) return;
       this.pen.globalAlpha = this.strength * this.opacity;
       this.pen.fillStyle = this.colour;
-      this.pen.fillRect(this.from, this.top, this.to - this.from, this.height);
+      this.pen.fillRect(this.from, this.middle - this.height / 2, this.to - this.from, this.height);
       this.colour = "";
     }
   };
+  var fullCaption = ({ name, source }) => `${name}  ${source}`.trimEnd();
   var Brush = class {
     constructor(pen, palette, labels, view) {
       this.pen = pen;
@@ -664,8 +666,8 @@
       const { view } = this;
       const { grain } = view;
       const wide = (at2) => (row.end[at2] ?? 0) - (row.start[at2] ?? 0) >= thinnest * grain;
-      const work = new Run(this.pen, top, rowHeight, opacity);
-      const waits = new Run(this.pen, top + waitInset, rowHeight - 2 * waitInset, opacity);
+      const run = new Run(this.pen, top + rowHeight / 2, opacity);
+      const waits = [];
       const firstColumn = Math.round(view.start / grain);
       let at = firstFrom(row.end, view.start - grain);
       while ((row.start[at] ?? Infinity) <= view.end) {
@@ -676,15 +678,15 @@
         const column = Math.floor((row.start[at] ?? 0) / grain);
         let next = firstFrom(row.start, (column + 1) * grain, at + 1);
         if (wide(next - 1)) next--;
-        this.fold(row, at, next - at, column - firstColumn, work, waits);
+        this.fold(row, at, next - at, column - firstColumn, run, waits);
         at = next;
       }
-      work.flush();
-      waits.flush();
+      for (const wait of waits) run.add(...wait);
+      run.flush();
       this.pen.globalAlpha = 1;
     }
     /** A column takes the colour of its longest slice, and is stronger the more of it is covered. */
-    fold(row, first, count2, x, work, waits) {
+    fold(row, first, count2, x, run, waits) {
       const end = first + Math.min(count2, samplesPerColumn);
       const span = count2 > samplesPerColumn ? (row.start[end] ?? 0) - (row.start[first] ?? 0) : 0;
       const sampled = span > 0 ? span * this.view.grain / ((row.end[first + count2 - 1] ?? 0) - (row.start[first] ?? 0)) : 0;
@@ -694,9 +696,10 @@
         if (ink) (ink.texture ? waited : worked).add((row.end[at] ?? 0) - (row.start[at] ?? 0), ink.colour);
       }
       const whole = sampled || this.view.grain;
-      if (worked.colour) work.add(x, worked.colour, worked.total / whole);
-      if (waited.colour && (!worked.colour || waited.total > 0.2 * whole))
-        waits.add(x, waited.colour, waited.total / whole);
+      const coverage = (worked.total + waited.total) / whole;
+      if (worked.colour) run.add(x, worked.colour, coverage, rowHeight);
+      const height = worked.colour ? 4 * Math.round(4 * waited.total / (worked.total + waited.total)) : waitHeight;
+      if (waited.colour && height > 0) waits.push([x, waited.colour, coverage, Math.min(height, waitHeight)]);
     }
     slice(row, at, rowTop, opacity) {
       const { pen, view } = this;
@@ -718,17 +721,17 @@
       }
       if (width > 36) this.caption(label, ink, Math.max(0, left) + 6, left + width - 5, rowTop + rowHeight / 2);
     }
-    caption({ name, source }, ink, left, right, middle) {
+    caption(label, ink, left, right, middle) {
       const { pen } = this;
       const room = Math.floor((right - left) / this.letterWidth);
-      const both = `${name}  ${source}`.trimEnd();
+      const [both, name] = [fullCaption(label), label.name];
       const text = both.length <= room ? both : name.length <= room ? name : `${name.slice(0, room - 1)}\u2026`;
       if (ink.texture) {
         pen.fillStyle = this.palette.surface;
         pen.fillRect(left - 3, middle - 6, text.length * this.letterWidth + 6, 12);
       }
       pen.fillStyle = ink.text;
-      pen.fillText(text, left, middle + 4, right - left);
+      pen.fillText(text, left, middle + 3, right - left);
     }
   };
 
@@ -865,7 +868,7 @@
       if (shared(box, { ...this.visible, left: 0, right: view.width }) === 0) return;
       const widthOf = (text2) => Math.min(Math.ceil(pen.measureText(text2).width) + 12, view.width);
       const room = Math.min(view.width, box.right) - Math.max(0, box.left);
-      if (room >= widthOf(describe(slice.label))) return;
+      if (room >= widthOf(fullCaption(slice.label))) return;
       const text = room >= widthOf(slice.label.name) ? slice.label.source : describe(slice.label);
       const width = widthOf(text);
       const at = (left, top) => ({ left, right: left + width, top, bottom: top + tagHeight });
@@ -946,6 +949,10 @@
       const [time, reach] = [this.view.time(x), 3 * this.view.grain];
       const slice = place && nearest(this.labels, place.lane, place.row, time, reach);
       return slice && distance(slice, time) <= reach ? slice : void 0;
+    }
+    /** Where the host has many lanes, keeps them from pushing the GPU's out of view. */
+    scrollToDevice() {
+      this.element.scrollTop = (this.groupTops[0] ?? 0) - this.element.clientHeight / 3;
     }
     /** Scrolls so that these are in view, or at least the last of them. */
     scrollTo(slices) {
@@ -1310,7 +1317,10 @@
       this.select(this.recorded, void 0);
       view.fit(length(drawing.typical) > 0 ? drawing.typical : drawing.window);
       this.showFinding(0);
-      requestAnimationFrame(() => this.recorded.scrollTo(this.recorded.emphasis.chain));
+      requestAnimationFrame(() => {
+        this.recorded.scrollToDevice();
+        this.recorded.scrollTo(this.recorded.emphasis.chain);
+      });
     }
     process;
     drawing;

@@ -5,6 +5,7 @@ import type { Viewport } from "./viewport";
 
 export const rowHeight = 20;
 const waitInset = 3;
+const waitHeight = rowHeight - 2 * waitInset;
 /** Slices narrower than this, in pixels, are folded into their column. */
 const thinnest = 1.5;
 const samplesPerColumn = 40;
@@ -22,26 +23,29 @@ class Tally {
   }
 }
 
-/** Joins neighbouring columns of one colour and strength into one rectangle. */
+type Column = [x: number, colour: string, coverage: number, height: number];
+
+/** Joins neighbouring columns that look alike into one rectangle. */
 class Run {
   private colour = "";
   private strength = 0;
+  private height = 0;
   private from = 0;
   private to = 0;
 
   constructor(
     private readonly pen: CanvasRenderingContext2D,
-    private readonly top: number,
-    private readonly height: number,
+    private readonly middle: number,
     private readonly opacity: number,
   ) {}
 
-  add(x: number, colour: string, coverage: number): void {
+  add(x: number, colour: string, coverage: number, height: number): void {
     const strength = 0.5 + 0.25 * Math.round(2 * Math.min(1, coverage));
-    if (x > this.to || colour !== this.colour || strength !== this.strength) {
+    if (x > this.to || colour !== this.colour || strength !== this.strength || height !== this.height) {
       this.flush();
       this.colour = colour;
       this.strength = strength;
+      this.height = height;
       this.from = x;
     }
     this.to = x + 1;
@@ -51,10 +55,13 @@ class Run {
     if (!this.colour) return;
     this.pen.globalAlpha = this.strength * this.opacity;
     this.pen.fillStyle = this.colour;
-    this.pen.fillRect(this.from, this.top, this.to - this.from, this.height);
+    this.pen.fillRect(this.from, this.middle - this.height / 2, this.to - this.from, this.height);
     this.colour = "";
   }
 }
+
+/** What a slice has written in it, where there is room. */
+export const fullCaption = ({ name, source }: Label): string => `${name}  ${source}`.trimEnd();
 
 /** Paints rows of slices in a time that grows with the view's width, not with the number of slices. */
 export class Brush {
@@ -76,8 +83,9 @@ export class Brush {
     const { view } = this;
     const { grain } = view;
     const wide = (at: number): boolean => (row.end[at] ?? 0) - (row.start[at] ?? 0) >= thinnest * grain;
-    const work = new Run(this.pen, top, rowHeight, opacity);
-    const waits = new Run(this.pen, top + waitInset, rowHeight - 2 * waitInset, opacity);
+    const run = new Run(this.pen, top + rowHeight / 2, opacity);
+    // Waits are painted last, over the work that shares their columns.
+    const waits: Column[] = [];
     // Columns are counted from time zero, so that they do not shimmer as the view moves.
     const firstColumn = Math.round(view.start / grain);
     let at = firstFrom(row.end, view.start - grain);
@@ -89,16 +97,16 @@ export class Brush {
       const column = Math.floor((row.start[at] ?? 0) / grain);
       let next = firstFrom(row.start, (column + 1) * grain, at + 1);
       if (wide(next - 1)) next--;
-      this.fold(row, at, next - at, column - firstColumn, work, waits);
+      this.fold(row, at, next - at, column - firstColumn, run, waits);
       at = next;
     }
-    work.flush();
-    waits.flush();
+    for (const wait of waits) run.add(...wait);
+    run.flush();
     this.pen.globalAlpha = 1;
   }
 
   /** A column takes the colour of its longest slice, and is stronger the more of it is covered. */
-  private fold(row: Row, first: number, count: number, x: number, work: Run, waits: Run): void {
+  private fold(row: Row, first: number, count: number, x: number, run: Run, waits: Column[]): void {
     // A crowded column is judged by its first slices, which in a loop stand for the rest.
     const end = first + Math.min(count, samplesPerColumn);
     const span = count > samplesPerColumn ? (row.start[end] ?? 0) - (row.start[first] ?? 0) : 0;
@@ -110,10 +118,11 @@ export class Brush {
       if (ink) (ink.texture ? waited : worked).add((row.end[at] ?? 0) - (row.start[at] ?? 0), ink.colour);
     }
     const whole = sampled || this.view.grain;
-    if (worked.colour) work.add(x, worked.colour, worked.total / whole);
-    // A sliver of waiting would paint over the work that fills the column.
-    if (waited.colour && (!worked.colour || waited.total > 0.2 * whole))
-      waits.add(x, waited.colour, waited.total / whole);
+    const coverage = (worked.total + waited.total) / whole;
+    if (worked.colour) run.add(x, worked.colour, coverage, rowHeight);
+    // Beside work, a wait is as thick as its share of the two.
+    const height = worked.colour ? 4 * Math.round((4 * waited.total) / (worked.total + waited.total)) : waitHeight;
+    if (waited.colour && height > 0) waits.push([x, waited.colour, coverage, Math.min(height, waitHeight)]);
   }
 
   private slice(row: Row, at: number, rowTop: number, opacity: number): void {
@@ -137,16 +146,16 @@ export class Brush {
     if (width > 36) this.caption(label, ink, Math.max(0, left) + 6, left + width - 5, rowTop + rowHeight / 2);
   }
 
-  private caption({ name, source }: Label, ink: Ink, left: number, right: number, middle: number): void {
+  private caption(label: Label, ink: Ink, left: number, right: number, middle: number): void {
     const { pen } = this;
     const room = Math.floor((right - left) / this.letterWidth);
-    const both = `${name}  ${source}`.trimEnd();
+    const [both, name] = [fullCaption(label), label.name];
     const text = both.length <= room ? both : name.length <= room ? name : `${name.slice(0, room - 1)}…`;
     if (ink.texture) {
       pen.fillStyle = this.palette.surface;
       pen.fillRect(left - 3, middle - 6, text.length * this.letterWidth + 6, 12);
     }
     pen.fillStyle = ink.text;
-    pen.fillText(text, left, middle + 4, right - left);
+    pen.fillText(text, left, middle + 3, right - left);
   }
 }

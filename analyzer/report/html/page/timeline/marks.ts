@@ -1,6 +1,6 @@
 import type { Interval } from "../drawing";
 import type { Palette } from "../palette";
-import { rowHeight } from "./brush";
+import { fullCaption, rowHeight } from "./brush";
 import { describe, firstFrom, type Place, type Slice, topOf } from "./slices";
 import type { Viewport } from "./viewport";
 
@@ -137,7 +137,7 @@ export class Marks {
     if (shared(box, { ...this.visible, left: 0, right: view.width }) === 0) return;
     const widthOf = (text: string): number => Math.min(Math.ceil(pen.measureText(text).width) + 12, view.width);
     const room = Math.min(view.width, box.right) - Math.max(0, box.left);
-    if (room >= widthOf(describe(slice.label))) return;
+    if (room >= widthOf(fullCaption(slice.label))) return;
     const text = room >= widthOf(slice.label.name) ? slice.label.source : describe(slice.label);
     const width = widthOf(text);
     const at = (left: number, top: number): Box => ({ left, right: left + width, top, bottom: top + tagHeight });

@@ -82,6 +82,11 @@ export class Pane {
     return slice && distance(slice, time) <= reach ? slice : undefined;
   }
 
+  /** Where the host has many lanes, keeps them from pushing the GPU's out of view. */
+  scrollToDevice(): void {
+    this.element.scrollTop = (this.groupTops[0] ?? 0) - this.element.clientHeight / 3;
+  }
+
   /** Scrolls so that these are in view, or at least the last of them. */
   scrollTo(slices: Slice[]): void {
     const { element } = this;

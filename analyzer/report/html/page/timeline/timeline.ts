@@ -76,7 +76,10 @@ export class Timeline {
     this.select(this.recorded, undefined);
     view.fit(length(drawing.typical) > 0 ? drawing.typical : drawing.window);
     this.showFinding(0);
-    requestAnimationFrame(() => this.recorded.scrollTo(this.recorded.emphasis.chain));
+    requestAnimationFrame(() => {
+      this.recorded.scrollToDevice();
+      this.recorded.scrollTo(this.recorded.emphasis.chain);
+    });
   }
 
   /** Scrolls the page to the timeline, and gives it the keyboard. */
