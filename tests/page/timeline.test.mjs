@@ -6,11 +6,18 @@ import { recording, report, simulated } from "./traces.mjs";
 const halo = report(recording("halo.slow"), "html");
 const steps = report(simulated({}), "html");
 
-/** Selects the nth of the slices that the details name, and gives its start. */
-async function startOfNamed(page, nth) {
-  await page.locator(".details .link").nth(nth).click();
-  const [, value, unit] = (await text(page, ".details")).match(/at ([\d.]+) (\w+)/);
+/** A time that the details give after these words. */
+async function timeAfter(page, words) {
+  const [, value, unit] = (await text(page, ".details")).match(new RegExp(`${words} ([\\d.]+) (\\w+)`));
   return value * { ns: 1, us: 1e3, ms: 1e6, s: 1e9 }[unit];
+}
+
+/** Selects the operation that waits in the finding shown, and gives its start and the middle of its wait. */
+async function selectWaiter(page) {
+  const wait = await timeAfter(page, "worst instance,");
+  await page.locator(".details .link").last().click();
+  const start = await timeAfter(page, "at");
+  return { start, waiting: start - wait / 2 };
 }
 
 pageTest("a finding jumps to its worst instance, with an arrow and both source lines", async (open) => {
@@ -28,7 +35,7 @@ pageTest("a finding jumps to its worst instance, with an arrow and both source l
   assert.match(blocker, /^interior \(halo\.cu:\d+\)$/);
   assert.ok(waiter.endsWith(`(halo.cu:${sites[0].line})`), waiter);
 
-  const start = await startOfNamed(page, 1);
+  const { start } = await selectWaiter(page);
   await page.keyboard.press("1");
   const { x, y } = await pointAt(page, "stream 14", start);
   assert.equal(await colourAt(page, { x: x - 8, y }), await variable(page, "--text"), "the arrow's head");
@@ -39,9 +46,9 @@ pageTest("a finding jumps to its worst instance, with an arrow and both source l
 
 pageTest("a wait is drawn in its cause's colour, and names what it waited for", async (open) => {
   const page = await open(halo);
-  const start = await startOfNamed(page, 1);
+  const { waiting } = await selectWaiter(page);
   await page.keyboard.press("Escape");
-  const { x, y } = await pointAt(page, "stream 14", start - 300e3);
+  const { x, y } = await pointAt(page, "stream 14", waiting);
   assert.equal(await colourAt(page, { x, y: y - 7 }), await variable(page, "--held"));
   await page.mouse.move(x, y);
   assert.match(await text(page, ".tooltip"), /sm_capacity\s+\d+ us waiting for free SMs/);
@@ -51,7 +58,7 @@ pageTest("a wait is drawn in its cause's colour, and names what it waited for", 
 
 pageTest("the switch shows the prediction below, where the held operation runs early", async (open) => {
   const page = await open(halo);
-  const recorded = await startOfNamed(page, 1);
+  const { waiting } = await selectWaiter(page);
   const id = (await text(page, ".details")).match(/op\d+/)[0];
   await page.getByRole("switch").check();
   const [above, below] = [
@@ -60,14 +67,13 @@ pageTest("the switch shows the prediction below, where the held operation runs e
   ];
   assert.ok(below.y >= above.y + above.height && below.x === above.x);
 
-  const { x, y } = await pointAt(page, "stream 14", recorded - 900e3, 1);
-  await page.mouse.click((await page.locator(".pane canvas").last().boundingBox()).x + 1, y);
-  let details = "";
-  for (let right = 0; right < 150 && !details.includes(id); right += 2) {
-    await page.mouse.click(x + right, y);
-    details = await text(page, ".details");
-  }
-  assert.match(details, new RegExp(`\\b${id}\\b`));
+  const { x, y } = await pointAt(page, "stream 13", waiting, 1);
+  await page.mouse.click(x, y);
+  await page.keyboard.press("ArrowDown");
+  const found = async () => (await text(page, ".details")).split(/\s/).includes(id);
+  for (let back = 0; back < 10 && !(await found()); back++) await page.keyboard.press(",");
+  assert.ok(await found());
+  assert.ok((await timeAfter(page, "at")) < waiting);
   await page.getByRole("switch").uncheck();
   assert.equal(await page.locator(".pane").count(), 1);
 });
