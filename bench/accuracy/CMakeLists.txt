@@ -1,0 +1,7 @@
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  return()
+endif()
+add_test(NAME accuracy
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/score.py --whywait $<TARGET_FILE:whywait> --check)
+set_tests_properties(accuracy PROPERTIES LABELS accuracy TIMEOUT 300)
