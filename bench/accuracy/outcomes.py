@@ -110,7 +110,9 @@ class Outcome:
 
     @property
     def gain_range_ns(self) -> tuple[float, float]:
-        low, high = (sum(finding[key] for finding in self.applied) for key in ("gain_low_ns", "gain_high_ns"))
+        # Findings that gain only together share a number, and each carries their joint gain.
+        changes = {finding["number"]: finding for finding in self.applied}.values()
+        low, high = (sum(finding[key] for finding in changes) for key in ("gain_low_ns", "gain_high_ns"))
         return low / self.slow.steps, high / self.slow.steps
 
     @property
