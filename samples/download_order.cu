@@ -29,7 +29,7 @@ bool is_correct(const Job& job, int step) {
 int main(int argc, char** argv) {
   Run run(argc, argv);
   const Job image{64 * kWordsPerMiB, 16};  // Quick to compute, long to download.
-  const Job summary{kWordsPerMiB, 1'700};  // The other way round.
+  const Job summary{kWordsPerMiB, 1'100};  // The other way round.
 
   while (run.next_step()) {
     generate<<<blocks_for(image.count), kThreads, 0, image.stream>>>(image.device, image.count, image.rounds,

@@ -12,7 +12,7 @@ PASSES = 3
 
 def batch_weight(index: int) -> float:
     """Stands for the Python work that goes into a batch."""
-    return sum(math.sin(index + i) ** 2 for i in range(7000)) / 7000
+    return sum(math.sin(index + i) ** 2 for i in range(4000)) / 4000
 
 
 run = Run()
