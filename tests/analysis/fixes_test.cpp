@@ -207,6 +207,28 @@ TEST(Fixes, NarrowsAWaitToTheUploadThatIsNeeded) {
   expect_fix(two_streams(step), "narrow_wait", Cause::EventWait, 4, true);
 }
 
+TEST(Fixes, MovesAPrefetchersWaitAheadOfBothItsUploads) {
+  const Program program = [](bool fixed) {
+    SimulatedGpu gpu;
+    const Index loader = gpu.stream(), compute = gpu.stream();
+    const auto preload = [&] {
+      for (int tensor = 0; tensor < 2; ++tensor) gpu.upload(1, loader, 16 * kMiB);
+    };
+    preload();
+    for (int step = 0; step < 8; ++step) {
+      const Time start = gpu.now();
+      if (!fixed) preload();
+      gpu.wait(2, compute, gpu.record(2, loader));
+      if (fixed) preload();
+      gpu.kernel(3, compute, "train", 2 * kMs, 8);
+      gpu.sync(4, compute);
+      gpu.range("step", start);
+    }
+    return gpu;
+  };
+  expect_fix(program, "narrow_wait", Cause::EventWait, 2, true);
+}
+
 TEST(Fixes, FindsCausesThatGainOnlyTogether) {
   const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
     gpu.kernel(1, stream, "work", 2 * kMs);

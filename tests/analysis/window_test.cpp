@@ -75,6 +75,17 @@ TEST(Iterations, ASyncAfterEveryKernelDoesNotMakeEachAnIteration) {
   EXPECT_EQ(analysis::analyze(gpu.finish(), {}).iterations.value().spans.size(), 6);
 }
 
+TEST(Iterations, LikeHalvesThatCopyFromDifferentLinesAreOne) {
+  SimulatedGpu gpu;
+  for (int step = 0; step < 8; ++step) {
+    for (const int line : {2, 3}) {
+      gpu.kernel(1, SimulatedGpu::kDefaultStream, "sweep", kMs);
+      gpu.download(line, SimulatedGpu::kDefaultStream, 4, false);
+    }
+  }
+  EXPECT_EQ(analysis::analyze(gpu.finish(), {}).iterations.value().spans.size(), 8);
+}
+
 TEST(Iterations, AnEpochsRangeDoesNotMakeItsStepsSyncsDroppable) {
   SimulatedGpu gpu;
   const Index stream = gpu.stream();

@@ -40,11 +40,13 @@ class Search {
     return known != alone_.end() ? known->second : alone_[choice.fix] = gain({choice});
   }
 
+  bool too_small(const Choice& choice) { return choice.fix->least_gain > 0 && gain_alone(choice) < choice.fix->least_gain * plan_.untraced; }
+
   bool try_move(bool conditional) {
     const double threshold = plan_.untraced * (conditional ? kConditionalThreshold : kSureThreshold);
     std::vector<Choice> allowed;
     std::copy_if(open_.begin(), open_.end(), std::back_inserter(allowed),
-                 [&](const Choice& choice) { return conditional || !choice.fix->conditional; });
+                 [&](const Choice& choice) { return (conditional || !choice.fix->conditional) && !too_small(choice); });
     const Choice* best = nullptr;
     for (const Choice& choice : allowed) {
       if (best == nullptr || gain_alone(choice) > gain_alone(*best)) best = &choice;

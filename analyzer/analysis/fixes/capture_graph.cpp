@@ -15,6 +15,7 @@ using model::ApiKind;
 constexpr std::size_t kFewestKernels = 8;
 constexpr double kShortKernel = 4;  // Times the host's time for each launch.
 constexpr std::size_t kFewestRuns = 3;
+constexpr double kTracerDoubt = 0.1;  // Launches are what tracing slows, and its cost is known only so well.
 constexpr double kBusyIssuing = 0.1;  // The share of the time below which a thread is not held up by its launches.
 
 struct Run {
@@ -156,7 +157,8 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
           parts.take(),
           [&graph](Scene& scene, const Keys&) { capture(graph, scene); },
           [&graph](std::span<const Part> kept) { return advise_graph(graph, kept.front().worst); }};
-  if (!fix.parts.empty() && fix.parts.front().worst.blocker != kNone) fixes.push_back(std::move(fix));
+  fix.least_gain = kTracerDoubt;
+if (!fix.parts.empty() && fix.parts.front().worst.blocker != kNone) fixes.push_back(std::move(fix));
 }
 
 }  // namespace whywait::analysis

@@ -43,6 +43,7 @@ struct Fix {
   std::vector<Part> parts;
   std::function<void(Scene&, const Keys&)> apply;
   std::function<Advice(std::span<const Part>)> advise;  // For the parts that are kept, the most important first.
+  double least_gain = 0;  // As a share of the steady part, where a smaller one could not be told from an error.
 };
 
 class PartList {

@@ -46,6 +46,19 @@ bool removable(const Graph& graph, const Scene& scene, const Tie& tie, Carries l
          carries(graph, scene.ops[tie.from].op, scene.ops[tie.to].op) <= level;
 }
 
+/// Another thread's launch into a blocking stream stalls for as long as a blocking copy on the default stream does. That
+/// goes too, but the thread may rely on the copy, so its next call still comes after it.
+void release_other_threads(const Graph& graph, Scene& scene, const Keys& keys) {
+  const std::vector<Index> next = next_calls(scene);
+  CallEdits edits(scene);
+  for (Tie& tie : scene.ties) {
+    if (tie.kind != TieKind::Lock || !keys.contains(site_key(graph.process, scene.calls[tie.from].call))) continue;
+    edits.unblock(tie.to);
+    if (next[tie.to] != kNone) tie = {tie.from, next[tie.to], kNone, tie.lag, TieKind::Handoff};
+  }
+  edits.finish();
+}
+
 Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const Instance& worst = parts.front().worst;
@@ -90,6 +103,7 @@ void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fi
   }
   if (!adds_any) return;
   const auto apply = [&graph, level](Scene& scene, const Keys& keys) {
+release_other_threads(graph, scene, keys);
     std::erase_if(scene.ties, [&](const Tie& tie) {
       return removable(graph, scene, tie, level) && keys.contains(site_key(graph.process, tie.via));
     });

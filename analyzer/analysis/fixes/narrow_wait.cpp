@@ -13,10 +13,11 @@ namespace {
 
 using model::OpKind;
 using StreamPair = std::pair<Index, Index>;  // Waited for, and waiting.
+using Doubted = std::map<StreamPair, Index>;  // With what the first such wait in the trace was for.
 
 constexpr double kHardlyAnyOverlap = 0.2;
 
-std::set<StreamPair> pairs_without_overlap(const Evidence& evidence) {
+Doubted pairs_without_overlap(const Evidence& evidence) {
   const auto& ops = evidence.graph.ops;
   std::map<Index, std::vector<Interval>> intervals;
   std::set<StreamPair> pairs;
@@ -33,7 +34,24 @@ std::set<StreamPair> pairs_without_overlap(const Evidence& evidence) {
     return pair.first == pair.second ||
            intersect(first, second).length() >= kHardlyAnyOverlap * std::min(first.length(), second.length());
   });
-  return pairs;
+  Doubted doubted;
+  for (Index op = 0; op < ops.size() && doubted.size() < pairs.size(); ++op) {
+    for (const Edge& edge : evidence.graph.dependencies.before(op)) {
+      const StreamPair pair(ops.stream[edge.from], ops.stream[op]);
+      if (edge.kind == EdgeKind::Event && pairs.contains(pair)) doubted.try_emplace(pair, edge.from);
+    }
+  }
+  return doubted;
+}
+
+/// A prefetcher starts with one round of uploads more than it waits for, so its first wait covers two alike.
+bool runs_a_round_ahead(const Graph& graph, Index first_target, Index round) {
+  const auto back = [&](Index op, Index steps) {
+    for (; steps > 0 && op != kNone; --steps) op = graph.order.previous_in_stream[op];
+    return op;
+  };
+  const Index round_before = back(first_target, round);
+  return back(round_before, round - 1) != kNone && graph.ops.bytes[round_before] == graph.ops.bytes[first_target];
 }
 
 struct Narrowing {
@@ -42,7 +60,7 @@ struct Narrowing {
   std::uint64_t key = 0;
 };
 
-std::vector<Narrowing> narrowings(const Graph& graph, const std::set<StreamPair>& doubted, const Scene& scene) {
+std::vector<Narrowing> narrowings(const Graph& graph, const Doubted& doubted, const Scene& scene) {
   std::vector<Narrowing> found;
   std::map<StreamPair, Index> last_target;
   for (Index row = 0; row < scene.ties.size(); ++row) {
@@ -56,11 +74,14 @@ std::vector<Narrowing> narrowings(const Graph& graph, const std::set<StreamPair>
         from.kind == OpKind::Collective || from.kind == OpKind::Peer)
       continue;
     if (from.kind == OpKind::H2D && uses_sms(to.kind)) {
-      const Index before = scene.find_op(graph.order.previous_in_stream[from.op]);
-      const bool covers_several = before != kNone && before != target && scene.ops[before].kind == OpKind::H2D;
+      
       // If the uploads also wait for the kernels, that wait is the one in doubt, and this one delivers their input.
       if (doubted.contains({to.stream, from.stream})) continue;
-      if (covers_several) target = before;
+      Index first = tie.from, count = 1;
+      for (Index before; (before = scene.find_op(graph.order.previous_in_stream[scene.ops[first].op])) != kNone && before != target && scene.ops[before].kind == OpKind::H2D; ++count) {
+        first = before;
+      }
+      if (count > 1 && !runs_a_round_ahead(graph, doubted.at({from.stream, to.stream}), count)) target = first;
     }
     const std::uint64_t kinds = static_cast<std::uint64_t>(is_transfer(from.kind)) * 2 + is_transfer(to.kind);
     found.push_back({row, target, scramble(site_key(graph.process, tie.via)) + kinds});
@@ -68,7 +89,7 @@ std::vector<Narrowing> narrowings(const Graph& graph, const std::set<StreamPair>
   return found;
 }
 
-void narrow(const Graph& graph, const std::set<StreamPair>& doubted, Scene& scene, const Keys& keys) {
+void narrow(const Graph& graph, const Doubted& doubted, Scene& scene, const Keys& keys) {
   for (const Narrowing& narrowing : narrowings(graph, doubted, scene)) {
     if (keys.contains(narrowing.key)) scene.ties[narrowing.tie].from = narrowing.target;
   }
@@ -111,7 +132,7 @@ Advice advise_narrowing(const Graph& graph, std::span<const Part> parts) {
 
 void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
-  const std::set<StreamPair> doubted = pairs_without_overlap(evidence);
+  const Doubted doubted = pairs_without_overlap(evidence);
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
     for (const Narrowing& narrowing : narrowings(graph, doubted, scene)) {

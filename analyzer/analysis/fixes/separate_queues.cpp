@@ -11,8 +11,36 @@ namespace whywait::analysis {
 namespace {
 
 constexpr int kDefaultConnections = 8, kMostConnections = 32;
+constexpr std::size_t kLongestReordering = 512;
 
 bool shares_queue(const Tie& tie) { return tie.kind == TieKind::Queue || tie.kind == TieKind::QueueEnd; }
+
+/// Issuing breadth-first also gets each stream's first operation out sooner, which more connections do not.
+void issue_breadth_first(const Graph& graph, Scene& scene) {
+  std::vector<std::pair<Index, Index>> run;  // Each operation's depth in its stream, and its row.
+  std::map<Index, Index> depths;
+  const auto reorder = [&] {
+    std::vector<Index> slots;
+    slots.reserve(run.size());
+    for (const auto& [depth, row] : run) slots.push_back(scene.ops[row].call);
+    std::stable_sort(run.begin(), run.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    for (std::size_t at = 0; at < run.size(); ++at) {
+      SceneOp& op = scene.ops[run[at].second];
+      // Its call stays what later edits know it by, so an earlier slot shows as an earlier issue.
+      for (Index call = op.call; call > slots[at]; --call) op.issue_offset -= scene.calls[call].gap + scene.calls[call - 1].cost;
+    }
+    run.clear();
+    depths.clear();
+  };
+  for (Index row = 0; row < scene.calls.size(); ++row) {
+    const SceneCall& call = scene.calls[row];
+    const bool continues = call.previous + 1 == row && call.gap <= framework_gap(graph, call.call);
+    if (!continues || graph.host.blocks[call.call] != Blocks::Never) reorder();
+    const Index op = graph.host.blocks[call.call] == Blocks::Never ? scene.find_op(graph.order.op_of(call.call)) : kNone;
+    if (op != kNone && run.size() < kLongestReordering) run.emplace_back(depths[scene.ops[op].stream]++, op);
+  }
+  reorder();
+}
 
 int connections(const model::Process& process) {
   const auto setting = process.settings.find("CUDA_DEVICE_MAX_CONNECTIONS");
@@ -84,6 +112,7 @@ void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) 
   if (fix.parts.empty()) return;
   fix.cause = graph.waits[fix.parts.front().worst.waiter].queued;
   fix.apply = [&graph](Scene& scene, const Keys&) {
+if (scene.assumptions.outlook == Assumptions::Outlook::Good) issue_breadth_first(graph, scene);
     std::erase_if(scene.ties, [&](const Tie& tie) {
       return shares_queue(tie) && (graph.ops.flags[scene.ops[tie.to].op] & model::kFromGraph) == 0;
     });

@@ -34,6 +34,8 @@ std::vector<Token> tokens_of(const Graph& graph, Index thread) {
         if (is_kernel(graph.ops.kind[issued]))
           token.kernel_ns = std::min(token.kernel_ns + graph.ops.duration(issued), model::kMaxTime);
       }
+      // A copy's stack is always taken, while those of launches are sampled and may be missing.
+      if (is_copy(kind)) token.hash = scramble(token.hash + site_key(graph.process, call));
       tokens.push_back(token);
     } else if (explicit_wait(graph, call)) {
       tokens.push_back({.hash = scramble(scramble(site_key(graph.process, call))), .call = call, .sync = true});
