@@ -40,7 +40,9 @@ class Search {
     return known != alone_.end() ? known->second : alone_[choice.fix] = gain({choice});
   }
 
-  bool too_small(const Choice& choice) { return choice.fix->least_gain > 0 && gain_alone(choice) < choice.fix->least_gain * plan_.untraced; }
+  bool too_small(const Choice& choice) {
+    return choice.fix->least_gain > 0 && gain_alone(choice) < choice.fix->least_gain * plan_.untraced;
+  }
 
   bool try_move(bool conditional) {
     const double threshold = plan_.untraced * (conditional ? kConditionalThreshold : kSureThreshold);

@@ -158,7 +158,7 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
           [&graph](Scene& scene, const Keys&) { capture(graph, scene); },
           [&graph](std::span<const Part> kept) { return advise_graph(graph, kept.front().worst); }};
   fix.least_gain = kTracerDoubt;
-if (!fix.parts.empty() && fix.parts.front().worst.blocker != kNone) fixes.push_back(std::move(fix));
+  if (!fix.parts.empty() && fix.parts.front().worst.blocker != kNone) fixes.push_back(std::move(fix));
 }
 
 }  // namespace whywait::analysis

@@ -118,7 +118,7 @@ void propose_copy_streams(const Evidence& evidence, std::vector<Fix>& fixes) {
       const Index waiter = op.kind == OpKind::D2H && next != kNone ? next : op.op;
       const Wait& wait = graph.waits[waiter];
       const bool cut = wait.dependency != kNone && (waiter != op.op || op.kind == OpKind::H2D);
-const Time since = !cut ? wait.ready : std::clamp(graph.ops.start[wait.dependency], wait.issued, wait.ready);
+      const Time since = !cut ? wait.ready : std::clamp(graph.ops.start[wait.dependency], wait.issued, wait.ready);
       parts.add(site_key(graph.process, call), scene, {{since, wait.ready}, waiter, wait.dependency, call}, {call});
     }
   }

@@ -46,8 +46,8 @@ bool removable(const Graph& graph, const Scene& scene, const Tie& tie, Carries l
          carries(graph, scene.ops[tie.from].op, scene.ops[tie.to].op) <= level;
 }
 
-/// Another thread's launch into a blocking stream stalls for as long as a blocking copy on the default stream does. That
-/// goes too, but the thread may rely on the copy, so its next call still comes after it.
+/// Another thread's launch into a blocking stream stalls for as long as a blocking copy on the default stream does.
+/// That goes too, but the thread may rely on the copy, so its next call still comes after it.
 void release_other_threads(const Graph& graph, Scene& scene, const Keys& keys) {
   const std::vector<Index> next = next_calls(scene);
   CallEdits edits(scene);
@@ -103,7 +103,7 @@ void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fi
   }
   if (!adds_any) return;
   const auto apply = [&graph, level](Scene& scene, const Keys& keys) {
-release_other_threads(graph, scene, keys);
+    release_other_threads(graph, scene, keys);
     std::erase_if(scene.ties, [&](const Tie& tie) {
       return removable(graph, scene, tie, level) && keys.contains(site_key(graph.process, tie.via));
     });

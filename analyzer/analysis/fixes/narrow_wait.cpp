@@ -12,7 +12,7 @@ namespace whywait::analysis {
 namespace {
 
 using model::OpKind;
-using StreamPair = std::pair<Index, Index>;  // Waited for, and waiting.
+using StreamPair = std::pair<Index, Index>;   // Waited for, and waiting.
 using Doubted = std::map<StreamPair, Index>;  // With what the first such wait in the trace was for.
 
 constexpr double kHardlyAnyOverlap = 0.2;
@@ -74,11 +74,12 @@ std::vector<Narrowing> narrowings(const Graph& graph, const Doubted& doubted, co
         from.kind == OpKind::Collective || from.kind == OpKind::Peer)
       continue;
     if (from.kind == OpKind::H2D && uses_sms(to.kind)) {
-      
       // If the uploads also wait for the kernels, that wait is the one in doubt, and this one delivers their input.
       if (doubted.contains({to.stream, from.stream})) continue;
       Index first = tie.from, count = 1;
-      for (Index before; (before = scene.find_op(graph.order.previous_in_stream[scene.ops[first].op])) != kNone && before != target && scene.ops[before].kind == OpKind::H2D; ++count) {
+      for (Index before; (before = scene.find_op(graph.order.previous_in_stream[scene.ops[first].op])) != kNone &&
+                         before != target && scene.ops[before].kind == OpKind::H2D;
+           ++count) {
         first = before;
       }
       if (count > 1 && !runs_a_round_ahead(graph, doubted.at({from.stream, to.stream}), count)) target = first;

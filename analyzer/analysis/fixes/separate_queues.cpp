@@ -27,7 +27,8 @@ void issue_breadth_first(const Graph& graph, Scene& scene) {
     for (std::size_t at = 0; at < run.size(); ++at) {
       SceneOp& op = scene.ops[run[at].second];
       // Its call stays what later edits know it by, so an earlier slot shows as an earlier issue.
-      for (Index call = op.call; call > slots[at]; --call) op.issue_offset -= scene.calls[call].gap + scene.calls[call - 1].cost;
+      for (Index call = op.call; call > slots[at]; --call)
+        op.issue_offset -= scene.calls[call].gap + scene.calls[call - 1].cost;
     }
     run.clear();
     depths.clear();
@@ -36,7 +37,8 @@ void issue_breadth_first(const Graph& graph, Scene& scene) {
     const SceneCall& call = scene.calls[row];
     const bool continues = call.previous + 1 == row && call.gap <= framework_gap(graph, call.call);
     if (!continues || graph.host.blocks[call.call] != Blocks::Never) reorder();
-    const Index op = graph.host.blocks[call.call] == Blocks::Never ? scene.find_op(graph.order.op_of(call.call)) : kNone;
+    const Index op =
+        graph.host.blocks[call.call] == Blocks::Never ? scene.find_op(graph.order.op_of(call.call)) : kNone;
     if (op != kNone && run.size() < kLongestReordering) run.emplace_back(depths[scene.ops[op].stream]++, op);
   }
   reorder();
@@ -112,7 +114,7 @@ void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) 
   if (fix.parts.empty()) return;
   fix.cause = graph.waits[fix.parts.front().worst.waiter].queued;
   fix.apply = [&graph](Scene& scene, const Keys&) {
-if (scene.assumptions.outlook == Assumptions::Outlook::Good) issue_breadth_first(graph, scene);
+    if (scene.assumptions.outlook == Assumptions::Outlook::Good) issue_breadth_first(graph, scene);
     std::erase_if(scene.ties, [&](const Tie& tie) {
       return shares_queue(tie) && (graph.ops.flags[scene.ops[tie.to].op] & model::kFromGraph) == 0;
     });
