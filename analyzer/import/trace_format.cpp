@@ -28,7 +28,8 @@ std::string first_inflated_bytes(const std::string& path) {
   std::string head(kSniffedBytes, '\0');
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   const int count = file ? gzread(file.get(), head.data(), head.size()) : 0;
-  if (count <= 0) throw model::InputError("is an empty, damaged or truncated gzip file");
+  // zlib 1.3.2 passes a file through unchanged if it ends within its first four bytes.
+  if (count <= 0 || gzdirect(file.get()) != 0) throw model::InputError("is an empty, damaged or truncated gzip file");
   head.resize(count);
   return head;
 }

@@ -51,8 +51,9 @@ TEST_F(Nsys, LinksAWaitToTheRecordingThatItNames) {
   const std::string again = kAddCalls + "(420, 440, 20, 2);" +
                             "INSERT INTO CUPTI_ACTIVITY_KIND_CUDA_EVENT VALUES (1, 13, 20, 83886080, 9, 2);";
   EXPECT_THAT(call_lines(read_one(nsys(again))), Contains("cudaStreamWaitEvent 500-600 s14 record@300"));
-  EXPECT_THAT(call_lines(read_one(nsys(again + "ALTER TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION DROP eventSyncId"))),
-              Contains("cudaStreamWaitEvent 500-600 s14 record@420"));
+  EXPECT_THAT(
+      call_lines(read_one(nsys(again + "ALTER TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION RENAME eventSyncId TO x"))),
+      Contains("cudaStreamWaitEvent 500-600 s14 record@420"));
   EXPECT_THAT(call_lines(read_one(nsys(again + "DELETE FROM CUPTI_ACTIVITY_KIND_CUDA_EVENT WHERE eventSyncId = 1"))),
               Contains("cudaStreamWaitEvent 500-600 s14"));
 }
@@ -184,7 +185,7 @@ TEST_F(Nsys, CountsUnusableRecordsAsLost) {
 
 TEST_F(Nsys, RefusesWhatItCannotDoWithout) {
   EXPECT_THAT(refusal(nsys("DROP TABLE StringIds")), HasSubstr("lacks the table StringIds"));
-  EXPECT_THAT(refusal(nsys("ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL DROP streamId")),
+  EXPECT_THAT(refusal(nsys("ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL RENAME streamId TO x")),
               HasSubstr("no column streamId in its table CUPTI_ACTIVITY_KIND_KERNEL"));
   EXPECT_THROW(read_trace(nsys("DROP TABLE CUPTI_ACTIVITY_KIND_KERNEL; DELETE FROM CUPTI_ACTIVITY_KIND_MEMCPY")),
                NoGpuActivity);

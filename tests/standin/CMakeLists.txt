@@ -7,6 +7,12 @@ foreach(domain RUNTIME DRIVER)
     string(APPEND names "{{CUPTI_CB_DOMAIN_${domain}_API, ${CMAKE_MATCH_2}}, \"${CMAKE_MATCH_1}\"},\n")
   endforeach()
 endforeach()
+# The capture that is played back has these calls, which the headers of CUDA 12 lack.
+string(APPEND names [[
+{{CUPTI_CB_DOMAIN_RUNTIME_API, 509}, "cudaMemcpyBatchAsync_v13000"},
+{{CUPTI_CB_DOMAIN_DRIVER_API, 796}, "cuMemcpyBatchAsync_v2"},
+{{CUPTI_CB_DOMAIN_DRIVER_API, 800}, "cuCtxSynchronize_v2"},
+]])
 file(CONFIGURE OUTPUT callback_names.inc CONTENT "${names}")
 
 add_library(standin_driver SHARED activity.cpp callbacks.cpp driver.cpp playback.cpp queries.cpp)

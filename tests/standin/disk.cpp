@@ -15,6 +15,7 @@ extern "C" long syscall(long number, ...);
 
 namespace {
 
+constexpr int kFromHere = 1;
 constexpr int kGetLock = 5;
 constexpr int kSetLockAndWait = 7;
 
@@ -27,6 +28,12 @@ long fail_with(int error) {
   return -1;
 }
 
+bool disk_takes(int file, long end) {
+  for (const timespec moment{.tv_nsec = 10'000'000}; disk_stalled;) nanosleep(&moment, nullptr);
+  struct stat status {};
+  return !disk_full || fstat(file, &status) != 0 || end <= status.st_size;
+}
+
 }  // namespace
 
 void set_disk(const std::string& behaviour) {
@@ -36,16 +43,24 @@ void set_disk(const std::string& behaviour) {
 }
 
 STANDIN_API long pwrite64(int file, const void* bytes, std::size_t count, long offset) {
-  for (const timespec moment{.tv_nsec = 10'000'000}; disk_stalled;) nanosleep(&moment, nullptr);
-  struct stat status {};
-  if (disk_full && fstat(file, &status) == 0 && offset + static_cast<long>(count) > status.st_size)
-    return fail_with(ENOSPC);
+  if (!disk_takes(file, offset + count)) return fail_with(ENOSPC);
   return syscall(SYS_pwrite64, file, bytes, count, offset);
 }
 
 STANDIN_API long pwrite(int file, const void* bytes, std::size_t count, long offset) {
   return pwrite64(file, bytes, count, offset);
 }
+
+// An older SQLite seeks and writes. ThreadSanitizer needs its own write, to see what pipes synchronize.
+#ifndef __SANITIZE_THREAD__
+STANDIN_API long write(int file, const void* bytes, std::size_t count) {
+  struct stat status {};
+  if (file > 2 && fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (!disk_takes(file, syscall(SYS_lseek, file, 0L, kFromHere) + count)) return fail_with(ENOSPC);
+  }
+  return syscall(SYS_write, file, bytes, count);
+}
+#endif
 
 STANDIN_API long fcntl64(int file, int command, void* argument) {
   if (disk_lockless && command >= kGetLock && command <= kSetLockAndWait) return fail_with(ENOLCK);

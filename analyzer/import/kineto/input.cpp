@@ -29,14 +29,13 @@ Input::Input(const std::string& path, Progress progress)
 bool Input::refill() {
   before_ += end_ - buffer_.data();
   const int count = exhausted_ ? 0 : gzread(file_.get(), buffer_.data(), kBlockBytes);
-  if (count <= 0) {
-    int code = Z_OK;
-    gzerror(file_.get(), &code);
-    if (code == Z_BUF_ERROR) throw model::InputError("is a truncated gzip file; copy or save it again");
-    if (code == Z_ERRNO) throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
-    if (code != Z_OK) throw model::InputError("is a damaged gzip file; copy or save it again");
-    exhausted_ = true;
-  }
+  // Asked after every read, since zlib 1.3.2 forgets a truncation at the next one.
+  int code = Z_OK;
+  gzerror(file_.get(), &code);
+  if (code == Z_BUF_ERROR) throw model::InputError("is a truncated gzip file; copy or save it again");
+  if (code == Z_ERRNO) throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
+  if (code != Z_OK) throw model::InputError("is a damaged gzip file; copy or save it again");
+  exhausted_ = count == 0;
   next_ = buffer_.data();
   end_ = next_ + count;
   buffer_[count] = '\0';
