@@ -6,9 +6,9 @@ namespace whywait::job {
 
 /// The same finding in several processes.
 struct FoldedFinding {
-  analysis::Finding finding;         // As the typical member has it, but numbered across the job.
-  std::size_t typical = 0;           // The member with the median gain.
-  std::vector<std::size_t> members;  // All that have it, in order.
+  analysis::Finding finding;                       // As the typical member has it, but numbered across the job.
+  std::size_t typical = 0;                         // The member with the median gain.
+  std::vector<std::size_t> members;                // All that have it, in order.
   double gain = 0, least_gain = 0, most_gain = 0;  // Shares of their untraced steady parts.
 };
 
