@@ -45,7 +45,9 @@ void add_check_command(CLI::App& app, int& exit_code) {
       "  whywait check whywait-traces\n"
       "  whywait check whywait-traces --max-stall host_sync=5% --baseline main");
   command->callback([arguments, &exit_code] {
-    check_output_path(arguments->output);
+    std::vector<std::string> inputs = arguments->check.read.traces;
+    inputs.insert(inputs.end(), {arguments->check.baseline, arguments->check.budget_file, CheckOptions::kBudgetFile});
+    check_output_path(arguments->output, inputs);
     const Checked checked = make_check(arguments->check, arguments->output.empty() ? stdout : nullptr);
     write_output(arguments->output, checked.text);
     if (!checked.passed) exit_code = kBudgetBroken;

@@ -68,7 +68,7 @@ Checked write_budgets(const CheckOptions& options, const std::string& path, std:
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored) && !options.force)
     throw InputError(format("{} exists, and may hold your own edits; --force replaces it", path));
-  check_output_path(path);
+  check_output_path(path, options.read.traces);
   job::Budgets budgets;
   apply_flags(options, budgets);  // A misspelling is refused before the work.
   budgets = job::propose_budgets(load_whole_run(options.read));

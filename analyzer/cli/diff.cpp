@@ -24,7 +24,7 @@ void add_diff_command(CLI::App& app, int& /*exit_code*/) {
       "  whywait diff whywait-traces whywait-traces     its last two runs\n"
       "  whywait diff main.json whywait-traces --format markdown");
   command->callback([arguments] {
-    check_output_path(arguments->output);
+    check_output_path(arguments->output, {arguments->diff.before, arguments->diff.after});
     write_output(arguments->output, make_diff(arguments->diff, arguments->output.empty() ? stdout : nullptr));
   });
 }

@@ -10,6 +10,7 @@
 #include "analyzer/import/import.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
+#include "analyzer/report/json/reader.hpp"
 
 namespace whywait::cli {
 namespace {
@@ -29,6 +30,8 @@ bool holds_a_trace(const std::string& path) {
   }
   if (std::string_view(head).starts_with("SQLite format 3") || std::string_view(head).starts_with("\x1f\x8b"))
     return true;
+  // Nor may these go, which whywait cannot read: Nsight Systems' own file, and a profile that is empty or cut short.
+  if (path.ends_with(".nsys-rep") || report::JsonValue::first_key(path) == "schemaVersion") return true;
   try {
     return !import::read_trace(path).empty();
   } catch (const model::InputError&) {
@@ -38,13 +41,17 @@ bool holds_a_trace(const std::string& path) {
 
 }  // namespace
 
-void check_output_path(const std::string& path) {
+void check_output_path(const std::string& path, const std::vector<std::string>& inputs) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored))
     throw model::InputError(format("{} is a directory; -o takes a file's name", path));
   if (fs::is_regular_file(path, ignored) && holds_a_trace(path)) {
     throw model::InputError(
         format("{} holds a trace or other data that -o would overwrite; choose another name", path));
+  }
+  for (const std::string& input : inputs) {
+    if (fs::is_regular_file(path, ignored) && fs::equivalent(path, input, ignored))
+      throw model::InputError(format("{} is read by this command, and -o would overwrite it", path));
   }
 }
 

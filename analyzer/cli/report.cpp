@@ -32,7 +32,7 @@ void add_report_command(CLI::App& app, int& /*exit_code*/) {
         throw CLI::ValidationError("--shard writes JSON; give --format to the report that combines the shards");
       return write_shard(arguments->read, arguments->shard, arguments->output);
     }
-    check_output_path(arguments->output);
+    check_output_path(arguments->output, arguments->read.traces);
     write_output(arguments->output,
                  make_report(arguments->read, arguments->format, arguments->output.empty() ? stdout : nullptr));
   });

@@ -1,7 +1,5 @@
 #include "analyzer/job/straggler.hpp"
 
-#include <numeric>
-
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -18,9 +16,13 @@ constexpr double kOwnReason = 0.3;         // The share of the lead that gets a 
 
 enum class Evidence : std::uint8_t { Waiting, Communication, Duration };
 
-bool all_iterate(const Job& job) {
-  return std::all_of(job.members.begin(), job.members.end(),
-                     [](const Member& member) { return member.pace && member.result.iterations->fill_window; });
+/// Where there is communication, a process that takes no part in it, such as a data loader, holds nobody up.
+std::vector<std::size_t> contenders(const Job& job) {
+  std::vector<std::size_t> members;
+  for (std::size_t member = 0; member < job.members.size(); ++member) {
+    if (job.collectives.empty() || !job.members[member].communication.empty()) members.push_back(member);
+  }
+  return members;
 }
 
 double unit_ns(const Member& member, bool per_iteration) {
@@ -75,22 +77,22 @@ std::string how_late(Evidence evidence, double cost, double lead_ns, bool per_it
 
 std::optional<Straggler> find_straggler(const Job& job) {
   const std::vector<Member>& members = job.members;
-  const auto ranked = [](const Member& member) { return member.result.identity.rank.has_value(); };
-  const auto split = [](const Member& member) { return waiting_share(member).has_value(); };
-  const Evidence evidence = job.collectives.empty() ? Evidence::Duration
-                            : job.collectives.front().waiting_ns && std::all_of(members.begin(), members.end(), split)
-                                ? Evidence::Waiting
-                                : Evidence::Communication;
+  std::vector<std::size_t> order = contenders(job);
+  const auto all = [&](auto holds) {
+    return std::all_of(order.begin(), order.end(), [&](std::size_t member) { return bool(holds(members[member])); });
+  };
+  const bool split = all([](const Member& member) { return waiting_share(member); });
+  const Evidence evidence = job.collectives.empty()                       ? Evidence::Duration
+                            : split && job.collectives.front().waiting_ns ? Evidence::Waiting
+                                                                          : Evidence::Communication;
   // Processes with neither ranks nor collectives in common may be doing different things.
-  if (members.size() < 2 || (evidence != Evidence::Waiting && !std::all_of(members.begin(), members.end(), ranked)))
-    return std::nullopt;
+  const bool ranked = all([](const Member& member) { return member.result.identity.rank; });
+  if (order.size() < 2 || (evidence != Evidence::Waiting && !ranked)) return std::nullopt;
 
-  const bool per_iteration = all_iterate(job);
-  std::vector<double> late;
-  late.reserve(members.size());
-  for (const Member& member : members) late.push_back(lateness(member, evidence, per_iteration));
-  std::vector<std::size_t> order(members.size());
-  std::iota(order.begin(), order.end(), 0);
+  const bool per_iteration =
+      all([](const Member& member) { return member.pace && member.result.iterations->fill_window; });
+  std::vector<double> late(members.size());
+  for (const std::size_t member : order) late[member] = lateness(members[member], evidence, per_iteration);
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return late[a] > late[b]; });
   const std::size_t slowest = order.front(), typical = order[order.size() / 2];
 

@@ -39,6 +39,12 @@ class SimulatedJob(CommandTest):
         write_job(self.directory / "job", 24, steps=6, late=lambda rank, step: rank // 8 == 1)
         self.assertIn("The stragglers are ranks 8-15.", flat(self.whywait("report", "job")))
 
+    def test_a_rank_that_does_not_communicate_is_no_straggler(self):
+        write_job(self.directory / "job", 5)
+        loner = self.directory / "job/rank4.trace.json"
+        loner.write_text(loner.read_text().replace("nccl", "own_"))
+        self.assertEqual(self.json("report", "job")["job"]["straggler"]["ranks"], [3])
+
     def test_missing_and_broken_ranks_do_not_hide_the_others(self):
         write_job(self.directory / "job", 6)
         (self.directory / "job/rank1.trace.json").unlink()

@@ -74,6 +74,16 @@ class Report(CommandTest):
         self.assertEqual((self.directory / "out.txt").read_text(), kept)
         self.assertEqual({path.name for path in self.directory.iterdir()}, {trace, "link.txt", "out.txt"})
 
+    def test_output_spares_unreadable_traces_and_the_commands_own_inputs(self):
+        for name, content in [("a.nsys-rep", "NVIDIA Tegra"), ("cut.json", '{"schemaVersion": 1, "traceEvents": [')]:
+            self.assert_refused(["report", HALO, "-o", self.write(name, content)], "holds a trace")
+        for _ in range(2):
+            self.whywait("report", HALO, "--format", "json", "-o", "saved.json")
+        self.assert_refused(["report", "saved.json", "-o", "./saved.json"], "read by this command")
+        self.assert_refused(["diff", "saved.json", HALO, "-o", "saved.json"], "read by this command")
+        self.whywait("check", "--init", HALO)
+        self.assert_refused(["check", HALO, "-o", "whywait-budgets.json"], "read by this command")
+
     def test_suggested_commands_still_lead_to_their_trace_after_a_newer_run(self):
         for directory in ["traces", "it's a long way down/" * 3 + "traces", "-\x1b[31m"]:
             trace = self.copy(HALO, f"{directory}/a.sqlite")

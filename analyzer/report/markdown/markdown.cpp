@@ -16,12 +16,13 @@ bool is_markup(std::string_view before, char letter, std::string_view after) {
   const bool after_number = !before.empty() && before.find_first_not_of("0123456789") == std::string_view::npos;
   switch (letter) {
     case '_': return !is_alphanumeric(previous) || !is_alphanumeric(next);
+    case '>': return previous != '-' || next != ' ';
     case '-':
     case '+':
     case '=': return before.empty() && !is_alphanumeric(next);
     case '.': return before.ends_with("www") || (after_number && next == ' ');
     case ')': return after_number;
-    default: return std::string_view("\\`*[]<>|#~&$").find(letter) != std::string_view::npos;
+    default: return std::string_view("\\`*[]<|#~&$").find(letter) != std::string_view::npos;
   }
 }
 
