@@ -9,7 +9,7 @@ network, optimizer = network_and_optimizer()
 pageable = host_batches()
 run = Run()
 network.cuda()
-dataset = [[tensor.pin_memory() for tensor in batch] for batch in pageable]
+dataset = [[tensor.double().pin_memory() for tensor in batch] for batch in pageable]  # Doubles, as NumPy makes them.
 compute = torch.cuda.current_stream()
 loader = torch.cuda.Stream()
 
@@ -32,9 +32,9 @@ for step in run.steps():
     targets.record_stream(compute)
 
     optimizer.zero_grad()
-    loss = torch.nn.functional.mse_loss(network(inputs), targets)
+    loss = torch.nn.functional.mse_loss(network(inputs.float()), targets.float())
     loss.backward()
     optimizer.step()
     losses.append(loss.item())
 
-run.finish(has_learnt(losses) and torch.equal(targets[-1].cpu(), pageable[step % BATCHES][1][-1]))
+run.finish(has_learnt(losses) and torch.equal(targets[-1].float().cpu(), pageable[step % BATCHES][1][-1]))
