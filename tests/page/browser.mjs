@@ -19,7 +19,10 @@ export const missingBrowser =
 
 export function launchBrowser() {
   const { chromium } = createRequire(pagePackage)("playwright-core");
-  return chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath: chromiumPath,
+    args: ["--disable-gpu", "--disable-quic", "--disable-lcd-text"],
+  });
 }
 
 /** Resolves once the timeline has been painted. */
