@@ -91,7 +91,7 @@ Ruling check_stall(const Job& job, analysis::Cause cause, const StallLimit& limi
   return ruling;
 }
 
-Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> max_slowdown) {
+Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> max_slowdown, bool has_suspect) {
   const Timing now = time_job(job);
   constexpr std::string_view kRemedy = "make one for it with `whywait check --init`, or remove \"baseline\"";
   if (now.gpu.empty() || baseline.gpu.empty())
@@ -114,7 +114,8 @@ Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> 
       "{}{} against {} ({}{}); {} is {}.", duration_text(time.after_ns), time.unit.empty() ? "" : " per " + time.unit,
       duration_text(time.before_ns), difference < 0 ? "-" : "+", percent_text(std::abs(difference)),
       max_slowdown ? "the budget" : "the noise", percent_text(share_of(time.noise_ns, time.before_ns)));
-  if (!ruling.kept && !job.findings.empty())
+  // Beside a new blocking site, a finding that the baseline may have had too would only mislead.
+  if (!ruling.kept && !has_suspect && !job.findings.empty())
     blame_finding(ruling, job.members[job.findings.front().typical].result, std::nullopt);
   return ruling;
 }
@@ -155,7 +156,8 @@ std::vector<Ruling> check(const Job& job, const Budgets& budgets) {
   if (budgets.max_slowdown && !budgets.baseline) throw InputError("a most slowdown needs a baseline to compare with");
   std::vector<Ruling> rulings;
   if (budgets.blocking_sites) check_sites(job, *budgets.blocking_sites, rulings);
-  if (budgets.baseline) rulings.push_back(check_time(job, *budgets.baseline, budgets.max_slowdown));
+  const bool has_suspect = !rulings.empty() && !rulings.front().kept;
+  if (budgets.baseline) rulings.push_back(check_time(job, *budgets.baseline, budgets.max_slowdown, has_suspect));
   for (const auto& [pairing, least] : budgets.min_overlap) rulings.push_back(check_overlap(job, pairing, least));
   for (const auto& [cause, limit] : budgets.max_stall) rulings.push_back(check_stall(job, cause, limit));
   return rulings;

@@ -20,6 +20,8 @@ class Check(CommandTest):
         self.assert_fits_a_terminal(text)
         broken = self.broken(RECORDINGS / "torch-item.sqlite")
         self.assertEqual([(site["function"], site["line"]) for site in broken["blocking_sites"]["sites"]], [("train", 24)])
+        strict = self.broken(RECORDINGS / "torch-item.sqlite", "--max-slowdown", "0%")
+        self.assertEqual(strict["baseline"]["sites"], [], "no other line takes the blame")
 
     def test_edits_elsewhere_do_not_trip_it(self):
         self.whywait("check", "--init", HALO)
