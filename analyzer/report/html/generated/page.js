@@ -422,7 +422,11 @@
   // page/timeline/slices.ts
   var topOf = (places, slice) => places.find(({ row }) => row === slice.row)?.top ?? 0;
   function firstFrom(column, value, low = 0) {
-    let high = column.length;
+    let high = low;
+    for (let step = 4; (column[high] ?? Infinity) < value; step *= 2) {
+      low = high + 1;
+      high = Math.min(column.length, high + step);
+    }
     while (low < high) {
       const middle = low + high >>> 1;
       if ((column[middle] ?? 0) < value) low = middle + 1;
@@ -600,6 +604,7 @@
   var waitInset = 3;
   var waitHeight = rowHeight - 2 * waitInset;
   var thinnest = 1.5;
+  var crowdedWidth = 4;
   var samplesPerColumn = 40;
   var Tally = class {
     total = 0;
@@ -626,7 +631,7 @@
     height = 0;
     from = 0;
     to = 0;
-    add(x, colour, coverage, height) {
+    add(x, width, colour, coverage, height) {
       const strength = 0.5 + 0.25 * Math.round(2 * Math.min(1, coverage));
       if (x > this.to || colour !== this.colour || strength !== this.strength || height !== this.height) {
         this.flush();
@@ -635,7 +640,7 @@
         this.height = height;
         this.from = x;
       }
-      this.to = x + 1;
+      this.to = x + width;
     }
     flush() {
       if (!this.colour) return;
@@ -676,9 +681,12 @@
           continue;
         }
         const column = Math.floor((row.start[at] ?? 0) / grain);
-        let next = firstFrom(row.start, (column + 1) * grain, at + 1);
+        const crowded = (row.start[at + 1] ?? Infinity) < (column + 1) * grain;
+        const limit = crowded ? (Math.floor(column / crowdedWidth) + 1) * crowdedWidth : column + 1;
+        let next = crowded ? firstFrom(row.start, limit * grain, at + 1) : at + 1;
         if (wide(next - 1)) next--;
-        this.fold(row, at, next - at, column - firstColumn, run, waits);
+        const width = Math.min(limit, Math.floor((row.end[next - 1] ?? 0) / grain) + 1) - column;
+        this.fold(row, at, next - at, column - firstColumn, width, run, waits);
         at = next;
       }
       for (const wait of waits) run.add(...wait);
@@ -686,20 +694,20 @@
       this.pen.globalAlpha = 1;
     }
     /** A column takes the colour of its longest slice, and is stronger the more of it is covered. */
-    fold(row, first, count2, x, run, waits) {
+    fold(row, first, count2, x, width, run, waits) {
       const end = first + Math.min(count2, samplesPerColumn);
-      const span = count2 > samplesPerColumn ? (row.start[end] ?? 0) - (row.start[first] ?? 0) : 0;
-      const sampled = span > 0 ? span * this.view.grain / ((row.end[first + count2 - 1] ?? 0) - (row.start[first] ?? 0)) : 0;
+      const start = row.start[first] ?? 0;
+      const sampled = (row.end[end - 1] ?? 0) - start || 1;
+      const part = sampled / ((row.end[first + count2 - 1] ?? 0) - start || 1);
       const [worked, waited] = [new Tally(), new Tally()];
       for (let at = first; at < end; at++) {
         const ink = this.inks[row.label[at] ?? 0];
         if (ink) (ink.texture ? waited : worked).add((row.end[at] ?? 0) - (row.start[at] ?? 0), ink.colour);
       }
-      const whole = sampled || this.view.grain;
-      const coverage = (worked.total + waited.total) / whole;
-      if (worked.colour) run.add(x, worked.colour, coverage, rowHeight);
+      const coverage = (worked.total + waited.total) / (part * width * this.view.grain);
+      if (worked.colour) run.add(x, width, worked.colour, coverage, rowHeight);
       const height = worked.colour ? 4 * Math.round(4 * waited.total / (worked.total + waited.total)) : waitHeight;
-      if (waited.colour && height > 0) waits.push([x, waited.colour, coverage, Math.min(height, waitHeight)]);
+      if (waited.colour && height > 0) waits.push([x, width, waited.colour, coverage, Math.min(height, waitHeight)]);
     }
     slice(row, at, rowTop, opacity) {
       const { pen, view } = this;

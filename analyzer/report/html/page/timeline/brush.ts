@@ -8,6 +8,8 @@ const waitInset = 3;
 const waitHeight = rowHeight - 2 * waitInset;
 /** Slices narrower than this, in pixels, are folded into their column. */
 const thinnest = 1.5;
+/** Where slices share a pixel, columns are this wide: they are calmer to look at, and fewer to paint. */
+const crowdedWidth = 4;
 const samplesPerColumn = 40;
 
 class Tally {
@@ -23,7 +25,7 @@ class Tally {
   }
 }
 
-type Column = [x: number, colour: string, coverage: number, height: number];
+type Column = [x: number, width: number, colour: string, coverage: number, height: number];
 
 /** Joins neighbouring columns that look alike into one rectangle. */
 class Run {
@@ -39,7 +41,7 @@ class Run {
     private readonly opacity: number,
   ) {}
 
-  add(x: number, colour: string, coverage: number, height: number): void {
+  add(x: number, width: number, colour: string, coverage: number, height: number): void {
     const strength = 0.5 + 0.25 * Math.round(2 * Math.min(1, coverage));
     if (x > this.to || colour !== this.colour || strength !== this.strength || height !== this.height) {
       this.flush();
@@ -48,7 +50,7 @@ class Run {
       this.height = height;
       this.from = x;
     }
-    this.to = x + 1;
+    this.to = x + width;
   }
 
   flush(): void {
@@ -95,9 +97,12 @@ export class Brush {
         continue;
       }
       const column = Math.floor((row.start[at] ?? 0) / grain);
-      let next = firstFrom(row.start, (column + 1) * grain, at + 1);
+      const crowded = (row.start[at + 1] ?? Infinity) < (column + 1) * grain;
+      const limit = crowded ? (Math.floor(column / crowdedWidth) + 1) * crowdedWidth : column + 1;
+      let next = crowded ? firstFrom(row.start, limit * grain, at + 1) : at + 1;
       if (wide(next - 1)) next--;
-      this.fold(row, at, next - at, column - firstColumn, run, waits);
+      const width = Math.min(limit, Math.floor((row.end[next - 1] ?? 0) / grain) + 1) - column;
+      this.fold(row, at, next - at, column - firstColumn, width, run, waits);
       at = next;
     }
     for (const wait of waits) run.add(...wait);
@@ -106,23 +111,22 @@ export class Brush {
   }
 
   /** A column takes the colour of its longest slice, and is stronger the more of it is covered. */
-  private fold(row: Row, first: number, count: number, x: number, run: Run, waits: Column[]): void {
+  private fold(row: Row, first: number, count: number, x: number, width: number, run: Run, waits: Column[]): void {
     // A crowded column is judged by its first slices, which in a loop stand for the rest.
     const end = first + Math.min(count, samplesPerColumn);
-    const span = count > samplesPerColumn ? (row.start[end] ?? 0) - (row.start[first] ?? 0) : 0;
-    const sampled =
-      span > 0 ? (span * this.view.grain) / ((row.end[first + count - 1] ?? 0) - (row.start[first] ?? 0)) : 0;
+    const start = row.start[first] ?? 0;
+    const sampled = (row.end[end - 1] ?? 0) - start || 1;
+    const part = sampled / ((row.end[first + count - 1] ?? 0) - start || 1);
     const [worked, waited] = [new Tally(), new Tally()];
     for (let at = first; at < end; at++) {
       const ink = this.inks[row.label[at] ?? 0];
       if (ink) (ink.texture ? waited : worked).add((row.end[at] ?? 0) - (row.start[at] ?? 0), ink.colour);
     }
-    const whole = sampled || this.view.grain;
-    const coverage = (worked.total + waited.total) / whole;
-    if (worked.colour) run.add(x, worked.colour, coverage, rowHeight);
+    const coverage = (worked.total + waited.total) / (part * width * this.view.grain);
+    if (worked.colour) run.add(x, width, worked.colour, coverage, rowHeight);
     // Beside work, a wait is as thick as its share of the two.
     const height = worked.colour ? 4 * Math.round((4 * waited.total) / (worked.total + waited.total)) : waitHeight;
-    if (waited.colour && height > 0) waits.push([x, waited.colour, coverage, Math.min(height, waitHeight)]);
+    if (waited.colour && height > 0) waits.push([x, width, waited.colour, coverage, Math.min(height, waitHeight)]);
   }
 
   private slice(row: Row, at: number, rowTop: number, opacity: number): void {

@@ -21,7 +21,12 @@ export const topOf = (places: Place[], slice: Slice): number => places.find(({ r
 
 /** The first index from `low` whose value is at least `value`, in a sorted column. */
 export function firstFrom(column: Float64Array, value: number, low = 0): number {
-  let high = column.length;
+  // The answer is usually near, and a long column does not fit in the cache.
+  let high = low;
+  for (let step = 4; (column[high] ?? Infinity) < value; step *= 2) {
+    low = high + 1;
+    high = Math.min(column.length, high + step);
+  }
   while (low < high) {
     const middle = (low + high) >>> 1;
     if ((column[middle] ?? 0) < value) low = middle + 1;
