@@ -24,6 +24,8 @@ struct TracerCost {
   Time device_kernel_ns = 0;      // On the device, per operation when they run back to back.
   Time device_copy_ns = 0;
   Time device_graph_node_ns = 0;
+  std::optional<Time> download_ns;  // Where it was measured apart from the other copies.
+  std::optional<Time> device_download_ns;
 };
 
 /// Managed memory moved on demand, or faults waiting for it.

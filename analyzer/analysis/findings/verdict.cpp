@@ -150,8 +150,11 @@ class Judge {
     if (bound == Bound::Sms) {
       const std::string fill =
           usage_.filled < 0.75 ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
-      return {format("{}: kernels run {} of the time{}.{}", fill.empty() ? "the SMs" : "its kernels", percent, fill,
-                     more_overlap()),
+      return {format("{}: kernels run {} of the time{}.{}",
+                     share < 0.5    ? "nothing alone, but most by its kernels"
+                     : fill.empty() ? "the SMs"
+                                    : "its kernels",
+                     percent, fill, more_overlap()),
               id_of(usage_.longest_kernel)};
     }
     if (bound == Bound::Link) {

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
+#include "analyzer/analysis/replay/untrace.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
@@ -23,6 +24,8 @@ struct Run {
   std::vector<double> kernels;
   std::size_t ops = 0;
   double host = 0;
+  Index stream = kNone;
+  bool branches = false;
 };
 
 bool capturable(const Graph& graph, const Scene& scene, Index row, const std::vector<bool>& blocks) {
@@ -58,6 +61,7 @@ std::vector<Run> launch_bound_runs(const Graph& graph, const Scene& scene) {
     if (op.call == kNone || run_of[op.call] == kNone) continue;
     Run& run = runs[run_of[op.call]];
     ++run.ops;
+    run.branches |= std::exchange(run.stream, op.stream) != op.stream && run.ops > 1;
 
     if (is_kernel(op.kind)) run.kernels.push_back(op.work);
   }
@@ -69,7 +73,7 @@ std::vector<Run> launch_bound_runs(const Graph& graph, const Scene& scene) {
 }
 
 void capture(const Graph& graph, Scene& scene) {
-  // On an H100 a launch takes a few microseconds whatever the graph's size, and a node follows another within one.
+  // On an H100 a chain of any length launches in a few microseconds, and a node follows another within one.
   const double launch = scene.assumptions.pick(6'000, 15'000, 3'000), per_node = scene.assumptions.pick(20, 300, 0);
   const double same_branch = scene.assumptions.pick(400, 1'000, 100),
                across = scene.assumptions.pick(1'200, 2'500, 400);
@@ -79,7 +83,8 @@ void capture(const Graph& graph, Scene& scene) {
     for (const Index row : run.calls) {
       captured[row] = true;
       edits.unblock(row);
-      scene.calls[row].cost = 0;
+      const bool issues = !graph.order.ops_of(scene.calls[row].call).empty();
+      scene.calls[row].cost = run.branches && issues ? kBranchingNodeCost * scene.assumptions.pick(1, 2, 0) : 0;
       if (row != run.calls.front()) scene.calls[row].gap = 0;
     }
     scene.calls[run.calls.front()].gap += launch + per_node * static_cast<double>(run.ops);

@@ -8,13 +8,13 @@ namespace {
 using model::ApiKind;
 
 constexpr model::TracerCost kUsualCost{.launch_ns = 1600,
-                                       .copy_ns = 1800,
-                                       .event_ns = 700,
-                                       .sync_ns = 1000,
-                                       .graph_launch_node_ns = 1100,
-                                       .device_kernel_ns = 600,
-                                       .device_copy_ns = 600,
-                                       .device_graph_node_ns = 600};
+                                       .copy_ns = 1500,
+                                       .event_ns = 600,
+                                       .sync_ns = 700,
+                                       .graph_launch_node_ns = 1200,
+                                       .device_kernel_ns = 250,
+                                       .device_copy_ns = 650,
+                                       .device_graph_node_ns = 150};
 
 /// Takes up to `most` of `value` towards `owed`.
 template <typename Value>
@@ -31,11 +31,15 @@ double host_cost(const Graph& graph, const model::TracerCost& cost, Index call) 
   if (kind == ApiKind::GraphLaunch) return static_cast<double>(cost.launch_ns + issued * cost.graph_launch_node_ns);
   if (is_sync(kind) || is_query(kind)) return static_cast<double>(cost.sync_ns);
   if (issued == 0) return static_cast<double>(cost.event_ns);
+  if (graph.ops.kind[graph.order.op_of(call)] == model::OpKind::D2H && cost.download_ns)
+    return static_cast<double>(*cost.download_ns);
   return static_cast<double>(kind == ApiKind::Launch ? cost.launch_ns : cost.copy_ns);
 }
 
 double device_cost(const Graph& graph, const model::TracerCost& cost, Index op) {
   if ((graph.ops.flags[op] & model::kFromGraph) != 0) return static_cast<double>(cost.device_graph_node_ns);
+  if (graph.ops.kind[op] == model::OpKind::D2H && cost.device_download_ns)
+    return static_cast<double>(*cost.device_download_ns);
   return static_cast<double>(is_kernel(graph.ops.kind[op]) ? cost.device_kernel_ns : cost.device_copy_ns);
 }
 
@@ -59,6 +63,11 @@ void take_out_tracer(const Graph& graph, Scene& scene) {
     collect(owed, call.cost, graph.process.api_kind(call.call) == ApiKind::GraphLaunch ? 0.95 : 0.4);
     collect(owed, call.gap, 0.9);
     collect(owed, call.cost, 0.5);
+    const auto nodes = graph.order.ops_of(call.call);
+    const auto elsewhere = [&](Index op) { return graph.ops.stream[op] != graph.ops.stream[nodes.front()]; };
+    if (std::any_of(nodes.begin(), nodes.end(), elsewhere)) {
+      call.cost = std::max(call.cost, std::min(before, kBranchingNodeCost * static_cast<double>(nodes.size())));
+    }
     if (before > 0) kept[row] = call.cost / before;
   }
 

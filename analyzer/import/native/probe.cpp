@@ -65,14 +65,20 @@ void apply_probe(std::string_view json, model::Device& device, std::optional<mod
   if (measured.sound()) device.measured = abilities;
 
   ProbeObject added(document, "tracer_cost");
-  const model::TracerCost tracer{.launch_ns = added.time("launch_ns"),
-                                 .copy_ns = added.time("copy_ns"),
-                                 .event_ns = added.time("event_ns"),
-                                 .sync_ns = added.time("sync_ns"),
-                                 .graph_launch_node_ns = added.time("graph_launch_node_ns"),
-                                 .device_kernel_ns = added.time("device_kernel_ns"),
-                                 .device_copy_ns = added.time("device_copy_ns"),
-                                 .device_graph_node_ns = added.time("device_graph_node_ns")};
+  model::TracerCost tracer{.launch_ns = added.time("launch_ns"),
+                           .copy_ns = added.time("copy_ns"),
+                           .event_ns = added.time("event_ns"),
+                           .sync_ns = added.time("sync_ns"),
+                           .graph_launch_node_ns = added.time("graph_launch_node_ns"),
+                           .device_kernel_ns = added.time("device_kernel_ns"),
+                           .device_copy_ns = added.time("device_copy_ns"),
+                           .device_graph_node_ns = added.time("device_graph_node_ns")};
+  ProbeObject downloads(document, "tracer_cost");
+  const std::array download{downloads.time("download_ns"), downloads.time("device_download_ns")};
+  if (downloads.sound()) {
+    tracer.download_ns = download[0];
+    tracer.device_download_ns = download[1];
+  }
   if (added.sound() && !cost) cost = tracer;
 }
 
