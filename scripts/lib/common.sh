@@ -27,9 +27,9 @@ run_tests() {
 
 # run_checks "every name" chosen-name...: calls check_NAME for those chosen, or for all.
 run_checks() {
-  local all=$1 name
-  shift
-  for name in ${*:-$all}; do
+  local all=$1 chosen=("${@:2}") name
+  ((${#chosen[@]} > 0)) || read -ra chosen <<<"$all"
+  for name in "${chosen[@]}"; do
     [[ " $all " == *" $name "* ]] || fail "there is no check named $name, only: $all"
     say "Checking: $name"
     "check_$name"
