@@ -91,6 +91,10 @@ class Judge {
       verdict.bound = shares[Bound::Launches] > shares[Bound::HostWork] ? Bound::Launches : Bound::HostWork;
     }
     verdict.summary = statement(verdict.bound, shares[verdict.bound]);
+    if (const double gain = gain_by_overlap(); gain >= kDominant && verdict.bound <= Bound::Link) {
+      const Finding& first = result_.findings.front();
+      verdict = {Bound::Waits, {format("waits: kernels run {} of the time, and the first finding saves {}.", percent_text(usage_.compute), percent_text(gain)), id_of(first.worst.waiter)}};
+    }
     verdict.summary.text = format("Bound by {}", verdict.summary.text);
     for (const Bound other : {Bound::HostWork, Bound::Launches, Bound::Collectives}) {
       if (other == verdict.bound || shares[other] < kDominant) continue;
@@ -134,6 +138,12 @@ class Judge {
         device_.worst_stalls.begin(), device_.worst_stalls.end(),
         [&](const StallGroup& group) { return group.cause >= first && group.cause <= last && !group.held; });
     return found == device_.worst_stalls.end() ? nullptr : &*found;
+  }
+
+  /// The hardware is no bound if a fix that leaves its work as it is gains much.
+  double gain_by_overlap() const {
+    if (result_.findings.empty() || result_.findings.front().cause == Cause::PageableCopy) return 0;
+    return share_of(result_.findings.front().gain_ns, result_.untraced_steady_ns);
   }
 
   static std::string id_of(Index op) { return op == kNone ? "" : op_id(op); }

@@ -85,7 +85,7 @@ void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   const std::map<Index, Index> light = light_streams(evidence);
   PartList parts(graph);
-  std::set<Index> seen;
+  
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& op : scene.ops) {
       const auto rival = light.find(op.stream);
@@ -96,8 +96,7 @@ void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes) {
       const bool held = wait.held == Cause::SmCapacity && wait.holder != kNone;
       const Instance instance{
           {held ? wait.at_head : wait.released, wait.released}, op.op, held ? wait.holder : rival->second};
-      const bool first = seen.insert(op.stream).second;
-      if (held || first) parts.add(op.stream, scene, instance, {graph.ops.call[op.op]});
+      parts.add(op.stream, scene, instance, {graph.ops.call[op.op]});
     }
   }
   const auto apply = [](Scene& scene, const Keys& keys) {
