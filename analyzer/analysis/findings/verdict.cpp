@@ -93,7 +93,10 @@ class Judge {
     verdict.summary = statement(verdict.bound, shares[verdict.bound]);
     if (const double gain = gain_by_overlap(); gain >= kDominant && verdict.bound <= Bound::Link) {
       const Finding& first = result_.findings.front();
-      verdict = {Bound::Waits, {format("waits: kernels run {} of the time, and the first finding saves {}.", percent_text(usage_.compute), percent_text(gain)), id_of(first.worst.waiter)}};
+      verdict = {Bound::Waits,
+                 {format("waits: kernels run {} of the time, and the first finding saves {}.",
+                         percent_text(usage_.compute), percent_text(gain)),
+                  id_of(first.worst.waiter)}};
     }
     verdict.summary.text = format("Bound by {}", verdict.summary.text);
     for (const Bound other : {Bound::HostWork, Bound::Launches, Bound::Collectives}) {

@@ -85,7 +85,7 @@ void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   const std::map<Index, Index> light = light_streams(evidence);
   PartList parts(graph);
-  
+
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& op : scene.ops) {
       const auto rival = light.find(op.stream);

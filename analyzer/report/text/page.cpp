@@ -28,8 +28,8 @@ std::string_view take_line(std::string_view& text, std::size_t width) {
       cut < text.size() && space != std::string_view::npos && space > text.find_first_not_of(' ')) {
     // A number stays with its unit.
     const std::size_t before = text.rfind(' ', space - 1);
-    const bool number =
-        std::isdigit(static_cast<unsigned char>(text[space - 1])) != 0 && text.find(' ', space + 1) - space <= 4;
+    const bool number = std::isdigit(static_cast<unsigned char>(text[space - 1])) != 0 &&
+                        std::min(text.size(), text.find(' ', space + 1)) - space <= 5;
     cut = number && before != std::string_view::npos && before > width / 2 ? before : space;
   }
   const std::string_view line = text.substr(0, cut);
