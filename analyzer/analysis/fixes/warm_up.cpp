@@ -19,6 +19,10 @@ void warm_up(const Graph& graph, Scene& scene, const Keys& keys) {
     edits.unblock(row);
   }
   edits.finish();
+  for (SceneOp& op : scene.ops) {
+    if (graph.waits[op.op].rest == Cause::ModuleLoad && keys.contains(site_key(graph.process, graph.ops.call[op.op])))
+      op.anchored = 0;
+  }
 }
 
 Advice advise_warming_up(const Graph& graph, std::span<const Part> parts) {

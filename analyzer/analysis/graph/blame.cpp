@@ -181,6 +181,11 @@ class Blamer {
       wait.rest = Cause::PageableCopy;
       return;
     }
+    // The code itself has to be uploaded, which may queue behind the program's copies.
+    if (call != kNone && graph_.host.cause[call] == Cause::ModuleLoad && !links_missing_) {
+      wait.rest = Cause::ModuleLoad;
+      return;
+    }
     const auto just_ended = [&](Index other) {
       return other != kNone && ops_.end[other] > wait.released && ops_.end[other] <= ops_.start[op] &&
              ops_.start[op] - ops_.end[other] <= graph_.dispatch_limit;
