@@ -16,7 +16,10 @@ from pathlib import Path
 
 from workers import Worker, median_rounds
 
-LAUNCHES_PER_ROUND = {1: 8_000, 8: 3_000}  # By the number of threads.
+# Launches per round, and rounds, by the number of threads. Many short rounds ride out a noisy host.
+LAUNCH_ROUNDS = {1: (5_000, 20), 8: (2_500, 10)}
+TORCH_ROUNDS = 7
+COPIES = 3  # Of each process, since its speed depends on where its memory happens to lie.
 LONG_RUN_OPERATIONS = 20_000_000
 
 
@@ -43,9 +46,8 @@ class Bench:
         self.cleanup.callback(worker.kill)
         return worker
 
-    def start_all(self, command: list[str], copies: int) -> dict[str, list[Worker]]:
-        """Several copies of each, since a process's speed depends on where its memory happens to lie."""
-        return {tool: [self.start(tool, command) for _ in range(copies)] for tool in self.tools}
+    def start_all(self, command: list[str], but: str = "") -> dict[str, list[Worker]]:
+        return {tool: [self.start(tool, command) for _ in range(COPIES)] for tool in self.tools if tool != but}
 
     def expect(self, what: str, value: float, most: float) -> None:
         self.missed = self.missed or value > most
@@ -61,18 +63,18 @@ class Bench:
             print(f"| {tool} | {value * scale:.2f} | {(value - plain) * scale:.2f} | {value / plain - 1:.1%} |")
         return {tool: value / plain - 1 for tool, value in times.items()}
 
-    def launch_cost(self, threads: int, copies: int, rounds: int) -> None:
-        count = LAUNCHES_PER_ROUND[threads]
-        groups = self.start_all([self.launches, str(threads), str(count)], copies)
+    def launch_cost(self, threads: int) -> None:
+        count, rounds = LAUNCH_ROUNDS[threads]
+        groups = self.start_all([self.launches, str(threads), str(count)], but="whywait --paused")
         added = self.compare(f"µs per launch, {threads} thread(s)", groups, rounds, 1e6 / count)
         self.expect("added time over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 1.1)
         self.expect("the same without stacks", added["whywait --no-stacks"] / added["Nsight Systems"], 1)
 
-    def torch_cost(self, copies: int, rounds: int) -> None:
+    def torch_cost(self) -> None:
         command = [sys.executable, str(Path(__file__).resolve().with_name("torch_step.py"))]
-        groups = self.start_all(command, copies)
-        groups["torch.profiler"] = [self.start("untraced", [*command, "--profiler"]) for _ in range(copies)]
-        added = self.compare("ms per PyTorch step", groups, rounds, 1e3)
+        groups = self.start_all(command)
+        groups["torch.profiler"] = [self.start("untraced", [*command, "--profiler"]) for _ in range(COPIES)]
+        added = self.compare("ms per PyTorch step", groups, TORCH_ROUNDS, 1e3)
         peer = min(added["Nsight Systems"], added["torch.profiler"])
         self.expect("slowdown over the better peer's", added["whywait"] / peer, 0.8)
         self.expect("slowdown in % outside a window", added["whywait --paused"] * 100, 2)
@@ -112,18 +114,16 @@ def main() -> int:
     parser.add_argument("part", nargs="+", choices=["launches", "torch", "long"])
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--nsys", default=shutil.which("nsys") or max(bundled, default="nsys"))
-    parser.add_argument("--copies", type=int, default=3, help="processes for each tool")
-    parser.add_argument("--rounds", type=int, default=8, help="for each process")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
         bench = Bench(arguments.build.resolve(), arguments.nsys, Path(scratch), cleanup)
         for part in arguments.part:
             if part == "launches":
-                for threads in LAUNCHES_PER_ROUND:
-                    bench.launch_cost(threads, arguments.copies, arguments.rounds)
+                for threads in LAUNCH_ROUNDS:
+                    bench.launch_cost(threads)
                     cleanup.close()
             elif part == "torch":
-                bench.torch_cost(arguments.copies, arguments.rounds)
+                bench.torch_cost()
             else:
                 bench.long_run()
             cleanup.close()
