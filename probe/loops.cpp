@@ -1,19 +1,19 @@
 #include "probe/loops.hpp"
 
 #include <link.h>
+#include <sched.h>
 
+#include <cstdio>
 #include <cstring>
 #include <functional>
 
 #include "probe/driver.hpp"
-#include "probe/statistics.hpp"
 
 namespace whywait::probe {
 namespace {
 
 /// Few enough that the launch queue never fills.
 constexpr int kLoopLength = 200;
-constexpr int kLoopRepeats = 15;
 constexpr std::size_t kLoopCopyBytes = 64;
 
 using Loop = std::function<void()>;
@@ -32,29 +32,23 @@ class Stopwatch {
   }
 
   static double on_host(const Loop& loop) {
-    const auto once = [&] {
-      const double start = host_clock_ns();
-      loop();
-      const double elapsed = host_clock_ns() - start;
-      WHYWAIT_CU(cuCtxSynchronize);
-      return elapsed;
-    };
-    return median_of(kLoopRepeats, once) / kLoopLength;
+    const double start = host_clock_ns();
+    loop();
+    const double elapsed = host_clock_ns() - start;
+    WHYWAIT_CU(cuCtxSynchronize);
+    return elapsed / kLoopLength;
   }
 
   /// A long kernel goes first, so that the host has queued the whole loop before the device begins it.
   double on_device(const Loop& loop, double host_ns) const {
-    const auto once = [&] {
-      float milliseconds = 0;
-      context_.launch(stream_, 1.5 * host_ns * kLoopLength + 200'000);
-      WHYWAIT_CU(cuEventRecord, start_, stream_);
-      loop();
-      WHYWAIT_CU(cuEventRecord, end_, stream_);
-      WHYWAIT_CU(cuCtxSynchronize);
-      WHYWAIT_CU(cuEventElapsedTime, &milliseconds, start_, end_);
-      return milliseconds * 1e6;
-    };
-    return median_of(kLoopRepeats, once) / kLoopLength;
+    float milliseconds = 0;
+    context_.launch(stream_, 1.5 * host_ns * kLoopLength + 200'000);
+    WHYWAIT_CU(cuEventRecord, start_, stream_);
+    loop();
+    WHYWAIT_CU(cuEventRecord, end_, stream_);
+    WHYWAIT_CU(cuCtxSynchronize);
+    WHYWAIT_CU(cuEventElapsedTime, &milliseconds, start_, end_);
+    return milliseconds * 1e6 / kLoopLength;
   }
 
  private:
@@ -81,9 +75,16 @@ bool cupti_is_loaded() {
   return dl_iterate_phdr(is_cupti, nullptr) != 0;
 }
 
+void move_this_thread_to(int cpu) {
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(cpu, &only);
+  sched_setaffinity(0, sizeof only, &only);
+}
+
 }  // namespace
 
-LoopTimes time_loops(int ordinal) {
+void serve_loops(int ordinal) {
   const Context context(ordinal);
   CUstream stream = Context::new_stream();
   CUstream other_stream = Context::new_stream();
@@ -104,23 +105,36 @@ LoopTimes time_loops(int ordinal) {
     WHYWAIT_CU(cuStreamWaitEvent, other_stream, event, 0);
   });
 
-  LoopTimes times;
-  times.launch_and_sync = Stopwatch::on_host(loop_of([&] {
-    launch();
-    sync();
-  }));
-  times.launch = Stopwatch::on_host(launches);
-  times.copy = Stopwatch::on_host(copies);
-  times.event = Stopwatch::on_host(records_and_waits) / 2;
-  times.idle_sync = Stopwatch::on_host(loop_of(sync));
-  times.graph_node = Stopwatch::on_host(graph);
-
   const Stopwatch stopwatch(context, stream);
-  times.device_kernel = stopwatch.on_device(launches, times.launch);
-  times.device_copy = stopwatch.on_device(copies, times.copy);
-  times.device_graph_node = stopwatch.on_device(graph, times.graph_node);
-  times.traced = cupti_is_loaded();
-  return times;
+  const auto time_round = [&] {
+    // The other process had the GPU and this CPU last.
+    Stopwatch::on_host(launches);
+    LoopTimes times;
+    times.launch_and_sync = Stopwatch::on_host(loop_of([&] {
+      launch();
+      sync();
+    }));
+    times.launch = Stopwatch::on_host(launches);
+    times.copy = Stopwatch::on_host(copies);
+    times.event = Stopwatch::on_host(records_and_waits) / 2;
+    times.idle_sync = Stopwatch::on_host(loop_of(sync));
+    times.graph_node = Stopwatch::on_host(graph);
+
+    times.device_kernel = stopwatch.on_device(launches, times.launch);
+    times.device_copy = stopwatch.on_device(copies, times.copy);
+    times.device_graph_node = stopwatch.on_device(graph, times.graph_node);
+    times.traced = cupti_is_loaded();
+    return times;
+  };
+
+  // Before moving, so that threads which the driver and the recorder start on first use may run anywhere.
+  time_round();
+  for (int cpu = 0; std::fread(&cpu, sizeof cpu, 1, stdin) == 1;) {
+    move_this_thread_to(cpu);
+    const LoopTimes times = time_round();
+    std::fwrite(&times, sizeof times, 1, stdout);
+    std::fflush(stdout);
+  }
 }
 
 }  // namespace whywait::probe

@@ -16,6 +16,7 @@ struct LoopTimes {
   double device_graph_node = 0;
 };
 
-LoopTimes time_loops(int ordinal);
+/// For each CPU number that arrives on standard input, times every loop once on that CPU and writes the LoopTimes.
+void serve_loops(int ordinal);
 
 }  // namespace whywait::probe

@@ -32,7 +32,6 @@ GpuIdentity pick(const std::vector<GpuIdentity>& gpus, int ordinal) {
 void probe_everything(int ordinal, const char* recorder, bool json) {
   const GpuIdentity identity = pick(visible_gpus(), ordinal);
   Result result{identity.name, identity.uuid};
-  // First, because a GPU in exclusive mode admits the children only while this process has no context.
   try {
     result.tracer_cost = measure_tracer_cost(kThisProgram, ordinal, recorder);
   } catch (const std::exception& error) {
@@ -66,8 +65,7 @@ void save_missing_costs(int ordinal, const char* recorder) {
 void run_mode(int argc, char** argv) {
   const std::string_view mode = argc > 1 ? argv[1] : "";
   if (argc == 3 && mode == "loops") {
-    const LoopTimes times = time_loops(std::atoi(argv[2]));
-    std::fwrite(&times, sizeof times, 1, stdout);
+    serve_loops(std::atoi(argv[2]));
   } else if (argc == 4 && mode == "cost") {
     save_missing_costs(std::atoi(argv[2]), argv[3]);
   } else if (argc == 4 && (mode == "text" || mode == "json")) {

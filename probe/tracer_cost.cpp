@@ -1,14 +1,14 @@
 #include "probe/tracer_cost.hpp"
 
-#include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <system_error>
 
 #include "analyzer/model/text.hpp"
@@ -17,6 +17,8 @@ namespace whywait::probe {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr int kRounds = 25;
 
 class ScratchDirectory {
  public:
@@ -57,25 +59,58 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-LoopTimes loops_in_child(const fs::path& program, int ordinal, std::vector<std::string> environment,
-                         const fs::path& reply) {
-  std::vector<std::string> arguments{program, "loops", std::to_string(ordinal)};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, reply.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, null_terminated(arguments).data(),
-                                null_terminated(environment).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + program.string());
-
-  int status = 0;
-  waitpid(child, &status, 0);
-  LoopTimes times;
-  if (status != 0 || !std::ifstream(reply, std::ios::binary).read(reinterpret_cast<char*>(&times), sizeof times)) {
-    throw std::runtime_error("the process that times the loops failed");
+/// A process that times the loops whenever it is asked to.
+class LoopProcess {
+ public:
+  LoopProcess(const fs::path& program, int ordinal, std::vector<std::string> environment) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+      throw std::system_error(errno, std::generic_category(), "socketpair");
+    }
+    socket_ = ends[0];
+    std::vector<std::string> arguments{program, "loops", std::to_string(ordinal)};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    const int error = posix_spawn(&child_, program.c_str(), &actions, nullptr, null_terminated(arguments).data(),
+                                  null_terminated(environment).data());
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (error == 0) return;
+    close(socket_);
+    throw std::system_error(error, std::generic_category(), "cannot run " + program.string());
   }
-  return times;
+  LoopProcess(const LoopProcess&) = delete;
+  ~LoopProcess() {
+    close(socket_);
+    waitpid(child_, nullptr, 0);
+  }
+
+  LoopTimes time_on(int cpu) const {
+    LoopTimes times;
+    if (send(socket_, &cpu, sizeof cpu, MSG_NOSIGNAL) != sizeof cpu ||
+        recv(socket_, &times, sizeof times, MSG_WAITALL) != sizeof times) {
+      throw std::runtime_error("the process that times the loops failed");
+    }
+    return times;
+  }
+
+ private:
+  int socket_ = -1;
+  pid_t child_ = 0;
+};
+
+model::TracerCost median_cost(std::vector<model::TracerCost> rounds) {
+  using Cost = model::TracerCost;
+  Cost median;
+  for (const auto part :
+       {&Cost::launch_ns, &Cost::copy_ns, &Cost::event_ns, &Cost::sync_ns, &Cost::graph_launch_node_ns,
+        &Cost::device_kernel_ns, &Cost::device_copy_ns, &Cost::device_graph_node_ns}) {
+    std::sort(rounds.begin(), rounds.end(), [&](const Cost& a, const Cost& b) { return a.*part < b.*part; });
+    median.*part = rounds[rounds.size() / 2].*part;
+  }
+  return median;
 }
 
 }  // namespace
@@ -102,13 +137,20 @@ model::TracerCost measure_tracer_cost(const fs::path& program, int ordinal, cons
   if (!fs::exists(recorder)) throw std::runtime_error("libwhywait.so was not found");
   const ScratchDirectory scratch;
   std::vector<std::string> environment = untraced_environment();
-  const LoopTimes untraced = loops_in_child(program, ordinal, environment, scratch.path() / "reply");
-
+  const LoopProcess untraced(program, ordinal, environment);
   environment.push_back("CUDA_INJECTION64_PATH=" + fs::absolute(recorder).string());
   environment.push_back("WHYWAIT_OUTPUT=" + scratch.path().string());
-  const LoopTimes traced = loops_in_child(program, ordinal, environment, scratch.path() / "reply");
-  if (!traced.traced) throw std::runtime_error("the recorder did not load CUPTI");
-  return cost_between(untraced, traced);
+  const LoopProcess traced(program, ordinal, environment);
+
+  const int cpu = std::max(0, sched_getcpu());
+  std::vector<model::TracerCost> rounds;
+  for (int round = 0; round < kRounds; ++round) {
+    const LoopTimes without = untraced.time_on(cpu);
+    const LoopTimes with = traced.time_on(cpu);
+    if (!with.traced) throw std::runtime_error("the recorder did not load CUPTI");
+    rounds.push_back(cost_between(without, with));
+  }
+  return median_cost(std::move(rounds));
 }
 
 }  // namespace whywait::probe

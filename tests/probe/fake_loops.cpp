@@ -10,6 +10,11 @@ int main(int, char** argv) {
   if (ordinal == "1") return 2;
   whywait::probe::LoopTimes times;
   times.traced = ordinal != "2" && std::getenv("CUDA_INJECTION64_PATH") != nullptr;
-  times.launch = times.traced && std::getenv("WHYWAIT_STACKS") == nullptr ? 5600 : 4100;
-  std::fwrite(&times, sizeof times, 1, stdout);
+  const double cost = times.traced && std::getenv("WHYWAIT_STACKS") == nullptr ? 1500 : 0;
+  // The host gets slower with every round, and now and then one process is interrupted.
+  for (int cpu = 0, round = 0; std::fread(&cpu, sizeof cpu, 1, stdin) == 1; ++round) {
+    times.launch = 4100 + 200 * round + cost + (round % 5 == (times.traced ? 0 : 1) ? 9000 : 0);
+    std::fwrite(&times, sizeof times, 1, stdout);
+    std::fflush(stdout);
+  }
 }

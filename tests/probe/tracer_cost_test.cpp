@@ -31,6 +31,10 @@ TEST(TracerCost, ASyncGetsWhatARoundTripAddsBeyondItsKernel) {
 
 TEST(TracerCost, NoiseNeverMakesItNegative) { EXPECT_EQ(cost_between({.event = 520}, {.event = 500}).event_ns, 0); }
 
+TEST(TracerCost, SurvivesAHostWhoseSpeedVaries) {
+  EXPECT_EQ(measure_tracer_cost(kFakeLoops, 0, kFakeLoops).launch_ns, 1500);
+}
+
 TEST(TracerCost, TheUsersOwnTracingSettingsReachNeitherChild) {
   setenv("CUDA_INJECTION64_PATH", "/elsewhere/libwhywait.so", 1);
   setenv("WHYWAIT_STACKS", "0", 1);
