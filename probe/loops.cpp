@@ -99,6 +99,7 @@ void serve_loops(int ordinal) {
   const auto sync = [&] { WHYWAIT_CU(cuStreamSynchronize, stream); };
   const Loop launches = loop_of(launch);
   const Loop copies = loop_of([&] { WHYWAIT_CU(cuMemcpyHtoDAsync, device, host, kLoopCopyBytes, stream); });
+  const Loop downloads = loop_of([&] { WHYWAIT_CU(cuMemcpyDtoHAsync, host, device, kLoopCopyBytes, stream); });
   const Loop graph = as_graph(launches, stream);
   const Loop records_and_waits = loop_of([&] {
     WHYWAIT_CU(cuEventRecord, event, stream);
@@ -116,12 +117,14 @@ void serve_loops(int ordinal) {
     }));
     times.launch = Stopwatch::on_host(launches);
     times.copy = Stopwatch::on_host(copies);
+    times.download = Stopwatch::on_host(downloads);
     times.event = Stopwatch::on_host(records_and_waits) / 2;
     times.idle_sync = Stopwatch::on_host(loop_of(sync));
     times.graph_node = Stopwatch::on_host(graph);
 
     times.device_kernel = stopwatch.on_device(launches, times.launch);
     times.device_copy = stopwatch.on_device(copies, times.copy);
+    times.device_download = stopwatch.on_device(downloads, times.download);
     times.device_graph_node = stopwatch.on_device(graph, times.graph_node);
     times.traced = cupti_is_loaded();
     return times;

@@ -14,6 +14,8 @@ struct LoopTimes {
   double device_kernel = 0;  // On the device, with everything queued beforehand.
   double device_copy = 0;
   double device_graph_node = 0;
+  double download = 0;  // A tiny upload travels inside its command, and a download cannot.
+  double device_download = 0;
 };
 
 /// For each CPU number that arrives on standard input, times every loop once on that CPU and writes the LoopTimes.

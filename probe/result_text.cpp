@@ -41,7 +41,9 @@ std::string cost_text(const model::TracerCost& cost) {
            (device ? format("{:>12}\n", duration_text(*device)) : "\n");
   };
   return format("{:<30}{:>12}{:>12}\n", "What does tracing add?", "host", "GPU") +
-         row("per kernel", cost.launch_ns, cost.device_kernel_ns) + row("per copy", cost.copy_ns, cost.device_copy_ns) +
+         row("per kernel", cost.launch_ns, cost.device_kernel_ns) +
+         row("per upload", cost.copy_ns, cost.device_copy_ns) +
+         row("per download", cost.download_ns.value_or(cost.copy_ns), cost.device_download_ns) +
          row("per graph node", cost.graph_launch_node_ns, cost.device_graph_node_ns) +
          row("per event record or wait", cost.event_ns) + row("per sync", cost.sync_ns);
 }

@@ -104,12 +104,17 @@ class LoopProcess {
 model::TracerCost median_cost(std::vector<model::TracerCost> rounds) {
   using Cost = model::TracerCost;
   Cost median;
+  const auto take_median = [&](auto part) {
+    std::sort(rounds.begin(), rounds.end(), [&](const Cost& a, const Cost& b) { return a.*part < b.*part; });
+    median.*part = rounds[rounds.size() / 2].*part;
+  };
   for (const auto part :
        {&Cost::launch_ns, &Cost::copy_ns, &Cost::event_ns, &Cost::sync_ns, &Cost::graph_launch_node_ns,
         &Cost::device_kernel_ns, &Cost::device_copy_ns, &Cost::device_graph_node_ns}) {
-    std::sort(rounds.begin(), rounds.end(), [&](const Cost& a, const Cost& b) { return a.*part < b.*part; });
-    median.*part = rounds[rounds.size() / 2].*part;
+    take_median(part);
   }
+  take_median(&Cost::download_ns);
+  take_median(&Cost::device_download_ns);
   return median;
 }
 
@@ -122,6 +127,8 @@ model::TracerCost cost_between(const LoopTimes& untraced, const LoopTimes& trace
   model::TracerCost cost;
   cost.launch_ns = added(&LoopTimes::launch);
   cost.copy_ns = added(&LoopTimes::copy);
+  cost.download_ns = added(&LoopTimes::download);
+  cost.device_download_ns = added(&LoopTimes::device_download);
   cost.event_ns = added(&LoopTimes::event);
   cost.graph_launch_node_ns = added(&LoopTimes::graph_node);
   cost.device_kernel_ns = added(&LoopTimes::device_kernel);

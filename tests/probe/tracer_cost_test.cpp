@@ -11,11 +11,13 @@ using testing::ThrowsMessage;
 constexpr const char* kFakeLoops = WHYWAIT_BINARY_DIR "/tests/fake_loops";
 
 TEST(TracerCost, IsTheDifferenceOfEachLoop) {
-  const LoopTimes untraced{false, 4000, 2000, 500, 300, 8000, 10, 1000, 1500, 800};
-  const LoopTimes traced{true, 5500, 3800, 900, 1000, 10'000, 610, 1200, 1800, 1900};
+  const LoopTimes untraced{false, 4000, 2000, 500, 300, 8000, 10, 1000, 1500, 800, 2100, 2000};
+  const LoopTimes traced{true, 5500, 3800, 900, 1000, 10'000, 610, 1200, 1800, 1900, 3400, 4500};
   const model::TracerCost cost = cost_between(untraced, traced);
   EXPECT_EQ(cost.launch_ns, 1500);
   EXPECT_EQ(cost.copy_ns, 1800);
+  EXPECT_EQ(cost.download_ns, 1300);
+  EXPECT_EQ(cost.device_download_ns, 2500);
   EXPECT_EQ(cost.event_ns, 400);
   EXPECT_EQ(cost.sync_ns, 700);
   EXPECT_EQ(cost.graph_launch_node_ns, 600);
