@@ -46,7 +46,9 @@ void start_recording() {
     keep_hooks_applied();
   } catch (const std::system_error& error) {
     immortal<Window>().close_for_good();
-    warn(std::string("Nothing is recorded: no thread can be started (") + error.what() + "). Raise `ulimit -u`.");
+    announce("no_thread",
+             std::string("Nothing is recorded: no thread can be started (") + error.what() + "). Raise `ulimit -u`.",
+             Effect::Incomplete);
   }
   if (!trace::names_whywait(variable(trace::kNvtxInjectionVariable))) {
     announce("no_nvtx", "NVTX ranges go to another tool and are missing from the trace. Unset NVTX_INJECTION64_PATH.",

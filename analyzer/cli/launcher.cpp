@@ -8,19 +8,25 @@
 #include <csignal>
 #include <cstring>
 
+#include "analyzer/cli/group_witness.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::cli {
 namespace {
 
+bool is_meant_for(pid_t child, const siginfo_t& signal) {
+  // What a terminal sends reaches the child by itself, except for the hangup that only a session's leader gets.
+  if (signal.si_code == SI_KERNEL) return signal.si_signo == SIGHUP && getsid(0) == getpid();
+  return signal.si_pid != child && signal.si_pid != getpid();
+}
+
 /// Holds back the signals that are meant for the child, and the news of its end, for as long as it lives.
 class HeldSignals {
  public:
   HeldSignals() {
-    sigemptyset(&held_);
-    for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM})
-      sigaddset(&held_, number);
+    sigfillset(&held_);
+    for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&held_, number);  // For job control.
     sigprocmask(SIG_BLOCK, &held_, &mask_before_);
     child_handler_before_ = std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, there would be no status to read.
   }
@@ -37,13 +43,14 @@ class HeldSignals {
   }
 
   int pass_on_until_end(pid_t child) const {
+    const GroupWitness witness;
     int status = 0;
     while (waitpid(child, &status, WNOHANG) != child) {
       siginfo_t signal{};
-      // What a terminal sends reaches the child by itself, except for the hangup that only a session's leader gets.
-      if (sigwaitinfo(&held_, &signal) <= 0 || signal.si_signo == SIGCHLD || signal.si_pid == child) continue;
-      if (signal.si_code != SI_KERNEL || (signal.si_signo == SIGHUP && getsid(0) == getpid()))
-        kill(child, signal.si_signo);
+      if (sigwaitinfo(&held_, &signal) <= 0 || signal.si_signo == SIGCHLD) continue;
+      // A second copy could turn a graceful shutdown into a forced one.
+      if (witness.also_received(signal.si_signo) && getpgid(child) == getpgrp()) continue;
+      if (is_meant_for(child, signal)) kill(child, signal.si_signo);
     }
     return status;
   }

@@ -3,11 +3,9 @@
 #include <cupti.h>
 
 #include <atomic>
-
 #include <utility>
 
 #include "injector/cupti/devices.hpp"
-
 #include "injector/cupti/graphs.hpp"
 #include "injector/cupti/ordering.hpp"
 #include "injector/events/thread_log.hpp"
@@ -20,7 +18,7 @@ namespace {
 /// Odd while calls are logged. A call whose callbacks were turned off halfway is recognised by its old value.
 std::atomic<std::uint32_t> logging_epoch{0};
 std::atomic<int> open_captures{0};
-std::atomic<void (*)()> after_each_call{nullptr};
+std::atomic<void (*)(const CallEntry&)> after_each_call{nullptr};
 
 struct CallInProgress {
   CallEntry entry;
@@ -104,10 +102,10 @@ void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
   ThreadLog& log = ThreadLog::mine();
   log.hide_call();
   log.append(entry);
-  if (const auto action = after_each_call.load(std::memory_order_relaxed)) action();
+  if (const auto action = after_each_call.load(std::memory_order_relaxed)) action(entry);
 }
 
-void run_after_each_call(void (*action)()) { after_each_call = action; }
+void run_after_each_call(void (*action)(const CallEntry&)) { after_each_call = action; }
 
 void on_graph_node_created() {
   if (own_call.instantiation == nullptr && open_captures > 0) own_call.entry.flags |= trace::kCaptured;

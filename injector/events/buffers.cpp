@@ -67,7 +67,6 @@ void Buffers::recycle(std::uint8_t* data) {
 
 Buffers::Filled Buffers::next() {
   const std::lock_guard lock(mutex_);
-
   const Filled buffer = queue_.front();
   queue_.pop_front();
   return buffer;

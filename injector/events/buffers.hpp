@@ -6,7 +6,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-
 #include <vector>
 
 namespace whywait::injector {

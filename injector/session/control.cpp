@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "injector/events/facts.hpp"
+#include "injector/host/descriptors.hpp"
 #include "trace/control.hpp"
 
 namespace whywait::injector {
@@ -27,12 +28,14 @@ void ControlSocket::listen() {
     if (created >= 0) close(created);
     return;
   }
-  socket_to_close_in_children = socket_ = created;
-  pthread_atfork(nullptr, nullptr, [] { close(std::exchange(socket_to_close_in_children, -1)); });
+  socket_to_close_in_children = socket_ = mark_as_own(created);
+  pthread_atfork(nullptr, nullptr, [] { close(if_own(std::exchange(socket_to_close_in_children, -1))); });
 }
 
+int ControlSocket::descriptor() const { return if_own(socket_); }
+
 void ControlSocket::serve(const std::function<std::string(char)>& handle) const {
-  const int client = accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC);
+  const int client = accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC);
   if (client < 0) return;
   if (trace::peer_of(client).uid == geteuid()) {
     const timeval patience{.tv_sec = 1};

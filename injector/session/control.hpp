@@ -10,8 +10,8 @@ class ControlSocket {
  public:
   /// Says so on stderr if it cannot.
   void listen();
-  /// -1 until then.
-  int descriptor() const { return socket_; }
+  /// -1 until then, and once the host has closed it.
+  int descriptor() const;
   /// Answers a waiting client with what `handle` makes of its request.
   void serve(const std::function<std::string(char request)>& handle) const;
 

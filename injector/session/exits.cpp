@@ -2,7 +2,9 @@
 
 #include <cstdarg>
 #include <cstdlib>
+#include <utility>
 
+#include "injector/cupti/calls.hpp"
 #include "injector/host/clock.hpp"
 #include "injector/host/guest.hpp"
 #include "injector/host/log.hpp"
@@ -25,6 +27,23 @@ void finish_before(const char* ending) {
   finish_trace(ending);
   die_of_pending_signal();
   errno = saved;
+}
+
+thread_local bool runs_exit_handlers = false;
+
+bool issues_work(const CallEntry& call) {
+  const auto named = [&](const char* part) { return call.api->name.find(part) != std::string::npos; };
+  return call.result == 0 && (named("Launch") || named("Memcpy") || named("Memset"));
+}
+
+/// Handlers that were registered before CUDA started run after this one. Other threads are simply cut off by the exit.
+void finish_at_exit() {
+  if (!is_recording_process()) return;
+  finish_before("exit");
+  runs_exit_handlers = !gave_up;
+  run_after_each_call([](const CallEntry& call) {
+    if (issues_work(call) && std::exchange(runs_exit_handlers, false)) immortal<Session>().admit_late_work();
+  });
 }
 
 /// Until then the trace says that it is finished, which a crash would make untrue.
@@ -95,7 +114,7 @@ bool finish_trace(const char* ending, std::int64_t patience) {
 }
 
 std::vector<imports::Redirect> watch_exits() {
-  std::atexit([] { finish_before("exit"); });
+  std::atexit(finish_at_exit);
   std::at_quick_exit([] { finish_before("quick_exit"); });
   using Words = char* const*;
   const auto address = [](auto* function) { return reinterpret_cast<void*>(function); };

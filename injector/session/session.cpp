@@ -7,6 +7,7 @@
 #include "injector/cupti/driver.hpp"
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
+#include "injector/host/descriptors.hpp"
 #include "injector/host/environment.hpp"
 #include "injector/host/log.hpp"
 #include "injector/session/window.hpp"
@@ -28,7 +29,7 @@ void Session::start() {
   identity.numbers.emplace_back("origin_ns", origin);
   start_tracer(identity);
   if (settings().options.paused) control_.listen();
-  wake_descriptor_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   writer_.start(std::move(identity), origin);
   start_thread("whywait", [this] { supervise(); });
 }
@@ -69,11 +70,9 @@ void Session::supervise() {
       }
       shielded([&] { tick(); });
     }
-    pollfd watched[] = {{wake_descriptor_, POLLIN, 0}, {sealed_ ? -1 : control_.descriptor(), POLLIN, 0}};
+    pollfd watched[] = {{if_own(wake_descriptor_), POLLIN, 0}, {sealed_ ? -1 : control_.descriptor(), POLLIN, 0}};
     poll(watched, 2, kTickMilliseconds);
-    // A host that closes every descriptor must not set this thread spinning.
-    if (((watched[0].revents | watched[1].revents) & ~POLLIN) != 0) nap(kTickMilliseconds * kMillisecond);
-    if (eventfd_t ignored = 0; watched[0].revents == POLLIN) eventfd_read(wake_descriptor_, &ignored);
+    if (eventfd_t ignored = 0; watched[0].revents == POLLIN) eventfd_read(if_own(wake_descriptor_), &ignored);
     if (watched[1].revents == POLLIN) shielded([&] { control_.serve([&](char request) { return obey(request); }); });
   }
 }
@@ -173,6 +172,14 @@ void Session::yield_cupti() {
   writer_.commit();  // The kernel names in the queued records belong to CUPTI.
 }
 
+void Session::admit_late_work() {
+  announce("late_work",
+           "GPU work was issued by an exit handler or static destructor after the trace had ended, and is missing "
+           "from it. To record it, issue it before main returns.",
+           Effect::None);
+  writer_.seal(ending_);
+}
+
 void Session::request_finish(const char* ending) {
   ending_ = ending;
   if (Phase running = Phase::Running; phase_.compare_exchange_strong(running, Phase::Finishing)) wake();
@@ -183,6 +190,6 @@ void Session::resume() {
   wake();
 }
 
-void Session::wake() const { eventfd_write(wake_descriptor_, 1); }
+void Session::wake() const { eventfd_write(if_own(wake_descriptor_), 1); }
 
 }  // namespace whywait::injector

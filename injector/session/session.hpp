@@ -30,6 +30,9 @@ class Session {
   /// Takes up recording again after an ending that did not happen.
   void resume();
 
+  /// Adds to the sealed trace that GPU work came after it. CUPTI may be half shut down by now, and is left alone.
+  void admit_late_work();
+
   /// Completes the trace so far and leaves CUPTI to another profiler that is about to take it.
   void yield_cupti();
 

@@ -7,6 +7,7 @@
 #include "injector/store/fact_rows.hpp"
 
 namespace whywait::injector {
+
 Store::Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers)
     : buffers_(buffers), file_(directory, identity), catalog_(file_.database(), origin), last_account_(origin) {}
 
@@ -28,7 +29,6 @@ void Store::drain() {
   changed_ = changed_ || host_.rows() != rows_before;
   for (std::size_t count = buffers_.queued(); count > 0; --count) {
     const auto buffer = buffers_.next();
-
     activity_.add(buffer);
     buffers_.recycle(buffer.data);
     changed_ = true;

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "injector/host/descriptors.hpp"
 #include "injector/host/guest.hpp"
 #include "trace/format.hpp"
 
@@ -70,7 +71,7 @@ TraceFile::TraceFile(const std::string& directory, const Identity& identity) {
   }
   database_ = std::make_unique<Database>(path_);
   // Where there are locks, this keeps other SQLite clients from folding the log in under the writer's feet.
-  lock_ = open(path_.c_str(), O_RDWR | O_CLOEXEC);
+  lock_ = mark_as_own(open(path_.c_str(), O_RDWR | O_CLOEXEC));
   flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   fcntl(lock_, F_SETLK, &whole);
   database_->execute("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -4000; BEGIN");
@@ -86,10 +87,14 @@ void TraceFile::reserve_log() {
 
 TraceFile::~TraceFile() {
   database_.reset();
-  close(lock_);
+  close(if_own(lock_));
 }
 
 void TraceFile::commit() { database_->execute("COMMIT; PRAGMA wal_checkpoint(RESTART); BEGIN"); }
+
+bool TraceFile::was_closed() const { return lock_ >= 0 && if_own(lock_) < 0; }
+
+bool TraceFile::was_removed() const { return access(path_.c_str(), F_OK) != 0 && errno == ENOENT; }
 
 std::uint64_t TraceFile::bytes() { return database_->run("PRAGMA page_count") * kPageBytes; }
 

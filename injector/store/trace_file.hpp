@@ -27,6 +27,10 @@ class TraceFile {
   /// After a failure: drops what is not committed, and tries to leave the reason in the file.
   void abandon(std::int64_t time, const std::string& message) noexcept;
 
+  /// What the host did to it.
+  bool was_closed() const;
+  bool was_removed() const;
+
  private:
   std::string reserve_name(const std::string& stem);
   void reserve_log();

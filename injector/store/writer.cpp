@@ -4,6 +4,7 @@
 
 #include "injector/host/clock.hpp"
 #include "injector/host/log.hpp"
+#include "injector/store/own_files.hpp"
 #include "injector/store/store.hpp"
 
 namespace whywait::injector {
@@ -32,6 +33,7 @@ void Writer::start(Identity identity, std::int64_t origin) {
 }
 
 void Writer::run(const Identity& identity, std::int64_t origin) {
+  keep_sqlite_to_its_own_files();
   std::optional<Store> store;
   try {
     store.emplace(options_.output, identity, origin, buffers_);
@@ -47,9 +49,12 @@ void Writer::run(const Identity& identity, std::int64_t origin) {
       return warn("Nothing is recorded: no trace can be written in " + options_.output + " (" + error.what() +
                   "). Set WHYWAIT_OUTPUT to a writable directory with room.");
     }
-    const std::string message =
-        "Writing " + store->file().path() + " failed (" + error.what() +
-        "), so the rest of the run is missing from it. Free some space, or set WHYWAIT_OUTPUT or WHYWAIT_MAX_SIZE.";
+    const bool closed = store->file().was_closed();
+    const std::string message = "Writing " + store->file().path() + " failed (" +
+                                (closed ? "the program closed the recorder's file descriptors" : error.what()) +
+                                "), so the rest of the run is missing from it. " +
+                                (closed ? "Have it close descriptors before it starts CUDA."
+                                        : "Free some space, or set WHYWAIT_OUTPUT or WHYWAIT_MAX_SIZE.");
     warn(message);
     store->file().abandon(store->time(now()), message);
   }
@@ -85,6 +90,10 @@ void Writer::serve(Store& store) {
     if (order == Order::Seal) {
       store.seal(ending_, final_flush_);
       sealed = true;
+      if (store.file().was_removed()) {
+        warn(store.file().path() + " was removed or moved while it was being recorded. Set WHYWAIT_OUTPUT to a " +
+             "directory that the job leaves alone.");
+      }
     } else if (order != Order::None || steady_now() >= next_commit) {
       next_commit = steady_now() + kCommitPeriod;
       store.commit();

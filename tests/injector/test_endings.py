@@ -25,6 +25,13 @@ class Endings(RecorderTest):
         self.assertEqual(self.finish(process).out, "10\n")
         self.assertEqual(self.whole_trace().count("kernels"), 15)
 
+    def test_work_in_a_later_exit_handler_is_named_as_missing(self):
+        self.assertEqual(self.record("init launch-at-exit launch 3").count("kernels"), 8)
+        self.assertEqual(self.record("sync-at-exit init launch 3").notices(), [])
+        self.clear()
+        self.assert_one_line(self.run_program("launch-at-exit init launch 3 exit 4", 4).err, "exit handler")
+        self.assertEqual((self.whole_trace().count("kernels"), self.trace().notices()), (3, ["late_work"]))
+
     def test_exit_while_threads_launch(self):
         trace = self.record("init busy busy busy sleep 50 exit 0")
         self.assertGreater(trace.count("kernels"), 0)

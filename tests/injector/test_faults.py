@@ -89,6 +89,24 @@ class Faults(RecorderTest):
             self.assertEqual(trace.column("PRAGMA integrity_check"), ["ok"])
             self.assertGreaterEqual(trace.count("kernels"), 10)
 
+    @unsanitized
+    def test_host_that_reuses_the_recorders_descriptors_keeps_its_files(self):
+        files = [self.directory / str(number) for number in range(3, 20)]
+        for variables in ({}, {"WHYWAIT_PAUSED": 1}):
+            self.clear()
+            for file in files:
+                file.write_text("the host's own data")
+            process = self.run_program("init launch 10 failed-exec reuse-descriptors launch 9000 sleep 100", **variables)
+            self.assertEqual({file.read_bytes() for file in files}, {b"the host's own data"})
+            self.assert_one_line(process.err, "closed the recorder's file descriptors")
+            self.assertEqual((self.trace().complete(), self.trace().column("PRAGMA integrity_check")), (False, ["ok"]))
+
+    def test_trace_that_is_removed_while_recording(self):
+        process = self.start("init launch 10 failed-exec read launch 10")
+        process.stdout.readline()
+        self.clear()
+        self.assert_one_line(self.finish(process).err, "removed", "WHYWAIT_OUTPUT")
+
     def test_file_system_without_locks(self):
         self.assertEqual(self.record("disk lockless init launch 9000").count("kernels"), 9000)
 

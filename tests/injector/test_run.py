@@ -1,5 +1,6 @@
 import re
 import signal
+import sys
 
 from harness import *
 
@@ -57,6 +58,24 @@ class Run(RecorderTest):
             list(iter(process.stdout.readline, "ready\n"))
             process.terminate()
             self.assertIn("Stand-in GPU", self.finish(process, status).err)
+
+    def test_each_signal_reaches_the_program_once_however_it_is_sent(self):
+        # Real-time signals queue, so a second copy cannot hide behind the first; the last one follows it through `run`.
+        numbers = [signal.SIGXCPU, signal.SIGABRT, signal.SIGRTMIN, signal.SIGRTMIN + 1]
+        program = f"""import signal
+numbers = {[int(number) for number in numbers]}
+signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+print("ready", flush=True)
+while signal.sigwait(numbers) != numbers[-1]: print("signalled", flush=True)"""
+        for send in (os.kill, os.killpg):
+            process = self.start(["setsid", WHYWAIT, "run", sys.executable, "-c", program], how={})
+            self.expect_line(process, "ready")
+            for number in numbers[:-1]:
+                send(process.pid, number)
+                self.expect_line(process, "signalled")
+            os.kill(process.pid, numbers[-1])
+            self.assertEqual(process.stdout.read(), "")
+            self.finish(process)
 
     def test_reports_its_own_run_when_another_is_newer(self):
         process = self.start([WHYWAIT, "run", PROGRAM, *"init kernel mine say ready read".split()], how={})

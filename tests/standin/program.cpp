@@ -1,6 +1,7 @@
 // A CUDA program for the stand-in, which does what its arguments say: standin_program init launch 100 _exit 3
 
 #include <cupti.h>
+#include <fcntl.h>
 #include <nvtx3/nvToolsExtCuda.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -128,6 +129,12 @@ void serve_lines() {
   for (char line[100]; std::scanf("%99s", line) == 1; say("done")) standin_launch(line, stream, 10);
 }
 
+/// As a daemon does. Its own files, named 3 and up, get the numbers that the recorder's had.
+void reuse_descriptors() {
+  for (int file = 3; file < 20; ++file) close(file);
+  for (int file = 3; file < 20; ++file) open(std::to_string(file).c_str(), O_RDWR | O_CREAT, 0644);
+}
+
 void limit_file_size() {
   const rlim_t bytes = number();
   const rlimit limit{bytes, bytes};
@@ -187,6 +194,9 @@ int main(int, char** argv) {
       {"sleep", [] { usleep(number() * 1000); }},
       {"read", [] { std::getchar(); }},
       {"cd", [] { say(std::to_string(chdir(word()))); }},
+      {"reuse-descriptors", reuse_descriptors},
+      {"launch-at-exit", [] { std::atexit([] { standin_launch("late", 0, 5); }); }},
+      {"sync-at-exit", [] { std::atexit(standin_sync); }},
       {"limit", limit_file_size},
       {"handler", [] { install_handler(word()); }},
       {"fork", fork_child},
