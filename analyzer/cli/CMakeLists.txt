@@ -6,9 +6,5 @@ target_compile_definitions(whywait PRIVATE WHYWAIT_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to optimise, and nothing in this layer is hot.
 target_compile_options(whywait PRIVATE -Og)
 target_link_options(whywait PRIVATE -static-libstdc++ -static-libgcc)
-target_link_libraries(whywait PRIVATE CLI11::CLI11 Threads::Threads whywait_trace)
-foreach(layer model import symbols analysis job report)
-  if(TARGET whywait_${layer})
-    target_link_libraries(whywait PRIVATE whywait_${layer})
-  endif()
-endforeach()
+target_link_libraries(whywait PRIVATE CLI11::CLI11 Threads::Threads
+  whywait_trace whywait_model whywait_import whywait_symbols whywait_analysis whywait_job whywait_report)

@@ -1,5 +1,5 @@
+#include "analyzer/cli/checking.hpp"
 #include "analyzer/cli/commands.hpp"
-#include "analyzer/cli/comparing.hpp"
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/reading_options.hpp"
 

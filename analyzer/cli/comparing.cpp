@@ -4,93 +4,27 @@
 #include <filesystem>
 
 #include "analyzer/cli/loading.hpp"
-#include "analyzer/cli/output.hpp"
-#include "analyzer/cli/terminal.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/documents/documents.hpp"
 #include "analyzer/report/json/job_json.hpp"
-#include "analyzer/report/markdown/markdown.hpp"
-#include "analyzer/report/text/text_document.hpp"
 
 namespace whywait::cli {
 namespace {
-
-using model::InputError;
-
-std::string for_people(const std::string& format, std::FILE* stream,
-                       const std::function<void(report::Document&)>& write) {
-  if (format == "markdown") {
-    report::MarkdownDocument document;
-    write(document);
-    return document.take();
-  }
-  report::Page page(style_for(stream));
-  report::TextDocument document(page);
-  write(document);
-  return page.take();
-}
 
 job::Job load_from(ReadOptions options, const std::string& trace) {
   options.traces = {trace};
   return load_job(options);
 }
 
+}  // namespace
+
 void require_same_range(const job::Job& a, const job::Job& b) {
   const std::string &ours = a.members.front().result.range, &theirs = b.members.front().result.range;
   if (ours != theirs)
-    throw InputError(format("a saved result was made with --range \"{}\"; give the same", std::max(ours, theirs)));
+    throw model::InputError(
+        format("a saved result was made with --range \"{}\"; give the same", std::max(ours, theirs)));
 }
-
-template <typename Set>
-void set_each(const std::vector<std::string>& settings, std::string_view flag, job::Budgets& budgets, Set set) {
-  for (const std::string_view setting : settings) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string_view::npos) throw InputError(format("{} takes NAME=VALUE, not \"{}\"", flag, setting));
-    set(budgets, setting.substr(0, equals), setting.substr(equals + 1));
-  }
-}
-
-void apply_flags(const CheckOptions& options, job::Budgets& budgets) {
-  set_each(options.min_overlap, "--min-overlap", budgets, job::set_min_overlap);
-  set_each(options.max_stall, "--max-stall", budgets, job::set_max_stall);
-  if (!options.max_slowdown.empty()) budgets.max_slowdown = job::parse_share(options.max_slowdown, "--max-slowdown");
-}
-
-job::Job load_whole_run(ReadOptions read) {
-  read.only_run = true;
-  job::Job job = load_job(read);
-  job::require_whole_run(job);
-  return job;
-}
-
-Checked write_budgets(const CheckOptions& options, const std::string& path, std::FILE* stream) {
-  std::error_code ignored;
-  if (std::filesystem::exists(path, ignored) && !options.force)
-    throw InputError(format("{} exists, and may hold your own edits; --force replaces it", path));
-  check_output_path(path, options.read.traces);
-  job::Budgets budgets;
-  apply_flags(options, budgets);  // A misspelling is refused before the work.
-  budgets = job::propose_budgets(load_whole_run(options.read));
-  budgets.sources = options.read.sources;
-  apply_flags(options, budgets);
-  if (budgets.baseline->gpu.empty()) budgets.baseline.reset();
-  write_output(path, report::budgets_json(budgets));
-
-  std::uint64_t lines = 0;
-  for (const job::AcceptedSite& site : *budgets.blocking_sites) lines += site.lines;
-  return {for_people("text", stream, [&](report::Document& document) {
-    document.paragraph(
-        format("Wrote {}: {} accepted, {}, and {}. Edit and commit it; `whywait check TRACE` reads it.", path,
-               count_text(lines, "blocking site"),
-               count_text(budgets.min_overlap.size() + budgets.max_stall.size(), "limit") + " on overlap and stalls",
-               budgets.baseline ? "a timing baseline for " + budgets.baseline->gpu
-                                : "no timing baseline, as the trace does not name its GPU"),
-        report::Ink::Plain);
-  })};
-}
-
-}  // namespace
 
 std::string make_diff(const DiffOptions& options, std::FILE* stream) {
   const auto noise = options.noise.empty() ? std::nullopt : std::optional(job::parse_share(options.noise, "--noise"));
@@ -113,50 +47,6 @@ std::string make_diff(const DiffOptions& options, std::FILE* stream) {
   if (options.format == "json") return report::diff_json(before, after, diff);
   return for_people(options.format, stream,
                     [&](report::Document& document) { write_diff(document, before, after, diff); });
-}
-
-Checked make_check(const CheckOptions& options, std::FILE* stream) {
-  const std::string path = options.budget_file.empty() ? CheckOptions::kBudgetFile : options.budget_file;
-  if (options.init) return write_budgets(options, path, stream);
-  std::error_code ignored;
-  const bool has_file =
-      !options.budget_file.empty() || std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
-  job::Budgets budgets = has_file ? report::read_budgets(path) : job::Budgets{};
-  apply_flags(options, budgets);
-
-  ReadOptions read = options.read;
-  if (has_file && !read.range.empty() && read.range != budgets.range && (budgets.baseline || budgets.blocking_sites))
-    throw InputError(
-        format("{} was not made with --range \"{}\"; leave that out, or make it again with --init", path, read.range));
-  if (read.range.empty()) read.range = budgets.range;
-  read.sources.insert(read.sources.end(), budgets.sources.begin(), budgets.sources.end());
-  if (budgets.empty() && options.baseline.empty()) {
-    throw InputError(has_file
-                         ? format("{} holds no budget", path)
-                         : format("there is no budget to check: write {} with `whywait check --init TRACE`, or give "
-                                  "--min-overlap, --max-stall or --baseline",
-                                  path));
-  }
-  const job::Job job = load_whole_run(read);
-  if (has_file && job.members.front().result.range != read.range && (budgets.baseline || budgets.blocking_sites))
-    throw InputError(format("the saved result was made with another --range than {}", path));
-  if (!options.baseline.empty()) {
-    read.traces = {options.baseline};
-    read.run.clear();
-    const job::Job baseline = load_whole_run(read);
-    require_same_range(baseline, job);
-    const job::Budgets kept = job::propose_budgets(baseline);
-    budgets.processes = kept.processes;
-    budgets.baseline = kept.baseline;
-    budgets.blocking_sites = kept.blocking_sites;
-  }
-
-  const std::vector<job::Ruling> rulings = job::check(job, budgets);
-  const bool passed =
-      std::all_of(rulings.begin(), rulings.end(), [](const job::Ruling& ruling) { return ruling.kept; });
-  if (options.format == "json") return {report::check_json(rulings), passed};
-  return {for_people(options.format, stream, [&](report::Document& document) { write_check(document, rulings); }),
-          passed};
 }
 
 }  // namespace whywait::cli

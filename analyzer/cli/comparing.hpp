@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/cli/reporting.hpp"
+#include "analyzer/job/job.hpp"
 
 namespace whywait::cli {
 
@@ -14,24 +15,7 @@ struct DiffOptions {
 /// Throws InputError.
 std::string make_diff(const DiffOptions& options, std::FILE* stream);
 
-struct CheckOptions {
-  static constexpr const char* kBudgetFile = "whywait-budgets.json";
-
-  ReadOptions read;
-  std::string budget_file;                          // Empty for kBudgetFile, which need not exist.
-  std::vector<std::string> min_overlap, max_stall;  // "NAME=VALUE"
-  std::string baseline;
-  std::string max_slowdown;
-  std::string format = "text";
-  bool init = false, force = false;
-};
-
-struct Checked {
-  std::string text;
-  bool passed = true;
-};
-
-/// Judges the budgets or, with `init`, writes them. Throws InputError where there is nothing sound to judge.
-Checked make_check(const CheckOptions& options, std::FILE* stream);
+/// Throws InputError unless both were analysed over the same range.
+void require_same_range(const job::Job& a, const job::Job& b);
 
 }  // namespace whywait::cli

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/terminal.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::cli {
@@ -50,7 +51,7 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     std::fputs("whywait: out of memory\n", stderr);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "whywait: %s\n", whywait::printable(error.what()).c_str());
+    whywait::cli::tell(error.what());
   }
   return whywait::cli::kBadInput;
 }

@@ -13,9 +13,10 @@ void add_probe_command(CLI::App& app, int& /*exit_code*/) {
   };
   const auto options = std::make_shared<Options>();
   CLI::App* command = app.add_subcommand("probe", "Measure what this GPU can overlap, and by what rules");
-  command->add_option("--format", options->format, "How to print the result (default: text)")
-      ->check(CLI::IsMember({"text", "json"}));
-  command->add_option("--device", options->device, "The GPU's CUDA ordinal (default: 0)");
+  command->add_option("--format", options->format, "text, json")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"text", "json"}).description(""));
+  command->add_option("--device", options->device, "The GPU's CUDA ordinal (default: 0)")->type_name("N");
   command->footer(
       "It takes a few seconds and needs the GPU to itself. The result is saved, and later traces carry it.\n\n"
       "Examples:\n"

@@ -9,8 +9,8 @@ namespace whywait::cli {
 
 inline void add_reading_options(CLI::App& command, ReadOptions& read) {
   command.add_option("--range", read.range, "Only this NVTX range or annotation")->type_name("NAME");
-  command.add_option("--source", read.sources, "A package that counts as your own code")
-      ->type_name("NAME")
+  command.add_option("--source", read.sources, "A package or directory that is your own code")
+      ->type_name("PACKAGE")
       ->allow_extra_args(false);
   command.add_option("-j,--workers", read.workers, "Traces analysed at once; by default one per core")->type_name("N");
 }

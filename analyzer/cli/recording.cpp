@@ -11,6 +11,8 @@
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/launcher.hpp"
 #include "analyzer/cli/probe.hpp"
+#include "analyzer/cli/surroundings.hpp"
+#include "analyzer/cli/terminal.hpp"
 #include "analyzer/import/discover.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
@@ -24,15 +26,8 @@ namespace {
 
 using Paths = std::set<std::string>;
 
-void tell(const std::string& sentence) { std::fprintf(stderr, "whywait: %s\n", printable(sentence).c_str()); }
-
-std::string inherited(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::filesystem::path find_recorder() {
-  auto path = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "libwhywait.so";
+  auto path = recorder_library();
   if (std::filesystem::exists(path)) return path;
   throw model::InputError(
       format("{} is missing. It is built where CMake finds a CUDA toolkit with CUPTI.", path.string()));
@@ -119,7 +114,7 @@ int record_and_report(Recording recording) {
   recording.variables["WHYWAIT_OUTPUT"] = std::filesystem::absolute(options.output);
   add_injection(recording.variables, recorder);
   // Other tasks would disturb the measurement, and it them.
-  if (!is_task) measure_tracer_cost_once(recorder);
+  if (!is_task) measure_tracer_cost_once();
 
   const Paths before = traces_in(options.output);
   const int status = run_to_end(recording.command, recording.variables, [&](int pid) {

@@ -90,6 +90,19 @@ std::vector<std::string> report_formats() {
   return names;
 }
 
+std::string for_people(const std::string& format, std::FILE* stream,
+                       const std::function<void(report::Document&)>& write) {
+  if (format == "markdown") {
+    report::MarkdownDocument document;
+    write(document);
+    return document.take();
+  }
+  report::Page page(style_for(stream));
+  report::TextDocument document(page);
+  write(document);
+  return page.take();
+}
+
 std::string make_report(const ReadOptions& options, const std::string& format, std::FILE* stream) {
   for (const Format& each : kFormats) {
     if (each.name == format) return each.make(options, stream);

@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "analyzer/report/document.hpp"
 
 namespace whywait::cli {
 
@@ -35,5 +38,9 @@ std::string make_report(const ReadOptions& options, const std::string& format, s
 
 /// The chain behind the worst wait of `what`, as text. Throws InputError.
 std::string make_explanation(const ReadOptions& options, const std::string& what, std::FILE* stream);
+
+/// What `write` puts in a document, as Markdown or else as text.
+std::string for_people(const std::string& format, std::FILE* stream,
+                       const std::function<void(report::Document&)>& write);
 
 }  // namespace whywait::cli

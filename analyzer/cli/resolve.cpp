@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/terminal.hpp"
 #include "analyzer/import/discover.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
@@ -17,8 +18,7 @@ std::vector<std::string> traces_to_resolve(const std::vector<std::string>& argum
   for (const std::string& argument : arguments) {
     const std::size_t before = paths.size();
     const import::Found found = import::find_traces(argument);
-    for (const std::string& sentence : found.skipped)
-      std::fprintf(stderr, "whywait: %s\n", printable(sentence).c_str());
+    for (const std::string& sentence : found.skipped) tell(sentence);
     for (const import::Run& run : found.runs) {
       for (const import::TraceFile& file : run.files) {
         if (file.source == model::Source::Native) paths.push_back(file.path);
@@ -36,7 +36,7 @@ int resolve_traces(const std::vector<std::string>& arguments) {
   int exit_code = kDone;
   std::set<std::string> said;  // The ranks of a job share their binaries.
   const auto say = [&](const std::string& sentence) {
-    if (said.insert(sentence).second) std::fprintf(stderr, "whywait: %s\n", printable(sentence).c_str());
+    if (said.insert(sentence).second) tell(sentence);
   };
   for (const std::string& path : traces_to_resolve(arguments)) {
     try {

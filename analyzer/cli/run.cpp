@@ -32,7 +32,7 @@ void add_switch_command(CLI::App& app, int& exit_code, Switch direction, const c
   command->footer(
       "It reaches PID and all its descendants that have started CUDA.\n\n"
       "Example:\n"
-      "  whywait run --paused -- ./server &\n"
+      "  whywait run --paused -- ./server &     then, once the server is up:\n"
       "  whywait start $! && sleep 5 && whywait stop $! && whywait report whywait-traces");
   command->callback([pid, direction, &exit_code] { exit_code = switch_recording(*pid, direction); });
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "analyzer/cli/output.hpp"
+#include "analyzer/cli/surroundings.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 #include "trace/processes.hpp"
@@ -12,10 +13,7 @@ namespace whywait::cli {
 namespace {
 
 Shard shard_of_this_task() {
-  const trace::Task task = trace::find_task([](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value == nullptr ? "" : value);
-  });
+  const trace::Task task = trace::find_task(inherited);
   if (!task.rank || !task.world_size || *task.rank >= *task.world_size)
     throw model::InputError("--shard auto needs a launcher such as mpirun or srun; without one, give --shard I/N");
   return {*task.rank, *task.world_size};

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/terminal.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 #include "trace/control.hpp"
@@ -85,7 +86,7 @@ int switch_recording(int pid, Switch direction) {
       std::printf("%d: %s %s\n", member, direction == Switch::Start ? "recording into" : "paused; its trace is",
                   detail.c_str());
     } else {
-      std::fprintf(stderr, "whywait: process %d: %s\n", member, detail.c_str());
+      tell(format("process {}: {}", member, detail));
       exit_code = kBadInput;
     }
   }

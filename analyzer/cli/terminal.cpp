@@ -3,19 +3,16 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <cstring>
+
+#include "analyzer/cli/surroundings.hpp"
+#include "analyzer/model/text.hpp"
 
 namespace whywait::cli {
 namespace {
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 bool is_terminal(std::FILE* stream) {
-  return stream != nullptr && isatty(fileno(stream)) != 0 && variable("TERM") != "dumb";
+  return stream != nullptr && isatty(fileno(stream)) != 0 && inherited("TERM") != "dumb";
 }
 
 }  // namespace
@@ -23,11 +20,13 @@ bool is_terminal(std::FILE* stream) {
 report::Style style_for(std::FILE* stream) {
   std::string locale;
   for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
-    if (locale.empty()) locale = variable(name);
+    if (locale.empty()) locale = inherited(name);
   }
-  return {.colour = is_terminal(stream) && variable("NO_COLOR").empty(),
+  return {.colour = is_terminal(stream) && inherited("NO_COLOR").empty(),
           .unicode = strcasestr(locale.c_str(), "utf-8") != nullptr || strcasestr(locale.c_str(), "utf8") != nullptr};
 }
+
+void tell(std::string_view sentence) { std::fprintf(stderr, "whywait: %s\n", printable(sentence).c_str()); }
 
 ProgressLine::~ProgressLine() {
   if (shown_) std::fprintf(stderr, "\r%s\r", std::string(report::Page::kWidth - 1, ' ').c_str());

@@ -11,6 +11,9 @@ namespace whywait::cli {
 /// Colour only on a terminal and without NO_COLOR; block characters only in a UTF-8 locale. Null is a file.
 report::Style style_for(std::FILE* stream);
 
+/// Writes "whywait: SENTENCE" on stderr, with anything unprintable spelt out.
+void tell(std::string_view sentence);
+
 /// A line on stderr that shows once the work has taken a second, if that is a terminal, and is erased at the end.
 class ProgressLine {
  public:
