@@ -18,4 +18,10 @@
 extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, void* stream = nullptr);
 extern "C" unsigned cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, void* stream = nullptr);
 
+// nvcc's built-in functions, as far as the sources use them.
 __device__ long long clock64();
+__device__ int __syncthreads_count(int predicate);
+__host__ __device__ int min(int a, int b);
+__host__ __device__ int max(int a, int b);
+__device__ unsigned atomicAdd(unsigned* address, unsigned value);
+__device__ unsigned atomicMax(unsigned* address, unsigned value);

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kSitesListed = 6;
 
 std::string who_has_it(const job::Job& job, const job::FoldedFinding& folded) {
-  const std::string who = members_text(job, folded.members);
+  std::string who = members_text(job, folded.members);
   if (folded.members.size() == 1) return who;
   const std::string least = percent_text(folded.least_gain), most = percent_text(folded.most_gain);
   return format("{}, gaining {}; the figures are those of {}", who, least == most ? most : least + " to " + most,
