@@ -4,6 +4,13 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <cmath>
+#include <ctime>
+#include <filesystem>
+#include <map>
+
+#include "trace/processes.hpp"
+
 namespace whywait::trace {
 namespace {
 
@@ -25,6 +32,49 @@ int open_unlocked(const std::string& uri, int flags, sqlite3** database) {
   // In this mode SQLite indexes the log in its own memory, and needs no shared-memory file.
   return result != SQLITE_OK ? result
                              : sqlite3_exec(*database, "PRAGMA locking_mode = EXCLUSIVE", nullptr, nullptr, nullptr);
+}
+
+bool is_locked(const std::string& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  flock lock{.l_type = F_RDLCK, .l_whence = SEEK_SET};
+  const bool locked = fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  close(file);
+  return locked;
+}
+
+bool has_open(const std::string& pid, const std::string& path) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator file("/proc/" + pid + "/fd", error), end; file != end;
+       file.increment(error)) {
+    if (std::filesystem::equivalent(file->path(), path, error)) return true;
+  }
+  return false;
+}
+
+/// The rows of the table `process`; none if they cannot be read.
+std::map<std::string, std::string> process_facts(const std::string& path) {
+  std::map<std::string, std::string> facts;
+  const auto take = [](void* into, int, char** row, char**) {
+    if (row[0] != nullptr && row[1] != nullptr) static_cast<decltype(facts)*>(into)->emplace(row[0], row[1]);
+    return 0;
+  };
+  sqlite3* database = nullptr;
+  if (open_for_reading(path, &database) == SQLITE_OK) {
+    sqlite3_exec(database, "SELECT key, value FROM process LIMIT 1000", take, &facts, nullptr);
+  }
+  sqlite3_close(database);
+  return facts;
+}
+
+/// For file systems whose locks are missing, or hold on one host only.
+bool has_live_recorder(const std::string& path) {
+  constexpr double kLongestQuietSeconds = 10;  // A recorder commits twice a second unless it is paused.
+  auto facts = process_facts(path);
+  if (facts["state"] != "recording") return false;
+  if (facts["host"] == host_name()) return has_open(facts["pid"], path);
+  const double last_write = (std::atof(facts["origin_ns"].c_str()) + std::atof(facts["last_write_ns"].c_str())) / 1e9;
+  return std::abs(static_cast<double>(std::time(nullptr)) - last_write) < kLongestQuietSeconds;
 }
 
 }  // namespace
@@ -56,13 +106,6 @@ Glance glance_at(const std::string& path) {
   return glance;
 }
 
-bool is_being_recorded(const std::string& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  flock lock{.l_type = F_RDLCK, .l_whence = SEEK_SET};
-  const bool locked = fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-  close(file);
-  return locked;
-}
+bool is_being_recorded(const std::string& path) { return is_locked(path) || has_live_recorder(path); }
 
 }  // namespace whywait::trace

@@ -20,7 +20,7 @@ struct Glance {
 };
 Glance glance_at(const std::string& path);
 
-/// Whether another process is recording into this file. Always false on a file system without locks.
+/// Whether another process is recording into this file. Without locks, a paused one on another host goes unseen.
 bool is_being_recorded(const std::string& path);
 
 }  // namespace whywait::trace

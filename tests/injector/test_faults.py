@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 
 from harness import *
 
@@ -109,6 +110,27 @@ class Faults(RecorderTest):
 
     def test_file_system_without_locks(self):
         self.assertEqual(self.record("disk lockless init launch 9000").count("kernels"), 9000)
+
+    @needs_whywait
+    def test_live_trace_is_not_edited_even_without_locks(self):
+        process = self.start("disk lockless init launch 10 failed-exec read launch 10")
+        process.stdout.readline()
+        self.assertIn("still being recorded", self.whywait("resolve", self.output, status=2).err)
+        live = self.trace()
+        self.finish(process)
+        self.assertEqual(self.whole_trace().count("kernels"), 20)
+
+        snapshot = sqlite3.connect(":memory:")
+        self.addCleanup(snapshot.close)
+        live.database.backup(snapshot)
+        snapshot.execute("UPDATE process SET value = 'elsewhere' WHERE key = 'host'")
+        for age, status in ((0, 2), (60, 0)):
+            snapshot.execute("UPDATE process SET value = ? WHERE key = 'origin_ns'", [time.time_ns() - age * 10**9])
+            snapshot.execute("UPDATE process SET value = 0 WHERE key = 'last_write_ns'")
+            snapshot.commit()
+            with closing(sqlite3.connect(self.directory / "remote.sqlite")) as remote:
+                snapshot.backup(remote)
+            self.whywait("resolve", "remote.sqlite", status=status)
 
     @unsanitized
     def test_stalled_writer_costs_records_but_neither_time_nor_unbounded_memory(self):
