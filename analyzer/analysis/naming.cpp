@@ -109,7 +109,9 @@ Place place_of(const model::Process& process, Index call, Index op) {
     place.line = site->user.line;
     place.function = process.strings[site->user.function];
     place.module = module_name(process, site->user);
-    place.library = process.strings[site->library.function];
+    // Cython's generated names say nothing that the API's name does not.
+    const std::string& library = process.strings[site->library.function];
+    if (!library.starts_with("__pyx_")) place.library = library;
   }
   if (!place.label.empty()) return place;
   const Index thread = process.calls.thread[call];

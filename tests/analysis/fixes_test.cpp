@@ -1,9 +1,7 @@
 // Each simulated program is run slow and fixed. The prediction from the first must match the second's time.
 #include <gmock/gmock.h>
 
-#include <functional>
-
-#include "tests/analysis/simulated_gpu.hpp"
+#include "tests/analysis/programs.hpp"
 
 namespace whywait::testing {
 namespace {
@@ -13,10 +11,6 @@ using analysis::Result;
 using model::StreamKind;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-
-using Program = std::function<SimulatedGpu(bool fixed)>;
-
-Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gpu.finish(), {"step"}); }
 
 Result expect_fix(const Program& program, const std::string& kind, Cause cause, unsigned line, bool conditional) {
   Result slow = on_steps(program(false));
@@ -36,30 +30,6 @@ Result expect_fix(const Program& program, const std::string& kind, Cause cause, 
   EXPECT_EQ(slow.best_ns, conditional ? slow.untraced_ns : first.predicted_ns);
   EXPECT_EQ(analysis::analyze(program(false).finish(), {}).findings.at(0).kind, kind);
   return slow;
-}
-
-/// Four chunks a step, each on a stream of its own.
-Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool fixed)>& chunk,
-               StreamKind kind = StreamKind::NonBlocking) {
-  return [=](bool fixed) {
-    SimulatedGpu gpu;
-    const std::array streams{gpu.stream(kind), gpu.stream(kind), gpu.stream(kind), gpu.stream(kind)};
-    gpu.steps(5, [&](int) {
-      for (const Index stream : streams) chunk(gpu, stream, fixed);
-    });
-    return gpu;
-  };
-}
-
-/// The body gets two streams.
-Program two_streams(const std::function<void(SimulatedGpu&, Index first, Index second, bool fixed)>& step,
-                    Index connections = 32) {
-  return [=](bool fixed) {
-    SimulatedGpu gpu(2, connections);
-    const Index first = gpu.stream(), second = gpu.stream();
-    gpu.steps(5, [&](int) { step(gpu, first, second, fixed); });
-    return gpu;
-  };
 }
 
 TEST(Fixes, PinsPageableBuffers) {
@@ -243,95 +213,6 @@ TEST(Fixes, FindsCausesThatGainOnlyTogether) {
               ::testing::UnorderedElementsAre(Cause::DefaultStream, Cause::Allocation));
   EXPECT_EQ(slow.findings[0].number, slow.findings[1].number);
   EXPECT_NEAR(slow.best_ns, fixed.window_ns, 0.02 * fixed.window_ns);
-}
-
-Result safe_step(const std::function<void(SimulatedGpu&, Index, Index)>& step) {
-  return on_steps(
-      two_streams([&](SimulatedGpu& gpu, Index first, Index second, bool) { step(gpu, first, second); })(false));
-}
-
-TEST(Rules, UploadKernelAndDownloadKeepTheirOrder) {
-  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index stream, Index) {
-                gpu.upload(1, stream, 20 * kMiB);
-                gpu.kernel(2, stream, "first", kMs);
-                gpu.kernel(3, stream, "second", kMs);
-                gpu.download(4, stream, 20 * kMiB);
-              }).findings,
-              IsEmpty());
-}
-
-TEST(Rules, ASyncThatCarriesAnUploadToAKernelBecomesAnEvent) {
-  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index loader, Index compute) {
-                gpu.upload(1, loader, 20 * kMiB);
-                gpu.sync(2, loader);
-                gpu.kernel(3, compute, "work", kMs);
-              }).findings,
-              IsEmpty());
-}
-
-TEST(Rules, TheSyncThatClosesAnIterationStays) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
-    gpu.host(kMs);
-    gpu.kernel(1, stream, "work", kMs);
-    gpu.sync(2, stream);
-  });
-  EXPECT_THAT(result.findings, IsEmpty());
-}
-
-TEST(Rules, TheSyncBeforeAnMpiCallStays) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
-    gpu.kernel(1, stream, "pack", kMs);
-    gpu.sync(2, stream);
-    gpu.call(3, "MPI_Sendrecv", model::ApiKind::Mpi, kMs);
-    gpu.kernel(4, stream, "unpack", 10 * kUs);
-  });
-  EXPECT_THAT(result.findings, IsEmpty());
-  EXPECT_THAT(result.devices[0].worst_stalls.at(0).waited_for, HasSubstr("MPI_Sendrecv"));
-}
-
-TEST(Rules, TheWaitForACollectivesResultStays) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index compute, Index network) {
-    gpu.kernel(1, compute, "backward", kMs);
-    gpu.wait(2, network, gpu.record(2, compute));
-    gpu.kernel(3, network, "ncclAllReduce", 2 * kMs);
-    gpu.wait(4, compute, gpu.record(4, network));
-    gpu.kernel(5, compute, "update", 500 * kUs);
-  });
-  EXPECT_THAT(result.findings, IsEmpty());
-  EXPECT_EQ(result.verdict.bound, analysis::Bound::Collectives);
-}
-
-TEST(Rules, ACallInsideMpiIsNotTheUsersToEdit) {
-  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool) {
-    gpu.upload(1, stream, 8 * kMiB, false);
-    gpu.draft().calls.flags.back() |= model::kInsideMpi;
-    gpu.kernel(2, stream, "work", kMs);
-  };
-  EXPECT_THAT(on_steps(chunks(chunk)(false)).findings, IsEmpty());
-}
-
-TEST(Rules, ASyncOverABusyGpuIsDismissed) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
-    for (int batch = 0; batch < 4; ++batch) {
-      gpu.kernel(1, stream, "work", 2 * kMs, 20);
-      gpu.sync(2, stream);
-    }
-  });
-  EXPECT_THAT(result.findings, IsEmpty());
-  EXPECT_EQ(result.dismissed.at(0).cause, Cause::HostSync);
-  EXPECT_EQ(result.verdict.bound, analysis::Bound::Sms);
-}
-
-TEST(Rules, ASyncOnAHostCallbackIsNotDropped) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
-    for (int batch = 0; batch < 4; ++batch) {
-      gpu.kernel(1, stream, "work", kMs, 20);
-      gpu.call(2, "cudaLaunchHostFunc", model::ApiKind::HiddenStreamWork, 3 * kUs, stream);
-      gpu.call(3, "cudaStreamSynchronize", model::ApiKind::StreamSync, 2 * kMs, stream);
-    }
-  });
-  EXPECT_THAT(result.findings, IsEmpty());
-  EXPECT_THAT(result.limits, Contains(HasSubstr("cudaLaunchHostFunc")));
 }
 
 }  // namespace

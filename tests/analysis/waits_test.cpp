@@ -168,6 +168,13 @@ TEST(Unfinished, IsNamed) {
   EXPECT_THAT(analysis::analyze(gpu.finish(), {}).warnings, Contains("spin (app.cu:7) never ended."));
 }
 
+TEST(Unfinished, ForSecondsIsTheVerdict) {
+  SimulatedGpu gpu;
+  const Index hung = gpu.kernel(7, gpu.stream(), "spin", 5000 * kMs);
+  gpu.draft().ops.flags[hung] |= model::kUnfinished;
+  EXPECT_THAT(analysis::analyze(gpu.finish(), {}).verdict.summary.text, HasSubstr("Stuck: spin (app.cu:7)"));
+}
+
 TEST(Explain, FollowsASyncToWhatItWaitedFor) {
   SimulatedGpu gpu;
   const Index first = gpu.stream(), second = gpu.stream();

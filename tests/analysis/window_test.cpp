@@ -48,6 +48,15 @@ TEST(Iterations, IdlePeriodsDoNotBuryTheLoop) {
               HasSubstr("between cudaStreamSynchronize (app.cu:4) and 4.00 MiB upload (app.cu:1)"));
 }
 
+TEST(Iterations, APauseThatFollowsEachIsPartOfIt) {
+  SimulatedGpu gpu;
+  for (int step = 0; step < 20; ++step) {
+    serve(gpu, SimulatedGpu::kDefaultStream);
+    gpu.host(1500 * kUs);
+  }
+  EXPECT_GT(analysis::analyze(gpu.finish(), {}).iterations.value().median_ns, 2 * kMs);
+}
+
 TEST(Iterations, AStallInTwoPercentOfThemIsExplained) {
   SimulatedGpu gpu;
   const Index stream = gpu.stream();

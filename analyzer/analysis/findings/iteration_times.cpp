@@ -23,7 +23,13 @@ struct Excess {
   Instance worst;
 };
 
-std::vector<Statement> explain_slow(const Graph& graph, const std::vector<Interval>& slow,
+Index busiest_in(const Graph& graph, const IntervalSet& spans) {
+  std::vector<Coverage> busy(graph.process.devices.size(), Coverage(spans));
+  for (Index op = 0; op < graph.ops.size() && busy.size() > 1; ++op) busy[graph.process.device_of(op)].append({graph.ops.start[op], graph.ops.end[op]});
+  return static_cast<Index>(std::max_element(busy.begin(), busy.end(), [](const Coverage& a, const Coverage& b) { return a.length() < b.length(); }) - busy.begin());
+}
+
+std::vector<Statement> explain_slow(const Graph& graph, Index device, const std::vector<Interval>& slow,
                                     const std::vector<Interval>& usual) {
   std::map<std::pair<Cause, std::uint64_t>, Excess> rows;
   double excess = 0, stalled = 0;
@@ -32,17 +38,15 @@ std::vector<Statement> explain_slow(const Graph& graph, const std::vector<Interv
     const double weight = (is_slow ? 1.0 : -1.0) / static_cast<double>(spans.size());
     const IntervalSet set(spans);
     excess += weight * static_cast<double>(set.length());
-    for (Index device = 0; device < graph.process.devices.size(); ++device) {
-      charge_stalls(graph, device, set, [&](Cause cause, const Instance& instance) {
+    charge_stalls(graph, device, set, [&](Cause cause, const Instance& instance) {
         const double time =
-            weight * static_cast<double>(instance.when.length()) / static_cast<double>(graph.process.devices.size());
+            weight * static_cast<double>(instance.when.length()) ;
         Excess& row = rows[{cause, instance.call == kNone ? 0 : site_key(graph.process, instance.call)}];
         row.per_iteration += time;
         stalled += time;
         row.cause = cause;
         if (is_slow && instance.when.length() > row.worst.when.length()) row.worst = instance;
       });
-    }
   }
   std::vector<Excess> reasons;
   for (const auto& [key, row] : rows) {
@@ -89,7 +93,7 @@ std::optional<Iterations> time_iterations(const Graph& graph, const Window& wind
     }
   }
   iterations.slow_count = slow.size();
-  if (!slow.empty()) iterations.slow = explain_slow(graph, slow, usual);
+  if (!slow.empty()) iterations.slow = explain_slow(graph, busiest_in(graph, IntervalSet(slow)), slow, usual);
   return iterations;
 }
 

@@ -12,15 +12,16 @@ namespace {
 constexpr double kMuchAnchored = 0.1;
 constexpr double kContended = 0.1;  // The share of issuing calls that overlap another thread's.
 
-void name_unfinished(const Graph& graph, Result& result) {
+bool name_unfinished(const Graph& graph, Result& result) {
   const auto unfinished = [](std::uint8_t flags) { return (flags & model::kUnfinished) != 0; };
   const auto& flags = graph.ops.flags;
   const auto first = std::find_if(flags.begin(), flags.end(), unfinished);
-  if (first == flags.end()) return;
+  if (first == flags.end()) return false;
   const auto later = static_cast<std::uint64_t>(std::count_if(first + 1, flags.end(), unfinished));
   result.warnings.push_back(format("{} never ended{}.",
                                    describe_op(graph.process, static_cast<Index>(first - flags.begin())),
                                    later == 0 ? "" : format(", nor did {}", count_text(later, "later operation"))));
+return true;
 }
 
 void name_missing_facts(const Graph& graph, std::vector<std::string>& limits) {
@@ -122,7 +123,7 @@ bool threads_contend(const Graph& graph, const Replay& replay) {
 }  // namespace
 
 void state_limits(const Graph& graph, const Window& window, const Replay& replay, Result& result) {
-  name_unfinished(graph, result);
+  const bool unfinished = name_unfinished(graph, result);
   name_missing_facts(graph, result.limits);
   name_unmodelled_work(graph, window, result.limits);
   const model::Source source = graph.process.identity.source;
@@ -139,7 +140,7 @@ void state_limits(const Graph& graph, const Window& window, const Replay& replay
         "The PyTorch profiler's cost per operator is not known and is left in, so host work, launch overhead and what "
         "a graph gains are overstated.");
   }
-  if (result.replay.anchored > kMuchAnchored) {
+  if (result.replay.anchored > kMuchAnchored && !unfinished) {
     result.limits.push_back(format(
         "For {} of the time ready work waits for something that is not in the trace, most often another process on the "
         "same GPU or operations that were not recorded. No fix shrinks those waits, so gains are understated.",

@@ -15,6 +15,7 @@ using model::OpKind;
 
 constexpr double kDominant = 0.15;  // Of the time, for host work or exposed collectives to be named beside the bound.
 constexpr Time kNotableCall = 1'000'000;
+constexpr Time kHung = 1'000'000'000;
 
 /// Shares of the main part of the window, on one device.
 struct Usage {
@@ -216,6 +217,13 @@ class Judge {
 }  // namespace
 
 Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& replay, const Result& result) {
+  const auto& flags = graph.ops.flags;
+  const auto hung = static_cast<Index>(std::find_if(flags.begin(), flags.end(), [](std::uint8_t flag) { return (flag & model::kUnfinished) != 0; }) - flags.begin());
+  // One that was merely cut off by the end of the trace leaves no long silence behind it.
+  const Index call = hung < flags.size() ? graph.ops.call[hung] : kNone;
+  if (call != kNone && graph.ops.end[hung] - graph.calls.start[call] >= kHung) {
+    return {Bound::Waits, {format("Stuck: {} had not ended {} after it was issued.", describe_op(graph.process, hung), duration_text(graph.ops.end[hung] - graph.calls.start[call])), op_id(hung)}};
+  }
   const DeviceResult& busiest =
       *std::max_element(result.devices.begin(), result.devices.end(),
                         [](const DeviceResult& a, const DeviceResult& b) { return a.busy_ns < b.busy_ns; });
@@ -223,6 +231,9 @@ Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& re
   Verdict verdict = judge.judge();
   const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device);
   verdict.reasons.insert(verdict.reasons.begin(), streams.begin(), streams.end());
+  if (const Time after = window.all.within({window.main_part().hull().end, model::kMaxTime}); after > result.steady_ns) {
+    verdict.reasons.push_back({format("This is about the loop. What follows it took {}, and no fix is scored on that; `--range` can select it.", duration_text(after))});
+  }
   if (auto startup = judge.startup()) verdict.reasons.push_back(std::move(*startup));
   return verdict;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/fixes/needed_waits.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -21,6 +22,18 @@ bool allocates(const Graph& graph, Index call) {
   return graph.host.cause[call] == Cause::Allocation && editable(graph, call);
 }
 
+/// Per call, whether its thread has begun a download since it last waited for anything but a free.
+std::vector<bool> download_not_waited_for(const Graph& graph, const Scene& scene) {
+  std::vector<bool> open(scene.calls.size(), false);
+  for (Index row = 0; row < scene.calls.size(); ++row) {
+    const Index call = scene.calls[row].call, previous = scene.calls[row].previous, op = graph.order.op_of(call);
+    const bool waits = graph.host.blocks[call] != Blocks::Never && graph.host.cause[call] != Cause::Allocation;
+    open[row] =
+        !waits && ((op != kNone && graph.ops.kind[op] == model::OpKind::D2H) || (previous != kNone && open[previous]));
+  }
+  return open;
+}
+
 // Allocations and frees only make sense together, so each family is one part.
 enum Family : std::uint64_t { kPlain, kPooled };
 
@@ -29,6 +42,8 @@ void allocate_once(const Evidence& evidence, const Keys& repeated, Scene& scene,
   CallEdits edits(scene);
   std::vector<bool> trims(scene.calls.size(), false);  // A pool gives memory back inside the sync after a free.
   std::vector<bool> maps(scene.calls.size(), false);
+  const std::vector<Meanwhile> meanwhile = until_next_sync(graph, scene);
+  const std::vector<bool> downloading = download_not_waited_for(graph, scene);
   for (Index row = 0; row < scene.calls.size(); ++row) {
     const Index call = scene.calls[row].call, previous = scene.calls[row].previous;
     if (previous != kNone && !is_sync(graph.process.api_kind(scene.calls[previous].call))) trims[row] = trims[previous];
@@ -40,8 +55,14 @@ void allocate_once(const Evidence& evidence, const Keys& repeated, Scene& scene,
     maps[row] = pooled && scene.calls[row].cost > kSlowPoolCall;
     trims[row] = trims[row] || pooled;
     edits.cap_cost(row, pooled ? scene.lags.call : 0);
-    if (!evidence.window.closing[call]) edits.unblock(row);
-    if (evidence.window.closing[call]) trims[row] = true;
+    // Where the wait inside a free delivers results to the host, a sync has to take its place.
+    const bool delivers =
+        meanwhile[row] == Meanwhile::CallsMpi || (downloading[row] && meanwhile[row] == Meanwhile::Works);
+    if (evidence.window.closing[call] || delivers) {
+      trims[row] = true;
+    } else {
+      edits.unblock(row);
+    }
   }
   edits.finish();
   for (Tie& tie : scene.ties) {
@@ -68,7 +89,8 @@ Advice advise_allocating(const Graph& graph, std::span<const Part> parts) {
     diagnosis += format(" took {} to map or unmap memory", duration_text(worst.when.length()));
   }
   if (worst.waiter != kNone) diagnosis += format(", and {} was issued only then", describe_op(process, worst.waiter));
-  const std::string assumes = "The buffers fit in memory side by side, and nothing relies on the wait inside a free.";
+  const std::string assumes =
+      "The buffers fit in memory side by side, and a sync is added wherever the host relied on the wait inside a free.";
   if (from_pool(graph, worst.call)) {
     return {
         "Keep the pool's memory between iterations",

@@ -15,7 +15,8 @@ using model::ApiKind;
 
 constexpr std::size_t kFewestKernels = 8;
 constexpr double kShortKernel = 4;  // Times the host's time for each launch.
-constexpr std::size_t kFewestRuns = 3;
+constexpr double kFewestRuns = 1.9;  // Two, allowing for the weights of a sample.
+constexpr double kLongLoop = 1000;  // Launches: enough to cut into graphs that are each launched many times.
 constexpr double kTracerDoubt = 0.1;  // Launches are what tracing slows, and its cost is known only so well.
 constexpr double kBusyIssuing = 0.1;  // The share of the time below which a thread is not held up by its launches.
 
@@ -135,12 +136,12 @@ Advice advise_graph(const Graph& graph, const Instance& worst) {
 void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   PartList parts(graph);
-  std::size_t runs = 0;
-  double issuing = 0, whole = 0;
+  double runs = 0, launches = 0, issuing = 0, whole = 0;
   for (const Scene& scene : evidence.scenes) {
     whole += scene.weight * static_cast<double>(scene.span.length());
     for (const Run& run : launch_bound_runs(graph, scene)) {
-      ++runs;
+      runs += scene.weight;
+launches += scene.weight * static_cast<double>(run.ops);
       issuing += scene.weight * run.host;
       Instance instance{{graph.calls.start[scene.calls[run.calls.front()].call],
                          graph.calls.end[scene.calls[run.calls.back()].call]}};
@@ -155,7 +156,7 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
     }
   }
   // Building a graph costs more than its launches do, so it has to be launched again and again.
-  if ((runs < kFewestRuns && evidence.window.iterations.empty()) || issuing < kBusyIssuing * whole) return;
+  if ((runs < kFewestRuns && (evidence.window.iterations.empty() || launches < kLongLoop)) || issuing < kBusyIssuing * whole) return;
   Fix fix{Cause::LaunchOverhead,
           "capture_graph",
           false,

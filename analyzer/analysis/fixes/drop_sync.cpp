@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/fixes/needed_waits.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -18,39 +19,31 @@ constexpr Time kSlowestWakeUp = 150'000;
 class Syncs {
  public:
   Syncs(const Evidence& evidence, const Scene& scene)
-      : graph_(evidence.graph), window_(evidence.window), scene_(scene), next_(next_calls(scene)) {}
+      : graph_(evidence.graph),
+        window_(evidence.window),
+        scene_(scene),
+        next_(next_calls(scene)),
+        meanwhile_(until_next_sync(graph_, scene)) {}
 
   bool droppable(Index row) const {
     const Index call = scene_.calls[row].call, blocker = graph_.host.blocker[call];
     if (!asks_to_wait(call) || blocker == kNone || window_.closing[call] || !editable(graph_, call)) return false;
     if (waits_for_collective(call) || waits_for_hidden_work(call)) return false;
-    const Index after = next_action(row);
-    if (after == kNone) return true;
-    return graph_.process.api_kind(after) != ApiKind::Mpi && !round_trip(blocker, graph_.order.op_of(after));
+    return meanwhile_[row] != Meanwhile::CallsMpi && !round_trip(row, blocker);
   }
 
-  /// The thread's next call that issues work or calls MPI, in the process.
-  Index next_action(Index row) const {
+  /// The first operation of each kind that the thread issues soon after the call, in the scene.
+  std::vector<Index> followers(Index row) const {
+    std::vector<Index> found;
     for (int step = 0; step < kCallsLookedAhead && (row = next_[row]) != kNone; ++step) {
-      const Index call = scene_.calls[row].call;
-      if (graph_.process.api_kind(call) == ApiKind::Mpi) return call;
-      const Index op = graph_.order.op_of(call);
-      // The second half of a message may be fetched after the first has been waited for.
-      if (op != kNone && (graph_.ops.kind[op] != OpKind::D2H || next_[row] == kNone || !leads_to_mpi(row))) return call;
+      const Index op = scene_.find_op(graph_.order.op_of(scene_.calls[row].call));
+      const auto alike = [&](Index other) { return scene_.ops[other].kind == scene_.ops[op].kind; };
+      if (op != kNone && std::none_of(found.begin(), found.end(), alike)) found.push_back(op);
     }
-    return kNone;
+    return found;
   }
 
  private:
-  bool leads_to_mpi(Index row) const {
-    for (int step = 0; step < kCallsLookedAhead && (row = next_[row]) != kNone; ++step) {
-      const Index call = scene_.calls[row].call, op = graph_.order.op_of(call);
-      if (graph_.process.api_kind(call) == ApiKind::Mpi) return true;
-      if (op != kNone && graph_.ops.kind[op] != OpKind::D2H) return false;
-    }
-    return false;
-  }
-
   bool asks_to_wait(Index call) const {
     const Blocks blocks = graph_.host.blocks[call];
     if (blocks == Blocks::OnCovered || blocks == Blocks::OnContext) return graph_.host.cause[call] == Cause::HostSync;
@@ -70,30 +63,36 @@ class Syncs {
 
   bool waits_for_collective(Index call) const {
     const auto covered = graph_.dependencies.covered_by(call);
-    return graph_.ops.kind[graph_.host.blocker[call]] == OpKind::Collective ||
+    return ends_a_collective(graph_, graph_.host.blocker[call]) ||
            std::any_of(covered.begin(), covered.end(),
-                       [&](const Edge& edge) { return graph_.ops.kind[edge.from] == OpKind::Collective; });
+                       [&](const Edge& edge) { return ends_a_collective(graph_, edge.from); });
   }
 
   /// A download that comes back up at about its size went through the host's hands, as in a halo exchange.
-  bool round_trip(Index down, Index up) const {
+  bool round_trip(Index row, Index down) const {
     const auto& ops = graph_.ops;
-    return up != kNone && ops.kind[down] == OpKind::D2H && ops.kind[up] == OpKind::H2D &&
-           ops.stream[down] == ops.stream[up] && ops.bytes[up] / kLikeSize <= ops.bytes[down] &&
-           ops.bytes[down] / kLikeSize <= ops.bytes[up];
+    const std::vector<Index> after = followers(row);
+    const auto upload =
+        std::find_if(after.begin(), after.end(), [&](Index op) { return scene_.ops[op].kind == OpKind::H2D; });
+    if (upload == after.end() || ops.kind[down] != OpKind::D2H) return false;
+    const Index up = scene_.ops[*upload].op;
+    // In another stream of the device it is more likely the next chunk's input.
+    return (ops.stream[down] == ops.stream[up] || graph_.process.device_of(down) != graph_.process.device_of(up)) &&
+           ops.bytes[up] / kLikeSize <= ops.bytes[down] && ops.bytes[down] / kLikeSize <= ops.bytes[up];
   }
 
   const Graph& graph_;
   const Window& window_;
   const Scene& scene_;
   std::vector<Index> next_;
+  std::vector<Meanwhile> meanwhile_;
 };
 
 void drop(const Evidence& evidence, Scene& scene, const Keys& keys) {
   const Graph& graph = evidence.graph;
   const Syncs syncs(evidence, scene);
   CallEdits edits(scene);
-  std::vector<Index> follower(scene.calls.size(), kNone);
+  std::vector<std::vector<Index>> followers(scene.calls.size());
   for (Index row = 0; row < scene.calls.size(); ++row) {
     const Index call = scene.calls[row].call;
     if (graph.host.blocks[call] == Blocks::Never || !keys.contains(site_key(graph.process, call)) ||
@@ -101,19 +100,26 @@ void drop(const Evidence& evidence, Scene& scene, const Keys& keys) {
       continue;
     edits.unblock(row);
     edits.cap_cost(row, graph.order.ops_of(call).empty() ? 0 : scene.lags.call);
-    if (const Index after = syncs.next_action(row); after != kNone)
-      follower[row] = scene.find_op(graph.order.op_of(after));
+    followers[row] = syncs.followers(row);
   }
   // Where the sync carried data from one stream to another, an event takes its place.
   std::vector<Tie> events;
   for (const Tie& tie : scene.ties) {
-    if (!blocks_call(tie.kind) || follower[tie.to] == kNone || follower[tie.to] <= tie.from) continue;
-    const OpKind first = scene.ops[tie.from].kind, second = scene.ops[follower[tie.to]].kind;
-    if ((first == OpKind::H2D && is_kernel(second)) ||
-        (is_kernel(first) && (second == OpKind::D2H || second == OpKind::Collective))) {
-      if (scene.ops[tie.from].stream == scene.ops[follower[tie.to]].stream) continue;
-      events.push_back(
-          {tie.from, follower[tie.to], kNone, static_cast<float>(scene.lags.cross_stream), TieKind::Inferred});
+    if (!blocks_call(tie.kind)) continue;
+    const SceneOp& first = scene.ops[tie.from];
+    for (const Index follower : followers[tie.to]) {
+      const SceneOp& second = scene.ops[follower];
+      // What has its input from its own stream, since the sync, needs none from before it.
+      const Index before = graph.order.previous_in_stream[second.op];
+      const bool fed =
+          before != kNone && graph.ops.call[before] > scene.calls[tie.to].call &&
+          (is_kernel(second.kind) ? graph.ops.kind[before] == OpKind::H2D : is_kernel(graph.ops.kind[before]));
+      const bool carries = first.kind == OpKind::H2D ? is_kernel(second.kind)
+                                                     : is_kernel(first.kind) && (second.kind == OpKind::D2H ||
+                                                                                 second.kind == OpKind::Collective);
+      if (carries && !fed && follower > tie.from && first.stream != second.stream) {
+        events.push_back({tie.from, follower, kNone, static_cast<float>(scene.lags.cross_stream), TieKind::Inferred});
+      }
     }
   }
   edits.finish();

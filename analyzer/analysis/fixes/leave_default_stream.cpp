@@ -11,17 +11,30 @@ namespace {
 using model::OpKind;
 
 constexpr int kLongestRunOfCopies = 64;
+constexpr Time kNegligible = 20;
 
 /// How likely it is that an implicit wait carries data.
 enum class Carries : std::uint8_t { Nothing, Perhaps, Data };
 
-/// The kind of the nearest operation in its stream that is not like itself, in the direction of `neighbour`.
-std::optional<OpKind> nearest_other(const Graph& graph, Index op, const std::vector<Index>& neighbour) {
+/// The kind of the nearest operation in its stream that is not like itself, in the direction of `neighbour`. A kernel
+/// that is negligible beside `rival` does not count: it is no likelier to be what the copy is for.
+std::optional<OpKind> nearest_other(const Graph& graph, Index op, const std::vector<Index>& neighbour, Index rival) {
   const OpKind own = graph.ops.kind[op];
   for (int step = 0; step < kLongestRunOfCopies && (op = neighbour[op]) != kNone; ++step) {
+    if (is_kernel(graph.ops.kind[op]) && graph.ops.duration(op) < graph.ops.duration(rival) / kNegligible) continue;
     if (graph.ops.kind[op] != own) return graph.ops.kind[op];
   }
   return std::nullopt;
+}
+
+/// A kernel on the default stream that comes after kernels of several streams may well combine their results.
+bool joins_streams(const Graph& graph, Index op) {
+  const auto edges = graph.dependencies.before(op);
+  const auto implicit = [&](const Edge& edge) {
+    return edge.kind == EdgeKind::DefaultStream && is_kernel(graph.ops.kind[edge.from]);
+  };
+  return graph.process.streams[graph.ops.stream[op]].kind == model::StreamKind::LegacyDefault &&
+         std::count_if(edges.begin(), edges.end(), implicit) > 1;
 }
 
 /// A copy whose own stream has no kernel to go with it belongs to the kernel across the implicit wait.
@@ -29,16 +42,16 @@ Carries carries(const Graph& graph, Index from, Index to) {
   const OpKind first = graph.ops.kind[from], second = graph.ops.kind[to];
   if (first == OpKind::Collective || second == OpKind::Collective) return Carries::Data;
   if (is_kernel(first) && second == OpKind::D2H) {
-    const auto before = nearest_other(graph, to, graph.order.previous_in_stream);
+    const auto before = nearest_other(graph, to, graph.order.previous_in_stream, from);
     if (before && is_kernel(*before)) return Carries::Nothing;
     return before == OpKind::H2D ? Carries::Data : Carries::Perhaps;
   }
   if ((first == OpKind::H2D || first == OpKind::Memset) && is_kernel(second)) {
-    const auto after = nearest_other(graph, from, graph.order.next_in_stream);
+    const auto after = nearest_other(graph, from, graph.order.next_in_stream, to);
     if (after && is_kernel(*after)) return Carries::Nothing;
     return after == OpKind::D2H ? Carries::Data : Carries::Perhaps;
   }
-  return Carries::Nothing;
+  return is_kernel(first) && is_kernel(second) && joins_streams(graph, to) ? Carries::Perhaps : Carries::Nothing;
 }
 
 bool removable(const Graph& graph, const Scene& scene, const Tie& tie, Carries level) {
@@ -82,7 +95,8 @@ Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> p
            "with torch.cuda.stream(stream): ...", "stream = cupy.cuda.Stream(non_blocking=True)\nwith stream: ..."}),
       level == Carries::Nothing
           ? "Work that shares data with it goes on the same stream, or is ordered with it by an event."
-          : "The kernels next to these copies do not use the data being copied, as when the next batch is prefetched."};
+          : "This work shares no data with what comes just before and after it on other streams, as when the next "
+            "batch is prefetched."};
 }
 
 void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fixes) {

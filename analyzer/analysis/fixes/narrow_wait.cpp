@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/fixes/needed_waits.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -71,7 +72,7 @@ std::vector<Narrowing> narrowings(const Graph& graph, const Doubted& doubted, co
     Index target = std::exchange(last_target.try_emplace({from.stream, to.stream}, kNone).first->second, tie.from);
     // A download or a collective is there to carry what was computed, and a collective's result is there to be used.
     if (to.kind == OpKind::D2H || to.kind == OpKind::Peer || to.kind == OpKind::Collective ||
-        from.kind == OpKind::Collective || from.kind == OpKind::Peer)
+        ends_a_collective(graph, from.op) || from.kind == OpKind::Peer)
       continue;
     if (from.kind == OpKind::H2D && uses_sms(to.kind)) {
       // If the uploads also wait for the kernels, that wait is the one in doubt, and this one delivers their input.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/fixes/needed_waits.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -45,7 +46,9 @@ PinnedRate pinned_rate(const Graph& graph, Index device, OpKind kind) {
 }
 
 bool worth_pinning(const Graph& graph, const Scene& scene, const std::vector<Index>& next, const SceneOp& op) {
-  if (!op.pageable || op.call == kNone || (op.kind != OpKind::H2D && op.kind != OpKind::D2H)) return false;
+  if (graph.ops.memory[op.op] != model::MemoryKind::Pageable || op.call == kNone ||
+      (op.kind != OpKind::H2D && op.kind != OpKind::D2H))
+    return false;
   const Index call = scene.calls[op.call].call;
   if (!editable(graph, call) || (graph.ops.flags[op.op] & model::kFromGraph) != 0) return false;
   if (graph.ops.bytes[op.op] > kSmallCopyBytes) return true;
@@ -55,21 +58,12 @@ bool worth_pinning(const Graph& graph, const Scene& scene, const std::vector<Ind
          !then_syncs;
 }
 
-/// Per call, whether its thread syncs later. If not, the program relies on a download's blocking to get its data.
-std::vector<bool> syncs_later(const Graph& graph, const Scene& scene, const std::vector<Index>& next) {
-  std::vector<bool> later(scene.calls.size(), false);
-  for (auto row = static_cast<Index>(scene.calls.size()); row-- > 0;) {
-    if (next[row] == kNone) continue;
-    const Index call = scene.calls[next[row]].call;
-    later[row] =
-        later[next[row]] || (graph.host.blocks[call] != Blocks::Never && graph.host.cause[call] == Cause::HostSync);
-  }
-  return later;
-}
-
-void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates, Scene& scene, const Keys& keys) {
+/// A program may rely on a download's blocking to get its data. So the download stops blocking only if the thread does
+/// no more than `allowed` before it syncs.
+void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates, Meanwhile allowed, Scene& scene,
+         const Keys& keys) {
   const std::vector<Index> next = next_calls(scene);
-  const std::vector<bool> synced = syncs_later(graph, scene, next);
+  const std::vector<Meanwhile> meanwhile = until_next_sync(graph, scene);
   CallEdits edits(scene);
   std::vector<bool> pinned(scene.calls.size(), false);
   for (SceneOp& op : scene.ops) {
@@ -96,7 +90,7 @@ void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates
     const SceneOp& op = scene.ops[row];
     if (op.call == kNone || !pinned[op.call]) continue;
     const bool synchronous = graph.process.api_kind(scene.calls[op.call].call) == model::ApiKind::Copy;
-    if (synchronous || (op.kind == OpKind::D2H && !synced[op.call])) {
+    if (synchronous || (op.kind == OpKind::D2H && meanwhile[op.call] > allowed)) {
       scene.ties.push_back({row, op.call, kNone, static_cast<float>(scene.lags.wake), TieKind::WaitEnd});
     }
   }
@@ -128,7 +122,8 @@ Advice advise_pinning(const Graph& graph, const std::vector<std::array<PinnedRat
            "cuMemHostAlloc(&buffer, bytes, 0);  // once; or cuMemHostRegister",
            "host = host.pin_memory()  # once; or DataLoader(pin_memory=True)\ndevice.copy_(host, non_blocking=True)",
            "host = cupyx.empty_pinned(shape, dtype)  # once"}),
-      "The buffers are pinned once, and the host leaves each alone until a sync has followed its copy."};
+      "The buffers are pinned once and reused, since pinning costs more than a copy. The host leaves each alone until "
+      "a sync has followed its copy; add one where it reads a download straight away."};
 }
 
 }  // namespace
@@ -136,12 +131,15 @@ Advice advise_pinning(const Graph& graph, const std::vector<std::array<PinnedRat
 void propose_pinning(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   PartList parts(graph);
+  bool works_meanwhile = false;
   for (const Scene& scene : evidence.scenes) {
+    const std::vector<Meanwhile> meanwhile = until_next_sync(graph, scene);
     const std::vector<Index> next = next_calls(scene);
     for (const SceneOp& op : scene.ops) {
       if (!worth_pinning(graph, scene, next, op)) continue;
       const Index call = scene.calls[op.call].call;
       parts.add(site_key(graph.process, call), scene, blocked_in(graph, call), {call});
+      works_meanwhile |= op.kind == OpKind::D2H && meanwhile[op.call] == Meanwhile::Works;
     }
   }
   Fix fix{Cause::PageableCopy, "pin_memory", false, parts.take()};
@@ -150,8 +148,20 @@ void propose_pinning(const Evidence& evidence, std::vector<Fix>& fixes) {
   for (Index device = 0; device < graph.process.devices.size(); ++device) {
     rates.push_back({pinned_rate(graph, device, OpKind::H2D), pinned_rate(graph, device, OpKind::D2H)});
   }
-  fix.apply = [&graph, rates](Scene& scene, const Keys& keys) { pin(graph, rates, scene, keys); };
+  fix.apply = [&graph, rates](Scene& scene, const Keys& keys) {
+    pin(graph, rates, Meanwhile::OnlyIssues, scene, keys);
+  };
   fix.advise = [&graph, rates](std::span<const Part> kept) { return advise_pinning(graph, rates, kept); };
+  fixes.push_back(fix);
+  if (!works_meanwhile) return;
+  fix.conditional = true;
+  fix.apply = [&graph, rates](Scene& scene, const Keys& keys) { pin(graph, rates, Meanwhile::Works, scene, keys); };
+  fix.advise = [&graph, rates](std::span<const Part> kept) {
+    Advice advice = advise_pinning(graph, rates, kept);
+    advice.headline += ", and let the host work on during the download";
+    advice.assumes = "The host work between a download and the next sync does not read what is downloaded.";
+    return advice;
+  };
   fixes.push_back(std::move(fix));
 }
 

@@ -30,7 +30,7 @@ std::vector<Token> tokens_of(const Graph& graph, Index thread) {
       Token token{.call = call, .download = kind == model::OpKind::D2H};
       token.sync = token.download && graph.host.blocks[call] == Blocks::OnOwnEnd;
       for (const Index issued : graph.order.ops_of(call)) {
-        token.hash += scramble(std::uint64_t{graph.ops.name[issued]} << 8 | static_cast<int>(graph.ops.kind[issued]));
+        token.hash += scramble(scramble(graph.process.device_of(issued)) + (std::uint64_t{graph.ops.name[issued]} << 8) + static_cast<int>(graph.ops.kind[issued]));
         if (is_kernel(graph.ops.kind[issued]))
           token.kernel_ns = std::min(token.kernel_ns + graph.ops.duration(issued), model::kMaxTime);
       }

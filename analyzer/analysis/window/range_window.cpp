@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/analysis/window/closing.hpp"
 #include "analyzer/analysis/window/loop.hpp"
 #include "analyzer/analysis/window/stretches.hpp"
 #include "analyzer/model/error.hpp"
@@ -41,10 +42,30 @@ model::StringId find_range(const model::Process& process, const std::string& ran
   refuse_unknown(process, range);
 }
 
-bool first_is_outlier(const std::vector<Stretch>& instances) {
-  std::vector<Time> later;
-  for (std::size_t row = 1; row < instances.size(); ++row) later.push_back(instances[row].span.length());
-  return !later.empty() && instances.front().span.length() > outlier_limit(later);
+/// Where workers each have the range, an instance is judged by its own thread's work.
+bool first_is_outlier(const Graph& graph, model::StringId name, const std::vector<Stretch>& instances) {
+  if (instances.size() < 2) return false;
+  Index own = kNone;
+  bool shared = false;
+  for (const model::Range& row : graph.process.ranges) {
+    if (row.name == name && row.start == instances.front().issue.start) own = row.thread;
+  }
+  for (const model::Range& row : graph.process.ranges) shared |= row.name == name && row.thread != own;
+  std::vector<Time> lengths;
+  lengths.reserve(instances.size());
+  for (const auto& [issue, span] : instances)
+    lengths.push_back(shared ? std::max(issue.end, work_end(graph, issue, own)) - issue.start : span.length());
+  return lengths.front() > outlier_limit({lengths.begin() + 1, lengths.end()});
+}
+
+/// A range round a whole loop, or round an epoch, is the window. The iterations are still the loop's.
+void adopt_inner_loop(const Graph& graph, Window& window) {
+  Loop loop = find_loop(graph);
+  std::erase_if(loop.issues, [&](const Interval& issue) { return !window.all.touches({issue.start, issue.start}); });
+  if (loop.issues.size() < 2 * *window.range_count) return;
+  window.iterations = make_stretches(graph, loop.issues);
+  window.iteration_name = loop.name;
+  window.iterations_fill = false;
 }
 
 }  // namespace
@@ -55,7 +76,7 @@ Window range_window(const Graph& graph, const std::string& range) {
   Window window{.iteration_name = process.strings[name]};
   window.iterations = make_stretches(graph, instances_on_main_thread(process, name));
   Time first_kept = kNoWork;
-  if (first_is_outlier(window.iterations) || first_warms_up(graph, window.iterations)) {
+  if (first_is_outlier(graph, name, window.iterations) || first_warms_up(graph, window.iterations)) {
     first_kept = window.iterations.front().issue.end;
     window.startup = window.iterations.front().span;
     window.iterations.erase(window.iterations.begin());
@@ -89,6 +110,8 @@ Window range_window(const Graph& graph, const std::string& range) {
   if (!any)
     throw model::InputError(
         format("no GPU work was issued or ran in range \"{}\" of {}", range, process.identity.path));
+  adopt_inner_loop(graph, window);
+  window.closing = find_closing_waits(graph, window, name);
   return window;
 }
 

@@ -1,7 +1,5 @@
 #include "analyzer/analysis/window/stretches.hpp"
 
-#include <map>
-
 #include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
@@ -59,34 +57,6 @@ bool first_warms_up(const Graph& graph, std::span<const Stretch> stretches) {
            time_in(cause, later) == 0;
   };
   return one_off(Cause::ModuleLoad) || one_off(Cause::Allocation);
-}
-
-void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing) {
-  struct Tail {
-    bool passed = false;  // Its last kernel or upload, going backwards.
-    bool waits = false;
-    Index free = kNone;
-  };
-  std::map<Index, Tail> threads;
-  const Index first = first_call_from(graph.process, issue.start);
-  std::size_t passed = 0;
-  for (Index call = first_call_from(graph.process, issue.end);
-       call-- > first && passed < graph.process.threads.size();) {
-    Tail& tail = threads[graph.calls.thread[call]];
-    if (tail.passed) continue;
-    const Index op = graph.order.op_of(call);
-    if (op != kNone && (graph.ops.kind[op] != model::OpKind::D2H || graph.order.ops_of(call).size() > 1)) {
-      tail.passed = true;
-      ++passed;
-    } else if (graph.host.blocks[call] == Blocks::Never) {
-      // A download that only a free waits for: the program relies on that wait for its results.
-      if (op != kNone && !tail.waits && tail.free != kNone) closing[tail.free] = true;
-    } else if (graph.host.cause[call] == Cause::Allocation) {
-      tail.free = call;
-    } else {
-      closing[call] = tail.waits = true;
-    }
-  }
 }
 
 }  // namespace whywait::analysis

@@ -17,7 +17,4 @@ Time outlier_limit(const std::vector<Time>& lengths);
 /// Whether the first of these does what none of the last two thirds does, such as loading a kernel on its first use.
 bool first_warms_up(const Graph& graph, std::span<const Stretch> stretches);
 
-/// Marks the waits that follow each thread's last kernel or upload in `issue`.
-void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing);
-
 }  // namespace whywait::analysis

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/window/window.hpp"
 
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/window/closing.hpp"
 #include "analyzer/analysis/window/loop.hpp"
 #include "analyzer/analysis/window/range_window.hpp"
 #include "analyzer/analysis/window/stretches.hpp"
@@ -9,6 +10,7 @@ namespace whywait::analysis {
 namespace {
 
 constexpr Time kShortestIdle = 1'000'000;
+constexpr Time kBuryingPause = 4;  // Times an iteration.
 constexpr Time kSlowLoad = 1'000'000;
 constexpr std::size_t kMostWarmUps = 5;
 constexpr double kPhaseOfItsOwn = 0.25;  // Of the kernels' time: more than this before or after the loop is real work.
@@ -57,7 +59,8 @@ Time end_of_loading(const Graph& graph, Interval whole) {
   return late <= early / 10 && end < whole.end ? end : whole.start;
 }
 
-/// Gives each iteration the pause before it, unless that is longer than an iteration: then the program was idle.
+/// Gives each iteration the pause before it, unless that is long and unusual, or would bury it: then the program was
+/// idle.
 std::vector<Stretch> iterations_of(const Graph& graph, std::vector<Interval> issues, const IntervalSet& all) {
   std::erase_if(issues, [&](const Interval& issue) { return !all.touches(issue); });
   for (Interval& issue : issues) issue = {std::max(issue.start, all.hull().start), std::min(issue.end, all.hull().end)};
@@ -65,7 +68,11 @@ std::vector<Stretch> iterations_of(const Graph& graph, std::vector<Interval> iss
   std::vector<Time> lengths;
   lengths.reserve(active.size());
   for (const Stretch& stretch : active) lengths.push_back(stretch.span.length());
-  const Time longest_pause = std::max(kShortestIdle, median(std::move(lengths)));
+  std::vector<Time> pauses;
+  for (std::size_t row = 1; row < issues.size(); ++row)
+    pauses.push_back(std::max<Time>(0, issues[row].start - active[row - 1].span.end));
+  const Time usual = std::min(median(std::move(lengths)), model::kMaxTime / kBuryingPause);
+  const Time longest_pause = std::max({kShortestIdle, usual, std::min(outlier_limit(pauses), kBuryingPause * usual)});
   for (std::size_t row = 1; row < issues.size(); ++row) {
     const Interval pause{active[row - 1].span.end, issues[row].start};
     const bool recorded = all.within(pause) >= pause.length();
@@ -131,9 +138,9 @@ IntervalSet Window::steady_part() const {
 }
 
 Window choose_window(const Graph& graph, const std::string& range) {
-  Window window = range.empty() ? default_window(graph) : range_window(graph, range);
-  window.closing.resize(graph.calls.size());
-  for (const Stretch& stretch : window.steady) mark_closing(graph, stretch.issue, window.closing);
+  if (!range.empty()) return range_window(graph, range);
+  Window window = default_window(graph);
+  window.closing = find_closing_waits(graph, window, std::nullopt);
   return window;
 }
 

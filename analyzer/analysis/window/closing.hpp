@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analyzer/analysis/window/window.hpp"
+
+namespace whywait::analysis {
+
+/// Per call, whether it is a wait that closes an iteration. `range` is the name of the window's range, if it has one.
+std::vector<bool> find_closing_waits(const Graph& graph, const Window& window, std::optional<model::StringId> range);
+
+}  // namespace whywait::analysis

@@ -1,0 +1,175 @@
+// Simulated programs in which the tempting fix would be a race, or would gain nothing.
+#include <gmock/gmock.h>
+
+#include "tests/analysis/programs.hpp"
+
+namespace whywait::testing {
+namespace {
+
+using analysis::Cause;
+using analysis::Result;
+using model::StreamKind;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+Result safe_step(const std::function<void(SimulatedGpu&, Index, Index)>& step) {
+  return on_steps(
+      two_streams([&](SimulatedGpu& gpu, Index first, Index second, bool) { step(gpu, first, second); })(false));
+}
+
+TEST(Rules, UploadKernelAndDownloadKeepTheirOrder) {
+  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+                gpu.upload(1, stream, 20 * kMiB);
+                gpu.kernel(2, stream, "first", kMs);
+                gpu.kernel(3, stream, "second", kMs);
+                gpu.download(4, stream, 20 * kMiB);
+              }).findings,
+              IsEmpty());
+}
+
+TEST(Rules, ASyncThatCarriesAnUploadToAKernelBecomesAnEvent) {
+  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index loader, Index compute) {
+                gpu.upload(1, loader, 20 * kMiB);
+                gpu.sync(2, loader);
+                gpu.kernel(3, compute, "work", kMs);
+              }).findings,
+              IsEmpty());
+}
+
+TEST(Rules, TheSyncThatClosesAnIterationStays) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    gpu.host(kMs);
+    gpu.kernel(1, stream, "work", kMs);
+    gpu.sync(2, stream);
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+}
+
+TEST(Rules, TheSyncBeforeAnMpiCallStays) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    gpu.kernel(1, stream, "pack", kMs);
+    gpu.sync(2, stream);
+    gpu.call(3, "MPI_Sendrecv", model::ApiKind::Mpi, kMs);
+    gpu.kernel(4, stream, "unpack", 10 * kUs);
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.devices[0].worst_stalls.at(0).waited_for, HasSubstr("MPI_Sendrecv"));
+}
+
+TEST(Rules, TheWaitForACollectivesResultStays) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index compute, Index network) {
+    gpu.kernel(1, compute, "backward", kMs);
+    gpu.wait(2, network, gpu.record(2, compute));
+    gpu.kernel(3, network, "ncclAllReduce", 2 * kMs);
+    gpu.wait(4, compute, gpu.record(4, network));
+    gpu.kernel(5, compute, "update", 500 * kUs);
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_EQ(result.verdict.bound, analysis::Bound::Collectives);
+}
+
+TEST(Rules, NoFixRemovesTheOnlyWaitBeforeAnMpiCall) {
+  for (const bool by_free : {false, true}) {
+    const Result result = safe_step([&](SimulatedGpu& gpu, Index stream, Index) {
+      gpu.kernel(1, stream, "pack", kMs);
+      gpu.download(2, stream, 4096, by_free);
+      if (by_free) gpu.free(3);
+      gpu.kernel(4, stream, "count", 5 * kUs);
+      gpu.call(5, "MPI_Sendrecv", model::ApiKind::Mpi, kMs);
+      gpu.kernel(6, stream, "unpack", 10 * kUs);
+    });
+    EXPECT_THAT(result.findings, IsEmpty()) << by_free;
+  }
+}
+
+TEST(Rules, UnblockingADownloadBeforeHostWorkIsConditional) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    gpu.kernel(1, stream, "work", kMs);
+    gpu.download(2, stream, 4096, false);
+    gpu.host(kMs);
+    gpu.kernel(3, stream, "next", 10 * kUs);
+  });
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_TRUE(result.findings[0].conditional);
+}
+
+TEST(Rules, AJoinOnTheDefaultStreamIsCutOnlyConditionally) {
+  SimulatedGpu gpu;
+  const std::array streams{gpu.stream(StreamKind::Blocking), gpu.stream(StreamKind::Blocking)};
+  const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
+    for (const Index stream : streams) gpu.kernel(1, stream, "partial", kMs);
+    gpu.kernel(2, SimulatedGpu::kDefaultStream, "reduce", kMs);
+  })));
+  EXPECT_EQ(result.best_ns, result.untraced_ns);
+}
+
+TEST(Rules, AKernelAfterACollectiveDoesNotFreeTheWaitForIt) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index compute, Index network) {
+    gpu.kernel(1, network, "ncclAllReduce", kMs);
+    gpu.kernel(2, network, "scale", 5 * kUs);
+    gpu.wait(3, compute, gpu.record(3, network));
+    gpu.kernel(4, compute, "update", kMs);
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+}
+
+TEST(Rules, ARangeRoundTheWholeLoopLeavesItsClosingSyncs) {
+  SimulatedGpu gpu;
+  gpu.steps(1, [&](int) {
+    for (int sweep = 0; sweep < 100; ++sweep) {
+      gpu.kernel(1, SimulatedGpu::kDefaultStream, "sweep", kMs);
+      gpu.download(2, SimulatedGpu::kDefaultStream, 4);
+      gpu.sync(3, SimulatedGpu::kDefaultStream);
+      gpu.host(kMs);
+    }
+  });
+  const Result result = on_steps(std::move(gpu));
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_NEAR(result.iterations.value().spans.size(), 100, 1);
+}
+
+TEST(Rules, APriorityKeepsTheStreamsFlags) {
+  SimulatedGpu gpu;
+  const Index heavy = gpu.stream(StreamKind::Blocking), light = gpu.stream(StreamKind::Blocking);
+  const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
+    gpu.kernel(1, heavy, "interior", kMs, 50);
+    gpu.kernel(2, light, "edge", 600 * kUs);
+  })));
+  EXPECT_THAT(result.findings.at(0).change, HasSubstr("cudaStreamDefault"));
+}
+
+TEST(Rules, ACallInsideMpiIsNotTheUsersToEdit) {
+  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool) {
+    gpu.upload(1, stream, 8 * kMiB, false);
+    gpu.draft().calls.flags.back() |= model::kInsideMpi;
+    gpu.kernel(2, stream, "work", kMs);
+  };
+  EXPECT_THAT(on_steps(chunks(chunk)(false)).findings, IsEmpty());
+}
+
+TEST(Rules, ASyncOverABusyGpuIsDismissed) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    for (int batch = 0; batch < 4; ++batch) {
+      gpu.kernel(1, stream, "work", 2 * kMs, 20);
+      gpu.sync(2, stream);
+    }
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_EQ(result.dismissed.at(0).cause, Cause::HostSync);
+  EXPECT_EQ(result.verdict.bound, analysis::Bound::Sms);
+}
+
+TEST(Rules, ASyncOnAHostCallbackIsNotDropped) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    for (int batch = 0; batch < 4; ++batch) {
+      gpu.kernel(1, stream, "work", kMs, 20);
+      gpu.call(2, "cudaLaunchHostFunc", model::ApiKind::HiddenStreamWork, 3 * kUs, stream);
+      gpu.call(3, "cudaStreamSynchronize", model::ApiKind::StreamSync, 2 * kMs, stream);
+    }
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.limits, Contains(HasSubstr("cudaLaunchHostFunc")));
+}
+
+}  // namespace
+}  // namespace whywait::testing
