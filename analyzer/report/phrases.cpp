@@ -76,7 +76,9 @@ std::vector<std::string> all_warnings(const Result& result) {
 std::string change_text(const Result& result, model::Time before_ns, model::Time after_ns) {
   const double before = analysis::per_iteration(result, before_ns), after = analysis::per_iteration(result, after_ns);
   return format("{} -> {}{} (-{}{})", duration_text(before), duration_text(after),
-                by_iteration(result) ? " per " + iteration_noun(result) : "", percent_text(share_of(before - after, before)), result.idle_ns > result.steady_ns ? ", idle time aside" : "");
+                by_iteration(result) ? " per " + iteration_noun(result) : "",
+                percent_text(share_of(before - after, before)),
+                result.idle_ns > result.steady_ns ? ", idle time aside" : "");
 }
 
 std::string gain_text(const Result& result, const analysis::Finding& finding) {

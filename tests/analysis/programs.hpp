@@ -12,7 +12,7 @@ inline analysis::Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gp
 
 /// Four chunks a step, each on a stream of its own.
 inline Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool fixed)>& chunk,
-               model::StreamKind kind = model::StreamKind::NonBlocking) {
+                      model::StreamKind kind = model::StreamKind::NonBlocking) {
   return [=](bool fixed) {
     SimulatedGpu gpu;
     const std::array streams{gpu.stream(kind), gpu.stream(kind), gpu.stream(kind), gpu.stream(kind)};
@@ -25,7 +25,7 @@ inline Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool
 
 /// The body gets two streams.
 inline Program two_streams(const std::function<void(SimulatedGpu&, Index first, Index second, bool fixed)>& step,
-                    Index connections = 32) {
+                           Index connections = 32) {
   return [=](bool fixed) {
     SimulatedGpu gpu(2, connections);
     const Index first = gpu.stream(), second = gpu.stream();

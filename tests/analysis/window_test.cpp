@@ -111,6 +111,18 @@ TEST(Iterations, AnEpochsRangeDoesNotMakeItsStepsSyncsDroppable) {
   EXPECT_TRUE(result.findings.empty());
 }
 
+TEST(Iterations, AStepWithASyncOfItsOwnMayHoldManyReads) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  gpu.steps(4, [&](int) {
+    for (int batch = 0; batch < 60; ++batch) {
+      serve(gpu, stream);
+      gpu.host(500 * kUs);
+    }
+  });
+  EXPECT_EQ(analysis::analyze(gpu.finish(), {}).findings.at(0).kind, "drop_sync");
+}
+
 TEST(Iterations, AFirstOneThatLoadsCodeIsStartUpThoughNoSlower) {
   SimulatedGpu gpu;
   const Index stream = gpu.stream();

@@ -25,8 +25,12 @@ struct Excess {
 
 Index busiest_in(const Graph& graph, const IntervalSet& spans) {
   std::vector<Coverage> busy(graph.process.devices.size(), Coverage(spans));
-  for (Index op = 0; op < graph.ops.size() && busy.size() > 1; ++op) busy[graph.process.device_of(op)].append({graph.ops.start[op], graph.ops.end[op]});
-  return static_cast<Index>(std::max_element(busy.begin(), busy.end(), [](const Coverage& a, const Coverage& b) { return a.length() < b.length(); }) - busy.begin());
+  for (Index op = 0; op < graph.ops.size() && busy.size() > 1; ++op)
+    busy[graph.process.device_of(op)].append({graph.ops.start[op], graph.ops.end[op]});
+  return static_cast<Index>(
+      std::max_element(busy.begin(), busy.end(),
+                       [](const Coverage& a, const Coverage& b) { return a.length() < b.length(); }) -
+      busy.begin());
 }
 
 std::vector<Statement> explain_slow(const Graph& graph, Index device, const std::vector<Interval>& slow,
@@ -39,14 +43,13 @@ std::vector<Statement> explain_slow(const Graph& graph, Index device, const std:
     const IntervalSet set(spans);
     excess += weight * static_cast<double>(set.length());
     charge_stalls(graph, device, set, [&](Cause cause, const Instance& instance) {
-        const double time =
-            weight * static_cast<double>(instance.when.length()) ;
-        Excess& row = rows[{cause, instance.call == kNone ? 0 : site_key(graph.process, instance.call)}];
-        row.per_iteration += time;
-        stalled += time;
-        row.cause = cause;
-        if (is_slow && instance.when.length() > row.worst.when.length()) row.worst = instance;
-      });
+      const double time = weight * static_cast<double>(instance.when.length());
+      Excess& row = rows[{cause, instance.call == kNone ? 0 : site_key(graph.process, instance.call)}];
+      row.per_iteration += time;
+      stalled += time;
+      row.cause = cause;
+      if (is_slow && instance.when.length() > row.worst.when.length()) row.worst = instance;
+    });
   }
   std::vector<Excess> reasons;
   for (const auto& [key, row] : rows) {

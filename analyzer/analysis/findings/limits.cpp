@@ -21,7 +21,7 @@ bool name_unfinished(const Graph& graph, Result& result) {
   result.warnings.push_back(format("{} never ended{}.",
                                    describe_op(graph.process, static_cast<Index>(first - flags.begin())),
                                    later == 0 ? "" : format(", nor did {}", count_text(later, "later operation"))));
-return true;
+  return true;
 }
 
 void name_missing_facts(const Graph& graph, std::vector<std::string>& limits) {

@@ -28,9 +28,11 @@ struct Obstacles {
 };
 
 Index next_in_another_stream(const Graph& graph, const Scene& scene, Index op) {
-  for (Index row = scene.find_op(op), searched = 0; row < scene.ops.size() && searched < kKernelsSearched; ++row, ++searched) {
+  for (Index row = scene.find_op(op), searched = 0; row < scene.ops.size() && searched < kKernelsSearched;
+       ++row, ++searched) {
     const Index other = scene.ops[row].op;
-    if (graph.ops.stream[other] != graph.ops.stream[op] && graph.waits[other].issued >= graph.ops.start[op]) return other;
+    if (graph.ops.stream[other] != graph.ops.stream[op] && graph.waits[other].issued >= graph.ops.start[op])
+      return other;
   }
   return kNone;
 }
@@ -50,8 +52,10 @@ Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device)
     for (const SceneCall& row : scene.calls) {
       if (!graph.stood_still(row.call)) continue;
       Instance instance = blocked_in(graph, row.call);
-      // A pageable copy holds its thread until it is over, which keeps every other stream's next copy from being issued.
-      if (graph.host.cause[row.call] == Cause::PageableCopy) instance.waiter = next_in_another_stream(graph, scene, instance.blocker);
+      // A pageable copy holds its thread until it is over, which keeps every other stream's next copy from being
+      // issued.
+      if (graph.host.cause[row.call] == Cause::PageableCopy)
+        instance.waiter = next_in_another_stream(graph, scene, instance.blocker);
       // The wait that ends an iteration holds up only the next.
       if (instance.waiter != kNone && scene.find_op(instance.waiter) != kNone)
         obstacles.add(graph, graph.host.cause[row.call], instance);
@@ -131,7 +135,8 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
   }
   if (busy.empty()) return {};
   if (busy.size() == 1)
-    return {{format("All {} work is on {}, which runs one operation at a time, so nothing overlaps.", graph.process.devices.size() > 1 ? format("GPU {}'s", graph.process.devices[device].id) : "its",
+    return {{format("All {} work is on {}, which runs one operation at a time, so nothing overlaps.",
+                    graph.process.devices.size() > 1 ? format("GPU {}'s", graph.process.devices[device].id) : "its",
                     stream_label(graph.process, busy.begin()->first)),
              op_id(example)}};
 
@@ -158,7 +163,8 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
                              mechanism(graph, cause, obstacles.worst[cause], device));
     statement.explain = op_id(obstacles.worst[cause].waiter);
   } else {
-    statement.text += ". Nothing on the GPU holds them back: each one's work has ended by the time the host issues the next's.";
+    statement.text +=
+        ". Nothing on the GPU holds them back: each one's work has ended by the time the host issues the next's.";
   }
   std::vector<Statement> reasons{statement};
   if (auto priority = why_priority_helps(graph, replay, device)) reasons.push_back(std::move(*priority));

@@ -218,11 +218,16 @@ class Judge {
 
 Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& replay, const Result& result) {
   const auto& flags = graph.ops.flags;
-  const auto hung = static_cast<Index>(std::find_if(flags.begin(), flags.end(), [](std::uint8_t flag) { return (flag & model::kUnfinished) != 0; }) - flags.begin());
+  const auto hung = static_cast<Index>(
+      std::find_if(flags.begin(), flags.end(), [](std::uint8_t flag) { return (flag & model::kUnfinished) != 0; }) -
+      flags.begin());
   // One that was merely cut off by the end of the trace leaves no long silence behind it.
   const Index call = hung < flags.size() ? graph.ops.call[hung] : kNone;
   if (call != kNone && graph.ops.end[hung] - graph.calls.start[call] >= kHung) {
-    return {Bound::Waits, {format("Stuck: {} had not ended {} after it was issued.", describe_op(graph.process, hung), duration_text(graph.ops.end[hung] - graph.calls.start[call])), op_id(hung)}};
+    return {Bound::Waits,
+            {format("Stuck: {} had not ended {} after it was issued.", describe_op(graph.process, hung),
+                    duration_text(graph.ops.end[hung] - graph.calls.start[call])),
+             op_id(hung)}};
   }
   const DeviceResult& busiest =
       *std::max_element(result.devices.begin(), result.devices.end(),
@@ -231,8 +236,11 @@ Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& re
   Verdict verdict = judge.judge();
   const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device);
   verdict.reasons.insert(verdict.reasons.begin(), streams.begin(), streams.end());
-  if (const Time after = window.all.within({window.main_part().hull().end, model::kMaxTime}); after > result.steady_ns) {
-    verdict.reasons.push_back({format("This is about the loop. What follows it took {}, and no fix is scored on that; `--range` can select it.", duration_text(after))});
+  if (const Time after = window.all.within({window.main_part().hull().end, model::kMaxTime});
+      after > result.steady_ns) {
+    verdict.reasons.push_back({format(
+        "This is about the loop. What follows it took {}, and no fix is scored on that; `--range` can select it.",
+        duration_text(after))});
   }
   if (auto startup = judge.startup()) verdict.reasons.push_back(std::move(*startup));
   return verdict;

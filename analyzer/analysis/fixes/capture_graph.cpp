@@ -14,9 +14,9 @@ namespace {
 using model::ApiKind;
 
 constexpr std::size_t kFewestKernels = 8;
-constexpr double kShortKernel = 4;  // Times the host's time for each launch.
-constexpr double kFewestRuns = 1.9;  // Two, allowing for the weights of a sample.
-constexpr double kLongLoop = 1000;  // Launches: enough to cut into graphs that are each launched many times.
+constexpr double kShortKernel = 4;    // Times the host's time for each launch.
+constexpr double kFewestRuns = 1.9;   // Two, allowing for the weights of a sample.
+constexpr double kLongLoop = 1000;    // Launches: enough to cut into graphs that are each launched many times.
 constexpr double kTracerDoubt = 0.1;  // Launches are what tracing slows, and its cost is known only so well.
 constexpr double kBusyIssuing = 0.1;  // The share of the time below which a thread is not held up by its launches.
 
@@ -141,7 +141,7 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
     whole += scene.weight * static_cast<double>(scene.span.length());
     for (const Run& run : launch_bound_runs(graph, scene)) {
       runs += scene.weight;
-launches += scene.weight * static_cast<double>(run.ops);
+      launches += scene.weight * static_cast<double>(run.ops);
       issuing += scene.weight * run.host;
       Instance instance{{graph.calls.start[scene.calls[run.calls.front()].call],
                          graph.calls.end[scene.calls[run.calls.back()].call]}};
@@ -156,7 +156,9 @@ launches += scene.weight * static_cast<double>(run.ops);
     }
   }
   // Building a graph costs more than its launches do, so it has to be launched again and again.
-  if ((runs < kFewestRuns && (evidence.window.iterations.empty() || launches < kLongLoop)) || issuing < kBusyIssuing * whole) return;
+  if ((runs < kFewestRuns && (evidence.window.iterations.empty() || launches < kLongLoop)) ||
+      issuing < kBusyIssuing * whole)
+    return;
   Fix fix{Cause::LaunchOverhead,
           "capture_graph",
           false,

@@ -71,14 +71,22 @@ Advice advise_priority(const Graph& graph, std::span<const Part> parts) {
   const model::StreamKind kind = process.streams[stream].kind;
   // The new stream keeps the old one's implicit order with the default stream.
   const bool blocking = kind == model::StreamKind::Blocking;
-  const std::string cuda = format("cudaDeviceGetStreamPriorityRange(&least, &greatest);\ncudaStreamCreateWithPriority(&stream, {}, greatest);", blocking ? "cudaStreamDefault" : "cudaStreamNonBlocking");
-  const std::string driver = format("cuCtxGetStreamPriorityRange(&least, &greatest);\ncuStreamCreateWithPriority(&stream, {}, greatest);", blocking ? "CU_STREAM_DEFAULT" : "CU_STREAM_NON_BLOCKING");
-  const std::string cupy = format("stream = cupy.cuda.Stream(non_blocking={}, priority=-1)", blocking ? "False" : "True");
+  const std::string cuda = format(
+      "cudaDeviceGetStreamPriorityRange(&least, &greatest);\ncudaStreamCreateWithPriority(&stream, {}, greatest);",
+      blocking ? "cudaStreamDefault" : "cudaStreamNonBlocking");
+  const std::string driver =
+      format("cuCtxGetStreamPriorityRange(&least, &greatest);\ncuStreamCreateWithPriority(&stream, {}, greatest);",
+             blocking ? "CU_STREAM_DEFAULT" : "CU_STREAM_NON_BLOCKING");
+  const std::string cupy =
+      format("stream = cupy.cuda.Stream(non_blocking={}, priority=-1)", blocking ? "False" : "True");
   Advice advice{format("Give {} a higher priority", names), diagnosis,
-                snippet(graph, graph.ops.call[worst.waiter], {cuda.c_str(), driver.c_str(), "stream = torch.cuda.Stream(priority=-1)", cupy.c_str()})};
+                snippet(graph, graph.ops.call[worst.waiter],
+                        {cuda.c_str(), driver.c_str(), "stream = torch.cuda.Stream(priority=-1)", cupy.c_str()})};
   if (kind == model::StreamKind::LegacyDefault) {
     advice.headline = format("Move the work of {} to a higher priority", names);
-    advice.assumes = "The default stream cannot have a priority, so all of its work moves, and events replace any implicit order that it relies on.";
+    advice.assumes =
+        "The default stream cannot have a priority, so all of its work moves, and events replace any implicit order "
+        "that it relies on.";
   } else if (!process.streams[stream].priority) {
     advice.assumes = "The streams have the same priority now, and this one keeps its flags; this trace tells neither.";
   }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kRangeCoverage = 0.6;
 constexpr std::size_t kRangesTried = 16;
-constexpr std::size_t kMostBatchesInAStep = 32;
+constexpr std::size_t kMostBatchesInAStep = 32, kMostBatchesInAClosedStep = 256;
 constexpr Index kCallsInFlight = 64;
 
 bool explicit_wait(const Graph& graph, Index call) {
@@ -30,7 +30,8 @@ std::vector<Token> tokens_of(const Graph& graph, Index thread) {
       Token token{.call = call, .download = kind == model::OpKind::D2H};
       token.sync = token.download && graph.host.blocks[call] == Blocks::OnOwnEnd;
       for (const Index issued : graph.order.ops_of(call)) {
-        token.hash += scramble(scramble(graph.process.device_of(issued)) + (std::uint64_t{graph.ops.name[issued]} << 8) + static_cast<int>(graph.ops.kind[issued]));
+        token.hash += scramble(scramble(graph.process.device_of(issued)) +
+                               (std::uint64_t{graph.ops.name[issued]} << 8) + static_cast<int>(graph.ops.kind[issued]));
         if (is_kernel(graph.ops.kind[issued]))
           token.kernel_ns = std::min(token.kernel_ns + graph.ops.duration(issued), model::kMaxTime);
       }
@@ -122,6 +123,17 @@ double issued_share(const Graph& graph, const std::vector<Interval>& issues) {
   return ops / static_cast<double>(std::max<std::size_t>(1, graph.order.ops_by_call.size()));
 }
 
+/// Whether the last call of `outer` is a sync that `inner` does not make.
+bool ends_with_own_sync(const Graph& graph, Interval outer, Interval inner) {
+  const Index after = first_call_from(graph.process, outer.end);
+  if (after == 0 || !explicit_wait(graph, after - 1)) return false;
+  for (Index call = first_call_from(graph.process, inner.start);
+       call < graph.calls.size() && graph.calls.start[call] < inner.end; ++call) {
+    if (site_key(graph.process, call) == site_key(graph.process, after - 1)) return false;
+  }
+  return true;
+}
+
 /// Stretches each instance over a sync that follows it, which is as much the iteration's as one inside.
 void take_in_trailing_syncs(const Graph& graph, std::vector<Interval>& issues) {
   for (std::size_t row = 0; row < issues.size(); ++row) {
@@ -158,6 +170,8 @@ Loop find_loop(const Graph& graph) {
   const Repetitions found = find_repetitions(tokens);
   Loop loop{.issues = issues_between(graph, tokens, found.cuts)};
   const std::size_t repetitions = loop.issues.size();
+  const Interval inner_iteration =
+      repetitions == 0 ? Interval{} : loop.issues[std::min<std::size_t>(1, repetitions - 1)];
   const double needed = kRangeCoverage * (repetitions == 0 ? 1 : issued_share(graph, loop.issues));
 
   std::map<model::StringId, double> lengths;
@@ -176,7 +190,10 @@ Loop find_loop(const Graph& graph) {
     // Warm-up iterations differ and the last may be cut short, so the launches can show a few too few.
     if (repetitions != 0 && instances.size() > repetitions + std::max<std::size_t>(3, repetitions / 4)) continue;
     // A range round many iterations that each read their results is an epoch, and their syncs still close them.
-    if (found.read_results && repetitions > kMostBatchesInAStep * instances.size()) continue;
+    if (found.read_results) {
+      const bool closed = ends_with_own_sync(graph, instances.back(), inner_iteration);
+      if (repetitions > (closed ? kMostBatchesInAClosedStep : kMostBatchesInAStep) * instances.size()) continue;
+    }
     const double share = issued_share(graph, instances);
     const bool inner = repetitions != 0 && instances.size() > loop.issues.size() && share >= 0.95 * covered;
     if (share < needed || (!loop.name.empty() && !inner && share <= 1.05 * covered)) continue;

@@ -14,6 +14,7 @@ namespace whywait::analysis {
 namespace {
 
 constexpr std::size_t kNamesSuggested = 8;
+constexpr std::uint64_t kFewestIterations = 3;
 
 [[noreturn]] void refuse_unknown(const model::Process& process, const std::string& range) {
   std::map<std::string_view, double> lengths;
@@ -58,8 +59,9 @@ bool first_is_outlier(const Graph& graph, model::StringId name, const std::vecto
   return lengths.front() > outlier_limit({lengths.begin() + 1, lengths.end()});
 }
 
-/// A range round a whole loop, or round an epoch, is the window. The iterations are still the loop's.
+/// A range round a whole loop is the window, but the iterations are still the loop's.
 void adopt_inner_loop(const Graph& graph, Window& window) {
+  if (*window.range_count >= kFewestIterations) return;
   Loop loop = find_loop(graph);
   std::erase_if(loop.issues, [&](const Interval& issue) { return !window.all.touches({issue.start, issue.start}); });
   if (loop.issues.size() < 2 * *window.range_count) return;
