@@ -27,7 +27,8 @@ add_library(sample_common STATIC common/run.cpp)
 target_include_directories(sample_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sample_common PUBLIC whywait::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 foreach(flag IN LISTS line_flags)
-  target_compile_options(sample_common PUBLIC $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
+  # nvcc hands its host flags to a shell, which would split a path at a space.
+  target_compile_options(sample_common PUBLIC "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler='${flag}',${flag}>")
 endforeach()
 
 add_custom_target(samples)
