@@ -103,6 +103,53 @@ TEST(Rules, AJoinOnTheDefaultStreamIsCutOnlyConditionally) {
   EXPECT_EQ(result.best_ns, result.untraced_ns);
 }
 
+TEST(Rules, ATinyKernelDoesNotHideAnUploadOnTheDefaultStream) {
+  SimulatedGpu gpu;
+  const Index compute = gpu.stream(StreamKind::Blocking);
+  const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
+    gpu.upload(1, SimulatedGpu::kDefaultStream, 20 * kMiB);
+    gpu.kernel(2, SimulatedGpu::kDefaultStream, "count", 5 * kUs);
+    gpu.kernel(3, compute, "work", kMs);
+  })));
+  EXPECT_EQ(result.best_ns, result.untraced_ns);
+}
+
+TEST(Limits, ProgrammaticLaunchesOverlapInAStreamAndStillReplay) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    gpu.kernel(1, stream, "primary", kMs, 4);
+    const Index secondary = gpu.kernel(2, stream, "secondary", kMs, 4);
+    gpu.draft().calls.flags.back() |= model::kProgrammatic;
+    gpu.draft().ops.start[secondary] -= 200 * kUs;
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_LT(result.replay.error, 0.01);
+  EXPECT_THAT(result.limits, Contains(HasSubstr("programmatic dependent launch")));
+}
+
+TEST(Limits, APoolThatHitsIsNoFinding) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index first, Index second) {
+    for (const Index stream : {first, second}) {
+      gpu.call(1, "cudaMallocAsync", model::ApiKind::PoolAlloc, 3 * kUs, stream);
+      gpu.kernel(2, stream, "work", kMs);
+      gpu.call(3, "cudaFreeAsync", model::ApiKind::PoolFree, 3 * kUs, stream);
+    }
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.limits, Contains(HasSubstr("memory pool")));
+}
+
+TEST(Limits, ManagedMemoryIsNamedAndNotPinned) {
+  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+    const Index faulting = gpu.kernel(1, stream, "work", 5 * kMs);
+    model::Process& draft = gpu.draft();
+    draft.migrations.push_back({draft.ops.start[faulting], draft.ops.end[faulting], 16 * kMiB});
+    const Index copy = gpu.download(2, stream, 16 * kMiB, false);
+    draft.ops.memory[copy] = model::MemoryKind::Managed;
+  });
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.limits, Contains(HasSubstr("Managed memory migrated on demand (80.0 MiB)")));
+}
+
 TEST(Rules, AKernelAfterACollectiveDoesNotFreeTheWaitForIt) {
   const Result result = safe_step([](SimulatedGpu& gpu, Index compute, Index network) {
     gpu.kernel(1, network, "ncclAllReduce", kMs);

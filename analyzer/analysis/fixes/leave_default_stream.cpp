@@ -51,7 +51,12 @@ Carries carries(const Graph& graph, Index from, Index to) {
     if (after && is_kernel(*after)) return Carries::Nothing;
     return after == OpKind::D2H ? Carries::Data : Carries::Perhaps;
   }
-  return is_kernel(first) && is_kernel(second) && joins_streams(graph, to) ? Carries::Perhaps : Carries::Nothing;
+  if (!is_kernel(first) || !is_kernel(second)) return Carries::Nothing;
+  // A negligible kernel may stand between an upload and the kernel that it is for.
+  const Index before = graph.order.previous_in_stream[from];
+  const bool relays = before != kNone && graph.ops.kind[before] == OpKind::H2D &&
+                      graph.ops.duration(from) < graph.ops.duration(to) / kNegligible;
+  return relays || joins_streams(graph, to) ? Carries::Perhaps : Carries::Nothing;
 }
 
 bool removable(const Graph& graph, const Scene& scene, const Tie& tie, Carries level) {
