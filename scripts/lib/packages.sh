@@ -33,8 +33,10 @@ conda_program() { type -P micromamba || type -P mamba || type -P conda; }
 conda_prefix() {
   local prefix=$deps/$1 conda
   shift
+  [[ $prefix != *' '* ]] || fail "conda's programs do not work in a path with a space: set WHYWAIT_DEPS to another directory"
   [[ $(cat "$prefix/.packages" 2>/dev/null) != "$*" ]] || return 0
   conda=$(conda_program) || fail "this needs micromamba, mamba or conda on PATH, to install: $*"
+  [[ ! -e $prefix || -f $prefix/.packages || $deps -ef .deps ]] || fail "$prefix is in the way: remove it first"
   say "Installing into $prefix: $*"
   rm -rf "$prefix"
   "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null ||
