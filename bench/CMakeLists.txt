@@ -1,1 +1,1 @@
-whywait_add_directories(accuracy analyzer injector overhead)
+whywait_add_directories(accuracy analyzer overhead)

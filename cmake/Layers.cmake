@@ -1,8 +1,6 @@
 function(whywait_add_directories)
   foreach(directory IN LISTS ARGN)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${directory}/CMakeLists.txt)
-      add_subdirectory(${directory})
-    endif()
+    add_subdirectory(${directory})
   endforeach()
 endfunction()
 

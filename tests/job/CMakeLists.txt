@@ -1,4 +1,6 @@
 whywait_tests(job_tests whywait_job whywait_report)
 # The pool belongs to the command, which is not a library.
-target_sources(job_tests PRIVATE ${PROJECT_SOURCE_DIR}/analyzer/cli/workers.cpp ${PROJECT_SOURCE_DIR}/analyzer/cli/terminal.cpp)
+foreach(file IN ITEMS workers terminal surroundings)
+  target_sources(job_tests PRIVATE ${PROJECT_SOURCE_DIR}/analyzer/cli/${file}.cpp)
+endforeach()
 target_link_libraries(job_tests PRIVATE whywait_trace Threads::Threads)
