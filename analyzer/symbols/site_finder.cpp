@@ -158,7 +158,8 @@ Frame SiteFinder::for_display(Frame frame) {
   if (frame.kind != FrameKind::Native) return frame;
   const std::string name = without_version_namespace(bare_name(process_.strings[frame.function]));
   // A lambda goes by the function that holds it: its number changes whenever another is added above it.
-  const std::size_t lambda = std::min(name.find("::{lambda"), name.size());
+  // Clang calls it $_0.
+  const std::size_t lambda = std::min({name.find("::{lambda"), name.find("::$_"), name.size()});
   frame.function = process_.strings.intern(name.substr(0, lambda));
   return frame;
 }
