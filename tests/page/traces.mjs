@@ -29,16 +29,16 @@ export function report(trace, format, ...options) {
 function simulatedEvents({ kernel = "scale(float*)", step = "step", steps = 8, depth = 0, ranks = 0, late = 0 }) {
   const events = [];
   const host = (cat, name, ts, dur, args) => events.push({ ph: "X", cat, name, pid: 5, tid: 6, ts, dur, args });
-  const launch = (name, ts, dur) => {
-    const args = { correlation: events.length, device: 0, context: 1, stream: 7 };
+  const launch = (name, ts, dur, stream = 7) => {
+    const args = { correlation: events.length, device: 0, context: 1, stream };
     host("cuda_runtime", "cudaLaunchKernel", ts, 5, { correlation: args.correlation });
-    events.push({ ph: "X", cat: "kernel", name, pid: 0, tid: 7, ts: ts + 8, dur, args });
+    events.push({ ph: "X", cat: "kernel", name, pid: 0, tid: stream, ts: ts + 8, dur, args });
     host("cuda_runtime", "cudaStreamSynchronize", ts + 10, dur, { correlation: events.length });
   };
   for (let start = 1000; start <= 1000 * steps; start += 1000) {
     host("user_annotation", step, start, 999);
     for (let at = 0; at < 4; at++) launch(kernel, start + 1 + 210 * at, 100);
-    if (ranks > 0) launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", start + 842 + late, 140 - late);
+    if (ranks > 0) launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", start + 842 + late, 140 - late, 20);
   }
   for (let level = 1; level <= depth; level++) host("user_annotation", `level ${level}`, 1000 + level, 100 - 2 * level);
   return events;

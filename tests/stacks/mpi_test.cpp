@@ -62,7 +62,8 @@ TEST_F(Mpi, TimesOpenMpiThroughReadOnlySlots) {
 
 TEST_F(Mpi, TimesFortranOnceUnderTheCName) {
   if (!works("ompi_info --version && mpifort --version")) GTEST_SKIP() << "Open MPI's mpifort is not on PATH";
-  const std::string line = "MPI_Allreduce [0-9]+ [1-9][0-9]*\n\n";
+  // The ranks' line ends may interleave.
+  const std::string line = "MPI_Allreduce [0-9]+ [1-9][0-9]*\n+";
   EXPECT_THAT(kOpenMpi.build_and_run("mpifort", "exchange.f90"), MatchesRegex(line + line));
 }
 
