@@ -26,5 +26,7 @@ add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
 if(WHYWAIT_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${WHYWAIT_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+  # RapidJSON 1.1.0 adds to a null pointer before its first allocation.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/unsanitized.txt>")
   add_link_options(-fsanitize=${WHYWAIT_SANITIZE})
 endif()

@@ -77,7 +77,7 @@ struct Plate {
 
   void measure_residual() {
     CHECK(cudaMemsetAsync(residual, 0, sizeof(Word), stream));
-    largest_change<<<min(blocks_for(count), 1024), kThreads, 0, stream>>>(residual, cells, previous, count);
+    largest_change<<<std::min(blocks_for(count), 1024), kThreads, 0, stream>>>(residual, cells, previous, count);
   }
 
   bool has_gained(Word heat) const {

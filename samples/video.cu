@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
   cudaStream_t upload = new_stream(cudaStreamDefault);
   cudaStream_t compute = new_stream(cudaStreamDefault);
   cudaStream_t download = new_stream(cudaStreamDefault);
-  std::vector<Slot> slots(min(run.number("buffers", 2), kFrames));
+  std::vector<Slot> slots(std::min(run.number("buffers", 2), kFrames));
   const Word* camera = pinned_words(kPixels + kFrames);  // Frame f starts at word f.
   std::vector<Word> vector(pageable ? kFrames * kPixels : 0);
   Word* film = pageable ? vector.data() : pinned_words(kFrames * kPixels);

@@ -17,8 +17,8 @@ using StringId = Index;
 class Strings {
  public:
   Strings() { intern(""); }
-  Strings(Strings&&) = default;
-  Strings& operator=(Strings&&) = default;
+  Strings(Strings&&) noexcept = default;
+  Strings& operator=(Strings&&) noexcept = default;
 
   StringId intern(std::string_view text);
   std::optional<StringId> find(std::string_view text) const;

@@ -101,7 +101,8 @@ ThreadLog::Chunk* ThreadLog::grow() {
     // Each thread keeps a chunk even when it is idle.
     if (shared.chunks_in_use >= kMostChunks + 2 * std::min(shared.logs.size(), kMostChunks)) return nullptr;
     ++shared.chunks_in_use;
-    if ((chunk = shared.spare) != nullptr) shared.spare = chunk->next;
+    chunk = shared.spare;
+    if (chunk != nullptr) shared.spare = chunk->next;
   }
   if (chunk == nullptr) chunk = new Chunk;
   chunk->used = 0;

@@ -24,8 +24,7 @@ def loose_flags(build: Path, source: Path) -> list[str]:
     """Flags for a source that nvcc or a test compiles."""
     flags = [f"-I{ROOT}", *(build / "tidy_flags.txt").read_text().splitlines()]
     if source.suffix == ".cu":
-        prelude = Path(__file__).with_name("cuda_prelude.h")
-        return [*flags, "-std=c++17", "--cuda-host-only", "-nocudainc", "-nocudalib", f"-include{prelude}"]
+        return [*flags, "-std=c++17", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"]
     return flags if source.suffix == ".c" else [*flags, "-std=c++20"]
 
 
@@ -44,7 +43,7 @@ def plan(build: Path, wanted: set[Path]) -> list[list[str]]:
 
 
 def passes(arguments: list[str]) -> bool:
-    command = ["clang-tidy-14", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *arguments]
+    command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *arguments]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, flush=True)

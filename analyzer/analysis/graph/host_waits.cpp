@@ -23,7 +23,8 @@ std::vector<Time> usual_costs(const model::Process& process) {
   std::vector<std::uint64_t> seen(process.apis.size());
   for (Index call = 0; call < process.calls.size(); ++call) {
     const Index api = process.calls.api[call];
-    if (++seen[api] <= kCostSamples || seen[api] % 61 == 0) samples[api].push_back(process.calls.duration(call));
+    const std::uint64_t nth = ++seen[api];
+    if (nth <= kCostSamples || nth % 61 == 0) samples[api].push_back(process.calls.duration(call));
   }
   std::vector<Time> costs;
   costs.reserve(samples.size());

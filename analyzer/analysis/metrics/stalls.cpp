@@ -9,6 +9,8 @@ class StallCharger {
  public:
   StallCharger(const Graph& graph, const std::function<void(Cause, const Instance&)>& charge)
       : graph_(graph), charge_(charge), visit_([this](const Step& step) { return visit(step); }) {}
+  StallCharger(const StallCharger&) = delete;
+  StallCharger& operator=(const StallCharger&) = delete;
 
   void before(Index kernel, Interval gap) {
     next_ = kernel;

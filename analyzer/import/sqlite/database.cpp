@@ -28,7 +28,8 @@ void visit_scanned_row(sqlite3_context* context, int /*count*/, sqlite3_value** 
   RunningScan& scan = *static_cast<RunningScan*>(sqlite3_user_data(context));
   try {
     scan.visit(Row(values));
-    if (++scan.rows_read % kRowsBetweenReports == 0 && scan.progress && scan.rows_read <= scan.rows_expected) {
+    ++scan.rows_read;
+    if (scan.rows_read % kRowsBetweenReports == 0 && scan.progress && scan.rows_read <= scan.rows_expected) {
       scan.progress(static_cast<double>(scan.rows_read) / static_cast<double>(scan.rows_expected));
     }
   } catch (...) {
