@@ -26,7 +26,8 @@ add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
 if(WHYWAIT_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${WHYWAIT_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
-  # RapidJSON 1.1.0 adds to a null pointer before its first allocation.
+  # Undefined behaviour is looked for in our own code only: library templates are most of what is compiled, and
+  # RapidJSON 1.1.0 adds to a null pointer.
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/unsanitized.txt>")
   add_link_options(-fsanitize=${WHYWAIT_SANITIZE})
 endif()

@@ -44,7 +44,10 @@ std::vector<StallChange> compare_stalls(const Job& before, const Job& after, con
       StallChange stall{cause, held, stall_time(before, cause, held, !time.unit.empty()),
                         stall_time(after, cause, held, !time.unit.empty())};
       // Blame moves between causes from run to run, so by itself it is no change.
-      stall.changed = changed && std::abs(stall.after_ns - stall.before_ns) > time.noise_ns;
+      // The noise of a run that has become much shorter would hide all that is left of it.
+      const double scale = std::max({std::min(time.before_ns, time.after_ns), stall.before_ns, stall.after_ns});
+      stall.changed =
+          changed && std::abs(stall.after_ns - stall.before_ns) > scale * share_of(time.noise_ns, time.before_ns);
       if (stall.before_ns > 0 || stall.after_ns > 0) stalls.push_back(stall);
     }
   }

@@ -218,5 +218,41 @@ TEST(Rules, ASyncOnAHostCallbackIsNotDropped) {
   EXPECT_THAT(result.limits, Contains(HasSubstr("cudaLaunchHostFunc")));
 }
 
+TEST(Rules, ThreadsThatPassWorkAlongTheDefaultStreamKeepItsOrder) {
+  const auto finds_any = [](const std::string& second_kernel, bool first_waits) {
+    SimulatedGpu gpu;
+    gpu.steps(5, [&](int) {
+      gpu.switch_thread(1);
+      gpu.kernel(1, SimulatedGpu::kDefaultStream, "stage", kMs);
+      const Index first_wait =
+          first_waits ? gpu.call(2, "cudaStreamSynchronize", model::ApiKind::StreamSync, kUs, 0) : kNone;
+      if (first_waits) gpu.draft().calls.end[first_wait] = gpu.draft().ops.end.back() + SimulatedGpu::kDispatch;
+      gpu.switch_thread(2);
+      gpu.kernel(1, SimulatedGpu::kDefaultStream, second_kernel, kMs);
+      gpu.sync(2, SimulatedGpu::kDefaultStream);
+      gpu.switch_thread(0);
+    });
+    const auto findings = on_steps(std::move(gpu)).findings;
+    return std::any_of(findings.begin(), findings.end(),
+                       [](const auto& one) { return one.kind == "per_thread_streams" && one.conditional; });
+  };
+  EXPECT_TRUE(finds_any("stage", true));
+  EXPECT_FALSE(finds_any("next_stage", true));
+  EXPECT_FALSE(finds_any("stage", false));
+}
+
+TEST(Rules, SmallKernelsInOneStreamAreNoFindingButTheFreeSmsAreNamed) {
+  for (const int waves : {0, 4}) {
+    SimulatedGpu gpu;
+    const Index stream = gpu.stream();
+    gpu.steps(5, [&](int) {
+      for (int task = 0; task < 4; ++task) gpu.kernel(1, stream, "task", kMs, waves);
+    });
+    const auto result = on_steps(std::move(gpu));
+    EXPECT_TRUE(result.findings.empty());
+    EXPECT_EQ(result.verdict.summary.text.find("separate streams") != std::string::npos, waves == 0);
+  }
+}
+
 }  // namespace
 }  // namespace whywait::testing

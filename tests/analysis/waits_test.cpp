@@ -1,6 +1,7 @@
 // Where time goes in simulated programs whose answer is known by construction.
 #include <gmock/gmock.h>
 
+#include "analyzer/analysis/graph/graph.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/error.hpp"
 #include "tests/analysis/simulated_gpu.hpp"
@@ -206,6 +207,49 @@ TEST(Names, KernelsAreShortened) {
 
 TEST(Input, AProcessWithNoOperationsIsRefused) {
   EXPECT_THROW(analysis::analyze(SimulatedGpu().finish(), {}), model::InputError);
+}
+
+TEST(Waits, StreamsHeldBySomethingUnrecordedAreNotSaidToRunFreely) {
+  SimulatedGpu gpu;
+  const Index first = gpu.stream(), second = gpu.stream();
+  gpu.steps(5, [&](int) {
+    gpu.kernel(1, first, "one", kMs);
+    const Index late = gpu.kernel(2, second, "other", 3 * kMs);
+    gpu.draft().ops.start[late] += 2 * kMs;
+  });
+  EXPECT_THAT(
+      analysis::analyze(gpu.finish(), {"step"}).verdict.reasons.at(0).text,
+      HasSubstr("do not overlap because other (app.cu:2) waited 2.00 ms for something that is not in the trace"));
+}
+
+TEST(Waits, ASyncThatRacesAnotherThreadsLaunchCoversWhatEndedBeforeItReturned) {
+  for (const bool launch_won : {false, true}) {
+    SimulatedGpu gpu;
+    const Index stream = gpu.stream();
+    const Index own = gpu.kernel(1, stream, "own", kMs);
+    const auto sync = [&] { return gpu.call(2, "cudaStreamSynchronize", model::ApiKind::StreamSync, kUs, stream); };
+    // Whichever call began first is the one that loses.
+    Index call = launch_won ? sync() : kNone;
+    gpu.switch_thread(1);
+    const Index other = gpu.kernel(3, stream, "other", kMs);
+    gpu.switch_thread(0);
+    if (!launch_won) call = sync();
+    gpu.draft().calls.end[call] = gpu.draft().ops.end[launch_won ? other : own] + kUs;
+    const model::Process process = gpu.finish();
+    EXPECT_EQ(analysis::Graph(process).host.blocker[call], launch_won ? other : own);
+  }
+}
+
+TEST(Sketch, TellsAStreamOfShortKernelsFromABusyOne) {
+  using Cell = analysis::Sketch::Cell;
+  for (const auto& [length, expected] : {std::pair(kUs, Cell::Sparse), std::pair(20 * kUs, Cell::Kernel)}) {
+    SimulatedGpu gpu;
+    const Index stream = gpu.stream();
+    gpu.steps(3, [&, kernel_length = length](int) {
+      for (int launch = 0; launch < 600; ++launch) gpu.kernel(1, stream, "short", kernel_length);
+    });
+    EXPECT_EQ(analysis::analyze(gpu.finish(), {"step"}).sketch.lanes.back().cells.at(30), expected);
+  }
 }
 
 }  // namespace

@@ -123,6 +123,19 @@ TEST(Iterations, AStepWithASyncOfItsOwnMayHoldManyReads) {
   EXPECT_EQ(analysis::analyze(gpu.finish(), {}).findings.at(0).kind, "drop_sync");
 }
 
+TEST(StartUp, WithoutALoopLastsUntilTheHostHasFilledWhatItAllocated) {
+  SimulatedGpu gpu;
+  const Index stream = gpu.stream();
+  gpu.kernel(1, stream, "clear", 10 * kUs);
+  gpu.call(2, "cudaHostAlloc", model::ApiKind::Alloc, 50 * kMs);
+  gpu.host(100 * kMs);
+  const Time work_begins = gpu.now();
+  serve(gpu, stream);
+  const auto result = analysis::analyze(gpu.finish(), {});
+  EXPECT_EQ(result.startup_ns, work_begins - kMs);
+  EXPECT_NE(result.verdict.bound, analysis::Bound::HostWork);
+}
+
 TEST(Iterations, AFirstOneThatLoadsCodeIsStartUpThoughNoSlower) {
   SimulatedGpu gpu;
   const Index stream = gpu.stream();

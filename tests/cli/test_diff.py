@@ -18,6 +18,13 @@ class Diff(CommandTest):
             self.assertIn("The predicted gain arrived", self.whywait("diff", HALO, HALO_FIXED, "--format", style))
         self.assert_fits_a_terminal(self.whywait("diff", HALO, HALO_FIXED))
 
+    def test_a_stall_that_matters_only_after_a_large_gain_is_a_change(self):
+        slow, fixed = RECORDINGS / "torch_pageable.slow.sqlite", RECORDINGS / "torch_pageable.fixed.sqlite"
+        diff = self.json("diff", slow, fixed, "--noise", "15%")
+        stall = diff["stalls"]["copying"]
+        self.assertLess(abs(stall["after_ns"] - stall["before_ns"]), diff["time"]["noise_ns"])
+        self.assertTrue(stall["changed"])
+
     def test_a_regression_brings_a_new_finding(self):
         diff = self.json("diff", HALO_FIXED, HALO)
         self.assertEqual(diff["time"]["change"], "slower")

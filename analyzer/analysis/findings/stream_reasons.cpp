@@ -19,8 +19,9 @@ struct Obstacles {
   EnumArray<Cause, Instance, kCauses> worst;
 
   void add(const Graph& graph, Cause cause, const Instance& instance) {
-    if (instance.waiter == kNone || instance.blocker == kNone ||
-        graph.ops.stream[instance.waiter] == graph.ops.stream[instance.blocker])
+    if (instance.waiter == kNone) return;
+    if (cause != Cause::Unknown &&
+        (instance.blocker == kNone || graph.ops.stream[instance.waiter] == graph.ops.stream[instance.blocker]))
       return;
     total[cause] = std::min(model::kMaxTime, total[cause] + instance.when.length());
     if (instance.when.length() > worst[cause].when.length()) worst[cause] = instance;
@@ -48,6 +49,8 @@ Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device)
       obstacles.add(graph, wait.not_ready, {{free, wait.ready}, row.op, wait.dependency});
       obstacles.add(graph, wait.queued, {{wait.ready, wait.at_head}, row.op, wait.ahead});
       obstacles.add(graph, wait.held, {{wait.at_head, wait.released}, row.op, wait.holder});
+      if (wait.rest == Cause::Unknown)
+        obstacles.add(graph, wait.rest, {{wait.released, graph.ops.start[row.op]}, row.op});
     }
     for (const SceneCall& row : scene.calls) {
       if (!graph.stood_still(row.call)) continue;
@@ -66,7 +69,9 @@ Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device)
 
 std::string mechanism(const Graph& graph, Cause cause, const Instance& worst, Index device) {
   const model::Process& process = graph.process;
-  const std::string waiter = describe_op(process, worst.waiter), blocker = describe_op(process, worst.blocker);
+  const std::string waiter = describe_op(process, worst.waiter);
+  const std::string blocker =
+      worst.blocker == kNone ? "something that is not in the trace" : describe_op(process, worst.blocker);
   const std::string example = format("{} waited {} for {}", waiter, duration_text(worst.when.length()), blocker);
   switch (cause) {
     case Cause::CopyEngine:
@@ -74,6 +79,7 @@ std::string mechanism(const Graph& graph, Cause cause, const Instance& worst, In
                  ? format("they serialize on the one copy engine, which serves both directions in issue order: {}",
                           example)
                  : format("copies in one direction run one at a time: {}", example);
+    case Cause::Unknown: return example;
     case Cause::SmCapacity: return format("kernels that fill the SMs leave no room for others: {}", example);
     case Cause::SharedChannel: return format("they share hardware queues: {}", example);
     case Cause::ContextSwitch: return format("contexts take turns on the GPU: {}", example);

@@ -152,23 +152,28 @@ class Judge {
 
   static std::string id_of(Index op) { return op == kNone ? "" : op_id(op); }
 
-  std::string more_overlap() const {
+  std::string more_overlap(bool sms_are_free = false) const {
     // A fix may also shorten operations or overlap the host, and then this would read as a contradiction.
     if (!result_.findings.empty()) return "";
-    return headroom_ < 0.01 ? " More overlap gains under 1%."
-                            : format(" More overlap between its operations gains at most {}.", percent_text(headroom_));
+    return format(" More overlap {}{}.",
+                  headroom_ < 0.01 ? "gains under 1%"
+                                   : format("between its operations gains at most {}", percent_text(headroom_)),
+                  sms_are_free
+                      ? " while each stream's kernels keep their order. If some need none of each other's results, "
+                        "which a trace does not show, separate streams would let them use the free SMs"
+                      : "");
   }
 
   Statement statement(Bound bound, double share) const {
     const std::string percent = percent_text(share);
     if (bound == Bound::Sms) {
-      const std::string fill =
-          usage_.filled < 0.75 ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
+      const bool roomy = usage_.filled < 0.75;
+      const std::string fill = roomy ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
       return {format("{}: kernels run {} of the time{}.{}",
-                     share < 0.5    ? "nothing alone, but most by its kernels"
-                     : fill.empty() ? "the SMs"
-                                    : "its kernels",
-                     percent, fill, more_overlap()),
+                     share < 0.5 ? "nothing alone, but most by its kernels"
+                     : roomy     ? "its kernels"
+                                 : "the SMs",
+                     percent, fill, more_overlap(roomy)),
               id_of(usage_.longest_kernel)};
     }
     if (bound == Bound::Link) {

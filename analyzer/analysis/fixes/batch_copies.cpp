@@ -81,7 +81,7 @@ Advice advise_batching(const Graph& graph, std::span<const Part> parts) {
           format("{} issues {} in a row, such as a {}. They took {} to issue, and each costs microseconds whatever its "
                  "size.{}",
                  describe_call(graph.process, worst.call), count_text(copies, "copy", "copies"),
-                 op_name(graph.process, worst.blocker), duration_text(worst.when.length()), other_sites(parts)),
+                 op_name(graph.process, worst.blocker), duration_text(worst.when.length()), other_sites(graph, parts)),
           snippet(graph, worst.call,
                   {"cudaMemcpyAsync(to, from, total_bytes, kind, stream);  // of one packed buffer\n// or "
                    "cudaMemcpy2DAsync, or cudaMemcpyBatchAsync",

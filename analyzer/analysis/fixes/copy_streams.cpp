@@ -21,8 +21,16 @@ std::set<Index> computing_streams(const Scene& scene) {
 
 bool movable(const Graph& graph, const std::set<Index>& computing, const SceneOp& op) {
   return (op.kind == OpKind::H2D || op.kind == OpKind::D2H) && computing.contains(op.stream) &&
-         graph.ops.bytes[op.op] > kSmallCopyBytes && editable(graph, graph.ops.call[op.op]) &&
-         (graph.ops.flags[op.op] & model::kFromGraph) == 0;
+         graph.ops.bytes[op.op] > kSmallCopyBytes && editable(graph, graph.ops.call[op.op]);
+}
+
+bool from_graph(const Graph& graph, Index op) { return (graph.ops.flags[op] & model::kFromGraph) != 0; }
+
+/// Whether only their stream orders the two. A graph's launch stays behind all that came before it, and ahead of the
+/// rest.
+bool within_stream(const Graph& graph, const SceneOp& first, const SceneOp& second) {
+  return first.stream == second.stream &&
+         (first.call == second.call || !(from_graph(graph, first.op) || from_graph(graph, second.op)));
 }
 
 /// The last operations of the three streams that one has become.
@@ -68,7 +76,7 @@ void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
   for (const Tie& old : scene.ties) {
     const bool from_op = joins_ops(old.kind) || blocks_call(old.kind);
     const bool touches_moved = joins_ops(old.kind) && (scene.ops[old.from].moved || scene.ops[old.to].moved);
-    const bool within = joins_ops(old.kind) && scene.ops[old.from].stream == scene.ops[old.to].stream;
+    const bool within = joins_ops(old.kind) && within_stream(graph, scene.ops[old.from], scene.ops[old.to]);
     if (touches_moved && (within || old.kind == TieKind::Queue || old.kind == TieKind::QueueEnd)) continue;
     ties.push_back(old);
     const bool own_copy = blocks_call(old.kind) && scene.ops[old.from].call == old.to;
@@ -84,14 +92,17 @@ void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
 Advice advise_copy_streams(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const Instance& worst = parts.front().worst;
-  const Index copy = graph.order.op_of(worst.call);
+  const bool copy_waited = graph.ops.call[worst.waiter] == worst.call && is_transfer(graph.ops.kind[worst.waiter]);
+  const Index copy = copy_waited || worst.blocker == kNone ? worst.waiter : worst.blocker;
   std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time",
                                  describe_op(process, copy), stream_label(process, graph.ops.stream[copy]));
   if (worst.blocker != kNone && worst.when.length() > 0) {
     diagnosis += format(": {} waited {} behind {}, though they use different hardware", op_name(process, worst.waiter),
                         duration_text(worst.when.length()), describe_op(process, worst.blocker));
   }
-  return {"Move these copies to a stream of their own", diagnosis + "." + other_sites(parts),
+  return {
+      "Move these copies to a stream of their own", diagnosis + "." + other_sites(graph, parts),
+      (from_graph(graph, copy) ? "// in the capture, with copy_stream forked from the capturing one\n" : "") +
           snippet(graph, worst.call,
                   {"cudaMemcpyAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncudaEventRecord(copied, "
                    "copy_stream);\ncudaStreamWaitEvent(compute_stream, copied);",
@@ -100,8 +111,8 @@ Advice advise_copy_streams(const Graph& graph, std::span<const Part> parts) {
                    "with torch.cuda.stream(copy_stream):\n    buffers[i % 2].copy_(host, "
                    "non_blocking=True)\ntorch.cuda.current_stream().wait_stream(copy_stream)",
                    "buffers[i % 2].set(host, stream=copy_stream)\ncompute_stream.wait_event(copy_stream.record())"}),
-          "There is a second buffer, so that a copy and the kernels beside it use different ones; events keep each "
-          "upload ahead of its kernel and each download behind its own."};
+      "There is a second buffer, so that a copy and the kernels beside it use different ones; events keep each "
+      "upload ahead of its kernel and each download behind its own."};
 }
 
 }  // namespace
@@ -111,6 +122,7 @@ void propose_copy_streams(const Evidence& evidence, std::vector<Fix>& fixes) {
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
     const std::set<Index> computing = computing_streams(scene);
+    Index counted = kNone;  // A graph has many copies to one call.
     for (const SceneOp& op : scene.ops) {
       if (!movable(graph, computing, op)) continue;
       // An upload waits behind what came before it, and a download holds up what comes after.
@@ -119,7 +131,8 @@ void propose_copy_streams(const Evidence& evidence, std::vector<Fix>& fixes) {
       const Wait& wait = graph.waits[waiter];
       const bool cut = wait.dependency != kNone && (waiter != op.op || op.kind == OpKind::H2D);
       const Time since = !cut ? wait.ready : std::clamp(graph.ops.start[wait.dependency], wait.issued, wait.ready);
-      parts.add(site_key(graph.process, call), scene, {{since, wait.ready}, waiter, wait.dependency, call}, {call});
+      parts.add(site_key(graph.process, call), scene, {{since, wait.ready}, waiter, wait.dependency, call},
+                {std::exchange(counted, call) == call ? kNone : call});
     }
   }
   fixes.push_back({Cause::StreamOrder, "copy_streams", true, parts.take(),

@@ -150,7 +150,7 @@ Advice advise_dropping(const Graph& graph, std::span<const Part> parts) {
       "results.append(result.detach())  # no .item(), .cpu() or `if tensor` here\n# read them all at the end of the "
       "step",
       "results.append(result)  # no .get(), float() or `if array` here\n# read them all at the end of the step"};
-  return {reads ? "Defer this sync" : "Drop this sync", diagnosis + "." + other_sites(parts),
+  return {reads ? "Defer this sync" : "Drop this sync", diagnosis + "." + other_sites(graph, parts),
           snippet(graph, worst.call, reads ? deferring : dropping),
           "Until the iteration's last sync, the host does not need these results or touch the buffers in use, and no "
           "other stream relies on this wait."};

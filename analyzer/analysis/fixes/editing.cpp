@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -72,8 +73,15 @@ std::string snippet(const Graph& graph, Index call, const Snippets& snippets) {
   return texts[dialect_of(graph, call)];
 }
 
-std::string other_sites(std::span<const Part> parts) {
-  return parts.size() < 2 ? "" : format(" The same goes for {}.", count_text(parts.size() - 1, "other site"));
+std::string other_sites(const Graph& graph, std::span<const Part> parts) {
+  // One line may be reached through several stacks.
+  std::set<std::pair<std::string, std::string>> places;
+  for (const Part& part : parts) {
+    if (part.sites.empty()) continue;
+    const Place place = place_of(graph.process, part.sites.front().call);
+    places.emplace(place.file, place.label);
+  }
+  return places.size() < 2 ? "" : format(" The same goes for {}.", count_text(places.size() - 1, "other site"));
 }
 
 }  // namespace whywait::analysis

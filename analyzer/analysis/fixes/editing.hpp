@@ -38,7 +38,7 @@ struct Snippets {
 };
 std::string snippet(const Graph& graph, Index call, const Snippets& snippets);
 
-/// A sentence that counts the parts after the first; empty if there are none.
-std::string other_sites(std::span<const Part> parts);
+/// A sentence that counts the lines of the parts after the first; empty if there are no others.
+std::string other_sites(const Graph& graph, std::span<const Part> parts);
 
 }  // namespace whywait::analysis

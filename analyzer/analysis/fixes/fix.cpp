@@ -34,10 +34,11 @@ std::vector<Part> PartList::take() {
 
 std::vector<Fix> propose_fixes(const Evidence& evidence) {
   std::vector<Fix> fixes;
-  for (const auto propose : {propose_pinning, propose_allocating_once, propose_warming_up,
-                             propose_leaving_default_stream, propose_separate_queues, propose_small_copy_first,
-                             propose_priority, propose_one_context, propose_batching, propose_asynchronous_launches,
-                             propose_graph, propose_dropping_syncs, propose_narrower_waits, propose_copy_streams}) {
+  for (const auto propose :
+       {propose_pinning, propose_allocating_once, propose_warming_up, propose_leaving_default_stream,
+        propose_per_thread_streams, propose_separate_queues, propose_small_copy_first, propose_priority,
+        propose_one_context, propose_batching, propose_asynchronous_launches, propose_graph, propose_dropping_syncs,
+        propose_narrower_waits, propose_copy_streams}) {
     propose(evidence, fixes);
   }
   std::erase_if(fixes, [](const Fix& fix) { return fix.parts.empty(); });

@@ -68,6 +68,7 @@ void propose_pinning(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_warming_up(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_leaving_default_stream(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_per_thread_streams(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_small_copy_first(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes);

@@ -90,7 +90,7 @@ Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> p
       worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
   return {
       "Move this work off the default stream",
-      diagnosis + describe_op(process, worst.blocker) + "." + other_sites(parts),
+      diagnosis + describe_op(process, worst.blocker) + "." + other_sites(graph, parts),
       snippet(
           graph, worst.call,
           {"kernel<<<grid, block, 0, stream>>>(...);  // or the Async call, with a stream\n// or create the others "

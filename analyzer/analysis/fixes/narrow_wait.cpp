@@ -118,7 +118,7 @@ Advice advise_narrowing(const Graph& graph, std::span<const Part> parts) {
                                    waiter, blocker)
                              : format("{} does not use what {} computes.", waiter, blocker);
   return {
-      "Narrow or drop this wait", diagnosis + ". The two streams hardly ever run together." + other_sites(parts),
+      "Narrow or drop this wait", diagnosis + ". The two streams hardly ever run together." + other_sites(graph, parts),
       snippet(graph, worst.call,
               {"cudaEventRecord(needed, other);  // just after the last work that is really "
                "needed\ncudaStreamWaitEvent(stream, needed);",

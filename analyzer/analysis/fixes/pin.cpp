@@ -115,7 +115,7 @@ Advice advise_pinning(const Graph& graph, const std::vector<std::array<PinnedRat
                       duration_text(worst.when.length()));
   if (worst.waiter != kNone) diagnosis += format(", and {} was issued only then", describe_op(process, worst.waiter));
   return {
-      "Pin the host buffers", diagnosis + "." + other_sites(parts),
+      "Pin the host buffers", diagnosis + "." + other_sites(graph, parts),
       snippet(
           graph, worst.call,
           {"cudaMallocHost(&buffer, bytes);  // once; or cudaHostRegister",

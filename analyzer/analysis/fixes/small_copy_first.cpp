@@ -49,7 +49,7 @@ Advice advise_small_first(const Graph& graph, std::span<const Part> parts) {
                  "time, none is "
                  "pre-empted, and priority makes no difference.{}",
                  describe_op(graph.process, worst.waiter), duration_text(worst.when.length()),
-                 describe_op(graph.process, worst.blocker), other_sites(parts)),
+                 describe_op(graph.process, worst.blocker), other_sites(graph, parts)),
           format("{} move the bulk copy's call to just after the small one's", python ? "#" : "//"), ""};
 }
 

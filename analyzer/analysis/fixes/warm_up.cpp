@@ -34,7 +34,7 @@ Advice advise_warming_up(const Graph& graph, std::span<const Part> parts) {
              launched == kNone ? "a module" : op_name(graph.process, launched) + " on its first use");
   if (worst.blocker != kNone)
     diagnosis += format(", which also had to wait for {}", describe_op(graph.process, worst.blocker));
-  return {"Warm up, or load the code eagerly", diagnosis + "." + other_sites(parts),
+  return {"Warm up, or load the code eagerly", diagnosis + "." + other_sites(graph, parts),
           snippet(graph, worst.call,
                   {"CUDA_MODULE_LOADING=EAGER ./app  # or launch each kernel once beforehand",
                    "cuKernelGetFunction(&function, kernel);  // beforehand; or CUDA_MODULE_LOADING=EAGER",

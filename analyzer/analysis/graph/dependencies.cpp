@@ -9,8 +9,9 @@ namespace {
 
 using model::ApiKind;
 
-constexpr Time kWakeUp = 50'000;               // From an operation's end to the return of a sync on it, at most.
-constexpr std::size_t kRecentStreams = 16;     // Those that a call with no link is taken to be about.
+constexpr Time kWakeUp = 50'000;            // From an operation's end to the return of a sync on it, at most.
+constexpr Time kRace = 200'000;             // Calls of two threads that lie this close may take effect in either order.
+constexpr std::size_t kRecentStreams = 16;  // Those that a call with no link is taken to be about.
 constexpr std::size_t kLongestBacklog = 2048;  // Operations searched for the one that such a call waited for.
 constexpr std::size_t kSiblingsSearched = 64;  // Graph nodes searched for the one that a node followed.
 
@@ -98,6 +99,7 @@ class Linker {
     } else if (stream != kNone && (kind == ApiKind::StreamSync || kind == ApiKind::StreamQuery)) {
       pending_ = frontiers_.peek(stream);
       frontiers_.add_implicit(stream, pending_);
+      for (Edge& edge : pending_) edge.from = settle_race(call, edge.from);
     } else {
       guess_covered(call, kind);
     }
@@ -111,6 +113,27 @@ class Linker {
       }
     }
     if (!pending_.empty()) out_.of_call.emplace_back(call, flush());
+  }
+
+  /// Calls that threads make at the same moment reach a stream in either order. When the sync returned tells which.
+  Index settle_race(Index sync, Index op) const {
+    const auto races = [&](Index other) {
+      const Index call = other == kNone ? kNone : ops_.call[other];
+      return call != kNone && calls_.thread[call] != calls_.thread[sync] &&
+             calls_.start[call] <= calls_.start[sync] + kRace && calls_.start[sync] <= calls_.end[call] + kRace;
+    };
+    const auto ended = [&](Index other) { return ops_.end[other] <= calls_.end[sync] + kClockSlack; };
+    for (std::size_t step = 0; step < kSiblingsSearched; ++step) {
+      const Index previous = order_.previous_in_stream[op], next = order_.next_in_stream[op];
+      if (!ended(op) && races(op) && previous != kNone) {
+        op = previous;
+      } else if (next != kNone && ended(next) && (ops_.call[next] < sync || races(next)) && ops_.call[next] != kNone) {
+        op = next;
+      } else {
+        break;
+      }
+    }
+    return op;
   }
 
   void guess_covered(Index call, ApiKind kind) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "analyzer/model/text.hpp"
 
@@ -11,7 +12,6 @@ namespace {
 using Cell = Sketch::Cell;
 
 constexpr std::size_t kMostStreams = 8, kMostThreads = 2;
-constexpr std::size_t kCells = 9;
 constexpr Index kFewestOps = 3;
 
 class Canvas {
@@ -27,6 +27,7 @@ class Canvas {
       const double covered = std::min(to, column + 1.0) - std::max(from, 1.0 * column);
       columns_[column][cell] += covered;
       if (cell != Cell::Held) total_ += covered;
+      ops_[column] += cell < Cell::Held;
     }
   }
 
@@ -39,6 +40,9 @@ class Canvas {
       const auto longest =
           std::max_element(column.values.begin() + 1, column.values.begin() + static_cast<int>(Cell::Held));
       Cell cell = *longest > 0 ? static_cast<Cell>(longest - column.values.begin()) : Cell::Idle;
+      const double busy =
+          std::accumulate(column.values.begin(), column.values.begin() + static_cast<int>(Cell::Held), 0.0);
+      if (cell == Cell::Kernel && busy < 0.5 && ops_[cells.size()] >= kFewestOps) cell = Cell::Sparse;
       if (column[Cell::Held] > 0.25 && cell == Cell::Idle) cell = Cell::Held;
       if (column[Cell::Calling] > 0) cell = Cell::Calling;
       if (column[Cell::Blocked] > std::max(0.25, column[Cell::Calling])) cell = Cell::Blocked;
@@ -49,7 +53,8 @@ class Canvas {
 
  private:
   Interval span_;
-  std::array<EnumArray<Cell, double, kCells>, Sketch::kColumns> columns_{};
+  std::array<EnumArray<Cell, double, Sketch::kCells>, Sketch::kColumns> columns_{};
+  std::array<Index, Sketch::kColumns> ops_{};
   double total_ = 0;
 };
 

@@ -29,7 +29,19 @@ struct BlockingSite {
 
 /// A short stretch of the trace, cut into columns for a terminal.
 struct Sketch {
-  enum class Cell : std::uint8_t { Idle, Kernel, Collective, Upload, Download, OtherCopy, Held, Calling, Blocked };
+  enum class Cell : std::uint8_t {
+    Idle,
+    Kernel,
+    Collective,
+    Upload,
+    Download,
+    OtherCopy,
+    Held,
+    Calling,
+    Blocked,
+    Sparse
+  };
+  static constexpr std::size_t kCells = 10;
   struct Lane {
     std::string label;
     std::vector<Cell> cells;

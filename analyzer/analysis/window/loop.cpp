@@ -5,6 +5,7 @@
 
 #include "analyzer/analysis/window/period.hpp"
 #include "analyzer/analysis/window/stretches.hpp"
+#include "analyzer/analysis/window/thread_rounds.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -166,9 +167,12 @@ std::vector<Interval> instances_on_main_thread(const model::Process& process, mo
 }
 
 Loop find_loop(const Graph& graph) {
-  const std::vector<Token> tokens = tokens_of(graph, driving_thread(graph));
+  const Index driver = driving_thread(graph);
+  const std::vector<Token> tokens = tokens_of(graph, driver);
   const Repetitions found = find_repetitions(tokens);
-  Loop loop{.issues = issues_between(graph, tokens, found.cuts)};
+  Loop loop{.issues = driver == kNone ? thread_rounds(graph) : std::vector<Interval>{}};
+  take_in_trailing_syncs(graph, loop.issues);
+  if (loop.issues.empty()) loop.issues = issues_between(graph, tokens, found.cuts);
   const std::size_t repetitions = loop.issues.size();
   const Interval inner_iteration =
       repetitions == 0 ? Interval{} : loop.issues[std::min<std::size_t>(1, repetitions - 1)];

@@ -56,7 +56,12 @@ Time end_of_loading(const Graph& graph, Interval whole) {
     (is_early ? early : late) += static_cast<double>(graph.calls.duration(call));
     if (is_early && graph.calls.duration(call) >= kSlowLoad) end = graph.calls.end[call];
   }
-  return late <= early / 10 && end < whole.end ? end : whole.start;
+  if (late > early / 10 || end >= whole.end) return whole.start;
+  // With the GPU idle, the host is still filling what it allocated until it issues something.
+  if (end == whole.start || work_end(graph, {whole.start, end}) > end) return end;
+  Index next = first_call_from(graph.process, end);
+  while (next < last && graph.order.ops_of(next).empty()) ++next;
+  return next < last ? graph.calls.start[next] : end;
 }
 
 /// Gives each iteration the pause before it, unless that is long and unusual, or would bury it: then the program was

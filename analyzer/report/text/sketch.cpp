@@ -13,7 +13,7 @@ struct Glyph {
   Ink ink;
 };
 
-constexpr analysis::EnumArray<Cell, Glyph, 9> kGlyphs{{{
+constexpr analysis::EnumArray<Cell, Glyph, analysis::Sketch::kCells> kGlyphs{{{
     {"·", ".", "", Ink::Dim},
     {"█", "#", "kernel", Ink::Green},
     {"▒", "N", "collective", Ink::Magenta},
@@ -23,6 +23,7 @@ constexpr analysis::EnumArray<Cell, Glyph, 9> kGlyphs{{{
     {"~", "~", "ready, but held", Ink::Red},
     {"|", "|", "in a call", Ink::Plain},
     {"w", "w", "waiting for the GPU", Ink::Yellow},
+    {"░", ":", "short kernels, mostly idle", Ink::Green},
 }}};
 
 constexpr std::size_t kLabelWidth = Page::kWidth - analysis::Sketch::kColumns - 3;
@@ -37,7 +38,7 @@ void write_sketch(Page& page, const analysis::Sketch& sketch) {
   if (sketch.lanes.empty()) return;
   page.blank();
   page.paragraph("", format("Timeline of {}, {}", sketch.what, duration_text(sketch.span.length())), Ink::Bold);
-  analysis::EnumArray<Cell, bool, 9> used;
+  analysis::EnumArray<Cell, bool, analysis::Sketch::kCells> used;
   for (const analysis::Sketch::Lane& lane : sketch.lanes) {
     std::string line = format("  {} ", fit(lane.label, kLabelWidth));
     for (auto cell = lane.cells.begin(); cell != lane.cells.end();) {
