@@ -21,6 +21,7 @@ constexpr Time kHung = 1'000'000'000;
 struct Usage {
   double length = 0;
   double busy = 0, compute = 0, filled = 0, engine = 0, exposed_collectives = 0;
+  double queued = 0;  // Kernels that had waited for the kernel before them in their stream.
   Index longest_kernel = kNone, longest_copy = kNone, longest_collective = kNone;
 };
 
@@ -43,6 +44,9 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
       compute.append(when);
       usage.filled += graph.geometry.of(op).sms * static_cast<double>(part.within(when));
       keep_longest(usage.longest_kernel, op);
+      const Index before = graph.order.previous_in_stream[op];
+      if (before != kNone && graph.waits[op].dependency == before && is_kernel(ops.kind[before]))
+        usage.queued += share_of(part.within(when), usage.length);
     } else if (ops.kind[op] == OpKind::Collective) {
       keep_longest(usage.longest_collective, op);
     } else if (is_transfer(ops.kind[op])) {
@@ -173,7 +177,7 @@ class Judge {
                      share < 0.5 ? "nothing alone, but most by its kernels"
                      : roomy     ? "its kernels"
                                  : "the SMs",
-                     percent, fill, more_overlap(roomy)),
+                     percent, fill, more_overlap(roomy && usage_.queued >= kDominant)),
               id_of(usage_.longest_kernel)};
     }
     if (bound == Bound::Link) {

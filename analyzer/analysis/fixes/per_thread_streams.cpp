@@ -60,9 +60,21 @@ Index worker_of(const Graph& graph, const std::set<Index>& workers, const SceneO
   return workers.contains(thread) ? thread : kNone;
 }
 
+/// Workers contend for the shared stream's lock and for the context's, in shares that a trace does not show.
+void ease_contention(const Graph& graph, const std::set<Index>& workers, Scene& scene) {
+  CallEdits edits(scene);
+  for (Index row = 0; row < scene.calls.size(); ++row) {
+    const SceneCall& call = scene.calls[row];
+    if (graph.host.cause[call.call] == Cause::DriverLock && workers.contains(graph.calls.thread[call.call]))
+      edits.cap_cost(row, std::max(scene.lags.call, call.cost * scene.assumptions.pick(0.5, 1, 0)));
+  }
+  edits.finish();
+}
+
 void split_by_thread(const Graph& graph, Scene& scene) {
   const std::set<Index> workers = find_workers(graph, scene);
   if (workers.empty()) return;
+  ease_contention(graph, workers, scene);
   // Per operation, its stream's last one of each worker so far; under kNone, the last one that is no worker's.
   using Tails = std::map<Index, Index>;
   std::map<Index, Tails> streams;
