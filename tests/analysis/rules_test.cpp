@@ -254,5 +254,29 @@ TEST(Rules, SmallKernelsInOneStreamAreNoFindingButTheFreeSmsAreNamed) {
   }
 }
 
+TEST(Rules, ACopyInAGraphOverlapsNothingOutsideItsOwnLaunch) {
+  const auto findings_with = [](int chunks_per_launch) {
+    SimulatedGpu gpu;
+    const Index stream = gpu.stream();
+    gpu.steps(4, [&](int) {
+      for (int launch = 0; launch < 8 / chunks_per_launch; ++launch) {
+        const Index first = gpu.kernel(1, stream, "tick", 5 * kUs);
+        for (int chunk = 0; chunk < chunks_per_launch; ++chunk) {
+          gpu.upload(2, stream, 20 * kMiB);
+          gpu.kernel(3, stream, "work", kMs);
+        }
+        auto& ops = gpu.draft().ops;
+        for (Index node = first; node < ops.size(); ++node) {
+          ops.call[node] = ops.call[first];
+          ops.flags[node] |= model::kFromGraph;
+        }
+      }
+    });
+    return on_steps(std::move(gpu)).findings;
+  };
+  EXPECT_TRUE(findings_with(1).empty());
+  EXPECT_EQ(findings_with(8).at(0).kind, "copy_streams");
+}
+
 }  // namespace
 }  // namespace whywait::testing

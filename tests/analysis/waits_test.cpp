@@ -240,6 +240,17 @@ TEST(Waits, ASyncThatRacesAnotherThreadsLaunchCoversWhatEndedBeforeItReturned) {
   }
 }
 
+TEST(Waits, ASyncCoversNothingAfterTheEventThatItsStreamWaitedFor) {
+  SimulatedGpu gpu;
+  const Index waiting = gpu.stream(), other = gpu.stream();
+  const Index awaited = gpu.kernel(1, other, "before", kMs);
+  gpu.wait(2, waiting, gpu.record(3, other));
+  gpu.kernel(4, other, "after", 2 * kUs);
+  gpu.sync(5, waiting);
+  const model::Process process = gpu.finish();
+  EXPECT_EQ(analysis::Graph(process).host.blocker.back(), awaited);
+}
+
 TEST(Sketch, TellsAStreamOfShortKernelsFromABusyOne) {
   using Cell = analysis::Sketch::Cell;
   for (const auto& [length, expected] : {std::pair(kUs, Cell::Sparse), std::pair(20 * kUs, Cell::Kernel)}) {

@@ -38,6 +38,8 @@ struct Lanes {
   Index main = kNone, up = kNone, down = kNone;
   Index main_before_uploads = kNone;  // At the start of the current group of uploads.
   Index buffer_free = kNone;          // The same for the group before, whose buffer the current one reuses.
+  Index launch = kNone;               // The call that issued the latest operation,
+  std::array<Index, 3> before_launch{kNone, kNone, kNone};  // and the three as they were before it.
 };
 
 void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
@@ -57,6 +59,10 @@ void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
     const auto found = streams.find(op.stream);
     if (found == streams.end()) continue;
     Lanes& lanes = found->second;
+    if (std::exchange(lanes.launch, op.call) != op.call) lanes.before_launch = {lanes.main, lanes.up, lanes.down};
+    if (op.moved && from_graph(graph, op.op)) {
+      for (const Index tail : lanes.before_launch) tie(tail, row, scene.lags.same_stream);
+    }
     const bool upload_is_last = lanes.up != kNone && (lanes.main == kNone || lanes.up > lanes.main);
     if (op.moved && op.kind == OpKind::H2D) {
       if (!upload_is_last) lanes.buffer_free = std::exchange(lanes.main_before_uploads, lanes.main);
@@ -89,30 +95,40 @@ void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
   scene.ties = std::move(ties);
 }
 
+/// The copy that an instance is about: the one that waited, or the download before it.
+Index copy_in(const Graph& graph, const Instance& instance) {
+  const Index before = graph.order.previous_in_stream[instance.waiter];
+  const bool waited = graph.ops.call[instance.waiter] == instance.call && is_transfer(graph.ops.kind[instance.waiter]);
+  return waited || before == kNone ? instance.waiter : before;
+}
+
 Advice advise_copy_streams(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const Instance& worst = parts.front().worst;
-  const bool copy_waited = graph.ops.call[worst.waiter] == worst.call && is_transfer(graph.ops.kind[worst.waiter]);
-  const Index copy = copy_waited || worst.blocker == kNone ? worst.waiter : worst.blocker;
+  const Index copy = copy_in(graph, worst);
   std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time",
                                  describe_op(process, copy), stream_label(process, graph.ops.stream[copy]));
-  if (worst.blocker != kNone && worst.when.length() > 0) {
+  if (worst.blocker != kNone && worst.when.length() > 0 && (copy == worst.waiter || copy == worst.blocker)) {
     diagnosis += format(": {} waited {} behind {}, though they use different hardware", op_name(process, worst.waiter),
                         duration_text(worst.when.length()), describe_op(process, worst.blocker));
   }
-  return {
-      "Move these copies to a stream of their own", diagnosis + "." + other_sites(graph, parts),
-      (from_graph(graph, copy) ? "// in the capture, with copy_stream forked from the capturing one\n" : "") +
-          snippet(graph, worst.call,
-                  {"cudaMemcpyAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncudaEventRecord(copied, "
-                   "copy_stream);\ncudaStreamWaitEvent(compute_stream, copied);",
-                   "cuMemcpyHtoDAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncuEventRecord(copied, "
-                   "copy_stream);\ncuStreamWaitEvent(compute_stream, copied, 0);",
-                   "with torch.cuda.stream(copy_stream):\n    buffers[i % 2].copy_(host, "
-                   "non_blocking=True)\ntorch.cuda.current_stream().wait_stream(copy_stream)",
-                   "buffers[i % 2].set(host, stream=copy_stream)\ncompute_stream.wait_event(copy_stream.record())"}),
-      "There is a second buffer, so that a copy and the kernels beside it use different ones; events keep each "
-      "upload ahead of its kernel and each download behind its own."};
+  const Snippets forking{
+      "cudaEventRecord(forked, compute_stream);  // as the capture begins\ncudaStreamWaitEvent(copy_stream, forked);\n",
+      "cuEventRecord(forked, compute_stream);  // as the capture begins\ncuStreamWaitEvent(copy_stream, forked, 0);\n",
+      "copy_stream.wait_stream(torch.cuda.current_stream())  # as the capture begins\n",
+      "copy_stream.wait_event(compute_stream.record())  # as the capture begins\n"};
+  const Snippets copying{
+      "cudaMemcpyAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncudaEventRecord(copied, "
+      "copy_stream);\ncudaStreamWaitEvent(compute_stream, copied);",
+      "cuMemcpyHtoDAsync(buffer[i % 2], ..., copy_stream);  // one per direction\ncuEventRecord(copied, "
+      "copy_stream);\ncuStreamWaitEvent(compute_stream, copied, 0);",
+      "with torch.cuda.stream(copy_stream):\n    buffers[i % 2].copy_(host, "
+      "non_blocking=True)\ntorch.cuda.current_stream().wait_stream(copy_stream)",
+      "buffers[i % 2].set(host, stream=copy_stream)\ncompute_stream.wait_event(copy_stream.record())"};
+  return {"Move these copies to a stream of their own", diagnosis + "." + other_sites(graph, parts),
+          (from_graph(graph, copy) ? snippet(graph, worst.call, forking) : "") + snippet(graph, worst.call, copying),
+          "There is a second buffer, so that a copy and the kernels beside it use different ones, and no upload reads "
+          "what a download wrote; events keep each upload ahead of its kernel and each download behind its own."};
 }
 
 }  // namespace

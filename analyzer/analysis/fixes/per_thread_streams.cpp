@@ -11,7 +11,7 @@
 namespace whywait::analysis {
 namespace {
 
-constexpr std::size_t kMostWorkers = 64;
+constexpr std::size_t kMostWorkers = 256;
 
 bool on_default_stream(const Graph& graph, const SceneOp& op) {
   return graph.process.streams[op.stream].kind == model::StreamKind::LegacyDefault;
@@ -120,9 +120,10 @@ Advice advise_per_thread(const Graph& graph, const Instance& worst) {
       snippet(graph, worst.call,
               {"nvcc --default-stream per-thread ...\n// or name cudaStreamPerThread, in launches, copies and syncs",
                "cuLaunchKernel(..., CU_STREAM_PER_THREAD, ...);  // and in copies and syncs",
-               "with torch.cuda.stream(torch.cuda.Stream()): ...  # in each thread",
+               "stream = torch.cuda.Stream()  # in each thread\nstream.wait_stream(torch.cuda.default_stream())\nwith "
+               "torch.cuda.stream(stream): ...",
                "CUPY_CUDA_PER_THREAD_DEFAULT_STREAM=1"}),
-      "These threads share no buffers, or wait for their own work before they hand one over."};
+      "No thread, the main one included, hands a buffer to another before it has waited for its own work on it."};
 }
 
 }  // namespace

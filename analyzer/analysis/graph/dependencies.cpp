@@ -99,7 +99,9 @@ class Linker {
     } else if (stream != kNone && (kind == ApiKind::StreamSync || kind == ApiKind::StreamQuery)) {
       pending_ = frontiers_.peek(stream);
       frontiers_.add_implicit(stream, pending_);
-      for (Edge& edge : pending_) edge.from = settle_race(call, edge.from);
+      for (Edge& edge : pending_) {
+        if (ops_.stream[edge.from] == stream) edge.from = settle_race(call, edge.from);
+      }
     } else {
       guess_covered(call, kind);
     }
