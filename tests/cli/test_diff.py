@@ -1,5 +1,6 @@
 from support import HALO, HALO_AGAIN, HALO_FIXED, RECORDINGS, CommandTest, flat, later_run
 
+SAMPLES = RECORDINGS.parents[1] / "recordings"
 MOVE_LINES = "UPDATE resolved_lines SET line = line + 17;"
 
 
@@ -19,7 +20,7 @@ class Diff(CommandTest):
         self.assert_fits_a_terminal(self.whywait("diff", HALO, HALO_FIXED))
 
     def test_a_stall_that_matters_only_after_a_large_gain_is_a_change(self):
-        slow, fixed = RECORDINGS / "torch_pageable.slow.sqlite", RECORDINGS / "torch_pageable.fixed.sqlite"
+        slow, fixed = (SAMPLES / f"torch_pageable.{variant}.sqlite" for variant in ("slow", "fixed"))
         diff = self.json("diff", slow, fixed, "--noise", "15%")
         stall = diff["stalls"]["copying"]
         self.assertLess(abs(stall["after_ns"] - stall["before_ns"]), diff["time"]["noise_ns"])

@@ -72,7 +72,7 @@ std::string mechanism(const Graph& graph, Cause cause, const Instance& worst, In
   const std::string waiter = describe_op(process, worst.waiter);
   const std::string blocker =
       worst.blocker == kNone ? "something that is not in the trace" : describe_op(process, worst.blocker);
-  const std::string example = format("{} waited {} for {}", waiter, duration_text(worst.when.length()), blocker);
+  std::string example = format("{} waited {} for {}", waiter, duration_text(worst.when.length()), blocker);
   switch (cause) {
     case Cause::CopyEngine:
       return process.devices[device].copy_engines == 1
