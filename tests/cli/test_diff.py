@@ -1,6 +1,5 @@
-from support import HALO, HALO_AGAIN, HALO_FIXED, RECORDINGS, CommandTest, flat, later_run
+from support import HALO, HALO_AGAIN, HALO_FIXED, RECORDINGS, SAMPLES, CommandTest, flat, later_run
 
-SAMPLES = RECORDINGS.parents[1] / "recordings"
 MOVE_LINES = "UPDATE resolved_lines SET line = line + 17;"
 
 
