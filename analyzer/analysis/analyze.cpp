@@ -60,7 +60,7 @@ Result analyze(const model::Process& process, const Options& options, Detail* de
   Result result = conclude(graph, choose_window(graph, options.range), options, detail);
   if (detail == nullptr) return result;
   detail->blocked.resize(process.calls.size());
-  for (Index call = 0; call < process.calls.size(); ++call) {
+  for (const CallId call : process.calls.ids()) {
     const Blocks blocks = graph.host.blocks[call];
     if (graph.stood_still(call) || blocks == Blocks::Polling || blocks == Blocks::OnCall)
       detail->blocked[call] = graph.host.cause[call];
@@ -73,7 +73,7 @@ std::optional<Explanation> explain(const model::Process& process, const Options&
   const Graph graph(with_operations(process));
   const Window window = choose_window(graph, options.range);
   const Result result = conclude(graph, window, options, nullptr);
-  const Index op = find_subject(graph, window, result, what);
+  const OpId op = find_subject(graph, window, result, what);
   return op == kNone ? std::nullopt : std::optional(explain_wait(graph, window, result, op));
 }
 

@@ -14,14 +14,14 @@ struct Options {
 struct Stall {
   Index device = 0;
   Cause cause = Cause::Unknown;
-  Instance instance;
+  SeenWait seen;
 };
 
 /// What a timeline needs beside the process's own tables.
 struct Detail {
   Waits waits;
-  std::vector<Stall> stalls;                  // In order per device, over the window; without plain dispatch.
-  std::vector<std::optional<Cause>> blocked;  // Per call: why it blocked its thread, if it did.
+  std::vector<Stall> stalls;                    // In order per device, over the window; without plain dispatch.
+  Table<CallId, std::optional<Cause>> blocked;  // Why a call blocked its thread, if it did.
 };
 
 /// Throws InputError if the process ran nothing on a GPU, or has no such range.

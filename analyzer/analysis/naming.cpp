@@ -13,7 +13,7 @@ constexpr std::size_t kRangesSearched = 20'000;
 
 std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
-const model::Site* site_of(const model::Process& process, Index call) {
+const model::Site* site_of(const model::Process& process, CallId call) {
   if (call == kNone || process.calls.stack[call] >= process.sites.size()) return nullptr;
   return &process.sites[process.calls.stack[call]];
 }
@@ -63,7 +63,7 @@ std::string short_kernel_name(std::string_view name) {
   return shortened(!text.empty() ? text : name.empty() ? "unnamed kernel" : std::string(name));
 }
 
-std::string op_name(const model::Process& process, Index op) {
+std::string op_name(const model::Process& process, OpId op) {
   static constexpr EnumArray<model::OpKind, const char*, model::kOpKinds> kNouns{
       {"", "", "upload", "download", "device copy", "peer copy", "memset"}};
   const auto& ops = process.ops;
@@ -72,27 +72,27 @@ std::string op_name(const model::Process& process, Index op) {
   return format("{} {}", bytes_text(static_cast<double>(ops.bytes[op])), kNouns[ops.kind[op]]);
 }
 
-std::string op_id(Index op) { return format("op{}", op); }
+std::string op_id(OpId op) { return format("op{}", op.row()); }
 
-std::string stream_label(const model::Process& process, Index stream) {
+std::string stream_label(const model::Process& process, StreamId stream) {
   const model::Stream& row = process.streams[stream];
   if (row.name != 0) return format("stream {} ({})", row.id, process.strings[row.name]);
   return format("stream {}{}", row.id, row.kind == model::StreamKind::LegacyDefault ? " (default)" : "");
 }
 
-std::string thread_label(const model::Process& process, Index thread) {
+std::string thread_label(const model::Process& process, ThreadId thread) {
   const model::Thread& row = process.threads[thread];
   const std::string label = format("thread {}", row.id);
   const std::string& name = process.strings[row.name];
   return name.empty() || name.starts_with(label) ? label : format("{} ({})", label, name);
 }
 
-std::string source_label(const model::Process& process, Index call) {
+std::string source_label(const model::Process& process, CallId call) {
   const model::Site* site = site_of(process, call);
   return site == nullptr ? "" : frame_label(process, site->user);
 }
 
-std::string enclosing_range(const model::Process& process, Index thread, Interval when) {
+std::string enclosing_range(const model::Process& process, ThreadId thread, Interval when) {
   auto range = std::upper_bound(process.ranges.begin(), process.ranges.end(), when.start,
                                 [](Time start, const model::Range& row) { return start < row.start; });
   for (std::size_t searched = 0; range != process.ranges.begin() && searched < kRangesSearched; ++searched) {
@@ -102,7 +102,7 @@ std::string enclosing_range(const model::Process& process, Index thread, Interva
   return "";
 }
 
-Place place_of(const model::Process& process, Index call, Index op) {
+Place place_of(const model::Process& process, CallId call, OpId op) {
   Place place{.api = process.api_name(call), .label = source_label(process, call), .count = 1};
   if (const model::Site* site = site_of(process, call)) {
     place.file = process.strings[site->user.file];
@@ -114,7 +114,7 @@ Place place_of(const model::Process& process, Index call, Index op) {
     if (!library.starts_with("__pyx_")) place.library = library;
   }
   if (!place.label.empty()) return place;
-  const Index thread = process.calls.thread[call];
+  const ThreadId thread = process.calls.thread[call];
   place.label = thread_label(process, thread);
   const std::string range = enclosing_range(process, thread, {process.calls.start[call], process.calls.end[call]});
   if (!range.empty() && range != place.library) place.label += format(", in \"{}\"", range);
@@ -122,13 +122,13 @@ Place place_of(const model::Process& process, Index call, Index op) {
   return place;
 }
 
-std::string describe_op(const model::Process& process, Index op) {
+std::string describe_op(const model::Process& process, OpId op) {
   const std::string source = source_label(process, process.ops.call[op]);
   if (source.empty()) return format("{} (stream {})", op_name(process, op), process.streams[process.ops.stream[op]].id);
   return format("{} ({})", op_name(process, op), source);
 }
 
-std::string describe_call(const model::Process& process, Index call) {
+std::string describe_call(const model::Process& process, CallId call) {
   const Place place = place_of(process, call);
   const bool has_source = !source_label(process, call).empty();
   return format("{} ({})", place.api, has_source || place.library.empty() ? place.label : "in " + place.library);

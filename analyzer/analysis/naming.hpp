@@ -7,21 +7,21 @@ namespace whywait::analysis {
 /// A kernel's name without return type, template arguments, parameters and most namespaces.
 std::string short_kernel_name(std::string_view name);
 /// "pack", "4.00 MiB upload".
-std::string op_name(const model::Process& process, Index op);
+std::string op_name(const model::Process& process, OpId op);
 /// What `whywait explain` takes: "op17".
-std::string op_id(Index op);
+std::string op_id(OpId op);
 /// "stream 13", "stream 7 (default)", "stream 14 (halo)".
-std::string stream_label(const model::Process& process, Index stream);
-std::string thread_label(const model::Process& process, Index thread);
+std::string stream_label(const model::Process& process, StreamId stream);
+std::string thread_label(const model::Process& process, ThreadId thread);
 /// "halo.cu:61", or the function and module; empty if the call has no usable stack.
-std::string source_label(const model::Process& process, Index call);
+std::string source_label(const model::Process& process, CallId call);
 /// The innermost range of the thread that holds all of `when`; empty if there is none.
-std::string enclosing_range(const model::Process& process, Index thread, Interval when);
+std::string enclosing_range(const model::Process& process, ThreadId thread, Interval when);
 /// `op` is one that the call issued, if any: it names a place that has no stack.
-Place place_of(const model::Process& process, Index call, Index op = kNone);
+Place place_of(const model::Process& process, CallId call, OpId op = kNone);
 /// "pack (halo.cu:61)", or with its stream where there is no source line.
-std::string describe_op(const model::Process& process, Index op);
+std::string describe_op(const model::Process& process, OpId op);
 /// "cudaFree (halo.cu:70)".
-std::string describe_call(const model::Process& process, Index call);
+std::string describe_call(const model::Process& process, CallId call);
 
 }  // namespace whywait::analysis

@@ -8,8 +8,13 @@
 namespace whywait::job {
 namespace {
 
+using model::CallId;
 using model::Index;
 using model::kNone;
+using model::OpId;
+using model::StreamId;
+using model::Table;
+using model::ThreadId;
 
 analysis::IntervalSet steady_part_of(const analysis::Result& result) {
   if (result.iterations && result.iterations->fill_window) return analysis::IntervalSet(result.iterations->spans);
@@ -32,10 +37,10 @@ void tally(Series& series, Interval when, const analysis::IntervalSet& steady) {
 }
 
 void add_kernels(const model::Process& process, const analysis::IntervalSet& steady, std::vector<Series>& all) {
-  std::map<std::pair<std::string, Index>, Series> by_name;  // And by stream, so by device and then stream id.
-  std::map<std::pair<model::StringId, Index>, Series*> known;
+  std::map<std::pair<std::string, StreamId>, Series> by_name;  // And by stream, so by device and then stream id.
+  std::map<std::pair<model::StringId, StreamId>, Series*> known;
   const model::Operations& ops = process.ops;
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     if (ops.kind[op] != model::OpKind::Collective || (ops.flags[op] & model::kUnfinished) != 0) continue;
     Series*& series = known[{ops.name[op], ops.stream[op]}];
     if (series == nullptr) series = &by_name[{analysis::op_name(process, op), ops.stream[op]}];
@@ -51,7 +56,7 @@ void add_kernels(const model::Process& process, const analysis::IntervalSet& ste
 }
 
 struct MpiCall {
-  Index first_piece = kNone;
+  CallId first_piece = kNone;
   Interval when;
 };
 
@@ -59,10 +64,10 @@ struct MpiCall {
 std::vector<MpiCall> whole_mpi_calls(const model::Process& process) {
   const model::Calls& calls = process.calls;
   std::vector<MpiCall> whole;
-  std::vector<std::optional<std::size_t>> open(process.threads.size());
-  std::vector<bool> interrupted(process.threads.size());
-  for (Index call = 0; call < calls.size(); ++call) {
-    const Index thread = calls.thread[call];
+  Table<ThreadId, std::optional<std::size_t>> open(process.threads.size());
+  Table<ThreadId, bool> interrupted(process.threads.size());
+  for (const CallId call : calls.ids()) {
+    const ThreadId thread = calls.thread[call];
     const bool inside = (calls.flags[call] & model::kInsideMpi) != 0;
     const bool is_mpi = process.api_kind(call) == model::ApiKind::Mpi;
     MpiCall* last = open[thread] ? &whole[*open[thread]] : nullptr;

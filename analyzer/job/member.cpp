@@ -13,7 +13,9 @@ namespace {
 
 using analysis::share_of;
 using model::ApiKind;
+using model::CallId;
 using model::Index;
+using model::OpId;
 
 constexpr std::size_t kStretches = 8;
 constexpr std::size_t kLeastForSpread = 4;
@@ -57,14 +59,14 @@ bool can_block(ApiKind kind) {
 }
 
 std::vector<analysis::Place> list_possible_blockers(const model::Process& process) {
-  std::map<std::pair<Index, Index>, Index> examples;
-  const auto add = [&](Index call) {
+  std::map<std::pair<Index, Index>, CallId> examples;
+  const auto add = [&](CallId call) {
     examples.try_emplace({process.calls.stack[call], process.calls.api[call]}, call);
   };
-  for (Index call = 0; call < process.calls.size(); ++call) {
+  for (const CallId call : process.calls.ids()) {
     if (can_block(process.api_kind(call))) add(call);
   }
-  for (Index op = 0; op < process.ops.size(); ++op) {
+  for (const OpId op : process.ops.ids()) {
     if (process.ops.memory[op] == model::MemoryKind::Pageable && process.ops.call[op] != model::kNone)
       add(process.ops.call[op]);
   }

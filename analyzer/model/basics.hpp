@@ -1,16 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
+
+#include "analyzer/model/ids.hpp"
 
 namespace whywait::model {
 
 /// Nanoseconds: a length, or a moment counted from Process::origin_ns.
 using Time = std::int64_t;
-
-/// A row of one of a process's tables.
-using Index = std::uint32_t;
-inline constexpr Index kNone = std::numeric_limits<Index>::max();
 
 /// Importers refuse times beyond this (about 36 years), so that sums and differences of a few cannot overflow.
 inline constexpr Time kMaxTime = Time{1} << 60;

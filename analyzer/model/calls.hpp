@@ -48,13 +48,13 @@ enum CallFlag : std::uint8_t {
 struct Call {
   Time start = 0;
   Time end = 0;
-  Index thread = kNone;  // Always set.
-  Index api = kNone;     // Always set.
+  ThreadId thread = kNone;  // Always set.
+  Index api = kNone;        // Always set.
   /// The stream that it issues to, records on, makes wait, syncs or queries. For a device sync, any stream of the
   /// context that it syncs. kNone where the source does not tell.
-  Index stream = kNone;
+  StreamId stream = kNone;
   /// For a stream wait, event sync or event query: the EventRecord call that it refers to, where the source tells.
-  Index record = kNone;
+  CallId record = kNone;
   Index stack = kNone;  // A row of Process::stacks, and of Process::sites.
   std::uint8_t flags = 0;
 };
@@ -62,13 +62,18 @@ struct Call {
 /// API calls as columns of Call, sorted by start. The calls of one thread do not overlap: of nested CUDA calls only
 /// the outermost is kept, and an MPI call is cut into pieces around the CUDA calls inside it.
 struct Calls {
-  std::vector<Time> start, end;
-  std::vector<Index> thread, api, stream, record, stack;
-  std::vector<std::uint8_t> flags;
+  Table<CallId, Time> start, end;
+  Table<CallId, ThreadId> thread;
+  Table<CallId, StreamId> stream;
+  Table<CallId, CallId> record;
+  Table<CallId, Index> api, stack;
+  Table<CallId, std::uint8_t> flags;
 
   Index size() const { return static_cast<Index>(start.size()); }
-  Time duration(Index call) const { return end[call] - start[call]; }
-  Index add(const Call& row);
+  CallId end_id() const { return start.end_id(); }
+  IdRange<CallId> ids() const { return start.ids(); }
+  Time duration(CallId call) const { return end[call] - start[call]; }
+  CallId add(const Call& row);
 
   template <typename Visit>
   void for_each_column(Visit visit) {
@@ -86,7 +91,7 @@ struct Range {
   Time start = 0;
   Time end = 0;
   StringId name = 0;
-  Index thread = kNone;
+  ThreadId thread = kNone;
 };
 
 enum class OverheadKind : std::uint8_t { Tracer, ModuleLoad, QueueFull };
@@ -95,7 +100,7 @@ enum class OverheadKind : std::uint8_t { Tracer, ModuleLoad, QueueFull };
 struct Overhead {
   Time start = 0;
   Time end = 0;
-  Index thread = kNone;
+  ThreadId thread = kNone;
   OverheadKind kind = OverheadKind::Tracer;
 };
 

@@ -3,7 +3,7 @@
 
 namespace whywait::model {
 
-Index Operations::add(const Operation& row) {
+OpId Operations::add(const Operation& row) {
   start.push_back(row.start);
   end.push_back(row.end);
   bytes.push_back(row.bytes);
@@ -16,10 +16,10 @@ Index Operations::add(const Operation& row) {
   kind.push_back(row.kind);
   memory.push_back(row.memory);
   flags.push_back(row.flags);
-  return size() - 1;
+  return end_id() - 1;
 }
 
-Index Calls::add(const Call& row) {
+CallId Calls::add(const Call& row) {
   start.push_back(row.start);
   end.push_back(row.end);
   thread.push_back(row.thread);
@@ -28,7 +28,7 @@ Index Calls::add(const Call& row) {
   record.push_back(row.record);
   stack.push_back(row.stack);
   flags.push_back(row.flags);
-  return size() - 1;
+  return end_id() - 1;
 }
 
 }  // namespace whywait::model

@@ -40,10 +40,10 @@ struct Operation {
   Time start = 0;
   Time end = 0;
   std::uint64_t bytes = 0;
-  StringId name = 0;      // Kernels only, demangled.
-  Index stream = kNone;   // Always set. The stream gives the device and the context.
-  Index call = kNone;     // The call that issued it.
-  Index channel = kNone;  // Its hardware queue: dense, and unique across contexts and channel types.
+  StringId name = 0;        // Kernels only, demangled.
+  StreamId stream = kNone;  // Always set. The stream gives the device and the context.
+  CallId call = kNone;      // The call that issued it.
+  Index channel = kNone;    // Its hardware queue: dense, and unique across contexts and channel types.
   Index launch = kNone;
   Index graph_node = kNone;
   OpKind kind = OpKind::Compute;
@@ -53,17 +53,21 @@ struct Operation {
 
 /// What ran on the GPUs, as columns of Operation, sorted by start. No operation ends before it starts.
 struct Operations {
-  std::vector<Time> start, end;
-  std::vector<std::uint64_t> bytes;
-  std::vector<StringId> name;
-  std::vector<Index> stream, call, channel, launch, graph_node;
-  std::vector<OpKind> kind;
-  std::vector<MemoryKind> memory;
-  std::vector<std::uint8_t> flags;
+  Table<OpId, Time> start, end;
+  Table<OpId, std::uint64_t> bytes;
+  Table<OpId, StringId> name;
+  Table<OpId, StreamId> stream;
+  Table<OpId, CallId> call;
+  Table<OpId, Index> channel, launch, graph_node;
+  Table<OpId, OpKind> kind;
+  Table<OpId, MemoryKind> memory;
+  Table<OpId, std::uint8_t> flags;
 
   Index size() const { return static_cast<Index>(start.size()); }
-  Time duration(Index op) const { return end[op] - start[op]; }
-  Index add(const Operation& row);
+  OpId end_id() const { return start.end_id(); }
+  IdRange<OpId> ids() const { return start.ids(); }
+  Time duration(OpId op) const { return end[op] - start[op]; }
+  OpId add(const Operation& row);
 
   template <typename Visit>
   void for_each_column(Visit visit) {

@@ -62,8 +62,8 @@ struct Process {
 
   Strings strings;
   std::vector<Device> devices;  // Those that ran an operation, by id.
-  std::vector<Stream> streams;
-  std::vector<Thread> threads;
+  Table<StreamId, Stream> streams;
+  Table<ThreadId, Thread> threads;
   std::vector<Api> apis;
   std::vector<Launch> launches;
   std::vector<GraphNode> graph_nodes;
@@ -77,9 +77,9 @@ struct Process {
   std::vector<Stack> stacks;
   std::vector<Site> sites;  // One per stack, once the symbols layer has run.
 
-  ApiKind api_kind(Index call) const { return apis[calls.api[call]].kind; }
-  const std::string& api_name(Index call) const { return strings[apis[calls.api[call]].name]; }
-  Index device_of(Index op) const { return streams[ops.stream[op]].device; }
+  ApiKind api_kind(CallId call) const { return apis[calls.api[call]].kind; }
+  const std::string& api_name(CallId call) const { return strings[apis[calls.api[call]].name]; }
+  Index device_of(OpId op) const { return streams[ops.stream[op]].device; }
 };
 
 }  // namespace whywait::model

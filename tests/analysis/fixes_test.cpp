@@ -33,7 +33,7 @@ Result expect_fix(const Program& program, const std::string& kind, Cause cause, 
 }
 
 TEST(Fixes, PinsPageableBuffers) {
-  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+  const auto chunk = [](SimulatedGpu& gpu, StreamId stream, bool fixed) {
     gpu.upload(1, stream, 8 * kMiB, fixed);
     gpu.kernel(2, stream, "work", kMs);
   };
@@ -42,7 +42,7 @@ TEST(Fixes, PinsPageableBuffers) {
 }
 
 TEST(Fixes, MovesFreesOutOfTheLoop) {
-  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+  const auto chunk = [](SimulatedGpu& gpu, StreamId stream, bool fixed) {
     gpu.kernel(1, stream, "work", kMs);
     if (!fixed) gpu.free(2);
   };
@@ -50,7 +50,7 @@ TEST(Fixes, MovesFreesOutOfTheLoop) {
 }
 
 TEST(Fixes, WarmsUpModules) {
-  const auto step = [](SimulatedGpu& gpu, Index stream, Index, bool fixed) {
+  const auto step = [](SimulatedGpu& gpu, StreamId stream, StreamId, bool fixed) {
     if (!fixed) gpu.call(1, "cuModuleLoadData", model::ApiKind::ModuleLoad, 3 * kMs);
     gpu.kernel(2, stream, "work", kMs);
   };
@@ -58,7 +58,7 @@ TEST(Fixes, WarmsUpModules) {
 }
 
 TEST(Fixes, LeavesTheDefaultStreamButKeepsEachChunksOrder) {
-  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+  const auto chunk = [](SimulatedGpu& gpu, StreamId stream, bool fixed) {
     gpu.upload(1, stream, 8 * kMiB);
     gpu.kernel(2, fixed ? stream : SimulatedGpu::kDefaultStream, "work", 400 * kUs);
     gpu.download(3, stream, 8 * kMiB);
@@ -68,7 +68,7 @@ TEST(Fixes, LeavesTheDefaultStreamButKeepsEachChunksOrder) {
 
 TEST(Fixes, ADefaultStreamWaitThatMayCarryAnUploadIsConditional) {
   SimulatedGpu gpu;
-  const Index loader = gpu.stream(StreamKind::Blocking);
+  const StreamId loader = gpu.stream(StreamKind::Blocking);
   const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
     gpu.upload(1, loader, 20 * kMiB);
     gpu.kernel(2, SimulatedGpu::kDefaultStream, "work", kMs);
@@ -78,7 +78,7 @@ TEST(Fixes, ADefaultStreamWaitThatMayCarryAnUploadIsConditional) {
 }
 
 TEST(Fixes, IssuesBreadthFirstOnASharedQueue) {
-  const auto step = [](SimulatedGpu& gpu, Index first, Index second, bool fixed) {
+  const auto step = [](SimulatedGpu& gpu, StreamId first, StreamId second, bool fixed) {
     for (int at = 0; at < 6; ++at) gpu.kernel(1, (fixed ? at % 2 : at / 3) == 0 ? first : second, "work", kMs);
   };
   const Result slow = expect_fix(two_streams(step, 1), "separate_queues", Cause::SharedChannel, 1, false);
@@ -86,7 +86,7 @@ TEST(Fixes, IssuesBreadthFirstOnASharedQueue) {
 }
 
 TEST(Fixes, PutsTheSmallCopyFirst) {
-  const auto step = [](SimulatedGpu& gpu, Index loader, Index compute, bool fixed) {
+  const auto step = [](SimulatedGpu& gpu, StreamId loader, StreamId compute, bool fixed) {
     if (!fixed) gpu.upload(1, loader, 40 * kMiB);
     gpu.upload(2, compute, kMiB);
     if (fixed) gpu.upload(1, loader, 40 * kMiB);
@@ -98,7 +98,7 @@ TEST(Fixes, PutsTheSmallCopyFirst) {
 TEST(Fixes, RaisesThePriorityAndLeavesTheExchangesSyncAlone) {
   const Program halo = [](bool fixed) {
     SimulatedGpu gpu;
-    const Index compute = gpu.stream(), edge = gpu.stream(StreamKind::NonBlocking, fixed ? -1 : 0);
+    const StreamId compute = gpu.stream(), edge = gpu.stream(StreamKind::NonBlocking, fixed ? -1 : 0);
     gpu.steps(5, [&](int) {
       gpu.kernel(1, compute, "interior", kMs, 50);
       gpu.kernel(2, edge, "pack", 5 * kUs);
@@ -114,7 +114,7 @@ TEST(Fixes, RaisesThePriorityAndLeavesTheExchangesSyncAlone) {
 }
 
 TEST(Fixes, BatchesTinyCopies) {
-  const auto step = [](SimulatedGpu& gpu, Index stream, Index, bool fixed) {
+  const auto step = [](SimulatedGpu& gpu, StreamId stream, StreamId, bool fixed) {
     for (int piece = 0; piece < (fixed ? 1 : 100); ++piece) gpu.upload(1, stream, fixed ? 6400 : 64);
     gpu.kernel(2, stream, "work", 500 * kUs);
   };
@@ -122,7 +122,7 @@ TEST(Fixes, BatchesTinyCopies) {
 }
 
 TEST(Fixes, CapturesShortKernelsInAGraph) {
-  const auto step = [](SimulatedGpu& gpu, Index stream, Index, bool) {
+  const auto step = [](SimulatedGpu& gpu, StreamId stream, StreamId, bool) {
     for (int launch = 0; launch < 200; ++launch) gpu.kernel(1, stream, "tiny", kUs);
   };
   const Result result = on_steps(two_streams(step)(false));
@@ -135,7 +135,7 @@ TEST(Fixes, CapturesShortKernelsInAGraph) {
 
 TEST(Fixes, DropsASyncOrAPollingLoopConditionally) {
   for (const bool polls : {false, true}) {
-    const auto step = [&](SimulatedGpu& gpu, Index stream, Index, bool fixed) {
+    const auto step = [&](SimulatedGpu& gpu, StreamId stream, StreamId, bool fixed) {
       for (int batch = 0; batch < 4; ++batch) {
         gpu.host(kMs);
         gpu.kernel(1, stream, "work", kMs, 4);
@@ -150,7 +150,7 @@ TEST(Fixes, DropsASyncOrAPollingLoopConditionally) {
 TEST(Fixes, GivesCopiesTheirOwnStreams) {
   const Program program = [](bool fixed) {
     SimulatedGpu gpu;
-    const Index compute = gpu.stream(), up = fixed ? gpu.stream() : compute, down = fixed ? gpu.stream() : compute;
+    const StreamId compute = gpu.stream(), up = fixed ? gpu.stream() : compute, down = fixed ? gpu.stream() : compute;
     gpu.steps(5, [&](int) {
       for (int chunk = 0; chunk < 6; ++chunk) {
         gpu.upload(1, up, 16 * kMiB);
@@ -166,9 +166,9 @@ TEST(Fixes, GivesCopiesTheirOwnStreams) {
 }
 
 TEST(Fixes, NarrowsAWaitToTheUploadThatIsNeeded) {
-  const auto step = [](SimulatedGpu& gpu, Index loader, Index compute, bool fixed) {
+  const auto step = [](SimulatedGpu& gpu, StreamId loader, StreamId compute, bool fixed) {
     gpu.upload(1, loader, 4 * kMiB);
-    Index event = fixed ? gpu.record(2, loader) : kNone;
+    CallId event = fixed ? gpu.record(2, loader) : kNone;
     gpu.upload(3, loader, 40 * kMiB);
     if (!fixed) event = gpu.record(2, loader);
     gpu.wait(4, compute, event);
@@ -180,7 +180,7 @@ TEST(Fixes, NarrowsAWaitToTheUploadThatIsNeeded) {
 TEST(Fixes, MovesAPrefetchersWaitAheadOfBothItsUploads) {
   const Program program = [](bool fixed) {
     SimulatedGpu gpu;
-    const Index loader = gpu.stream(), compute = gpu.stream();
+    const StreamId loader = gpu.stream(), compute = gpu.stream();
     const auto preload = [&] {
       for (int tensor = 0; tensor < 2; ++tensor) gpu.upload(1, loader, 16 * kMiB);
     };
@@ -200,7 +200,7 @@ TEST(Fixes, MovesAPrefetchersWaitAheadOfBothItsUploads) {
 }
 
 TEST(Fixes, FindsCausesThatGainOnlyTogether) {
-  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool fixed) {
+  const auto chunk = [](SimulatedGpu& gpu, StreamId stream, bool fixed) {
     gpu.kernel(1, stream, "work", 2 * kMs);
     if (fixed) return;
     gpu.kernel(2, SimulatedGpu::kDefaultStream, "count", 2 * kUs);

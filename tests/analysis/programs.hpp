@@ -11,24 +11,24 @@ using Program = std::function<SimulatedGpu(bool fixed)>;
 inline analysis::Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gpu.finish(), {"step"}); }
 
 /// Four chunks a step, each on a stream of its own.
-inline Program chunks(const std::function<void(SimulatedGpu&, Index stream, bool fixed)>& chunk,
+inline Program chunks(const std::function<void(SimulatedGpu&, StreamId stream, bool fixed)>& chunk,
                       model::StreamKind kind = model::StreamKind::NonBlocking) {
   return [=](bool fixed) {
     SimulatedGpu gpu;
     const std::array streams{gpu.stream(kind), gpu.stream(kind), gpu.stream(kind), gpu.stream(kind)};
     gpu.steps(5, [&](int) {
-      for (const Index stream : streams) chunk(gpu, stream, fixed);
+      for (const StreamId stream : streams) chunk(gpu, stream, fixed);
     });
     return gpu;
   };
 }
 
 /// The body gets two streams.
-inline Program two_streams(const std::function<void(SimulatedGpu&, Index first, Index second, bool fixed)>& step,
+inline Program two_streams(const std::function<void(SimulatedGpu&, StreamId first, StreamId second, bool fixed)>& step,
                            Index connections = 32) {
   return [=](bool fixed) {
     SimulatedGpu gpu(2, connections);
-    const Index first = gpu.stream(), second = gpu.stream();
+    const StreamId first = gpu.stream(), second = gpu.stream();
     gpu.steps(5, [&](int) { step(gpu, first, second, fixed); });
     return gpu;
   };

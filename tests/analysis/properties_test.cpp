@@ -70,7 +70,7 @@ TEST(Property, IntervalArithmeticAgreesWithCountingEachMoment) {
 void random_step(SimulatedGpu& gpu, std::mt19937 random) {
   for (unsigned action = 0, count = 2 + random() % 20; action < count; ++action) {
     const auto line = static_cast<int>(1 + action);
-    const Index stream = random() % 4, other = random() % 4;
+    const StreamId stream(random() % 4), other(random() % 4);
     const std::uint64_t bytes = std::uint64_t{64} << (random() % 18);
     const auto length = static_cast<Time>(1 + random() % 1000) * kUs;
     const unsigned choice = action == 0 ? 0 : random() % 12;
@@ -84,9 +84,9 @@ void random_step(SimulatedGpu& gpu, std::mt19937 random) {
     if (choice == 8) often ? gpu.sync(line, stream) : gpu.poll(line, stream);
     if (choice == 9) gpu.free(line);
     if (choice == 10) gpu.host(length);
-    if (choice == 11) gpu.switch_thread(other % 2);
+    if (choice == 11) gpu.switch_thread(ThreadId(other.row() % 2));
   }
-  gpu.switch_thread(0);
+  gpu.switch_thread(ThreadId(0));
 }
 
 SimulatedGpu random_program(std::uint32_t seed) {
@@ -104,7 +104,7 @@ model::Process contradictory(std::uint32_t seed) {
   SimulatedGpu gpu = random_program(seed);
   std::mt19937 random(seed);
   model::Operations& ops = gpu.draft().ops;
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     if (random() % 3 == 0) ops.start[op] = static_cast<Time>(random() % static_cast<std::uint64_t>(gpu.now()));
     if (random() % 3 == 0 || ops.end[op] < ops.start[op])
       ops.end[op] = ops.start[op] + static_cast<Time>(random() % 3 * (random() % kMs));
@@ -158,7 +158,8 @@ TEST(Property, ShiftingAllTimesChangesNothing) {
   holds(100, [](std::uint32_t seed) {
     model::Process shifted = random_program(seed).finish();
     constexpr Time kShift = 987'654'321'987'654'321;
-    for (auto* column : {&shifted.ops.start, &shifted.ops.end, &shifted.calls.start, &shifted.calls.end}) {
+    for (auto* column : std::array<std::vector<Time>*, 4>{&shifted.ops.start, &shifted.ops.end, &shifted.calls.start,
+                                                          &shifted.calls.end}) {
       for (Time& time : *column) time += kShift;
     }
     for (model::Range& range : shifted.ranges) range.start += kShift, range.end += kShift;
@@ -174,7 +175,7 @@ TEST(Property, NoPredictionBeatsTheBusiestResource) {
     const IntervalSet window(result.window);
     IntervalSet filled;
     std::array<double, 3> work{};  // Of the SMs, by kernels that fill them, and of each engine at the pinned rate.
-    for (Index op = 0; op < process.ops.size(); ++op) {
+    for (const OpId op : process.ops.ids()) {
       const model::Interval when{process.ops.start[op], process.ops.end[op]};
       if (!window.touches(when)) continue;
       const bool second_engine = process.ops.kind[op] == model::OpKind::D2H && process.devices[0].copy_engines == 2;

@@ -12,13 +12,13 @@ using model::StreamKind;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-Result safe_step(const std::function<void(SimulatedGpu&, Index, Index)>& step) {
+Result safe_step(const std::function<void(SimulatedGpu&, StreamId, StreamId)>& step) {
   return on_steps(
-      two_streams([&](SimulatedGpu& gpu, Index first, Index second, bool) { step(gpu, first, second); })(false));
+      two_streams([&](SimulatedGpu& gpu, StreamId first, StreamId second, bool) { step(gpu, first, second); })(false));
 }
 
 TEST(Rules, UploadKernelAndDownloadKeepTheirOrder) {
-  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
                 gpu.upload(1, stream, 20 * kMiB);
                 gpu.kernel(2, stream, "first", kMs);
                 gpu.kernel(3, stream, "second", kMs);
@@ -28,7 +28,7 @@ TEST(Rules, UploadKernelAndDownloadKeepTheirOrder) {
 }
 
 TEST(Rules, ASyncThatCarriesAnUploadToAKernelBecomesAnEvent) {
-  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, Index loader, Index compute) {
+  EXPECT_THAT(safe_step([](SimulatedGpu& gpu, StreamId loader, StreamId compute) {
                 gpu.upload(1, loader, 20 * kMiB);
                 gpu.sync(2, loader);
                 gpu.kernel(3, compute, "work", kMs);
@@ -37,7 +37,7 @@ TEST(Rules, ASyncThatCarriesAnUploadToAKernelBecomesAnEvent) {
 }
 
 TEST(Rules, TheSyncThatClosesAnIterationStays) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
     gpu.host(kMs);
     gpu.kernel(1, stream, "work", kMs);
     gpu.sync(2, stream);
@@ -46,7 +46,7 @@ TEST(Rules, TheSyncThatClosesAnIterationStays) {
 }
 
 TEST(Rules, TheSyncBeforeAnMpiCallStays) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
     gpu.kernel(1, stream, "pack", kMs);
     gpu.sync(2, stream);
     gpu.call(3, "MPI_Sendrecv", model::ApiKind::Mpi, kMs);
@@ -57,7 +57,7 @@ TEST(Rules, TheSyncBeforeAnMpiCallStays) {
 }
 
 TEST(Rules, TheWaitForACollectivesResultStays) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index compute, Index network) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId compute, StreamId network) {
     gpu.kernel(1, compute, "backward", kMs);
     gpu.wait(2, network, gpu.record(2, compute));
     gpu.kernel(3, network, "ncclAllReduce", 2 * kMs);
@@ -70,7 +70,7 @@ TEST(Rules, TheWaitForACollectivesResultStays) {
 
 TEST(Rules, NoFixRemovesTheOnlyWaitBeforeAnMpiCall) {
   for (const bool by_free : {false, true}) {
-    const Result result = safe_step([&](SimulatedGpu& gpu, Index stream, Index) {
+    const Result result = safe_step([&](SimulatedGpu& gpu, StreamId stream, StreamId) {
       gpu.kernel(1, stream, "pack", kMs);
       gpu.download(2, stream, 4096, by_free);
       if (by_free) gpu.free(3);
@@ -83,7 +83,7 @@ TEST(Rules, NoFixRemovesTheOnlyWaitBeforeAnMpiCall) {
 }
 
 TEST(Rules, UnblockingADownloadBeforeHostWorkIsConditional) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
     gpu.kernel(1, stream, "work", kMs);
     gpu.download(2, stream, 4096, false);
     gpu.host(kMs);
@@ -97,7 +97,7 @@ TEST(Rules, AJoinOnTheDefaultStreamIsCutOnlyConditionally) {
   SimulatedGpu gpu;
   const std::array streams{gpu.stream(StreamKind::Blocking), gpu.stream(StreamKind::Blocking)};
   const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
-    for (const Index stream : streams) gpu.kernel(1, stream, "partial", kMs);
+    for (const StreamId stream : streams) gpu.kernel(1, stream, "partial", kMs);
     gpu.kernel(2, SimulatedGpu::kDefaultStream, "reduce", kMs);
   })));
   EXPECT_EQ(result.best_ns, result.untraced_ns);
@@ -105,7 +105,7 @@ TEST(Rules, AJoinOnTheDefaultStreamIsCutOnlyConditionally) {
 
 TEST(Rules, ATinyKernelDoesNotHideAnUploadOnTheDefaultStream) {
   SimulatedGpu gpu;
-  const Index compute = gpu.stream(StreamKind::Blocking);
+  const StreamId compute = gpu.stream(StreamKind::Blocking);
   const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
     gpu.upload(1, SimulatedGpu::kDefaultStream, 20 * kMiB);
     gpu.kernel(2, SimulatedGpu::kDefaultStream, "count", 5 * kUs);
@@ -115,9 +115,9 @@ TEST(Rules, ATinyKernelDoesNotHideAnUploadOnTheDefaultStream) {
 }
 
 TEST(Limits, ProgrammaticLaunchesOverlapInAStreamAndStillReplay) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
     gpu.kernel(1, stream, "primary", kMs, 4);
-    const Index secondary = gpu.kernel(2, stream, "secondary", kMs, 4);
+    const OpId secondary = gpu.kernel(2, stream, "secondary", kMs, 4);
     gpu.draft().calls.flags.back() |= model::kProgrammatic;
     gpu.draft().ops.start[secondary] -= 200 * kUs;
   });
@@ -127,8 +127,8 @@ TEST(Limits, ProgrammaticLaunchesOverlapInAStreamAndStillReplay) {
 }
 
 TEST(Limits, APoolThatHitsIsNoFinding) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index first, Index second) {
-    for (const Index stream : {first, second}) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId first, StreamId second) {
+    for (const StreamId stream : {first, second}) {
       gpu.call(1, "cudaMallocAsync", model::ApiKind::PoolAlloc, 3 * kUs, stream);
       gpu.kernel(2, stream, "work", kMs);
       gpu.call(3, "cudaFreeAsync", model::ApiKind::PoolFree, 3 * kUs, stream);
@@ -139,11 +139,11 @@ TEST(Limits, APoolThatHitsIsNoFinding) {
 }
 
 TEST(Limits, ManagedMemoryIsNamedAndNotPinned) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
-    const Index faulting = gpu.kernel(1, stream, "work", 5 * kMs);
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
+    const OpId faulting = gpu.kernel(1, stream, "work", 5 * kMs);
     model::Process& draft = gpu.draft();
     draft.migrations.push_back({draft.ops.start[faulting], draft.ops.end[faulting], 16 * kMiB});
-    const Index copy = gpu.download(2, stream, 16 * kMiB, false);
+    const OpId copy = gpu.download(2, stream, 16 * kMiB, false);
     draft.ops.memory[copy] = model::MemoryKind::Managed;
   });
   EXPECT_THAT(result.findings, IsEmpty());
@@ -151,7 +151,7 @@ TEST(Limits, ManagedMemoryIsNamedAndNotPinned) {
 }
 
 TEST(Rules, AKernelAfterACollectiveDoesNotFreeTheWaitForIt) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index compute, Index network) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId compute, StreamId network) {
     gpu.kernel(1, network, "ncclAllReduce", kMs);
     gpu.kernel(2, network, "scale", 5 * kUs);
     gpu.wait(3, compute, gpu.record(3, network));
@@ -177,7 +177,7 @@ TEST(Rules, ARangeRoundTheWholeLoopLeavesItsClosingSyncs) {
 
 TEST(Rules, APriorityKeepsTheStreamsFlags) {
   SimulatedGpu gpu;
-  const Index heavy = gpu.stream(StreamKind::Blocking), light = gpu.stream(StreamKind::Blocking);
+  const StreamId heavy = gpu.stream(StreamKind::Blocking), light = gpu.stream(StreamKind::Blocking);
   const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
     gpu.kernel(1, heavy, "interior", kMs, 50);
     gpu.kernel(2, light, "edge", 600 * kUs);
@@ -186,7 +186,7 @@ TEST(Rules, APriorityKeepsTheStreamsFlags) {
 }
 
 TEST(Rules, ACallInsideMpiIsNotTheUsersToEdit) {
-  const auto chunk = [](SimulatedGpu& gpu, Index stream, bool) {
+  const auto chunk = [](SimulatedGpu& gpu, StreamId stream, bool) {
     gpu.upload(1, stream, 8 * kMiB, false);
     gpu.draft().calls.flags.back() |= model::kInsideMpi;
     gpu.kernel(2, stream, "work", kMs);
@@ -195,7 +195,7 @@ TEST(Rules, ACallInsideMpiIsNotTheUsersToEdit) {
 }
 
 TEST(Rules, ASyncOverABusyGpuIsDismissed) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
     for (int batch = 0; batch < 4; ++batch) {
       gpu.kernel(1, stream, "work", 2 * kMs, 20);
       gpu.sync(2, stream);
@@ -207,7 +207,7 @@ TEST(Rules, ASyncOverABusyGpuIsDismissed) {
 }
 
 TEST(Rules, ASyncOnAHostCallbackIsNotDropped) {
-  const Result result = safe_step([](SimulatedGpu& gpu, Index stream, Index) {
+  const Result result = safe_step([](SimulatedGpu& gpu, StreamId stream, StreamId) {
     for (int batch = 0; batch < 4; ++batch) {
       gpu.kernel(1, stream, "work", kMs, 20);
       gpu.call(2, "cudaLaunchHostFunc", model::ApiKind::HiddenStreamWork, 3 * kUs, stream);
@@ -222,15 +222,16 @@ TEST(Rules, ThreadsThatPassWorkAlongTheDefaultStreamKeepItsOrder) {
   const auto finds_any = [](const std::string& second_kernel, bool first_waits) {
     SimulatedGpu gpu;
     gpu.steps(5, [&](int) {
-      gpu.switch_thread(1);
+      gpu.switch_thread(ThreadId(1));
       gpu.kernel(1, SimulatedGpu::kDefaultStream, "stage", kMs);
-      const Index first_wait =
-          first_waits ? gpu.call(2, "cudaStreamSynchronize", model::ApiKind::StreamSync, kUs, 0) : kNone;
+      const CallId first_wait = first_waits ? gpu.call(2, "cudaStreamSynchronize", model::ApiKind::StreamSync, kUs,
+                                                       SimulatedGpu::kDefaultStream)
+                                            : kNone;
       if (first_waits) gpu.draft().calls.end[first_wait] = gpu.draft().ops.end.back() + SimulatedGpu::kDispatch;
-      gpu.switch_thread(2);
+      gpu.switch_thread(ThreadId(2));
       gpu.kernel(1, SimulatedGpu::kDefaultStream, second_kernel, kMs);
       gpu.sync(2, SimulatedGpu::kDefaultStream);
-      gpu.switch_thread(0);
+      gpu.switch_thread(ThreadId(0));
     });
     const auto findings = on_steps(std::move(gpu)).findings;
     return std::any_of(findings.begin(), findings.end(),
@@ -244,7 +245,7 @@ TEST(Rules, ThreadsThatPassWorkAlongTheDefaultStreamKeepItsOrder) {
 TEST(Rules, SmallKernelsInOneStreamAreNoFindingButTheFreeSmsAreNamed) {
   for (const int waves : {0, 4}) {
     SimulatedGpu gpu;
-    const Index stream = gpu.stream();
+    const StreamId stream = gpu.stream();
     gpu.steps(5, [&](int) {
       for (int task = 0; task < 4; ++task) gpu.kernel(1, stream, "task", kMs, waves);
     });
@@ -257,16 +258,16 @@ TEST(Rules, SmallKernelsInOneStreamAreNoFindingButTheFreeSmsAreNamed) {
 TEST(Rules, ACopyInAGraphOverlapsNothingOutsideItsOwnLaunch) {
   const auto findings_with = [](int chunks_per_launch) {
     SimulatedGpu gpu;
-    const Index stream = gpu.stream();
+    const StreamId stream = gpu.stream();
     gpu.steps(4, [&](int) {
       for (int launch = 0; launch < 8 / chunks_per_launch; ++launch) {
-        const Index first = gpu.kernel(1, stream, "tick", 5 * kUs);
+        const OpId first = gpu.kernel(1, stream, "tick", 5 * kUs);
         for (int chunk = 0; chunk < chunks_per_launch; ++chunk) {
           gpu.upload(2, stream, 20 * kMiB);
           gpu.kernel(3, stream, "work", kMs);
         }
         auto& ops = gpu.draft().ops;
-        for (Index node = first; node < ops.size(); ++node) {
+        for (OpId node = first; node < ops.end_id(); ++node) {
           ops.call[node] = ops.call[first];
           ops.flags[node] |= model::kFromGraph;
         }

@@ -22,23 +22,23 @@ SimulatedGpu::SimulatedGpu(int copy_engines, Index connections) : connections_(c
                      .directions_overlap = copy_engines > 1};
   process_.devices.push_back(device);
   stream(StreamKind::LegacyDefault);
-  switch_thread(0);
+  switch_thread(ThreadId(0));
 }
 
-Index SimulatedGpu::stream(StreamKind kind, int priority) {
-  const auto row = static_cast<Index>(process_.streams.size());
-  process_.streams.push_back({.id = 10 + row, .kind = kind, .priority = priority});
+StreamId SimulatedGpu::stream(StreamKind kind, int priority) {
+  const auto row = process_.streams.end_id();
+  process_.streams.push_back({.id = 10 + row.row(), .kind = kind, .priority = priority});
   stream_end_.push_back(0);
   return row;
 }
 
-void SimulatedGpu::switch_thread(Index thread) {
-  while (process_.threads.size() <= thread)
+void SimulatedGpu::switch_thread(ThreadId thread) {
+  while (process_.threads.end_id() <= thread)
     process_.threads.push_back({100 + static_cast<std::int64_t>(process_.threads.size())});
   thread_ = thread;
 }
 
-Index SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time length, Index stream) {
+CallId SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time length, StreamId stream) {
   const model::StringId name = process_.strings.intern(api);
   auto known =
       std::find_if(process_.apis.begin(), process_.apis.end(), [&](const model::Api& row) { return row.name == name; });
@@ -61,10 +61,10 @@ Index SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time le
                              .stack = static_cast<Index>(line)});
 }
 
-Time SimulatedGpu::ready(Index stream) const {
+Time SimulatedGpu::ready(StreamId stream) const {
   Time moment = stream_end_[stream];
   const StreamKind kind = process_.streams[stream].kind;
-  for (Index other = 0; other < stream_end_.size(); ++other) {
+  for (const StreamId other : stream_end_.ids()) {
     const bool implicit = (kind == StreamKind::LegacyDefault && process_.streams[other].kind == StreamKind::Blocking) ||
                           (kind == StreamKind::Blocking && other == kDefaultStream);
     if (implicit) moment = std::max(moment, stream_end_[other]);
@@ -72,67 +72,67 @@ Time SimulatedGpu::ready(Index stream) const {
   return moment;
 }
 
-Index SimulatedGpu::place(model::Operation op, Time length, Time earliest) {
-  op.channel = (op.stream % connections_) * 3 + (op.kind == OpKind::H2D ? 1 : op.kind == OpKind::D2H ? 2 : 0);
+OpId SimulatedGpu::place(model::Operation op, Time length, Time earliest) {
+  op.channel = (op.stream.row() % connections_) * 3 + (op.kind == OpKind::H2D ? 1 : op.kind == OpKind::D2H ? 2 : 0);
   op.start = std::max(std::max({now_, ready(op.stream), earliest}) + kDispatch, channel_start_[op.channel] + 1);
   op.end = stream_end_[op.stream] = op.start + length;
   channel_start_[op.channel] = op.start;
   return process_.ops.add(op);
 }
 
-Index SimulatedGpu::kernel(int line, Index stream, const std::string& name, Time length, int waves) {
+OpId SimulatedGpu::kernel(int line, StreamId stream, const std::string& name, Time length, int waves) {
   const model::Launch launch{.grid = {waves == 0 ? 1 : static_cast<std::uint32_t>(waves * kSms * 2), 1, 1},
                              .block = {1024, 1, 1}};
   auto known = std::find(process_.launches.begin(), process_.launches.end(), launch);
   if (known == process_.launches.end()) known = process_.launches.insert(known, launch);
   const int priority = process_.streams[stream].priority.value_or(0);
-  const Index op = place({.name = process_.strings.intern(name),
-                          .stream = stream,
-                          .call = call(line, "cudaLaunchKernel", ApiKind::Launch, kCall, stream),
-                          .launch = static_cast<Index>(known - process_.launches.begin()),
-                          .kind = name.starts_with("nccl") ? OpKind::Collective : OpKind::Compute},
-                         length, priority < sms_priority_ ? 0 : sms_full_until_);
+  const OpId op = place({.name = process_.strings.intern(name),
+                         .stream = stream,
+                         .call = call(line, "cudaLaunchKernel", ApiKind::Launch, kCall, stream),
+                         .launch = static_cast<Index>(known - process_.launches.begin()),
+                         .kind = name.starts_with("nccl") ? OpKind::Collective : OpKind::Compute},
+                        length, priority < sms_priority_ ? 0 : sms_full_until_);
   if (waves > 0) sms_full_until_ = process_.ops.end[op], sms_priority_ = priority;
   return op;
 }
 
-Index SimulatedGpu::copy(int line, Index stream, OpKind kind, std::uint64_t bytes, bool pinned) {
+OpId SimulatedGpu::copy(int line, StreamId stream, OpKind kind, std::uint64_t bytes, bool pinned) {
   Time& engine = engine_end_[kind == OpKind::D2H && process_.devices[0].copy_engines != 1 ? 1 : 0];
   const auto length = static_cast<Time>(static_cast<double>(bytes) / (pinned ? kPinnedRate : kPageableRate)) + 2 * kUs;
-  const Index op = place({.bytes = bytes,
-                          .stream = stream,
-                          .call = call(line, "cudaMemcpyAsync", ApiKind::CopyAsync, kCall, stream),
-                          .kind = kind,
-                          .memory = pinned ? model::MemoryKind::Pinned : model::MemoryKind::Pageable},
-                         length, engine);
+  const OpId op = place({.bytes = bytes,
+                         .stream = stream,
+                         .call = call(line, "cudaMemcpyAsync", ApiKind::CopyAsync, kCall, stream),
+                         .kind = kind,
+                         .memory = pinned ? model::MemoryKind::Pinned : model::MemoryKind::Pageable},
+                        length, engine);
   engine = process_.ops.end[op];
   if (!pinned) return_after(engine);
   return op;
 }
 
-Index SimulatedGpu::upload(int line, Index stream, std::uint64_t bytes, bool pinned) {
+OpId SimulatedGpu::upload(int line, StreamId stream, std::uint64_t bytes, bool pinned) {
   return copy(line, stream, OpKind::H2D, bytes, pinned);
 }
 
-Index SimulatedGpu::download(int line, Index stream, std::uint64_t bytes, bool pinned) {
+OpId SimulatedGpu::download(int line, StreamId stream, std::uint64_t bytes, bool pinned) {
   return copy(line, stream, OpKind::D2H, bytes, pinned);
 }
 
-Index SimulatedGpu::record(int line, Index stream) {
-  const Index row = call(line, "cudaEventRecord", ApiKind::EventRecord, kUs, stream);
+CallId SimulatedGpu::record(int line, StreamId stream) {
+  const CallId row = call(line, "cudaEventRecord", ApiKind::EventRecord, kUs, stream);
   recorded_[row] = stream_end_[stream] = ready(stream);
   return row;
 }
 
-void SimulatedGpu::wait(int line, Index stream, Index record) {
-  const Index row = call(line, "cudaStreamWaitEvent", ApiKind::StreamWaitEvent, kUs, stream);
+void SimulatedGpu::wait(int line, StreamId stream, CallId record) {
+  const CallId row = call(line, "cudaStreamWaitEvent", ApiKind::StreamWaitEvent, kUs, stream);
   process_.calls.record[row] = record;
   stream_end_[stream] = std::max(ready(stream), recorded_[record]);
 }
 
 void SimulatedGpu::return_after(Time moment) { process_.calls.end.back() = now_ = std::max(now_, moment + kDispatch); }
 
-void SimulatedGpu::sync(int line, Index stream) {
+void SimulatedGpu::sync(int line, StreamId stream) {
   call(line, "cudaStreamSynchronize", ApiKind::StreamSync, kUs, stream);
   return_after(ready(stream));
 }
@@ -142,10 +142,10 @@ void SimulatedGpu::device_sync(int line) {
   return_after(*std::max_element(stream_end_.begin(), stream_end_.end()));
 }
 
-void SimulatedGpu::poll(int line, Index stream) {
+void SimulatedGpu::poll(int line, StreamId stream) {
   for (bool done = false; !done; host(done ? 0 : 30 * kUs)) {
     done = now_ >= ready(stream);
-    const Index row = call(line, "cudaStreamQuery", ApiKind::StreamQuery, kUs, stream);
+    const CallId row = call(line, "cudaStreamQuery", ApiKind::StreamQuery, kUs, stream);
     if (!done) process_.calls.flags[row] |= model::kNotReady;
   }
 }
@@ -160,13 +160,13 @@ void SimulatedGpu::range(const std::string& name, Time start) {
 }
 
 model::Process SimulatedGpu::finish() {
-  std::vector<Index> order(process_.ops.size());
-  std::iota(order.begin(), order.end(), 0);
+  Table<OpId, OpId> order(process_.ops.size());
+  std::iota(order.begin(), order.end(), OpId(0));
   std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return process_.ops.start[a] < process_.ops.start[b]; });
+                   [&](OpId a, OpId b) { return process_.ops.start[a] < process_.ops.start[b]; });
   process_.ops.for_each_column([&](auto& column) {
     const auto old = column;
-    for (Index row = 0; row < order.size(); ++row) column[row] = old[order[row]];
+    for (const OpId row : order.ids()) column[row] = old[order[row]];
   });
   std::stable_sort(process_.ranges.begin(), process_.ranges.end(),
                    [](const model::Range& a, const model::Range& b) { return a.start < b.start; });

@@ -6,8 +6,13 @@
 
 namespace whywait::testing {
 
+using model::CallId;
 using model::Index;
 using model::kNone;
+using model::OpId;
+using model::StreamId;
+using model::Table;
+using model::ThreadId;
 using model::Time;
 
 inline constexpr Time kUs = 1'000, kMs = 1'000'000;
@@ -18,30 +23,30 @@ inline constexpr std::uint64_t kMiB = 1 << 20;
 class SimulatedGpu {
  public:
   static constexpr int kSms = 100;
-  static constexpr Index kDefaultStream = 0;
+  static constexpr StreamId kDefaultStream{0};
   static constexpr Time kCall = 4 * kUs, kDispatch = 2 * kUs;
   static constexpr double kPinnedRate = 20, kPageableRate = 5;  // Bytes per nanosecond.
 
   explicit SimulatedGpu(int copy_engines = 2, Index connections = 32);
 
-  Index stream(model::StreamKind kind = model::StreamKind::NonBlocking, int priority = 0);
+  StreamId stream(model::StreamKind kind = model::StreamKind::NonBlocking, int priority = 0);
   /// Later calls are made by this thread, from the moment that the current one has reached.
-  void switch_thread(Index thread);
+  void switch_thread(ThreadId thread);
   void host(Time length) { now_ += length; }
   Time now() const { return now_; }
 
   /// With `waves` 0 it takes one SM; otherwise it fills the GPU with that many waves of blocks.
-  Index kernel(int line, Index stream, const std::string& name, Time length, int waves = 0);
-  Index upload(int line, Index stream, std::uint64_t bytes, bool pinned = true);
-  Index download(int line, Index stream, std::uint64_t bytes, bool pinned = true);
-  Index record(int line, Index stream);
-  void wait(int line, Index stream, Index record);
-  void sync(int line, Index stream);
+  OpId kernel(int line, StreamId stream, const std::string& name, Time length, int waves = 0);
+  OpId upload(int line, StreamId stream, std::uint64_t bytes, bool pinned = true);
+  OpId download(int line, StreamId stream, std::uint64_t bytes, bool pinned = true);
+  CallId record(int line, StreamId stream);
+  void wait(int line, StreamId stream, CallId record);
+  void sync(int line, StreamId stream);
   void device_sync(int line);
-  void poll(int line, Index stream);
+  void poll(int line, StreamId stream);
   void free(int line);
   /// A call that takes this long and waits for nothing.
-  Index call(int line, const std::string& api, model::ApiKind kind, Time length, Index stream = kNone);
+  CallId call(int line, const std::string& api, model::ApiKind kind, Time length, StreamId stream = kNone);
   void range(const std::string& name, Time start);
 
   /// Runs `body` in a range named "step", closed by a device sync at line 99.
@@ -62,16 +67,17 @@ class SimulatedGpu {
   model::Process finish();
 
  private:
-  Index copy(int line, Index stream, model::OpKind kind, std::uint64_t bytes, bool pinned);
-  Index place(model::Operation op, Time length, Time earliest);
-  Time ready(Index stream) const;
+  OpId copy(int line, StreamId stream, model::OpKind kind, std::uint64_t bytes, bool pinned);
+  OpId place(model::Operation op, Time length, Time earliest);
+  Time ready(StreamId stream) const;
   void return_after(Time moment);
 
   model::Process process_;
   Index connections_;
-  Index thread_ = 0;
+  ThreadId thread_{0};
   Time now_ = kMs;
-  std::vector<Time> stream_end_, recorded_;
+  Table<StreamId, Time> stream_end_;
+  Table<CallId, Time> recorded_;
   std::array<Time, 96> channel_start_{};
   std::array<Time, 2> engine_end_{};
   Time sms_full_until_ = 0;

@@ -20,7 +20,7 @@ analysis::DeviceResult device_of(SimulatedGpu& gpu) { return analysis::analyze(g
 
 TEST(Stalls, ACopyInTheKernelsOwnStreamIsCopying) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   gpu.upload(1, stream, 20 * kMiB);
   gpu.kernel(2, stream, "work", kMs);
   gpu.download(3, stream, 20 * kMiB);
@@ -29,7 +29,7 @@ TEST(Stalls, ACopyInTheKernelsOwnStreamIsCopying) {
 
 TEST(Stalls, AnEventIsChargedOnlyOnceTheKernelHasBeenIssued) {
   SimulatedGpu gpu;
-  const Index loader = gpu.stream(), compute = gpu.stream();
+  const StreamId loader = gpu.stream(), compute = gpu.stream();
   gpu.kernel(1, compute, "first", 10 * kUs);
   gpu.host(5 * kMs);
   gpu.upload(2, loader, 20 * kMiB);
@@ -54,9 +54,9 @@ TEST(Stalls, OnlyBlockingStreamsWaitForTheDefaultStream) {
 
 TEST(Stalls, ADelayWithNoReasonIsUnknownAndAnchored) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   gpu.kernel(1, stream, "first", kMs);
-  const Index late = gpu.kernel(2, stream, "second", kMs);
+  const OpId late = gpu.kernel(2, stream, "second", kMs);
   gpu.draft().ops.start[late] += 2 * kMs;
   gpu.draft().ops.end[late] += 2 * kMs;
   const auto result = analysis::analyze(gpu.finish(), {});
@@ -66,7 +66,7 @@ TEST(Stalls, ADelayWithNoReasonIsUnknownAndAnchored) {
 
 TEST(Stalls, AWaitWithNoLinkIsInferredFromTiming) {
   SimulatedGpu gpu;
-  const Index loader = gpu.stream(), compute = gpu.stream();
+  const StreamId loader = gpu.stream(), compute = gpu.stream();
   gpu.upload(1, loader, 20 * kMiB);
   gpu.wait(2, compute, gpu.record(2, loader));
   gpu.draft().calls.record.back() = kNone;
@@ -79,10 +79,10 @@ TEST(Stalls, AWaitWithNoLinkIsInferredFromTiming) {
 TEST(Stalls, ASlowLaunchThatHoldsALoadRecordIsAllLoading) {
   SimulatedGpu gpu;
   gpu.steps(5, [&](int) {
-    const Index op = gpu.kernel(1, SimulatedGpu::kDefaultStream, "work", kMs);
+    const OpId op = gpu.kernel(1, SimulatedGpu::kDefaultStream, "work", kMs);
     gpu.draft().calls.start.back() -= 300 * kUs;
     const Time start = gpu.draft().calls.start[gpu.draft().ops.call[op]];
-    gpu.draft().overheads.push_back({start + kUs, start + 11 * kUs, 0, model::OverheadKind::ModuleLoad});
+    gpu.draft().overheads.push_back({start + kUs, start + 11 * kUs, ThreadId(0), model::OverheadKind::ModuleLoad});
     gpu.sync(2, SimulatedGpu::kDefaultStream);
     gpu.host(400 * kUs);
   });
@@ -100,9 +100,9 @@ TEST(Holds, AKernelBehindAFullGpuIsHeldButNoStall) {
 
 TEST(Holds, SmsThatWereIdleForMostOfAWaitDoNotExplainIt) {
   SimulatedGpu gpu;
-  const Index late = gpu.kernel(1, gpu.stream(), "late", 10 * kUs);
+  const OpId late = gpu.kernel(1, gpu.stream(), "late", 10 * kUs);
   gpu.host(50 * kMs);
-  const Index full = gpu.kernel(2, gpu.stream(), "full", kMs, 40);
+  const OpId full = gpu.kernel(2, gpu.stream(), "full", kMs, 40);
   gpu.draft().ops.start[late] = gpu.draft().ops.end[full] + kUs;
   gpu.draft().ops.end[late] = gpu.draft().ops.start[late] + 10 * kUs;
   EXPECT_EQ(device_of(gpu).held_ns[Cause::SmCapacity], 0);
@@ -126,7 +126,7 @@ TEST(Overlap, OneEngineCannotOverlapTheDirections) {
 TEST(Overlap, KernelsThatFillTheSmsCannotOverlap) {
   for (const int waves : {0, 8}) {
     SimulatedGpu gpu;
-    const Index stream = gpu.stream();
+    const StreamId stream = gpu.stream();
     for (int launch = 0; launch < 2; ++launch) gpu.kernel(1, stream, "work", kMs, waves);
     EXPECT_EQ(device_of(gpu).overlap[Pairing::ComputeCompute].possible, waves == 0 ? 1 : 0);
   }
@@ -135,15 +135,15 @@ TEST(Overlap, KernelsThatFillTheSmsCannotOverlap) {
 TEST(Threads, AMainThreadThatWaitsForAnotherFollowsIt) {
   const auto program = [](bool pinned) {
     SimulatedGpu gpu;
-    const Index stream = gpu.stream();
+    const StreamId stream = gpu.stream();
     gpu.steps(5, [&](int) {
       gpu.kernel(1, stream, "forward", 100 * kUs);
       gpu.host(150 * kUs);
-      gpu.switch_thread(1);
+      gpu.switch_thread(ThreadId(1));
       gpu.upload(2, stream, 20 * kMiB, pinned);
       gpu.kernel(3, stream, "backward", 100 * kUs);
       gpu.host(60 * kUs);
-      gpu.switch_thread(0);
+      gpu.switch_thread(ThreadId(0));
       gpu.kernel(4, stream, "update", 100 * kUs);
     });
     return analysis::analyze(gpu.finish(), {"step"});
@@ -153,7 +153,7 @@ TEST(Threads, AMainThreadThatWaitsForAnotherFollowsIt) {
 
 TEST(Untraced, TakesTheMeasuredCostOutOfALaunchBoundLoop) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   gpu.steps(4, [&](int) {
     for (int launch = 0; launch < 500; ++launch) gpu.kernel(1, stream, "tiny", 200);
   });
@@ -164,21 +164,21 @@ TEST(Untraced, TakesTheMeasuredCostOutOfALaunchBoundLoop) {
 
 TEST(Unfinished, IsNamed) {
   SimulatedGpu gpu;
-  const Index hung = gpu.kernel(7, gpu.stream(), "void spin<int>(int*)", kMs);
+  const OpId hung = gpu.kernel(7, gpu.stream(), "void spin<int>(int*)", kMs);
   gpu.draft().ops.flags[hung] |= model::kUnfinished;
   EXPECT_THAT(analysis::analyze(gpu.finish(), {}).warnings, Contains("spin (app.cu:7) never ended."));
 }
 
 TEST(Unfinished, ForSecondsIsTheVerdict) {
   SimulatedGpu gpu;
-  const Index hung = gpu.kernel(7, gpu.stream(), "spin", 5000 * kMs);
+  const OpId hung = gpu.kernel(7, gpu.stream(), "spin", 5000 * kMs);
   gpu.draft().ops.flags[hung] |= model::kUnfinished;
   EXPECT_THAT(analysis::analyze(gpu.finish(), {}).verdict.summary.text, HasSubstr("Stuck: spin (app.cu:7)"));
 }
 
 TEST(Explain, FollowsASyncToWhatItWaitedFor) {
   SimulatedGpu gpu;
-  const Index first = gpu.stream(), second = gpu.stream();
+  const StreamId first = gpu.stream(), second = gpu.stream();
   gpu.kernel(1, first, "produce", kMs);
   gpu.sync(2, first);
   gpu.host(kMs);
@@ -211,10 +211,10 @@ TEST(Input, AProcessWithNoOperationsIsRefused) {
 
 TEST(Waits, StreamsHeldBySomethingUnrecordedAreNotSaidToRunFreely) {
   SimulatedGpu gpu;
-  const Index first = gpu.stream(), second = gpu.stream();
+  const StreamId first = gpu.stream(), second = gpu.stream();
   gpu.steps(5, [&](int) {
     gpu.kernel(1, first, "one", kMs);
-    const Index late = gpu.kernel(2, second, "other", 3 * kMs);
+    const OpId late = gpu.kernel(2, second, "other", 3 * kMs);
     gpu.draft().ops.start[late] += 2 * kMs;
   });
   EXPECT_THAT(
@@ -225,14 +225,14 @@ TEST(Waits, StreamsHeldBySomethingUnrecordedAreNotSaidToRunFreely) {
 TEST(Waits, ASyncThatRacesAnotherThreadsLaunchCoversWhatEndedBeforeItReturned) {
   for (const bool launch_won : {false, true}) {
     SimulatedGpu gpu;
-    const Index stream = gpu.stream();
-    const Index own = gpu.kernel(1, stream, "own", kMs);
+    const StreamId stream = gpu.stream();
+    const OpId own = gpu.kernel(1, stream, "own", kMs);
     const auto sync = [&] { return gpu.call(2, "cudaStreamSynchronize", model::ApiKind::StreamSync, kUs, stream); };
     // Whichever call began first is the one that loses.
-    Index call = launch_won ? sync() : kNone;
-    gpu.switch_thread(1);
-    const Index other = gpu.kernel(3, stream, "other", kMs);
-    gpu.switch_thread(0);
+    CallId call = launch_won ? sync() : kNone;
+    gpu.switch_thread(ThreadId(1));
+    const OpId other = gpu.kernel(3, stream, "other", kMs);
+    gpu.switch_thread(ThreadId(0));
     if (!launch_won) call = sync();
     gpu.draft().calls.end[call] = gpu.draft().ops.end[launch_won ? other : own] + kUs;
     const model::Process process = gpu.finish();
@@ -242,8 +242,8 @@ TEST(Waits, ASyncThatRacesAnotherThreadsLaunchCoversWhatEndedBeforeItReturned) {
 
 TEST(Waits, ASyncCoversNothingAfterTheEventThatItsStreamWaitedFor) {
   SimulatedGpu gpu;
-  const Index waiting = gpu.stream(), other = gpu.stream();
-  const Index awaited = gpu.kernel(1, other, "before", kMs);
+  const StreamId waiting = gpu.stream(), other = gpu.stream();
+  const OpId awaited = gpu.kernel(1, other, "before", kMs);
   gpu.wait(2, waiting, gpu.record(3, other));
   gpu.kernel(4, other, "after", 2 * kUs);
   gpu.sync(5, waiting);
@@ -255,7 +255,7 @@ TEST(Sketch, TellsAStreamOfShortKernelsFromABusyOne) {
   using Cell = analysis::Sketch::Cell;
   for (const auto& [length, expected] : {std::pair(kUs, Cell::Sparse), std::pair(20 * kUs, Cell::Kernel)}) {
     SimulatedGpu gpu;
-    const Index stream = gpu.stream();
+    const StreamId stream = gpu.stream();
     gpu.steps(3, [&, kernel_length = length](int) {
       for (int launch = 0; launch < 600; ++launch) gpu.kernel(1, stream, "short", kernel_length);
     });

@@ -9,7 +9,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-void serve(SimulatedGpu& gpu, Index stream, bool pinned = true) {
+void serve(SimulatedGpu& gpu, StreamId stream, bool pinned = true) {
   gpu.upload(1, stream, 4 * kMiB, pinned);
   gpu.kernel(2, stream, "layer", 200 * kUs);
   gpu.kernel(2, stream, "layer", 200 * kUs);
@@ -19,7 +19,7 @@ void serve(SimulatedGpu& gpu, Index stream, bool pinned = true) {
 
 TEST(Iterations, AreFoundWithoutRangesAndStartUpIsSetApart) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   for (int weight = 0; weight < 30; ++weight) gpu.upload(9, stream, 8 * kMiB, false);
   gpu.host(900 * kMs);
   const Time loop_start = gpu.now();
@@ -35,7 +35,7 @@ TEST(Iterations, AreFoundWithoutRangesAndStartUpIsSetApart) {
 
 TEST(Iterations, IdlePeriodsDoNotBuryTheLoop) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   for (int step = 0; step < 20; ++step) {
     serve(gpu, stream, false);
     gpu.host(200 * kMs);
@@ -59,7 +59,7 @@ TEST(Iterations, APauseThatFollowsEachIsPartOfIt) {
 
 TEST(Iterations, AStallInTwoPercentOfThemIsExplained) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   for (int step = 1; step <= 300; ++step) {
     if (step % 50 == 25) gpu.call(8, "cudaMalloc", model::ApiKind::Alloc, 5 * kMs);
     serve(gpu, stream);
@@ -73,7 +73,7 @@ TEST(Iterations, AStallInTwoPercentOfThemIsExplained) {
 
 TEST(Iterations, ASyncAfterEveryKernelDoesNotMakeEachAnIteration) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   for (int step = 0; step < 6; ++step) {
     for (int launch = 0; launch < 50; ++launch) {
       gpu.kernel(1, stream, "work", 100 * kUs);
@@ -97,7 +97,7 @@ TEST(Iterations, LikeHalvesThatCopyFromDifferentLinesAreOne) {
 
 TEST(Iterations, AnEpochsRangeDoesNotMakeItsStepsSyncsDroppable) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   for (int epoch = 0; epoch < 4; ++epoch) {
     const Time start = gpu.now();
     for (int step = 0; step < 60; ++step) {
@@ -113,7 +113,7 @@ TEST(Iterations, AnEpochsRangeDoesNotMakeItsStepsSyncsDroppable) {
 
 TEST(Iterations, AStepWithASyncOfItsOwnMayHoldManyReads) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   gpu.steps(4, [&](int) {
     for (int batch = 0; batch < 60; ++batch) {
       serve(gpu, stream);
@@ -125,7 +125,7 @@ TEST(Iterations, AStepWithASyncOfItsOwnMayHoldManyReads) {
 
 TEST(StartUp, WithoutALoopLastsUntilTheHostHasFilledWhatItAllocated) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   gpu.kernel(1, stream, "clear", 10 * kUs);
   gpu.call(2, "cudaHostAlloc", model::ApiKind::Alloc, 50 * kMs);
   gpu.host(100 * kMs);
@@ -138,7 +138,7 @@ TEST(StartUp, WithoutALoopLastsUntilTheHostHasFilledWhatItAllocated) {
 
 TEST(Iterations, AFirstOneThatLoadsCodeIsStartUpThoughNoSlower) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   gpu.steps(6, [&](int step) {
     gpu.kernel(1, stream, "work", 2 * kMs);
     if (step == 0) gpu.call(2, "cuModuleLoadData", model::ApiKind::ModuleLoad, kMs);
@@ -149,7 +149,7 @@ TEST(Iterations, AFirstOneThatLoadsCodeIsStartUpThoughNoSlower) {
 TEST(Iterations, ALongTraceIsSampledAndPredictsTheSame) {
   const auto gain_share = [](int steps, double& sampled) {
     SimulatedGpu gpu;
-    const Index stream = gpu.stream();
+    const StreamId stream = gpu.stream();
     for (int step = 0; step < steps; ++step) serve(gpu, stream, step % 4 == 1);
     const auto result = analysis::analyze(gpu.finish(), {});
     sampled = result.replay.sampled;
@@ -164,7 +164,7 @@ TEST(Iterations, ALongTraceIsSampledAndPredictsTheSame) {
 
 TEST(Range, LastsUntilItsWorkEndsAndLeavesOutAnOutlyingFirst) {
   SimulatedGpu gpu;
-  const Index stream = gpu.stream();
+  const StreamId stream = gpu.stream();
   for (int step = 0; step < 5; ++step) {
     const Time start = gpu.now();
     gpu.kernel(1, stream, "work", step == 0 ? 9 * kMs : kMs);

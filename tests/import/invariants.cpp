@@ -10,19 +10,22 @@ namespace whywait::import::test {
 namespace {
 
 bool is_interval(model::Time start, model::Time end) { return 0 <= start && start <= end && end <= model::kMaxTime; }
-bool is_optional_row(Index row, std::size_t rows) { return row == kNone || row < rows; }
+template <typename Row, typename End>
+bool is_optional_row(Row row, End end) {
+  return row == kNone || row < end;
+}
 
 std::string check_operations(const Process& process) {
   const model::Operations& ops = process.ops;
   REQUIRE(ops.size() > 0);
   REQUIRE(std::is_sorted(ops.start.begin(), ops.start.end()));
   std::vector<bool> device_ran(process.devices.size());
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     REQUIRE(is_interval(ops.start[op], ops.end[op]));
-    REQUIRE(ops.stream[op] < process.streams.size());
+    REQUIRE(ops.stream[op] < process.streams.end_id());
     REQUIRE(ops.name[op] < process.strings.size());
     REQUIRE(is_kernel(ops.kind[op]) == (ops.name[op] != 0));
-    REQUIRE(is_optional_row(ops.call[op], process.calls.size()));
+    REQUIRE(is_optional_row(ops.call[op], process.calls.end_id()));
     REQUIRE(is_optional_row(ops.launch[op], process.launches.size()));
     REQUIRE(is_optional_row(ops.graph_node[op], process.graph_nodes.size()));
     device_ran[process.device_of(op)] = true;
@@ -34,12 +37,12 @@ std::string check_operations(const Process& process) {
 std::string check_calls(const Process& process) {
   const model::Calls& calls = process.calls;
   REQUIRE(std::is_sorted(calls.start.begin(), calls.start.end()));
-  std::vector<model::Time> thread_free(process.threads.size());
-  for (Index call = 0; call < calls.size(); ++call) {
+  model::Table<model::ThreadId, model::Time> thread_free(process.threads.size());
+  for (const CallId call : calls.ids()) {
     REQUIRE(is_interval(calls.start[call], calls.end[call]));
-    REQUIRE(calls.thread[call] < process.threads.size());
+    REQUIRE(calls.thread[call] < process.threads.end_id());
     REQUIRE(calls.api[call] < process.apis.size());
-    REQUIRE(is_optional_row(calls.stream[call], process.streams.size()));
+    REQUIRE(is_optional_row(calls.stream[call], process.streams.end_id()));
     REQUIRE(is_optional_row(calls.stack[call], process.stacks.size()));
     REQUIRE(is_optional_row(calls.record[call], call));
     REQUIRE(calls.record[call] == kNone || process.api_kind(calls.record[call]) == model::ApiKind::EventRecord);
@@ -54,8 +57,9 @@ std::string check_intervals(const Process& process) {
   REQUIRE(std::is_sorted(process.ranges.begin(), process.ranges.end(), by_start));
   REQUIRE(std::is_sorted(process.overheads.begin(), process.overheads.end(), by_start));
   REQUIRE(std::is_sorted(process.captures.begin(), process.captures.end(), by_start));
-  for (const auto& it : process.ranges) REQUIRE(is_interval(it.start, it.end) && it.thread < process.threads.size());
-  for (const auto& it : process.overheads) REQUIRE(is_interval(it.start, it.end) && it.thread < process.threads.size());
+  for (const auto& it : process.ranges) REQUIRE(is_interval(it.start, it.end) && it.thread < process.threads.end_id());
+  for (const auto& it : process.overheads)
+    REQUIRE(is_interval(it.start, it.end) && it.thread < process.threads.end_id());
   for (const auto& it : process.migrations)
     REQUIRE(is_interval(it.start, it.end) && it.device < process.devices.size());
   for (const auto& it : process.captures) REQUIRE(is_interval(it.start, it.end));

@@ -29,8 +29,8 @@ TEST(KinetoNumbers, KeepEveryNanosecond) {
 
 TEST_F(Kineto, TakesStacksFromPythonFramesAndOperators) {
   const Process process = read_one(kineto());
-  EXPECT_THAT(stack_lines(process, 3), ElementsAre("aten::mul", "train a (1)/train.py:12"));
-  EXPECT_THAT(stack_lines(process, 4), ElementsAre("train a (1)/train.py:12"));
+  EXPECT_THAT(stack_lines(process, CallId(3)), ElementsAre("aten::mul", "train a (1)/train.py:12"));
+  EXPECT_THAT(stack_lines(process, CallId(4)), ElementsAre("train a (1)/train.py:12"));
   EXPECT_EQ(process.stacks.size(), 2);
   EXPECT_EQ(process.identity.command, "python3");
   EXPECT_EQ(process.origin_ns, 1700000000000000000);
@@ -85,9 +85,9 @@ TEST_F(Kineto, DropsALinkToALaterRecord) {
 
 TEST_F(Kineto, ReadsCopiesFromTheirNames) {
   const auto copy = [&](const char* name) { return read_text(replaced(document, "HtoD (Pinned -> Device)", name)); };
-  EXPECT_EQ(copy("DtoH (Device -> Pageable)").ops.kind[0], model::OpKind::D2H);
-  EXPECT_EQ(copy("DtoH (Device -> Pageable)").ops.memory[0], model::MemoryKind::Pageable);
-  EXPECT_EQ(copy("PtoP (Device -> Device)").ops.kind[0], model::OpKind::Peer);
+  EXPECT_EQ(copy("DtoH (Device -> Pageable)").ops.kind[OpId(0)], model::OpKind::D2H);
+  EXPECT_EQ(copy("DtoH (Device -> Pageable)").ops.memory[OpId(0)], model::MemoryKind::Pageable);
+  EXPECT_EQ(copy("PtoP (Device -> Device)").ops.kind[OpId(0)], model::OpKind::Peer);
   EXPECT_THAT(copy("???").warnings, ElementsAre("Left out 1 copy of unknown direction."));
 }
 

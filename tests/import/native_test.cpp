@@ -19,10 +19,10 @@ class Native : public TraceTest {
     }
     const Process process = read_one(native(rows));
     std::string result;
-    for (Index call = 0; call < process.calls.size(); ++call) {
+    for (const CallId call : process.calls.ids()) {
       const std::size_t frames = stack_lines(process, call).size();
       result += frames == 0 ? '-' : frames == 3 ? '1' : '2';
-      EXPECT_EQ((process.calls.flags[call] & model::kBorrowedStack) != 0, frames != 0 && sampled[call] == '-');
+      EXPECT_EQ((process.calls.flags[call] & model::kBorrowedStack) != 0, frames != 0 && sampled[call.row()] == '-');
     }
     return result;
   }
@@ -47,7 +47,7 @@ TEST_F(Native, ReadsIdentityChannelsAndOverheads) {
   EXPECT_EQ(process.identity.rank, 0);
   EXPECT_EQ(process.origin_ns, 1700000000000000000);
   EXPECT_EQ(process.settings.at("CUDA_DEVICE_MAX_CONNECTIONS"), "1");
-  EXPECT_EQ(process.streams[1].priority, -5);
+  EXPECT_EQ(process.streams[StreamId(1)].priority, -5);
   EXPECT_THAT(process.captures, ElementsAre(model::Interval{0, 9000}));
   EXPECT_THAT(process.ops.channel, ::testing::UnorderedElementsAre(0, 1)) << "channel 3 of two types is two channels";
   ASSERT_EQ(process.overheads.size(), 1) << "the writer thread's own is left out";
@@ -56,8 +56,8 @@ TEST_F(Native, ReadsIdentityChannelsAndOverheads) {
 
 TEST_F(Native, ExpandsResolvedLines) {
   const Process process = read_one(native());
-  EXPECT_THAT(stack_lines(process, 3), ElementsAre("inlined app.h:3", "main app.cu:40", "train train.py:12"));
-  const model::Frame bare = process.stacks[process.calls.stack[4]].at(0);
+  EXPECT_THAT(stack_lines(process, CallId(3)), ElementsAre("inlined app.h:3", "main app.cu:40", "train train.py:12"));
+  const model::Frame bare = process.stacks[process.calls.stack[CallId(4)]].at(0);
   EXPECT_EQ(bare.offset, 8192);
   EXPECT_EQ(process.modules.at(bare.module).build_id, "abcd");
 }

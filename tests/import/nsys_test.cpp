@@ -12,15 +12,15 @@ TEST_F(Nsys, MapsGpusToOrdinalsAndReadsStreams) {
   const Process process = read_one(nsys());
   EXPECT_EQ(process.devices[0].copy_engines, 1);
   EXPECT_EQ(process.devices[0].max_threads_per_sm, 1536);
-  EXPECT_EQ(process.streams[0].kind, model::StreamKind::Blocking);
-  EXPECT_EQ(process.streams[1].kind, model::StreamKind::NonBlocking);
-  EXPECT_EQ(process.streams[1].priority, -5);
+  EXPECT_EQ(process.streams[StreamId(0)].kind, model::StreamKind::Blocking);
+  EXPECT_EQ(process.streams[StreamId(1)].kind, model::StreamKind::NonBlocking);
+  EXPECT_EQ(process.streams[StreamId(1)].priority, -5);
 
   const Process remapped = read_one(nsys(R"(
       CREATE TABLE TARGET_INFO_CUDA_DEVICE AS SELECT 0 gpuId, 0 cudaId, 5 pid;
       CREATE TABLE TARGET_INFO_CUDA_CONTEXT_INFO AS SELECT 13 nullStreamId, 5 processId, 1 contextId)"));
   EXPECT_EQ(remapped.devices[0].name, "Other GPU");
-  EXPECT_EQ(remapped.streams[0].kind, model::StreamKind::LegacyDefault);
+  EXPECT_EQ(remapped.streams[StreamId(0)].kind, model::StreamKind::LegacyDefault);
 }
 
 TEST_F(Nsys, KeepsProcessesWithTheSameIdsApart) {
@@ -66,8 +66,8 @@ TEST_F(Nsys, KeepsTheOuterOfNestedCallsWithTheInnersWorkAndBacktrace) {
       CREATE TABLE CUDA_CALLCHAINS (id, symbol, module, unresolved, stackDepth);
       INSERT INTO CUDA_CALLCHAINS VALUES (3, 21, 22, NULL, 1), (3, 23, 22, 1, 0))"));
   EXPECT_EQ(call_lines(process), call_lines(read_one(nsys())));
-  EXPECT_EQ(process.ops.call[1], 3);
-  EXPECT_THAT(stack_lines(process, 3), ElementsAre("", "main"));
+  EXPECT_EQ(process.ops.call[OpId(1)], CallId(3));
+  EXPECT_THAT(stack_lines(process, CallId(3)), ElementsAre("", "main"));
   EXPECT_EQ(process.modules.at(0).path, "/opt/app");
   EXPECT_THAT(process.warnings, IsEmpty());
 }
@@ -90,8 +90,8 @@ TEST_F(Nsys, ReadsMpiFromItsTablesOrItsDomain) {
 TEST_F(Nsys, TakesPyTorchsOperatorRangesAsStacks) {
   const Process process =
       read_one(nsys("INSERT INTO NVTX_EVENTS (start, end, text) VALUES (650, 850, 'aten::mul, seq = 3, op_id = 8')"));
-  EXPECT_THAT(stack_lines(process, 3), ElementsAre("aten::mul"));
-  EXPECT_THAT(stack_lines(process, 4), IsEmpty());
+  EXPECT_THAT(stack_lines(process, CallId(3)), ElementsAre("aten::mul"));
+  EXPECT_THAT(stack_lines(process, CallId(4)), IsEmpty());
 }
 
 TEST_F(Nsys, MarksCapturedCallsAndCountsWholeGraphs) {

@@ -72,7 +72,7 @@ TEST_F(PublicTraces, GiveTheExpectedCountsUnionsAndOverlaps) {
     for (const Process& process : read_trace(kPublicTraces + file.name.GetString())) {
       EXPECT_EQ(broken_invariant(process), "");
       EXPECT_EQ(process.lost_records, 0);
-      for (Index op = 0; op < process.ops.size(); ++op) {
+      for (const OpId op : process.ops.ids()) {
         devices[std::to_string(process.devices[process.device_of(op)].id)].push_back(
             {process.ops.kind[op], process.ops.start[op], process.ops.end[op]});
       }

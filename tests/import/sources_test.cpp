@@ -19,9 +19,9 @@ TEST_F(EverySource, GivesTheSameModelOfOneProgram) {
     EXPECT_THAT(process.warnings, IsEmpty());
     EXPECT_TRUE(process.complete);
     EXPECT_EQ(process.identity.pid, 5);
-    EXPECT_EQ(process.ops.bytes[0], 4096);
-    EXPECT_EQ(process.ops.memory[0], model::MemoryKind::Pinned);
-    EXPECT_EQ(process.launches.at(process.ops.launch[1]), (model::Launch{{64, 2, 1}, {256, 1, 1}, 32, 4112}));
+    EXPECT_EQ(process.ops.bytes[OpId(0)], 4096);
+    EXPECT_EQ(process.ops.memory[OpId(0)], model::MemoryKind::Pinned);
+    EXPECT_EQ(process.launches.at(process.ops.launch[OpId(1)]), (model::Launch{{64, 2, 1}, {256, 1, 1}, 32, 4112}));
     ASSERT_EQ(process.devices.size(), 1);
     EXPECT_EQ(process.devices[0].name, "Test GPU");
     EXPECT_EQ(process.devices[0].sm_count, 108);

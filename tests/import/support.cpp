@@ -113,7 +113,7 @@ Lines operation_lines(const Process& process) {
   constexpr const char* kKinds[] = {"", "collective ", "h2d", "d2h", "d2d", "peer", "memset"};
   const model::Operations& ops = process.ops;
   Lines lines;
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     lines.push_back(format("{}{} {}-{} s{} {}", kKinds[static_cast<int>(ops.kind[op])], process.strings[ops.name[op]],
                            ops.start[op], ops.end[op], process.streams[ops.stream[op]].id,
                            ops.call[op] == kNone ? "-" : format("@{}", process.calls.start[ops.call[op]])));
@@ -124,7 +124,7 @@ Lines operation_lines(const Process& process) {
 Lines call_lines(const Process& process) {
   const model::Calls& calls = process.calls;
   Lines lines;
-  for (Index call = 0; call < calls.size(); ++call) {
+  for (const CallId call : calls.ids()) {
     std::string& line =
         lines.emplace_back(format("{} {}-{}", process.api_name(call), calls.start[call], calls.end[call]));
     if (calls.stream[call] != kNone) line += format(" s{}", process.streams[calls.stream[call]].id);
@@ -146,9 +146,9 @@ Lines range_lines(const Process& process) {
   return lines;
 }
 
-Lines stack_lines(const Process& process, Index call) {
+Lines stack_lines(const Process& process, CallId call) {
   Lines lines;
-  if (process.calls.stack.at(call) == kNone) return lines;
+  if (process.calls.stack.at(call.row()) == kNone) return lines;
   for (const model::Frame& frame : process.stacks[process.calls.stack[call]]) {
     lines.push_back(process.strings[frame.function] +
                     (frame.file == 0 ? "" : format(" {}:{}", process.strings[frame.file], frame.line)));
@@ -162,7 +162,7 @@ Lines all_lines(const Process& process) {
   append(operation_lines(process));
   append(call_lines(process));
   append(range_lines(process));
-  for (Index call = 0; call < process.calls.size(); ++call) append(stack_lines(process, call));
+  for (const CallId call : process.calls.ids()) append(stack_lines(process, call));
   return lines;
 }
 

@@ -10,9 +10,12 @@
 
 namespace whywait::import::test {
 
+using model::CallId;
 using model::Index;
 using model::kNone;
+using model::OpId;
 using model::Process;
+using model::StreamId;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -65,7 +68,7 @@ Lines call_lines(const Process& process);
 /// "step 100-900"
 Lines range_lines(const Process& process);
 /// The frames of a call, as "function file:line".
-Lines stack_lines(const Process& process, Index call);
+Lines stack_lines(const Process& process, CallId call);
 /// All of the above and the warnings, to compare two readings.
 Lines all_lines(const Process& process);
 

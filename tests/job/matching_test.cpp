@@ -78,10 +78,10 @@ TEST(Communication, JoinsAnMpiCallThatCudaCallsCut) {
   process.threads.emplace_back();
   process.apis = {{process.strings.intern("MPI_Allreduce"), model::ApiKind::Mpi},
                   {process.strings.intern("cuMemcpy"), model::ApiKind::Copy}};
-  process.calls.add({.start = 100, .end = 200, .thread = 0, .api = 0});
-  process.calls.add({.start = 200, .end = 300, .thread = 0, .api = 1, .flags = model::kInsideMpi});
-  process.calls.add({.start = 300, .end = 400, .thread = 0, .api = 0});
-  process.calls.add({.start = 400, .end = 450, .thread = 0, .api = 0});
+  process.calls.add({.start = 100, .end = 200, .thread = model::ThreadId(0), .api = 0});
+  process.calls.add({.start = 200, .end = 300, .thread = model::ThreadId(0), .api = 1, .flags = model::kInsideMpi});
+  process.calls.add({.start = 300, .end = 400, .thread = model::ThreadId(0), .api = 0});
+  process.calls.add({.start = 400, .end = 450, .thread = model::ThreadId(0), .api = 0});
   const auto all = list_communication(process, {.window = {{0, 1000}}});
   ASSERT_EQ(all.size(), 1);
   EXPECT_EQ(all[0].calls, (std::vector<Interval>{{100, 400}, {400, 450}}));

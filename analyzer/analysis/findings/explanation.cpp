@@ -17,15 +17,15 @@ class Teller {
  public:
   Teller(const Graph& graph, std::vector<Link>& links) : graph_(graph), process_(graph.process), links_(links) {}
 
-  void tell(Index op, Interval span) {
+  void tell(OpId op, Interval span) {
     while (op != kNone && span.length() > 0 && links_.size() < kMostLinks) {
-      Index jump = kNone;
-      follow_back(graph_, op, span, [&](const Step& step) {
-        add(step);
+      OpId jump = kNone;
+      follow_back(graph_, op, span, [&](const Leg& leg) {
+        add(leg);
         // A thread that waited for the GPU leads on to what it waited for.
-        if (step.kind == Step::Kind::InCall && step.blocker != kNone && graph_.ops.start[step.blocker] < span.end) {
-          jump = step.blocker;
-          span.end = std::min({graph_.ops.end[jump], step.when.end, span.end - 1});
+        if (leg.kind == Leg::Kind::InCall && leg.blocker != kNone && graph_.ops.start[leg.blocker] < span.end) {
+          jump = leg.blocker;
+          span.end = std::min({graph_.ops.end[jump], leg.when.end, span.end - 1});
           links_.back().when.start = std::max(span.start, span.end);
         }
         return jump == kNone && links_.size() < kMostLinks;
@@ -37,63 +37,63 @@ class Teller {
  private:
   enum class Run : std::uint8_t { None, Operations, Issuing };
 
-  void add(const Step& step) {
+  void add(const Leg& leg) {
     const bool issuing =
-        step.kind >= Step::Kind::InCall && (step.cause == Cause::LaunchOverhead || step.cause == Cause::SmallCopies);
-    if (issuing) return add_issuing(step);
-    if (step.kind == Step::Kind::Running) return add_running(step);
-    if (step.when.length() <= graph_.dispatch_limit && step.kind != Step::Kind::InCall && !links_.empty()) {
-      links_.back().when.start = step.when.start;
+        leg.kind >= Leg::Kind::InCall && (leg.cause == Cause::LaunchOverhead || leg.cause == Cause::SmallCopies);
+    if (issuing) return add_issuing(leg);
+    if (leg.kind == Leg::Kind::Running) return add_running(leg);
+    if (leg.when.length() <= graph_.dispatch_limit && leg.kind != Leg::Kind::InCall && !links_.empty()) {
+      links_.back().when.start = leg.when.start;
       return;
     }
-    std::string text = step.kind == Step::Kind::Waiting  ? waiting_text(step)
-                       : step.kind == Step::Kind::InCall ? call_text(step)
-                                                         : describe_host_work(graph_, step.call);
+    std::string text = leg.kind == Leg::Kind::Waiting  ? waiting_text(leg)
+                       : leg.kind == Leg::Kind::InCall ? call_text(leg)
+                                                       : describe_host_work(graph_, leg.call);
     if (!links_.empty() && links_.back().text == text) {
-      links_.back().when.start = step.when.start;
+      links_.back().when.start = leg.when.start;
       return;
     }
-    push(step, std::move(text), Run::None);
+    push(leg, std::move(text), Run::None);
   }
 
-  void add_running(const Step& step) {
-    const bool follows = waiter_ != kNone && graph_.waits[waiter_].dependency == step.op;
+  void add_running(const Leg& leg) {
+    const bool follows = waiter_ != kNone && graph_.waits[waiter_].dependency == leg.op;
     const Cause cause = follows ? graph_.waits[waiter_].not_ready : Cause::StreamOrder;
     if (run_ == Run::Operations && follows && cause == Cause::StreamOrder) {
-      if (step.op != waiter_) ++count_;
-      links_.back().when.start = step.when.start;
+      if (leg.op != waiter_) ++count_;
+      links_.back().when.start = leg.when.start;
       links_.back().text =
-          format("{} and {} after it ran in turn on {}{}", describe_op(process_, step.op),
-                 count_text(count_ - 1, "operation"), stream_label(process_, graph_.ops.stream[step.op]), reason_);
-    } else if (run_ == Run::Operations && step.op == waiter_) {
-      links_.back().when.start = step.when.start;
+          format("{} and {} after it ran in turn on {}{}", describe_op(process_, leg.op),
+                 count_text(count_ - 1, "operation"), stream_label(process_, graph_.ops.stream[leg.op]), reason_);
+    } else if (run_ == Run::Operations && leg.op == waiter_) {
+      links_.back().when.start = leg.when.start;
     } else {
       reason_ = follows ? dependency_text(waiter_) : "";
-      push(step, format("{} ran{}", describe_op(process_, step.op), reason_), Run::Operations);
+      push(leg, format("{} ran{}", describe_op(process_, leg.op), reason_), Run::Operations);
       links_.back().cause = cause;
     }
-    waiter_ = step.op;
+    waiter_ = leg.op;
   }
 
-  void add_issuing(const Step& step) {
+  void add_issuing(const Leg& leg) {
     if (run_ != Run::Issuing)
-      push(step, format("the thread issued {}", describe_op(process_, step.op)), Run::Issuing), last_call_ = step.call;
-    if (step.call != last_call_) {
-      last_call_ = step.call;
+      push(leg, format("the thread issued {}", describe_op(process_, leg.op)), Run::Issuing), last_call_ = leg.call;
+    if (leg.call != last_call_) {
+      last_call_ = leg.call;
       links_.back().text = format("the thread made {} in a row, from {} on", count_text(++count_, "call"),
-                                  describe_call(process_, step.call));
+                                  describe_call(process_, leg.call));
     }
-    links_.back().when.start = step.when.start;
+    links_.back().when.start = leg.when.start;
   }
 
-  void push(const Step& step, std::string text, Run run) {
-    links_.push_back({step.when, step.cause, std::move(text)});
+  void push(const Leg& leg, std::string text, Run run) {
+    links_.push_back({leg.when, leg.cause, std::move(text)});
     run_ = run;
     count_ = 1;
-    waiter_ = step.kind == Step::Kind::Waiting ? step.op : kNone;
+    waiter_ = leg.kind == Leg::Kind::Waiting ? leg.op : kNone;
   }
 
-  std::string dependency_text(Index waiter) const {
+  std::string dependency_text(OpId waiter) const {
     const Edge edge = graph_.binding_edge(waiter);
     const std::string name = op_name(process_, waiter);
     switch (edge.kind) {
@@ -107,30 +107,30 @@ class Teller {
     }
   }
 
-  std::string waiting_text(const Step& step) const {
-    const std::string waiter = op_name(process_, step.op);
-    if (step.cause == Cause::Dispatch) return format("{} was dispatched", waiter);
-    if (step.blocker == kNone) return format("{} waited for {}", waiter, cause_meaning(step.cause));
-    const std::string blocker = describe_op(process_, step.blocker);
-    if (step.cause == Cause::SmCapacity) {
+  std::string waiting_text(const Leg& leg) const {
+    const std::string waiter = op_name(process_, leg.op);
+    if (leg.cause == Cause::Dispatch) return format("{} was dispatched", waiter);
+    if (leg.blocker == kNone) return format("{} waited for {}", waiter, cause_meaning(leg.cause));
+    const std::string blocker = describe_op(process_, leg.blocker);
+    if (leg.cause == Cause::SmCapacity) {
       return format("{} was ready, but {} filled the SMs with {} of blocks", waiter, blocker,
-                    count_text(static_cast<std::uint64_t>(graph_.geometry.of(step.blocker).waves), "wave"));
+                    count_text(static_cast<std::uint64_t>(graph_.geometry.of(leg.blocker).waves), "wave"));
     }
-    if (step.cause == Cause::ContextSwitch)
+    if (leg.cause == Cause::ContextSwitch)
       return format("{} was ready, but {} of another context had the GPU", waiter, blocker);
-    const char* queue = step.cause == Cause::CopyEngine ? "on its copy engine" : "in its hardware queue";
-    if (step.blocker == graph_.waits[step.op].holder && step.when.end > graph_.waits[step.op].at_head)
+    const char* queue = leg.cause == Cause::CopyEngine ? "on its copy engine" : "in its hardware queue";
+    if (leg.blocker == graph_.waits[leg.op].holder && leg.when.end > graph_.waits[leg.op].at_head)
       return format("{} was ready, but {} was running {}", waiter, blocker, queue);
     return format("{} was ready, but {} was ahead of it {} and not ready", waiter, blocker, queue);
   }
 
-  std::string call_text(const Step& step) const {
-    const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[step.call]),
-                                    describe_call(process_, step.call));
-    return step.blocker == kNone
+  std::string call_text(const Leg& leg) const {
+    const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[leg.call]),
+                                    describe_call(process_, leg.call));
+    return leg.blocker == kNone
                ? text
-               : format("{} for {}, waiting for {}", text, duration_text(graph_.calls.duration(step.call)),
-                        op_name(process_, step.blocker));
+               : format("{} for {}, waiting for {}", text, duration_text(graph_.calls.duration(leg.call)),
+                        op_name(process_, leg.blocker));
   }
 
   const Graph& graph_;
@@ -138,12 +138,13 @@ class Teller {
   std::vector<Link>& links_;
   Run run_ = Run::None;
   std::uint64_t count_ = 0;
-  Index waiter_ = kNone, last_call_ = kNone;
+  OpId waiter_ = kNone;
+  CallId last_call_ = kNone;
   std::string reason_;
 };
 
-Time horizon(const Graph& graph, const Window& window, Index op) {
-  const Index call = graph.ops.call[op];
+Time horizon(const Graph& graph, const Window& window, OpId op) {
+  const CallId call = graph.ops.call[op];
   const Time issued = std::min(graph.ops.start[op], call == kNone ? graph.ops.start[op] : graph.calls.start[call]);
   const auto after = std::partition_point(window.steady.begin(), window.steady.end(),
                                           [&](const Stretch& stretch) { return stretch.issue.start <= issued; });
@@ -158,7 +159,7 @@ Time horizon(const Graph& graph, const Window& window, Index op) {
 
 }  // namespace
 
-Explanation explain_wait(const Graph& graph, const Window& window, const Result& result, Index op) {
+Explanation explain_wait(const Graph& graph, const Window& window, const Result& result, OpId op) {
   const model::Process& process = graph.process;
   const Wait& wait = graph.waits[op];
   Explanation explanation{.zero = graph.ops.start[op]};
@@ -169,7 +170,7 @@ Explanation explain_wait(const Graph& graph, const Window& window, const Result&
              duration_text(graph.ops.duration(op)));
   Teller(graph, explanation.links).tell(op, {horizon(graph, window, op), explanation.zero});
 
-  if (const Index overtaken = overtaken_by_priority(graph, op); overtaken != kNone) {
+  if (const OpId overtaken = overtaken_by_priority(graph, op); overtaken != kNone) {
     explanation.notes.push_back(
         {format("Its stream's higher priority let it start between the waves of {}, {} before that ended.",
                 describe_op(process, overtaken), duration_text(graph.ops.end[overtaken] - explanation.zero))});

@@ -6,6 +6,6 @@
 namespace whywait::analysis {
 
 /// Follows the wait of an operation back, to the start of its iteration at most.
-Explanation explain_wait(const Graph& graph, const Window& window, const Result& result, Index op);
+Explanation explain_wait(const Graph& graph, const Window& window, const Result& result, OpId op);
 
 }  // namespace whywait::analysis

@@ -20,12 +20,12 @@ constexpr Time kLeastExcess = 50'000;  // Less is the jitter of any thread.
 struct Excess {
   double per_iteration = 0;
   Cause cause = Cause::Unknown;
-  Instance worst;
+  SeenWait worst;
 };
 
 Index busiest_in(const Graph& graph, const IntervalSet& spans) {
   std::vector<Coverage> busy(graph.process.devices.size(), Coverage(spans));
-  for (Index op = 0; op < graph.ops.size() && busy.size() > 1; ++op)
+  for (OpId op{0}; op < graph.ops.end_id() && busy.size() > 1; ++op)
     busy[graph.process.device_of(op)].append({graph.ops.start[op], graph.ops.end[op]});
   return static_cast<Index>(
       std::max_element(busy.begin(), busy.end(),
@@ -42,13 +42,13 @@ std::vector<Statement> explain_slow(const Graph& graph, Index device, const std:
     const double weight = (is_slow ? 1.0 : -1.0) / static_cast<double>(spans.size());
     const IntervalSet set(spans);
     excess += weight * static_cast<double>(set.length());
-    charge_stalls(graph, device, set, [&](Cause cause, const Instance& instance) {
-      const double time = weight * static_cast<double>(instance.when.length());
-      Excess& row = rows[{cause, instance.call == kNone ? 0 : site_key(graph.process, instance.call)}];
+    charge_stalls(graph, device, set, [&](Cause cause, const SeenWait& seen) {
+      const double time = weight * static_cast<double>(seen.when.length());
+      Excess& row = rows[{cause, seen.call == kNone ? 0 : site_key(graph.process, seen.call)}];
       row.per_iteration += time;
       stalled += time;
       row.cause = cause;
-      if (is_slow && instance.when.length() > row.worst.when.length()) row.worst = instance;
+      if (is_slow && seen.when.length() > row.worst.when.length()) row.worst = seen;
     });
   }
   std::vector<Excess> reasons;

@@ -18,8 +18,7 @@ bool name_unfinished(const Graph& graph, Result& result) {
   const auto first = std::find_if(flags.begin(), flags.end(), unfinished);
   if (first == flags.end()) return false;
   const auto later = static_cast<std::uint64_t>(std::count_if(first + 1, flags.end(), unfinished));
-  result.warnings.push_back(format("{} never ended{}.",
-                                   describe_op(graph.process, static_cast<Index>(first - flags.begin())),
+  result.warnings.push_back(format("{} never ended{}.", describe_op(graph.process, OpId(first - flags.begin())),
                                    later == 0 ? "" : format(", nor did {}", count_text(later, "later operation"))));
   return true;
 }
@@ -28,7 +27,7 @@ void name_missing_facts(const Graph& graph, std::vector<std::string>& limits) {
   const model::Process& process = graph.process;
   const auto& ops = graph.ops;
   const bool several_streams =
-      std::any_of(ops.stream.begin(), ops.stream.end(), [&](Index stream) { return stream != ops.stream.front(); });
+      std::any_of(ops.stream.begin(), ops.stream.end(), [&](StreamId stream) { return stream != ops.stream.front(); });
   if (several_streams &&
       std::all_of(ops.channel.begin(), ops.channel.end(), [](Index channel) { return channel == kNone; })) {
     limits.emplace_back(
@@ -40,7 +39,7 @@ void name_missing_facts(const Graph& graph, std::vector<std::string>& limits) {
         format("{} no link to an event, so event_wait is inferred from timing and narrowing those waits is not tried.",
                count_text(count, "stream wait has", "stream waits have")));
   }
-  const auto unknown_kind = [&](Index stream) { return process.streams[stream].kind == model::StreamKind::Unknown; };
+  const auto unknown_kind = [&](StreamId stream) { return process.streams[stream].kind == model::StreamKind::Unknown; };
   if (several_streams && std::any_of(ops.stream.begin(), ops.stream.end(), unknown_kind)) {
     limits.emplace_back(
         "Stream flags and priorities are missing, so default_stream waits are not told from other waits, and equal "
@@ -66,10 +65,10 @@ void name_missing_facts(const Graph& graph, std::vector<std::string>& limits) {
 void name_unmodelled_work(const Graph& graph, const Window& window, std::vector<std::string>& limits) {
   const model::Process& process = graph.process;
   std::uint64_t hidden = 0, programmatic = 0, pooled = 0;
-  Index example = kNone;
+  CallId example = kNone;
   const Interval hull = window.all.hull();
-  for (Index call = first_call_from(process, hull.start);
-       call < graph.calls.size() && graph.calls.start[call] < hull.end; ++call) {
+  for (CallId call = first_call_from(process, hull.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < hull.end; ++call) {
     if ((graph.calls.flags[call] & model::kCaptured) != 0) continue;
     programmatic += (graph.calls.flags[call] & model::kProgrammatic) != 0;
     pooled += process.api_kind(call) == model::ApiKind::PoolAlloc;

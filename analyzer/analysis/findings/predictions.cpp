@@ -26,7 +26,7 @@ std::vector<Place> sites_of(const Graph& graph, const Choice& choice) {
   std::vector<Place> places;
   for (const Part& part : choice.parts) {
     std::vector<Part::Site> sites = part.sites;
-    const Index worst =
+    const CallId worst =
         part.worst.call != kNone || part.worst.waiter == kNone ? part.worst.call : graph.ops.call[part.worst.waiter];
     const auto rank = [&](const Part::Site& site) {
       return std::pair(worst == kNone || site_key(graph.process, site.call) != site_key(graph.process, worst),
@@ -114,9 +114,9 @@ class Predictor {
       if (!tempting || result_.dismissed.size() == kMostDismissed ||
           std::any_of(result_.findings.begin(), result_.findings.end(), found))
         continue;
-      const Instance& worst = fix->parts.front().worst;
-      const Index shown = worst.waiter != kNone ? worst.waiter : worst.blocker;
-      const Index call = worst.call != kNone || shown == kNone ? worst.call : graph_.ops.call[shown];
+      const SeenWait& worst = fix->parts.front().worst;
+      const OpId shown = worst.waiter != kNone ? worst.waiter : worst.blocker;
+      const CallId call = worst.call != kNone || shown == kNone ? worst.call : graph_.ops.call[shown];
       result_.dismissed.push_back({fix->cause, fix->advise(fix->parts).headline,
                                    call == kNone ? "" : describe_call(graph_.process, call),
                                    std::max<Time>(0, scaled(gain)), shown == kNone ? "" : op_id(shown)});

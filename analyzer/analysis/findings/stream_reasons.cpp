@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "analyzer/analysis/fixes/editing.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
@@ -16,22 +15,22 @@ constexpr double kGoodOverlap = 0.75;
 /// What keeps one stream's work from running beside another's.
 struct Obstacles {
   CauseTimes total;
-  EnumArray<Cause, Instance, kCauses> worst;
+  EnumArray<Cause, SeenWait, kCauses> worst;
 
-  void add(const Graph& graph, Cause cause, const Instance& instance) {
-    if (instance.waiter == kNone) return;
+  void add(const Graph& graph, Cause cause, const SeenWait& seen) {
+    if (seen.waiter == kNone) return;
     if (cause != Cause::Unknown &&
-        (instance.blocker == kNone || graph.ops.stream[instance.waiter] == graph.ops.stream[instance.blocker]))
+        (seen.blocker == kNone || graph.ops.stream[seen.waiter] == graph.ops.stream[seen.blocker]))
       return;
-    total[cause] = std::min(model::kMaxTime, total[cause] + instance.when.length());
-    if (instance.when.length() > worst[cause].when.length()) worst[cause] = instance;
+    total[cause] = std::min(model::kMaxTime, total[cause] + seen.when.length());
+    if (seen.when.length() > worst[cause].when.length()) worst[cause] = seen;
   }
 };
 
-Index next_in_another_stream(const Graph& graph, const Scene& scene, Index op) {
+OpId next_in_another_stream(const Graph& graph, const Scene& scene, OpId op) {
   for (Index row = scene.find_op(op), searched = 0; row < scene.ops.size() && searched < kKernelsSearched;
        ++row, ++searched) {
-    const Index other = scene.ops[row].op;
+    const OpId other = scene.ops[row].op;
     if (graph.ops.stream[other] != graph.ops.stream[op] && graph.waits[other].issued >= graph.ops.start[op])
       return other;
   }
@@ -44,7 +43,7 @@ Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device)
     for (const SceneOp& row : scene.ops) {
       if (row.device != device) continue;
       const Wait& wait = graph.waits[row.op];
-      const Index previous = graph.order.previous_in_stream[row.op];
+      const OpId previous = graph.order.previous_in_stream[row.op];
       const Time free = std::clamp(previous == kNone ? wait.issued : graph.ops.end[previous], wait.issued, wait.ready);
       obstacles.add(graph, wait.not_ready, {{free, wait.ready}, row.op, wait.dependency});
       obstacles.add(graph, wait.queued, {{wait.ready, wait.at_head}, row.op, wait.ahead});
@@ -54,20 +53,20 @@ Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device)
     }
     for (const SceneCall& row : scene.calls) {
       if (!graph.stood_still(row.call)) continue;
-      Instance instance = blocked_in(graph, row.call);
+      SeenWait seen = blocked_in(graph, row.call);
       // A pageable copy holds its thread until it is over, which keeps every other stream's next copy from being
       // issued.
       if (graph.host.cause[row.call] == Cause::PageableCopy)
-        instance.waiter = next_in_another_stream(graph, scene, instance.blocker);
+        seen.waiter = next_in_another_stream(graph, scene, seen.blocker);
       // The wait that ends an iteration holds up only the next.
-      if (instance.waiter != kNone && scene.find_op(instance.waiter) != kNone)
-        obstacles.add(graph, graph.host.cause[row.call], instance);
+      if (seen.waiter != kNone && scene.find_op(seen.waiter) != kNone)
+        obstacles.add(graph, graph.host.cause[row.call], seen);
     }
   }
   return obstacles;
 }
 
-std::string mechanism(const Graph& graph, Cause cause, const Instance& worst, Index device) {
+std::string mechanism(const Graph& graph, Cause cause, const SeenWait& worst, Index device) {
   const model::Process& process = graph.process;
   const std::string waiter = describe_op(process, worst.waiter);
   const std::string blocker =
@@ -94,7 +93,7 @@ std::string mechanism(const Graph& graph, Cause cause, const Instance& worst, In
 std::optional<Statement> why_priority_helps(const Graph& graph, const Replay& replay, Index device) {
   for (const Scene& scene : replay.scenes()) {
     for (const SceneOp& row : scene.ops) {
-      const Index overtaken = row.device == device && row.priority < 0 ? overtaken_by_priority(graph, row.op) : kNone;
+      const OpId overtaken = row.device == device && row.priority < 0 ? overtaken_by_priority(graph, row.op) : kNone;
       if (overtaken == kNone) continue;
       const auto level = [](Scene& edited) {
         for (SceneOp& op : edited.ops) op.priority = 0;
@@ -115,11 +114,11 @@ std::optional<Statement> why_priority_helps(const Graph& graph, const Replay& re
 
 }  // namespace
 
-Index overtaken_by_priority(const Graph& graph, Index op) {
+OpId overtaken_by_priority(const Graph& graph, OpId op) {
   const auto& ops = graph.ops;
   const model::Stream& stream = graph.process.streams[ops.stream[op]];
   if (!uses_sms(ops.kind[op]) || !stream.priority) return kNone;
-  for (Index other = op; other-- > op - std::min(op, kKernelsSearched);) {
+  for (const OpId other : IdRange<OpId>{op.back(kKernelsSearched), op}.reversed()) {
     const model::Stream& lower = graph.process.streams[ops.stream[other]];
     if (ops.end[other] <= ops.end[op] || !is_kernel(ops.kind[other]) || lower.context != stream.context) continue;
     if (lower.priority.value_or(0) > *stream.priority && graph.geometry.of(other).waves > 1) return other;
@@ -128,9 +127,9 @@ Index overtaken_by_priority(const Graph& graph, Index op) {
 }
 
 std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device) {
-  std::map<Index, IntervalSet> busy;
+  std::map<StreamId, IntervalSet> busy;
   std::vector<Interval> all;
-  Index example = kNone;
+  OpId example = kNone;
   for (const Scene& scene : replay.scenes()) {
     for (const SceneOp& row : scene.ops) {
       if (row.device != device) continue;

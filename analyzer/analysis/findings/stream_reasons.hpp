@@ -8,6 +8,6 @@ namespace whywait::analysis {
 std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device);
 
 /// The kernel of lower priority, filling the SMs, that this operation started in the middle of; or kNone.
-Index overtaken_by_priority(const Graph& graph, Index op);
+OpId overtaken_by_priority(const Graph& graph, OpId op);
 
 }  // namespace whywait::analysis

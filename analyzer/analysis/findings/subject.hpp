@@ -6,6 +6,6 @@
 namespace whywait::analysis {
 
 /// The operation that waited worst of those that the WHAT of `whywait explain` names; kNone if it names none.
-Index find_subject(const Graph& graph, const Window& window, const Result& result, std::string_view what);
+OpId find_subject(const Graph& graph, const Window& window, const Result& result, std::string_view what);
 
 }  // namespace whywait::analysis

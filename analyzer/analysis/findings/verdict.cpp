@@ -22,7 +22,7 @@ struct Usage {
   double length = 0;
   double busy = 0, compute = 0, filled = 0, engine = 0, exposed_collectives = 0;
   double queued = 0;  // Kernels that had waited for the kernel before them in their stream.
-  Index longest_kernel = kNone, longest_copy = kNone, longest_collective = kNone;
+  OpId longest_kernel = kNone, longest_copy = kNone, longest_collective = kNone;
 };
 
 Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
@@ -30,12 +30,12 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
   Usage usage{.length = static_cast<double>(part.length())};
   Coverage any(part), compute(part), kernels(part);
   std::vector engines(kEnginesPerDevice, Coverage(part));
-  std::array<Index, kEnginesPerDevice> longest{kNone, kNone, kNone};
-  const auto keep_longest = [&](Index& known, Index op) {
+  std::array<OpId, kEnginesPerDevice> longest{kNone, kNone, kNone};
+  const auto keep_longest = [&](OpId& known, OpId op) {
     if (known == kNone || ops.duration(op) > ops.duration(known)) known = op;
   };
   const Interval hull = part.hull();
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     if (ops.end[op] <= hull.start || ops.start[op] >= hull.end || graph.process.device_of(op) != device) continue;
     const Interval when{ops.start[op], ops.end[op]};
     any.append(when);
@@ -44,7 +44,7 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
       compute.append(when);
       usage.filled += graph.geometry.of(op).sms * static_cast<double>(part.within(when));
       keep_longest(usage.longest_kernel, op);
-      const Index before = graph.order.previous_in_stream[op];
+      const OpId before = graph.order.previous_in_stream[op];
       if (before != kNone && graph.waits[op].dependency == before && is_kernel(ops.kind[before]))
         usage.queued += share_of(part.within(when), usage.length);
     } else if (ops.kind[op] == OpKind::Collective) {
@@ -115,14 +115,14 @@ class Judge {
   std::optional<Statement> startup() const {
     const model::Process& process = graph_.process;
     if (result_.startup_ns < kNotableCall) return std::nullopt;
-    Index longest = kNone;
-    for (Index call = first_call_from(process, window_.startup.start);
-         call < graph_.calls.size() && graph_.calls.start[call] < window_.startup.end; ++call) {
+    CallId longest = kNone;
+    for (CallId call = first_call_from(process, window_.startup.start);
+         call < graph_.calls.end_id() && graph_.calls.start[call] < window_.startup.end; ++call) {
       if (longest == kNone || graph_.calls.duration(call) > graph_.calls.duration(longest)) longest = call;
     }
     Statement statement{format("Start-up took {}, and no fix is scored on it", duration_text(result_.startup_ns))};
     if (longest != kNone && graph_.calls.duration(longest) >= std::max(kNotableCall, result_.startup_ns / 10)) {
-      const Index op = graph_.order.op_of(longest);
+      const OpId op = graph_.order.op_of(longest);
       const bool loads = graph_.host.cause[longest] == Cause::ModuleLoad && op != kNone;
       const std::string length = duration_text(graph_.calls.duration(longest));
       statement.text +=
@@ -154,7 +154,7 @@ class Judge {
     return share_of(result_.findings.front().gain_ns, result_.untraced_steady_ns);
   }
 
-  static std::string id_of(Index op) { return op == kNone ? "" : op_id(op); }
+  static std::string id_of(OpId op) { return op == kNone ? "" : op_id(op); }
 
   std::string more_overlap(bool sms_are_free = false) const {
     // A fix may also shorten operations or overlap the host, and then this would read as a contradiction.
@@ -227,11 +227,11 @@ class Judge {
 
 Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& replay, const Result& result) {
   const auto& flags = graph.ops.flags;
-  const auto hung = static_cast<Index>(
+  const OpId hung(
       std::find_if(flags.begin(), flags.end(), [](std::uint8_t flag) { return (flag & model::kUnfinished) != 0; }) -
       flags.begin());
   // One that was merely cut off by the end of the trace leaves no long silence behind it.
-  const Index call = hung < flags.size() ? graph.ops.call[hung] : kNone;
+  const CallId call = hung < flags.end_id() ? graph.ops.call[hung] : kNone;
   if (call != kNone && graph.ops.end[hung] - graph.calls.start[call] >= kHung) {
     return {Bound::Waits,
             {format("Stuck: {} had not ended {} after it was issued.", describe_op(graph.process, hung),

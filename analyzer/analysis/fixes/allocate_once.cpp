@@ -14,11 +14,11 @@ using model::ApiKind;
 constexpr double kSlowPoolCall = 50'000;
 constexpr std::size_t kIterationsToSettle = 5;
 
-bool from_pool(const Graph& graph, Index call) {
+bool from_pool(const Graph& graph, CallId call) {
   return graph.process.api_kind(call) == ApiKind::PoolAlloc || graph.process.api_kind(call) == ApiKind::PoolFree;
 }
 
-bool allocates(const Graph& graph, Index call) {
+bool allocates(const Graph& graph, CallId call) {
   return graph.host.cause[call] == Cause::Allocation && editable(graph, call);
 }
 
@@ -26,7 +26,9 @@ bool allocates(const Graph& graph, Index call) {
 std::vector<bool> download_not_waited_for(const Graph& graph, const Scene& scene) {
   std::vector<bool> open(scene.calls.size(), false);
   for (Index row = 0; row < scene.calls.size(); ++row) {
-    const Index call = scene.calls[row].call, previous = scene.calls[row].previous, op = graph.order.op_of(call);
+    const auto call = scene.calls[row].call;
+    const auto previous = scene.calls[row].previous;
+    const auto op = graph.order.op_of(call);
     const bool waits = graph.host.blocks[call] != Blocks::Never && graph.host.cause[call] != Cause::Allocation;
     open[row] =
         !waits && ((op != kNone && graph.ops.kind[op] == model::OpKind::D2H) || (previous != kNone && open[previous]));
@@ -45,7 +47,8 @@ void allocate_once(const Evidence& evidence, const Keys& repeated, Scene& scene,
   const std::vector<Meanwhile> meanwhile = until_next_sync(graph, scene);
   const std::vector<bool> downloading = download_not_waited_for(graph, scene);
   for (Index row = 0; row < scene.calls.size(); ++row) {
-    const Index call = scene.calls[row].call, previous = scene.calls[row].previous;
+    const auto call = scene.calls[row].call;
+    const auto previous = scene.calls[row].previous;
     if (previous != kNone && !is_sync(graph.process.api_kind(scene.calls[previous].call))) trims[row] = trims[previous];
     if (previous != kNone && graph.order.ops_of(scene.calls[previous].call).empty()) maps[row] = maps[previous];
     const bool pooled = from_pool(graph, call);
@@ -80,7 +83,7 @@ void allocate_once(const Evidence& evidence, const Keys& repeated, Scene& scene,
 
 Advice advise_allocating(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
-  const Instance& worst = parts.front().worst;
+  const SeenWait& worst = parts.front().worst;
   std::string diagnosis = describe_call(process, worst.call);
   if (worst.blocker != kNone) {
     diagnosis += format(" waits for the whole device: it held its thread for {}, until {} had ended",
@@ -134,8 +137,8 @@ void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes) 
   const Time settled = iterations.size() < 3
                            ? steady.start
                            : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
-  for (Index call = first_call_from(graph.process, steady.start);
-       call < graph.calls.size() && graph.calls.start[call] < steady.end; ++call) {
+  for (CallId call = first_call_from(graph.process, steady.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < steady.end; ++call) {
     if (allocates(graph, call) && !seen.insert(site_key(graph.process, call)).second &&
         graph.calls.start[call] >= settled)
       repeated.insert(site_key(graph.process, call));

@@ -8,7 +8,7 @@
 namespace whywait::analysis {
 namespace {
 
-bool forced_to_block(const Graph& graph, Index call) {
+bool forced_to_block(const Graph& graph, CallId call) {
   return graph.host.blocks[call] == Blocks::OnOwnEnd && graph.host.cause[call] == Cause::HostSync &&
          graph.process.api_kind(call) != model::ApiKind::Copy;
 }
@@ -21,7 +21,7 @@ void unblock_launches(const Graph& graph, Scene& scene) {
   edits.finish();
 }
 
-Advice advise_unblocking(const Graph& graph, const Instance& worst) {
+Advice advise_unblocking(const Graph& graph, const SeenWait& worst) {
   const bool told = graph.process.settings.contains("CUDA_LAUNCH_BLOCKING");
   return {"Unset CUDA_LAUNCH_BLOCKING",
           format("{} held its thread for {}, until its own {} had ended. {}, so the host never gets ahead of the GPU.",
@@ -40,7 +40,7 @@ void propose_asynchronous_launches(const Evidence& evidence, std::vector<Fix>& f
   double launches = 0, blocked = 0;
   for (const Scene& scene : evidence.scenes) {
     for (const SceneCall& row : scene.calls) {
-      const Index op = graph.order.op_of(row.call);
+      const OpId op = graph.order.op_of(row.call);
       if (op != kNone && graph.process.api_kind(row.call) == model::ApiKind::Launch) {
         ++launches;
         blocked += graph.ops.end[op] <= graph.calls.end[row.call] + kClockSlack;

@@ -19,7 +19,8 @@ std::vector<CopyRun> runs_of_copies(const Evidence& evidence, const Scene& scene
   std::vector<CopyRun> runs;
   std::vector<Index> open(scene.calls.size(), kNone);  // Per call: the run that it may still be continued from.
   for (Index row = 0; row < scene.calls.size(); ++row) {
-    const Index call = scene.calls[row].call, previous = scene.calls[row].previous;
+    const auto call = scene.calls[row].call;
+    const auto previous = scene.calls[row].previous;
     const bool ended = previous == kNone || evidence.window.closing[scene.calls[previous].call];
     const Index run = previous == kNone ? kNone : open[previous];
     const auto issued = graph.order.ops_of(call);
@@ -74,9 +75,9 @@ void batch(const Evidence& evidence, Scene& scene, const Keys& keys) {
 }
 
 Advice advise_batching(const Graph& graph, std::span<const Part> parts) {
-  const Instance& worst = parts.front().worst;
+  const SeenWait& worst = parts.front().worst;
   std::uint64_t copies = 1;
-  for (Index op = worst.blocker; op != worst.waiter && op != kNone; op = graph.order.next_in_stream[op]) ++copies;
+  for (OpId op = worst.blocker; op != worst.waiter && op != kNone; op = graph.order.next_in_stream[op]) ++copies;
   return {"Batch the tiny copies into one",
           format("{} issues {} in a row, such as a {}. They took {} to issue, and each costs microseconds whatever its "
                  "size.{}",
@@ -99,7 +100,7 @@ void propose_batching(const Evidence& evidence, std::vector<Fix>& fixes) {
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
     for (const CopyRun& run : runs_of_copies(evidence, scene)) {
-      const Index first = scene.ops[run.front()].op, last = scene.ops[run.back()].op;
+      const OpId first = scene.ops[run.front()].op, last = scene.ops[run.back()].op;
       const Interval issuing{graph.calls.start[graph.ops.call[first]], graph.calls.end[graph.ops.call[last]]};
       parts.add(run_key(graph, scene, run), scene, {issuing, last, first, graph.ops.call[first]}, {});
       for (const Index row : run) parts.add(run_key(graph, scene, run), scene, {}, {graph.ops.call[scene.ops[row].op]});

@@ -25,12 +25,12 @@ struct Run {
   std::vector<double> kernels;
   std::size_t ops = 0;
   double host = 0;
-  Index stream = kNone;
+  StreamId stream = kNone;
   bool branches = false;
 };
 
 bool capturable(const Graph& graph, const Scene& scene, Index row, const std::vector<bool>& blocks) {
-  const Index call = scene.calls[row].call;
+  const CallId call = scene.calls[row].call;
   if (graph.host.cause[call] == Cause::QueueFull) return graph.process.api_kind(call) != ApiKind::GraphLaunch;
   if (blocks[row] || graph.host.cause[call] == Cause::ModuleLoad) return false;
   const ApiKind kind = graph.process.api_kind(call);
@@ -101,12 +101,12 @@ void capture(const Graph& graph, Scene& scene) {
   }
 }
 
-Advice advise_graph(const Graph& graph, const Instance& worst) {
+Advice advise_graph(const Graph& graph, const SeenWait& worst) {
   std::vector<Time> durations;
-  for (Index call = first_call_from(graph.process, worst.when.start);
-       call < graph.calls.size() && graph.calls.start[call] < worst.when.end; ++call) {
+  for (CallId call = first_call_from(graph.process, worst.when.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < worst.when.end; ++call) {
     if (graph.calls.thread[call] != graph.calls.thread[worst.call]) continue;
-    for (const Index op : graph.order.ops_of(call)) durations.push_back(graph.ops.duration(op));
+    for (const OpId op : graph.order.ops_of(call)) durations.push_back(graph.ops.duration(op));
   }
   const double each =
       static_cast<double>(worst.when.length()) / static_cast<double>(std::max<std::size_t>(1, durations.size()));
@@ -143,16 +143,17 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
       runs += scene.weight;
       launches += scene.weight * static_cast<double>(run.ops);
       issuing += scene.weight * run.host;
-      Instance instance{{graph.calls.start[scene.calls[run.calls.front()].call],
-                         graph.calls.end[scene.calls[run.calls.back()].call]}};
+      SeenWait seen{{graph.calls.start[scene.calls[run.calls.front()].call],
+                     graph.calls.end[scene.calls[run.calls.back()].call]}};
       for (const Index row : run.calls) {
-        const Index call = scene.calls[row].call, op = graph.order.op_of(call);
+        const auto call = scene.calls[row].call;
+        const auto op = graph.order.op_of(call);
         if (op == kNone || !is_kernel(graph.ops.kind[op])) continue;
-        if (instance.blocker == kNone) instance.call = call, instance.blocker = op;
-        instance.waiter = op;
+        if (seen.blocker == kNone) seen.call = call, seen.blocker = op;
+        seen.waiter = op;
         parts.add(0, scene, {}, {call});
       }
-      if (instance.blocker != kNone) parts.add(0, scene, instance, {});
+      if (seen.blocker != kNone) parts.add(0, scene, seen, {});
     }
   }
   // Building a graph costs more than its launches do, so it has to be launched again and again.

@@ -11,20 +11,20 @@ namespace {
 
 using model::OpKind;
 
-std::set<Index> computing_streams(const Scene& scene) {
-  std::set<Index> streams;
+std::set<StreamId> computing_streams(const Scene& scene) {
+  std::set<StreamId> streams;
   for (const SceneOp& op : scene.ops) {
     if (is_kernel(op.kind)) streams.insert(op.stream);
   }
   return streams;
 }
 
-bool movable(const Graph& graph, const std::set<Index>& computing, const SceneOp& op) {
+bool movable(const Graph& graph, const std::set<StreamId>& computing, const SceneOp& op) {
   return (op.kind == OpKind::H2D || op.kind == OpKind::D2H) && computing.contains(op.stream) &&
          graph.ops.bytes[op.op] > kSmallCopyBytes && editable(graph, graph.ops.call[op.op]);
 }
 
-bool from_graph(const Graph& graph, Index op) { return (graph.ops.flags[op] & model::kFromGraph) != 0; }
+bool from_graph(const Graph& graph, OpId op) { return (graph.ops.flags[op] & model::kFromGraph) != 0; }
 
 /// Whether only their stream orders the two. A graph's launch stays behind all that came before it, and ahead of the
 /// rest.
@@ -43,8 +43,8 @@ struct Lanes {
 };
 
 void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
-  const std::set<Index> computing = computing_streams(scene);
-  std::map<Index, Lanes> streams;
+  const std::set<StreamId> computing = computing_streams(scene);
+  std::map<StreamId, Lanes> streams;
   for (SceneOp& op : scene.ops) {
     op.moved = movable(graph, computing, op) && keys.contains(site_key(graph.process, graph.ops.call[op.op]));
     if (op.moved) streams[op.stream];
@@ -96,16 +96,16 @@ void split_streams(const Graph& graph, Scene& scene, const Keys& keys) {
 }
 
 /// The copy that an instance is about: the one that waited, or the download before it.
-Index copy_in(const Graph& graph, const Instance& instance) {
-  const Index before = graph.order.previous_in_stream[instance.waiter];
-  const bool waited = graph.ops.call[instance.waiter] == instance.call && is_transfer(graph.ops.kind[instance.waiter]);
-  return waited || before == kNone ? instance.waiter : before;
+OpId copy_in(const Graph& graph, const SeenWait& seen) {
+  const OpId before = graph.order.previous_in_stream[seen.waiter];
+  const bool waited = graph.ops.call[seen.waiter] == seen.call && is_transfer(graph.ops.kind[seen.waiter]);
+  return waited || before == kNone ? seen.waiter : before;
 }
 
 Advice advise_copy_streams(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
-  const Instance& worst = parts.front().worst;
-  const Index copy = copy_in(graph, worst);
+  const SeenWait& worst = parts.front().worst;
+  const OpId copy = copy_in(graph, worst);
   std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time",
                                  describe_op(process, copy), stream_label(process, graph.ops.stream[copy]));
   if (worst.blocker != kNone && worst.when.length() > 0 && (copy == worst.waiter || copy == worst.blocker)) {
@@ -137,13 +137,14 @@ void propose_copy_streams(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
-    const std::set<Index> computing = computing_streams(scene);
-    Index counted = kNone;  // A graph has many copies to one call.
+    const std::set<StreamId> computing = computing_streams(scene);
+    CallId counted = kNone;  // A graph has many copies to one call.
     for (const SceneOp& op : scene.ops) {
       if (!movable(graph, computing, op)) continue;
       // An upload waits behind what came before it, and a download holds up what comes after.
-      const Index call = graph.ops.call[op.op], next = graph.order.next_in_stream[op.op];
-      const Index waiter = op.kind == OpKind::D2H && next != kNone ? next : op.op;
+      const auto call = graph.ops.call[op.op];
+      const auto next = graph.order.next_in_stream[op.op];
+      const OpId waiter = op.kind == OpKind::D2H && next != kNone ? next : op.op;
       const Wait& wait = graph.waits[waiter];
       const bool cut = wait.dependency != kNone && (waiter != op.op || op.kind == OpKind::H2D);
       const Time since = !cut ? wait.ready : std::clamp(graph.ops.start[wait.dependency], wait.issued, wait.ready);

@@ -26,7 +26,8 @@ class Syncs {
         meanwhile_(until_next_sync(graph_, scene)) {}
 
   bool droppable(Index row) const {
-    const Index call = scene_.calls[row].call, blocker = graph_.host.blocker[call];
+    const auto call = scene_.calls[row].call;
+    const auto blocker = graph_.host.blocker[call];
     if (!asks_to_wait(call) || blocker == kNone || window_.closing[call] || !editable(graph_, call)) return false;
     if (waits_for_collective(call) || waits_for_hidden_work(call)) return false;
     return meanwhile_[row] != Meanwhile::CallsMpi && !round_trip(row, blocker);
@@ -44,7 +45,7 @@ class Syncs {
   }
 
  private:
-  bool asks_to_wait(Index call) const {
+  bool asks_to_wait(CallId call) const {
     const Blocks blocks = graph_.host.blocks[call];
     if (blocks == Blocks::OnCovered || blocks == Blocks::OnContext) return graph_.host.cause[call] == Cause::HostSync;
     if (blocks != Blocks::OnOwnEnd) return false;
@@ -55,13 +56,13 @@ class Syncs {
   }
 
   /// Such as a host callback: what the trace does not show cannot be replayed without the sync.
-  bool waits_for_hidden_work(Index call) const {
+  bool waits_for_hidden_work(CallId call) const {
     const Time known = std::max(graph_.calls.start[call], graph_.ops.end[graph_.host.blocker[call]]);
     return is_sync(graph_.process.api_kind(call)) &&
            graph_.calls.end[call] - known > std::max(kSlowestWakeUp, graph_.calls.duration(call) / 5);
   }
 
-  bool waits_for_collective(Index call) const {
+  bool waits_for_collective(CallId call) const {
     const auto covered = graph_.dependencies.covered_by(call);
     return ends_a_collective(graph_, graph_.host.blocker[call]) ||
            std::any_of(covered.begin(), covered.end(),
@@ -69,13 +70,13 @@ class Syncs {
   }
 
   /// A download that comes back up at about its size went through the host's hands, as in a halo exchange.
-  bool round_trip(Index row, Index down) const {
+  bool round_trip(Index row, OpId down) const {
     const auto& ops = graph_.ops;
     const std::vector<Index> after = followers(row);
     const auto upload =
         std::find_if(after.begin(), after.end(), [&](Index op) { return scene_.ops[op].kind == OpKind::H2D; });
     if (upload == after.end() || ops.kind[down] != OpKind::D2H) return false;
-    const Index up = scene_.ops[*upload].op;
+    const OpId up = scene_.ops[*upload].op;
     // In another stream of the device it is more likely the next chunk's input.
     return (ops.stream[down] == ops.stream[up] || graph_.process.device_of(down) != graph_.process.device_of(up)) &&
            ops.bytes[up] / kLikeSize <= ops.bytes[down] && ops.bytes[down] / kLikeSize <= ops.bytes[up];
@@ -94,7 +95,7 @@ void drop(const Evidence& evidence, Scene& scene, const Keys& keys) {
   CallEdits edits(scene);
   std::vector<std::vector<Index>> followers(scene.calls.size());
   for (Index row = 0; row < scene.calls.size(); ++row) {
-    const Index call = scene.calls[row].call;
+    const CallId call = scene.calls[row].call;
     if (graph.host.blocks[call] == Blocks::Never || !keys.contains(site_key(graph.process, call)) ||
         !syncs.droppable(row))
       continue;
@@ -110,7 +111,7 @@ void drop(const Evidence& evidence, Scene& scene, const Keys& keys) {
     for (const Index follower : followers[tie.to]) {
       const SceneOp& second = scene.ops[follower];
       // What has its input from its own stream, since the sync, needs none from before it.
-      const Index before = graph.order.previous_in_stream[second.op];
+      const OpId before = graph.order.previous_in_stream[second.op];
       const bool fed =
           before != kNone && graph.ops.call[before] > scene.calls[tie.to].call &&
           (is_kernel(second.kind) ? graph.ops.kind[before] == OpKind::H2D : is_kernel(graph.ops.kind[before]));
@@ -128,9 +129,9 @@ void drop(const Evidence& evidence, Scene& scene, const Keys& keys) {
 
 Advice advise_dropping(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
-  const Instance& worst = parts.front().worst;
+  const SeenWait& worst = parts.front().worst;
   const Place place = place_of(process, worst.call);
-  const Index blocker = graph.host.blocker[worst.call];
+  const OpId blocker = graph.host.blocker[worst.call];
   const bool reads = graph.ops.kind[blocker] == OpKind::D2H;
   std::string diagnosis = describe_call(process, worst.call);
   if (!place.library.empty() && !source_label(process, worst.call).empty())
@@ -167,7 +168,7 @@ void propose_dropping_syncs(const Evidence& evidence, std::vector<Fix>& fixes) {
     for (SceneOp& op : pinned.ops) op.pageable = false;
     const Syncs syncs(evidence, pinned);
     for (Index row = 0; row < scene.calls.size(); ++row) {
-      const Index call = scene.calls[row].call;
+      const CallId call = scene.calls[row].call;
       if (syncs.droppable(row)) parts.add(site_key(graph.process, call), scene, blocked_in(graph, call), {call});
     }
   }

@@ -6,28 +6,11 @@
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
-namespace {
 
-constexpr Index kCallsToNextIssue = 256;
-
-}  // namespace
-
-bool editable(const Graph& graph, Index call) {
+bool editable(const Graph& graph, CallId call) {
   if (call == kNone || (graph.calls.flags[call] & model::kInsideMpi) != 0) return false;
   const Index stack = graph.calls.stack[call];
   return stack >= graph.process.sites.size() || !graph.process.sites[stack].in_communication;
-}
-
-Instance blocked_in(const Graph& graph, Index call) {
-  Instance instance{{graph.calls.start[call], graph.calls.end[call]},
-                    kNone,
-                    graph.stood_still(call) ? graph.host.blocker[call] : kNone,
-                    call};
-  for (Index next = call + 1; next < graph.calls.size() && next - call < kCallsToNextIssue && instance.waiter == kNone;
-       ++next) {
-    if (graph.calls.thread[next] == graph.calls.thread[call]) instance.waiter = graph.order.op_of(next);
-  }
-  return instance;
 }
 
 std::vector<Index> next_calls(const Scene& scene) {
@@ -50,7 +33,7 @@ void CallEdits::finish() {
   }
 }
 
-model::Dialect dialect_of(const Graph& graph, Index call) {
+model::Dialect dialect_of(const Graph& graph, CallId call) {
   const model::Process& process = graph.process;
   if (process.identity.source == model::Source::Kineto) return model::Dialect::PyTorch;
   if (call == kNone) return model::Dialect::Cuda;
@@ -63,11 +46,11 @@ model::Dialect dialect_of(const Graph& graph, Index call) {
                                                                              : model::Dialect::Driver;
 }
 
-double framework_gap(const Graph& graph, Index call) {
+double framework_gap(const Graph& graph, CallId call) {
   return dialect_of(graph, call) >= model::Dialect::PyTorch ? 200'000 : 20'000;
 }
 
-std::string snippet(const Graph& graph, Index call, const Snippets& snippets) {
+std::string snippet(const Graph& graph, CallId call, const Snippets& snippets) {
   const EnumArray<model::Dialect, const char*, 5> texts{
       {snippets.cuda, snippets.driver, snippets.pytorch, snippets.cupy, snippets.cuda}};
   return texts[dialect_of(graph, call)];

@@ -5,10 +5,7 @@
 namespace whywait::analysis {
 
 /// A call made inside MPI or NCCL is not the user's to edit.
-bool editable(const Graph& graph, Index call);
-
-/// The call's time as the wait of the next operation that its thread issues.
-Instance blocked_in(const Graph& graph, Index call);
+bool editable(const Graph& graph, CallId call);
 
 /// For each call of the scene, the next of its thread, or kNone.
 std::vector<Index> next_calls(const Scene& scene);
@@ -28,15 +25,15 @@ class CallEdits {
 };
 
 /// The longest pause between two calls that is taken to be the cost of making the second, rather than other work.
-double framework_gap(const Graph& graph, Index call);
+double framework_gap(const Graph& graph, CallId call);
 
-model::Dialect dialect_of(const Graph& graph, Index call);
+model::Dialect dialect_of(const Graph& graph, CallId call);
 
 /// The same change in each language. Other Python libraries get CUDA's wording.
 struct Snippets {
   const char *cuda, *driver, *pytorch, *cupy;
 };
-std::string snippet(const Graph& graph, Index call, const Snippets& snippets);
+std::string snippet(const Graph& graph, CallId call, const Snippets& snippets);
 
 /// A sentence that counts the lines of the parts after the first; empty if there are no others.
 std::string other_sites(const Graph& graph, std::span<const Part> parts);

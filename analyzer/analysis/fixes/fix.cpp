@@ -4,15 +4,14 @@
 
 namespace whywait::analysis {
 
-void PartList::add(std::uint64_t key, const Scene& scene, const Instance& instance,
-                   std::initializer_list<Index> calls) {
+void PartList::add(std::uint64_t key, const Scene& scene, const SeenWait& seen, std::initializer_list<CallId> calls) {
   const auto [row, fresh] = parts_.try_emplace(key);
   Part& part = row->second;
   part.key = key;
-  part.waited += scene.weight * static_cast<double>(instance.when.length());
-  if (fresh || instance.when.length() > part.worst.when.length()) part.worst = instance;
+  part.waited += scene.weight * static_cast<double>(seen.when.length());
+  if (fresh || seen.when.length() > part.worst.when.length()) part.worst = seen;
   std::uint64_t counted = ~std::uint64_t{0};
-  for (const Index call : calls) {
+  for (const CallId call : calls) {
     if (call == kNone || site_key(graph_.process, call) == counted) continue;
     counted = site_key(graph_.process, call);
     auto site = std::find_if(part.sites.begin(), part.sites.end(),

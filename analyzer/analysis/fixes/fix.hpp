@@ -20,12 +20,12 @@ struct Evidence {
 /// A piece of a fix that can be made without the others, usually one site. Those that add nothing are left out.
 struct Part {
   struct Site {
-    Index call = kNone;  // One of its calls.
+    CallId call = kNone;  // One of its calls.
     double count = 0;
   };
   std::uint64_t key = 0;
   double waited = 0;  // Recorded time that it is to blame for.
-  Instance worst;
+  SeenWait worst;
   std::vector<Site> sites;
 };
 
@@ -51,7 +51,7 @@ class PartList {
   explicit PartList(const Graph& graph) : graph_(graph) {}
 
   /// Counts one instance of the part, with the calls that the user would edit.
-  void add(std::uint64_t key, const Scene& scene, const Instance& instance, std::initializer_list<Index> calls);
+  void add(std::uint64_t key, const Scene& scene, const SeenWait& seen, std::initializer_list<CallId> calls);
   /// Those that waited longest come first.
   std::vector<Part> take();
 

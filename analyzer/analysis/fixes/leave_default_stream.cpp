@@ -18,7 +18,7 @@ enum class Carries : std::uint8_t { Nothing, Perhaps, Data };
 
 /// The kind of the nearest operation in its stream that is not like itself, in the direction of `neighbour`. A kernel
 /// that is negligible beside `rival` does not count: it is no likelier to be what the copy is for.
-std::optional<OpKind> nearest_other(const Graph& graph, Index op, const std::vector<Index>& neighbour, Index rival) {
+std::optional<OpKind> nearest_other(const Graph& graph, OpId op, const Table<OpId, OpId>& neighbour, OpId rival) {
   const OpKind own = graph.ops.kind[op];
   for (int step = 0; step < kLongestRunOfCopies && (op = neighbour[op]) != kNone; ++step) {
     if (is_kernel(graph.ops.kind[op]) && graph.ops.duration(op) < graph.ops.duration(rival) / kNegligible) continue;
@@ -28,7 +28,7 @@ std::optional<OpKind> nearest_other(const Graph& graph, Index op, const std::vec
 }
 
 /// A kernel on the default stream that comes after kernels of several streams may well combine their results.
-bool joins_streams(const Graph& graph, Index op) {
+bool joins_streams(const Graph& graph, OpId op) {
   const auto edges = graph.dependencies.before(op);
   const auto implicit = [&](const Edge& edge) {
     return edge.kind == EdgeKind::DefaultStream && is_kernel(graph.ops.kind[edge.from]);
@@ -38,7 +38,7 @@ bool joins_streams(const Graph& graph, Index op) {
 }
 
 /// A copy whose own stream has no kernel to go with it belongs to the kernel across the implicit wait.
-Carries carries(const Graph& graph, Index from, Index to) {
+Carries carries(const Graph& graph, OpId from, OpId to) {
   const OpKind first = graph.ops.kind[from], second = graph.ops.kind[to];
   if (first == OpKind::Collective || second == OpKind::Collective) return Carries::Data;
   if (is_kernel(first) && second == OpKind::D2H) {
@@ -53,7 +53,7 @@ Carries carries(const Graph& graph, Index from, Index to) {
   }
   if (!is_kernel(first) || !is_kernel(second)) return Carries::Nothing;
   // A negligible kernel may stand between an upload and the kernel that it is for.
-  const Index before = graph.order.previous_in_stream[from];
+  const OpId before = graph.order.previous_in_stream[from];
   const bool relays = before != kNone && graph.ops.kind[before] == OpKind::H2D &&
                       graph.ops.duration(from) < graph.ops.duration(to) / kNegligible;
   return relays || joins_streams(graph, to) ? Carries::Perhaps : Carries::Nothing;
@@ -79,8 +79,8 @@ void release_other_threads(const Graph& graph, Scene& scene, const Keys& keys) {
 
 Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> parts) {
   const model::Process& process = graph.process;
-  const Instance& worst = parts.front().worst;
-  const Index issued = graph.order.op_of(worst.call);
+  const SeenWait& worst = parts.front().worst;
+  const OpId issued = graph.order.op_of(worst.call);
   const std::string culprit = issued == kNone ? describe_call(process, worst.call) : describe_op(process, issued);
   std::string diagnosis = format(
       "{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in "
@@ -109,14 +109,14 @@ void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fi
   PartList parts(graph);
   bool adds_any = false;
   for (const Scene& scene : evidence.scenes) {
-    Index counted = kNone;
+    CallId counted = kNone;
     for (const Tie& tie : scene.ties) {
       if (!removable(graph, scene, tie, level)) continue;
-      const Index from = scene.ops[tie.from].op, to = scene.ops[tie.to].op;
+      const OpId from = scene.ops[tie.from].op, to = scene.ops[tie.to].op;
       adds_any |= carries(graph, from, to) == level;
       const Wait& wait = graph.waits[to];
-      const Instance instance{{wait.dependency == from ? wait.issued : wait.ready, wait.ready}, to, from, tie.via};
-      parts.add(site_key(graph.process, tie.via), scene, instance, {tie.via == counted ? kNone : tie.via});
+      const SeenWait seen{{wait.dependency == from ? wait.issued : wait.ready, wait.ready}, to, from, tie.via};
+      parts.add(site_key(graph.process, tie.via), scene, seen, {tie.via == counted ? kNone : tie.via});
       counted = tie.via;
     }
   }

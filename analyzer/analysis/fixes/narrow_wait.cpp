@@ -13,14 +13,14 @@ namespace whywait::analysis {
 namespace {
 
 using model::OpKind;
-using StreamPair = std::pair<Index, Index>;   // Waited for, and waiting.
-using Doubted = std::map<StreamPair, Index>;  // With what the first such wait in the trace was for.
+using StreamPair = std::pair<StreamId, StreamId>;  // Waited for, and waiting.
+using Doubted = std::map<StreamPair, OpId>;        // With what the first such wait in the trace was for.
 
 constexpr double kHardlyAnyOverlap = 0.2;
 
 Doubted pairs_without_overlap(const Evidence& evidence) {
   const auto& ops = evidence.graph.ops;
-  std::map<Index, std::vector<Interval>> intervals;
+  std::map<StreamId, std::vector<Interval>> intervals;
   std::set<StreamPair> pairs;
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& op : scene.ops) intervals[op.stream].push_back({ops.start[op.op], ops.end[op.op]});
@@ -28,7 +28,7 @@ Doubted pairs_without_overlap(const Evidence& evidence) {
       if (tie.kind == TieKind::Event) pairs.emplace(scene.ops[tie.from].stream, scene.ops[tie.to].stream);
     }
   }
-  std::map<Index, IntervalSet> busy;
+  std::map<StreamId, IntervalSet> busy;
   for (auto& [stream, parts] : intervals) busy[stream] = IntervalSet(std::move(parts));
   std::erase_if(pairs, [&](const StreamPair& pair) {
     const IntervalSet &first = busy[pair.first], &second = busy[pair.second];
@@ -36,7 +36,7 @@ Doubted pairs_without_overlap(const Evidence& evidence) {
            intersect(first, second).length() >= kHardlyAnyOverlap * std::min(first.length(), second.length());
   });
   Doubted doubted;
-  for (Index op = 0; op < ops.size() && doubted.size() < pairs.size(); ++op) {
+  for (OpId op{0}; op < ops.end_id() && doubted.size() < pairs.size(); ++op) {
     for (const Edge& edge : evidence.graph.dependencies.before(op)) {
       const StreamPair pair(ops.stream[edge.from], ops.stream[op]);
       if (edge.kind == EdgeKind::Event && pairs.contains(pair)) doubted.try_emplace(pair, edge.from);
@@ -46,12 +46,12 @@ Doubted pairs_without_overlap(const Evidence& evidence) {
 }
 
 /// A prefetcher starts with one round of uploads more than it waits for, so its first wait covers two alike.
-bool runs_a_round_ahead(const Graph& graph, Index first_target, Index round) {
-  const auto back = [&](Index op, Index steps) {
+bool runs_a_round_ahead(const Graph& graph, OpId first_target, Index round) {
+  const auto back = [&](OpId op, Index steps) {
     for (; steps > 0 && op != kNone; --steps) op = graph.order.previous_in_stream[op];
     return op;
   };
-  const Index round_before = back(first_target, round);
+  const OpId round_before = back(first_target, round);
   return back(round_before, round - 1) != kNone && graph.ops.bytes[round_before] == graph.ops.bytes[first_target];
 }
 
@@ -100,7 +100,7 @@ void narrow(const Graph& graph, const Doubted& doubted, Scene& scene, const Keys
 
 Advice advise_narrowing(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
-  const Instance& worst = parts.front().worst;
+  const SeenWait& worst = parts.front().worst;
   const std::string waiter = describe_op(process, worst.waiter), blocker = describe_op(process, worst.blocker);
   std::string diagnosis =
       format("{} makes {} wait for all that {} was given before the event, so {} ", describe_call(process, worst.call),
@@ -139,9 +139,9 @@ void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes) {
   for (const Scene& scene : evidence.scenes) {
     for (const Narrowing& narrowing : narrowings(graph, doubted, scene)) {
       const Tie& tie = scene.ties[narrowing.tie];
-      const Index from = scene.ops[tie.from].op, to = scene.ops[tie.to].op;
+      const OpId from = scene.ops[tie.from].op, to = scene.ops[tie.to].op;
       const Wait& wait = graph.waits[to];
-      const Index previous = graph.order.previous_in_stream[to];
+      const OpId previous = graph.order.previous_in_stream[to];
       const Time free = std::clamp(previous == kNone ? wait.issued : graph.ops.end[previous], wait.issued, wait.ready);
       parts.add(narrowing.key, scene, {{wait.dependency == from ? free : wait.ready, wait.ready}, to, from, tie.via},
                 {tie.via, graph.calls.record[tie.via]});

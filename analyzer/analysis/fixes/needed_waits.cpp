@@ -28,7 +28,7 @@ std::vector<Meanwhile> until_next_sync(const Graph& graph, const Scene& scene) {
   return meanwhile;
 }
 
-bool ends_a_collective(const Graph& graph, Index op) {
+bool ends_a_collective(const Graph& graph, OpId op) {
   for (int step = 0; step <= kEpilogueOps && op != kNone; ++step, op = graph.order.previous_in_stream[op]) {
     if (graph.ops.kind[op] == model::OpKind::Collective) return true;
   }

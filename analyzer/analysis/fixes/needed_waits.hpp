@@ -13,6 +13,6 @@ std::vector<Meanwhile> until_next_sync(const Graph& graph, const Scene& scene);
 
 /// Whether a collective is this operation or among the few before it in its stream, so that a wait for it is also the
 /// wait for that collective's result.
-bool ends_a_collective(const Graph& graph, Index op);
+bool ends_a_collective(const Graph& graph, OpId op);
 
 }  // namespace whywait::analysis

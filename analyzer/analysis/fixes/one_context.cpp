@@ -17,7 +17,7 @@ void share_context(const Graph& graph, Scene& scene) {
   }
 }
 
-Advice advise_one_context(const Graph& graph, const Instance& worst) {
+Advice advise_one_context(const Graph& graph, const SeenWait& worst) {
   return {"Use one context for all threads",
           format("{} was ready but waited {} while {} of another context had the GPU. Contexts take turns; only "
                  "streams of one context run side by side.",

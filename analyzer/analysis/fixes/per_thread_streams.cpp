@@ -17,13 +17,13 @@ bool on_default_stream(const Graph& graph, const SceneOp& op) {
   return graph.process.streams[op.stream].kind == model::StreamKind::LegacyDefault;
 }
 
-std::set<Index> find_workers(const Graph& graph, const Scene& scene) {
+std::set<ThreadId> find_workers(const Graph& graph, const Scene& scene) {
   struct Activity {
     std::set<model::StringId> kernels;
     std::vector<Interval> pending;  // From an issue until the wait that follows it returns.
     Time issued = kNoWork;
   };
-  std::map<Index, Activity> threads;
+  std::map<ThreadId, Activity> threads;
   for (const SceneCall& row : scene.calls) {
     Activity& thread = threads[graph.calls.thread[row.call]];
     const Index op = scene.find_op(graph.order.op_of(row.call));
@@ -34,12 +34,12 @@ std::set<Index> find_workers(const Graph& graph, const Scene& scene) {
     if (graph.host.blocks[row.call] != Blocks::Never && thread.issued != kNoWork)
       thread.pending.push_back({std::exchange(thread.issued, kNoWork), graph.calls.end[row.call]});
   }
-  std::map<std::set<model::StringId>, std::vector<std::pair<Interval, Index>>> by_kernels;
+  std::map<std::set<model::StringId>, std::vector<std::pair<Interval, ThreadId>>> by_kernels;
   for (const auto& [thread, activity] : threads) {
     for (const Interval& when : activity.pending) by_kernels[activity.kernels].emplace_back(when, thread);
   }
   by_kernels.erase(std::set<model::StringId>{});
-  std::set<Index> workers;
+  std::set<ThreadId> workers;
   for (auto& [kernels, pending] : by_kernels) {
     std::sort(pending.begin(), pending.end(),
               [](const auto& a, const auto& b) { return a.first.start < b.first.start; });
@@ -50,18 +50,18 @@ std::set<Index> find_workers(const Graph& graph, const Scene& scene) {
       if (next.first.end > latest.first.end) latest = next;
     }
   }
-  return workers.size() <= kMostWorkers ? workers : std::set<Index>{};
+  return workers.size() <= kMostWorkers ? workers : std::set<ThreadId>{};
 }
 
 /// The thread that issued the operation, if that is a worker and the stream is the default one; otherwise kNone.
-Index worker_of(const Graph& graph, const std::set<Index>& workers, const SceneOp& op) {
+ThreadId worker_of(const Graph& graph, const std::set<ThreadId>& workers, const SceneOp& op) {
   if (op.call == kNone || !on_default_stream(graph, op)) return kNone;
-  const Index thread = graph.calls.thread[graph.ops.call[op.op]];
+  const ThreadId thread = graph.calls.thread[graph.ops.call[op.op]];
   return workers.contains(thread) ? thread : kNone;
 }
 
 /// Workers contend for the shared stream's lock and for the context's, in shares that a trace does not show.
-void ease_contention(const Graph& graph, const std::set<Index>& workers, Scene& scene) {
+void ease_contention(const Graph& graph, const std::set<ThreadId>& workers, Scene& scene) {
   CallEdits edits(scene);
   for (Index row = 0; row < scene.calls.size(); ++row) {
     const SceneCall& call = scene.calls[row];
@@ -72,16 +72,16 @@ void ease_contention(const Graph& graph, const std::set<Index>& workers, Scene& 
 }
 
 void split_by_thread(const Graph& graph, Scene& scene) {
-  const std::set<Index> workers = find_workers(graph, scene);
+  const std::set<ThreadId> workers = find_workers(graph, scene);
   if (workers.empty()) return;
   ease_contention(graph, workers, scene);
   // Per operation, its stream's last one of each worker so far; under kNone, the last one that is no worker's.
-  using Tails = std::map<Index, Index>;
-  std::map<Index, Tails> streams;
+  using Tails = std::map<ThreadId, Index>;
+  std::map<StreamId, Tails> streams;
   std::vector<Tails> tails_at(scene.ops.size());
   for (Index row = 0; row < scene.ops.size(); ++row) {
     Tails& tails = streams[scene.ops[row].stream];
-    const Index worker = worker_of(graph, workers, scene.ops[row]);
+    const ThreadId worker = worker_of(graph, workers, scene.ops[row]);
     if (worker == kNone) tails.clear();
     tails[worker] = row;
     if (worker != kNone) tails_at[row] = tails;
@@ -94,10 +94,10 @@ void split_by_thread(const Graph& graph, Scene& scene) {
       ties.push_back(old);
       continue;
     }
-    Index waiter = kNone;
+    ThreadId waiter = kNone;
     if (joins_ops(old.kind)) {
       if (scene.ops[old.to].stream == scene.ops[old.from].stream) waiter = worker_of(graph, workers, scene.ops[old.to]);
-    } else if (const Index call = scene.calls[old.to].call; graph.host.blocks[call] != Blocks::OnContext) {
+    } else if (const CallId call = scene.calls[old.to].call; graph.host.blocks[call] != Blocks::OnContext) {
       waiter = workers.contains(graph.calls.thread[call]) ? graph.calls.thread[call] : kNone;
     }
     for (const auto& [worker, tail] : tails_at[old.from]) {
@@ -108,9 +108,9 @@ void split_by_thread(const Graph& graph, Scene& scene) {
   scene.ties = std::move(ties);
 }
 
-Advice advise_per_thread(const Graph& graph, const Instance& worst) {
+Advice advise_per_thread(const Graph& graph, const SeenWait& worst) {
   const model::Process& process = graph.process;
-  const auto thread_of = [&](Index op) { return process.threads[graph.calls.thread[graph.ops.call[op]]].id; };
+  const auto thread_of = [&](OpId op) { return process.threads[graph.calls.thread[graph.ops.call[op]]].id; };
   return {
       "Give each thread a stream of its own",
       format("Threads that name no stream all share the legacy default stream, which runs one thing at a time: {} "
@@ -133,13 +133,14 @@ void propose_per_thread_streams(const Evidence& evidence, std::vector<Fix>& fixe
   if (graph.process.threads.size() < 2) return;
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
-    const std::set<Index> workers = find_workers(graph, scene);
+    const std::set<ThreadId> workers = find_workers(graph, scene);
     for (const SceneOp& op : scene.ops) {
       const Wait& wait = graph.waits[op.op];
-      const Index worker = worker_of(graph, workers, op), blocker = scene.find_op(wait.dependency);
-      const Index other = blocker == kNone ? kNone : worker_of(graph, workers, scene.ops[blocker]);
+      const auto worker = worker_of(graph, workers, op);
+      const auto blocker = scene.find_op(wait.dependency);
+      const ThreadId other = blocker == kNone ? kNone : worker_of(graph, workers, scene.ops[blocker]);
       if (worker == kNone || other == kNone || other == worker) continue;
-      const Index call = graph.ops.call[op.op];
+      const CallId call = graph.ops.call[op.op];
       parts.add(0, scene, {{wait.issued, wait.ready}, op.op, wait.dependency, call}, {call});
     }
   }

@@ -26,7 +26,7 @@ struct PinnedRate {
 PinnedRate pinned_rate(const Graph& graph, Index device, OpKind kind) {
   const auto& ops = graph.ops;
   std::vector<double> seen;
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (OpId op{0}; op < ops.end_id(); ++op) {
     if (ops.kind[op] != kind || ops.memory[op] != model::MemoryKind::Pinned || ops.bytes[op] < kBytesToShowRate)
       continue;
     if (graph.process.device_of(op) == device)
@@ -49,7 +49,7 @@ bool worth_pinning(const Graph& graph, const Scene& scene, const std::vector<Ind
   if (graph.ops.memory[op.op] != model::MemoryKind::Pageable || op.call == kNone ||
       (op.kind != OpKind::H2D && op.kind != OpKind::D2H))
     return false;
-  const Index call = scene.calls[op.call].call;
+  const CallId call = scene.calls[op.call].call;
   if (!editable(graph, call) || (graph.ops.flags[op.op] & model::kFromGraph) != 0) return false;
   if (graph.ops.bytes[op.op] > kSmallCopyBytes) return true;
   // A tiny copy gets no faster. It only stops blocking, which is no use if the program then waits for it.
@@ -68,7 +68,7 @@ void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates
   std::vector<bool> pinned(scene.calls.size(), false);
   for (SceneOp& op : scene.ops) {
     if (!worth_pinning(graph, scene, next, op)) continue;
-    const Index call = scene.calls[op.call].call;
+    const CallId call = scene.calls[op.call].call;
     if (!keys.contains(site_key(graph.process, call))) continue;
     const PinnedRate& rate = rates[op.device][op.kind == OpKind::D2H ? 1 : 0];
     const auto bytes = static_cast<double>(graph.ops.bytes[op.op]);
@@ -99,8 +99,8 @@ void pin(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates
 Advice advise_pinning(const Graph& graph, const std::vector<std::array<PinnedRate, 2>>& rates,
                       std::span<const Part> parts) {
   const model::Process& process = graph.process;
-  const Instance& worst = parts.front().worst;
-  const Index op = graph.order.op_of(worst.call);
+  const SeenWait& worst = parts.front().worst;
+  const OpId op = graph.order.op_of(worst.call);
   const auto bytes = static_cast<double>(graph.ops.bytes[op]);
   const PinnedRate& rate = rates[process.device_of(op)][graph.ops.kind[op] == OpKind::D2H ? 1 : 0];
   std::string diagnosis =
@@ -137,7 +137,7 @@ void propose_pinning(const Evidence& evidence, std::vector<Fix>& fixes) {
     const std::vector<Index> next = next_calls(scene);
     for (const SceneOp& op : scene.ops) {
       if (!worth_pinning(graph, scene, next, op)) continue;
-      const Index call = scene.calls[op.call].call;
+      const CallId call = scene.calls[op.call].call;
       parts.add(site_key(graph.process, call), scene, blocked_in(graph, call), {call});
       works_meanwhile |= op.kind == OpKind::D2H && meanwhile[op.call] == Meanwhile::Works;
     }

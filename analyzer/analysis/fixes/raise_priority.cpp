@@ -11,11 +11,11 @@ namespace {
 struct Load {
   double work = 0;      // On the SMs.
   double in_waves = 0;  // Of that, by kernels of several waves.
-  Index heaviest = kNone;
+  OpId heaviest = kNone;
 };
 
-std::map<Index, Load> loads_by_stream(const Evidence& evidence) {
-  std::map<Index, Load> loads;
+std::map<StreamId, Load> loads_by_stream(const Evidence& evidence) {
+  std::map<StreamId, Load> loads;
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& op : scene.ops) {
       if (!uses_sms(op.kind)) continue;
@@ -31,15 +31,15 @@ std::map<Index, Load> loads_by_stream(const Evidence& evidence) {
 }
 
 /// For each light stream, the longest kernel of a stream that it has to queue behind.
-std::map<Index, Index> light_streams(const Evidence& evidence) {
+std::map<StreamId, OpId> light_streams(const Evidence& evidence) {
   const auto& streams = evidence.graph.process.streams;
-  const std::map<Index, Load> loads = loads_by_stream(evidence);
+  const std::map<StreamId, Load> loads = loads_by_stream(evidence);
   std::map<Index, const Load*> heaviest;  // By context.
   for (const auto& [stream, load] : loads) {
     const Load*& known = heaviest[streams[stream].context];
     if (known == nullptr || load.in_waves > known->in_waves) known = &load;
   }
-  std::map<Index, Index> light;
+  std::map<StreamId, OpId> light;
   for (const auto& [stream, load] : loads) {
     const Load& heavy = *heaviest[streams[stream].context];
     if (heavy.heaviest == kNone || 2 * load.work > heavy.in_waves) continue;
@@ -51,8 +51,8 @@ std::map<Index, Index> light_streams(const Evidence& evidence) {
 
 Advice advise_priority(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
-  const Instance& worst = parts.front().worst;
-  const Index stream = graph.ops.stream[worst.waiter];
+  const SeenWait& worst = parts.front().worst;
+  const StreamId stream = graph.ops.stream[worst.waiter];
   const std::string waiter = describe_op(process, worst.waiter);
   std::string diagnosis = worst.when.length() > 0 ? format("{} was ready but waited {} for free SMs", waiter,
                                                            duration_text(worst.when.length()))
@@ -62,8 +62,8 @@ Advice advise_priority(const Graph& graph, std::span<const Part> parts) {
                       count_text(static_cast<std::uint64_t>(graph.geometry.of(worst.blocker).waves), "wave"));
   if (graph.ops.kind[worst.waiter] == model::OpKind::D2D)
     diagnosis += " A copy within the device needs SMs like any kernel.";
-  const Index after = first_call_from(process, worst.when.end);
-  if (after > 0 && graph.stood_still(after - 1) && graph.ops.stream[graph.host.blocker[after - 1]] == stream) {
+  const CallId after = first_call_from(process, worst.when.end);
+  if (after > CallId(0) && graph.stood_still(after - 1) && graph.ops.stream[graph.host.blocker[after - 1]] == stream) {
     diagnosis += format(" {} turns that wait into host time.", describe_call(process, after - 1));
   }
   std::string names = stream_label(process, stream);
@@ -97,7 +97,7 @@ Advice advise_priority(const Graph& graph, std::span<const Part> parts) {
 
 void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
-  const std::map<Index, Index> light = light_streams(evidence);
+  const std::map<StreamId, OpId> light = light_streams(evidence);
   PartList parts(graph);
 
   for (const Scene& scene : evidence.scenes) {
@@ -108,14 +108,14 @@ void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes) {
         continue;
       const Wait& wait = graph.waits[op.op];
       const bool held = wait.held == Cause::SmCapacity && wait.holder != kNone;
-      const Instance instance{
+      const SeenWait seen{
           {held ? wait.at_head : wait.released, wait.released}, op.op, held ? wait.holder : rival->second};
-      parts.add(op.stream, scene, instance, {graph.ops.call[op.op]});
+      parts.add(op.stream.row(), scene, seen, {graph.ops.call[op.op]});
     }
   }
   const auto apply = [](Scene& scene, const Keys& keys) {
     for (SceneOp& op : scene.ops) {
-      if (keys.contains(op.stream)) op.priority = std::numeric_limits<int>::min();
+      if (keys.contains(op.stream.row())) op.priority = std::numeric_limits<int>::min();
     }
   };
   fixes.push_back({Cause::SmCapacity, "raise_priority", false, parts.take(), apply,

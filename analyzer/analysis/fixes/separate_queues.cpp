@@ -18,7 +18,7 @@ bool shares_queue(const Tie& tie) { return tie.kind == TieKind::Queue || tie.kin
 /// Issuing breadth-first also gets each stream's first operation out sooner, which more connections do not.
 void issue_breadth_first(const Graph& graph, Scene& scene) {
   std::vector<std::pair<Index, Index>> run;  // Each operation's depth in its stream, and its row.
-  std::map<Index, Index> depths;
+  std::map<StreamId, Index> depths;
   const auto reorder = [&] {
     std::vector<Index> slots;
     slots.reserve(run.size());
@@ -50,10 +50,10 @@ int connections(const model::Process& process) {
   return given > 0 ? static_cast<int>(std::min<long>(given, kMostConnections)) : kDefaultConnections;
 }
 
-Advice advise_queues(const Graph& graph, std::size_t streams, const Instance& worst) {
+Advice advise_queues(const Graph& graph, std::size_t streams, const SeenWait& worst) {
   const model::Process& process = graph.process;
   const bool by_engine = graph.ops.channel[worst.waiter] == kNone;
-  const auto where = [&](Index op) {
+  const auto where = [&](OpId op) {
     const std::string source = source_label(process, graph.ops.call[op]);
     return format("{} ({}{}stream {})", op_name(process, op), source, source.empty() ? "" : ", ",
                   process.streams[graph.ops.stream[op]].id);
@@ -68,7 +68,7 @@ Advice advise_queues(const Graph& graph, std::size_t streams, const Instance& wo
                    : format("Their streams share a hardware queue, which runs in issue order: there are {} for {}.",
                             count_text(connections(process), "connection"), count_text(streams, "stream"));
 
-  const Index call = graph.ops.call[worst.waiter], other = graph.ops.call[worst.blocker];
+  const CallId call = graph.ops.call[worst.waiter], other = graph.ops.call[worst.blocker];
   const bool threads = call != kNone && other != kNone && graph.calls.thread[call] != graph.calls.thread[other];
   const bool python = dialect_of(graph, call) >= model::Dialect::PyTorch;
   std::string headline = threads ? "Issue each operation only once it is ready" : "Issue breadth-first";
@@ -89,7 +89,7 @@ Advice advise_queues(const Graph& graph, std::size_t streams, const Instance& wo
 void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   PartList parts(graph);
-  std::set<Index> streams;
+  std::set<StreamId> streams;
   bool any_held = false;
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& op : scene.ops) {
@@ -100,14 +100,14 @@ void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) 
   for (const Scene& scene : evidence.scenes) {
     for (const Tie& tie : scene.ties) {
       if (!shares_queue(tie)) continue;
-      const Index op = scene.ops[tie.to].op;
+      const OpId op = scene.ops[tie.to].op;
       const Wait& wait = graph.waits[op];
       // The order of a graph's nodes, or of NCCL's launches, is not the user's to change.
       if (!editable(graph, graph.ops.call[op]) || (graph.ops.flags[op] & model::kFromGraph) != 0) continue;
-      Instance instance{{wait.ready, wait.at_head}, op, wait.ahead != kNone ? wait.ahead : scene.ops[tie.from].op};
-      if (tie.kind == TieKind::QueueEnd) instance.when.end = wait.released;
-      if (any_held && instance.when.length() == 0) continue;
-      parts.add(0, scene, instance, {graph.ops.call[op], graph.ops.call[instance.blocker]});
+      SeenWait seen{{wait.ready, wait.at_head}, op, wait.ahead != kNone ? wait.ahead : scene.ops[tie.from].op};
+      if (tie.kind == TieKind::QueueEnd) seen.when.end = wait.released;
+      if (any_held && seen.when.length() == 0) continue;
+      parts.add(0, scene, seen, {graph.ops.call[op], graph.ops.call[seen.blocker]});
     }
   }
   Fix fix{Cause::SharedChannel, "separate_queues", false, parts.take()};

@@ -11,10 +11,10 @@ namespace {
 constexpr std::uint64_t kBulkRatio = 4;
 
 /// The bulk copy of another stream, issued by the same thread, that this one was seen to wait for.
-Index bulk_before(const Graph& graph, Index op) {
+OpId bulk_before(const Graph& graph, OpId op) {
   const auto& ops = graph.ops;
   const Wait& wait = graph.waits[op];
-  const Index bulk = wait.held == Cause::CopyEngine ? wait.holder : kNone;
+  const OpId bulk = wait.held == Cause::CopyEngine ? wait.holder : kNone;
   if (bulk == kNone || ops.stream[bulk] == ops.stream[op] || ops.bytes[bulk] / kBulkRatio <= ops.bytes[op])
     return kNone;
   if (!editable(graph, ops.call[op]) || !editable(graph, ops.call[bulk]) || ops.call[op] == ops.call[bulk])
@@ -25,10 +25,10 @@ Index bulk_before(const Graph& graph, Index op) {
 void put_first(const Graph& graph, Scene& scene, const Keys& keys) {
   std::map<Index, Index> overtaken;  // By the small copy: the first of the bulk copies that it waited through.
   for (Index row = 0; row < scene.ops.size(); ++row) {
-    const Index op = scene.ops[row].op;
-    Index bulk = bulk_before(graph, op);
+    const OpId op = scene.ops[row].op;
+    OpId bulk = bulk_before(graph, op);
     if (bulk == kNone || !keys.contains(site_key(graph.process, graph.ops.call[op]))) continue;
-    for (Index earlier = graph.order.previous_in_stream[bulk];
+    for (OpId earlier = graph.order.previous_in_stream[bulk];
          earlier != kNone && graph.ops.kind[earlier] == graph.ops.kind[bulk] &&
          graph.ops.end[earlier] > graph.waits[op].ready && scene.find_op(earlier) != kNone;
          earlier = graph.order.previous_in_stream[earlier]) {
@@ -42,7 +42,7 @@ void put_first(const Graph& graph, Scene& scene, const Keys& keys) {
 }
 
 Advice advise_small_first(const Graph& graph, std::span<const Part> parts) {
-  const Instance& worst = parts.front().worst;
+  const SeenWait& worst = parts.front().worst;
   const bool python = dialect_of(graph, graph.ops.call[worst.waiter]) >= model::Dialect::PyTorch;
   return {"Issue the small copy ahead of the bulk one",
           format("The {} was ready but waited {} for the {} of another stream. One copy runs in each direction at a "
@@ -60,7 +60,8 @@ void propose_small_copy_first(const Evidence& evidence, std::vector<Fix>& fixes)
   PartList parts(graph);
   for (const Scene& scene : evidence.scenes) {
     for (const SceneOp& row : scene.ops) {
-      const Index bulk = bulk_before(graph, row.op), call = graph.ops.call[row.op];
+      const auto bulk = bulk_before(graph, row.op);
+      const auto call = graph.ops.call[row.op];
       if (bulk == kNone) continue;
       const Wait& wait = graph.waits[row.op];
       parts.add(site_key(graph.process, call), scene, {{wait.at_head, wait.released}, row.op, bulk},

@@ -8,12 +8,12 @@
 namespace whywait::analysis {
 namespace {
 
-bool loads(const Graph& graph, Index call) { return graph.host.cause[call] == Cause::ModuleLoad; }
+bool loads(const Graph& graph, CallId call) { return graph.host.cause[call] == Cause::ModuleLoad; }
 
 void warm_up(const Graph& graph, Scene& scene, const Keys& keys) {
   CallEdits edits(scene);
   for (Index row = 0; row < scene.calls.size(); ++row) {
-    const Index call = scene.calls[row].call;
+    const CallId call = scene.calls[row].call;
     if (!loads(graph, call) || !keys.contains(site_key(graph.process, call))) continue;
     edits.cap_cost(row, graph.order.ops_of(call).empty() ? 0 : scene.lags.call);
     edits.unblock(row);
@@ -26,8 +26,8 @@ void warm_up(const Graph& graph, Scene& scene, const Keys& keys) {
 }
 
 Advice advise_warming_up(const Graph& graph, std::span<const Part> parts) {
-  const Instance& worst = parts.front().worst;
-  const Index launched = graph.order.op_of(worst.call);
+  const SeenWait& worst = parts.front().worst;
+  const OpId launched = graph.order.op_of(worst.call);
   std::string diagnosis =
       format("{} held its thread for {} while the driver loaded or compiled {}",
              describe_call(graph.process, worst.call), duration_text(worst.when.length()),
@@ -51,9 +51,9 @@ void propose_warming_up(const Evidence& evidence, std::vector<Fix>& fixes) {
   for (const Scene& scene : evidence.scenes) {
     for (const SceneCall& row : scene.calls) {
       if (!loads(graph, row.call)) continue;
-      Instance instance = blocked_in(graph, row.call);
-      if (graph.order.op_of(row.call) != kNone) instance.waiter = graph.order.op_of(row.call);
-      parts.add(site_key(graph.process, row.call), scene, instance, {row.call});
+      SeenWait seen = blocked_in(graph, row.call);
+      if (graph.order.op_of(row.call) != kNone) seen.waiter = graph.order.op_of(row.call);
+      parts.add(site_key(graph.process, row.call), scene, seen, {row.call});
     }
   }
   fixes.push_back({Cause::ModuleLoad, "warm_up", false, parts.take(),

@@ -15,7 +15,7 @@ constexpr Time kSimultaneous = 2'000;
 constexpr Time kContextSwitch = 500'000;
 constexpr Time kSlowestHandOver = 500'000;
 constexpr float kNearlyFull = 0.75F;  // Blocks of different sizes do not pack perfectly.
-constexpr std::size_t kRecentOps = 256;
+constexpr Index kRecentOps = 256;
 
 class Blamer {
  public:
@@ -33,12 +33,12 @@ class Blamer {
   }
 
   Waits blame() {
-    for (Index op = 0; op < ops_.size(); ++op) {
+    for (const OpId op : ops_.ids()) {
       Wait& wait = waits_[op];
       find_ready(op, wait);
       wait.at_head = wait.ready;
-      const Index in_channel = take_channel(op);
-      const Index on_engine =
+      const OpId in_channel = take_channel(op);
+      const OpId on_engine =
           is_transfer(ops_.kind[op]) ? std::exchange(last_on_engine_[engine_of(process_, op)], op) : kNone;
       if (ops_.channel[op] == kNone) wait.queued = Cause::CopyEngine;
       find_at_head(op, ops_.channel[op] == kNone ? on_engine : in_channel, wait);
@@ -57,8 +57,8 @@ class Blamer {
   }
 
  private:
-  Time issue_moment(Index op) const {
-    const Index call = ops_.call[op];
+  Time issue_moment(OpId op) const {
+    const CallId call = ops_.call[op];
     const Blocks blocks = graph_.host.blocks[call];
     Time issued = graph_.calls.end[call];
     if (blocks == Blocks::OnOwnEnd || blocks == Blocks::OnOwnStart) {
@@ -68,7 +68,7 @@ class Blamer {
     return std::min(issued, ops_.start[op]);
   }
 
-  void find_ready(Index op, Wait& wait) const {
+  void find_ready(OpId op, Wait& wait) const {
     const bool issued = ops_.call[op] != kNone;
     wait.issued = wait.ready = issued ? issue_moment(op) : -model::kMaxTime;
     for (const Edge& edge : graph_.dependencies.before(op)) {
@@ -86,19 +86,19 @@ class Blamer {
     wait.issued = wait.ready = wait.dependency == kNone ? ops_.start[op] : wait.ready;
   }
 
-  Index take_channel(Index op) {
+  OpId take_channel(OpId op) {
     const Index channel = ops_.channel[op];
     if (channel == kNone) return kNone;
     if (channel >= last_in_channel_.size()) last_in_channel_.resize(channel + 1, kNone);
     return std::exchange(last_in_channel_[channel], op);
   }
 
-  bool issued_before(Index first, Index second) const {
+  bool issued_before(OpId first, OpId second) const {
     return ops_.call[first] != kNone && ops_.call[second] != kNone &&
            graph_.calls.start[ops_.call[first]] <= graph_.calls.end[ops_.call[second]];
   }
 
-  void find_at_head(Index op, Index previous, Wait& wait) const {
+  void find_at_head(OpId op, OpId previous, Wait& wait) const {
     if (previous == kNone || !issued_before(previous, op)) return;
     const Wait& front = waits_[previous];
     if (front.at_head <= wait.ready + kSimultaneous || (front.ahead == kNone && front.dependency == kNone)) return;
@@ -106,7 +106,7 @@ class Blamer {
     wait.ahead = front.ahead != kNone ? front.ahead : previous;
   }
 
-  bool hold_until_end(Index op, Index holder, Cause cause, Wait& wait) const {
+  bool hold_until_end(OpId op, OpId holder, Cause cause, Wait& wait) const {
     if (holder == kNone || ops_.end[holder] <= wait.released || ops_.end[holder] > ops_.start[op] + kSimultaneous) {
       return false;
     }
@@ -116,13 +116,13 @@ class Blamer {
     return true;
   }
 
-  void find_sm_holder(Index op, Wait& wait) const {
+  void find_sm_holder(OpId op, Wait& wait) const {
     const Time start = ops_.start[op];
     const model::Stream& stream = process_.streams[ops_.stream[op]];
     float taken = 0, largest = 0;
-    Index biggest = kNone, foreign = kNone;
+    OpId biggest = kNone, foreign = kNone;
     Time freed = 0;
-    for (const Index other : recent_) {
+    for (const OpId other : recent_) {
       const model::Stream& other_stream = process_.streams[ops_.stream[other]];
       if (ops_.end[other] <= wait.at_head || !uses_sms(ops_.kind[other]) || other_stream.device != stream.device)
         continue;
@@ -148,21 +148,21 @@ class Blamer {
 
   /// The SMs being full at the end of a wait does not explain its beginning. The holder must have been ahead all along,
   /// or, where no hidden event can be the reason, the SMs must never have been idle.
-  bool held_throughout(Index holder, Index op, const Wait& wait) const {
+  bool held_throughout(OpId holder, OpId op, const Wait& wait) const {
     const Time since = wait.at_head + graph_.dispatch_limit;
     return busy_[process_.device_of(op)].start <= since && (!links_missing_ || waits_[holder].at_head <= since);
   }
 
-  void note_busy(Index op) {
+  void note_busy(OpId op) {
     Interval& busy = busy_[process_.device_of(op)];
     if (ops_.start[op] > busy.end + graph_.dispatch_limit) busy.start = ops_.start[op];
     busy.end = std::max(busy.end, ops_.end[op]);
   }
 
   /// A switch of contexts takes far longer than a dispatch, so the kernel before it has left `recent_`.
-  Index last_foreign_kernel(Index op, Time since) const {
+  OpId last_foreign_kernel(OpId op, Time since) const {
     const model::Stream& stream = process_.streams[ops_.stream[op]];
-    for (Index other = op; other-- > op - std::min<Index>(op, kRecentOps);) {
+    for (const OpId other : IdRange<OpId>{op.back(kRecentOps), op}.reversed()) {
       const model::Stream& other_stream = process_.streams[ops_.stream[other]];
       if (!uses_sms(ops_.kind[other]) || other_stream.device != stream.device) continue;
       const bool switched = other_stream.context != stream.context && ops_.end[other] + kContextSwitch > since;
@@ -171,10 +171,10 @@ class Blamer {
     return kNone;
   }
 
-  bool unexplained(Index op, const Wait& wait) const { return ops_.start[op] - wait.released > graph_.dispatch_limit; }
+  bool unexplained(OpId op, const Wait& wait) const { return ops_.start[op] - wait.released > graph_.dispatch_limit; }
 
-  void explain_rest(Index op, Index in_channel, Wait& wait) const {
-    const Index call = ops_.call[op];
+  void explain_rest(OpId op, OpId in_channel, Wait& wait) const {
+    const CallId call = ops_.call[op];
     const bool staged =
         ops_.memory[op] == model::MemoryKind::Pageable && call != kNone && graph_.calls.end[call] >= ops_.start[op];
     if (staged && !links_missing_) {
@@ -186,12 +186,12 @@ class Blamer {
       wait.rest = Cause::ModuleLoad;
       return;
     }
-    const auto just_ended = [&](Index other) {
+    const auto just_ended = [&](OpId other) {
       return other != kNone && ops_.end[other] > wait.released && ops_.end[other] <= ops_.start[op] &&
              ops_.start[op] - ops_.end[other] <= graph_.dispatch_limit;
     };
-    Index latest = kNone, in_queue = just_ended(in_channel) ? in_channel : kNone;
-    for (const Index other : recent_) {
+    OpId latest = kNone, in_queue = just_ended(in_channel) ? in_channel : kNone;
+    for (const OpId other : recent_) {
       if (!just_ended(other)) continue;
       if (latest == kNone || ops_.end[other] >= ops_.end[latest]) latest = other;
       if (in_queue == kNone && ops_.channel[op] != kNone && ops_.channel[other] == ops_.channel[op]) in_queue = other;
@@ -211,10 +211,10 @@ class Blamer {
   }
 
   /// After a long wait, an end that is somewhat further off than a dispatch is no coincidence either.
-  Index ended_shortly_before(Index op, Time since) const {
+  OpId ended_shortly_before(OpId op, Time since) const {
     const Time start = ops_.start[op], earliest = start - std::min((start - since) / 20, kSlowestHandOver);
-    Index latest = kNone;
-    for (Index other = op; other-- > op - std::min<Index>(op, kRecentOps);) {
+    OpId latest = kNone;
+    for (const OpId other : IdRange<OpId>{op.back(kRecentOps), op}.reversed()) {
       if (ops_.end[other] >= earliest && ops_.end[other] <= start &&
           (latest == kNone || ops_.end[other] > ops_.end[latest]))
         latest = other;
@@ -223,7 +223,7 @@ class Blamer {
   }
 
   void forget_before(Time moment) {
-    std::erase_if(recent_, [&](Index op) { return ops_.end[op] < moment; });
+    std::erase_if(recent_, [&](OpId op) { return ops_.end[op] < moment; });
     if (recent_.size() > kRecentOps) recent_.erase(recent_.begin() + kRecentOps / 2, recent_.end() - kRecentOps / 4);
   }
 
@@ -231,8 +231,8 @@ class Blamer {
   const model::Process& process_;
   const model::Operations& ops_;
   Waits waits_;
-  std::vector<Index> last_in_channel_, last_on_engine_;
-  std::vector<Index> recent_;  // Running, or ended within a dispatch of the operation at hand.
+  std::vector<OpId> last_in_channel_, last_on_engine_;
+  std::vector<OpId> recent_;  // Running, or ended within a dispatch of the operation at hand.
   IntervalSet tracer_;
   std::vector<Interval> busy_;  // Per device: the latest unbroken run of work on its SMs.
   bool links_missing_;
@@ -243,11 +243,11 @@ class Blamer {
 Time find_dispatch_limit(const model::Process& process, const Order& order) {
   std::vector<Time> delays;
   const Index stride = process.ops.size() / 8192 + 1;
-  for (Index op = 0; op < process.ops.size(); op += stride) {
-    const Index call = process.ops.call[op];
-    const Index previous = order.previous_in_stream[op];
+  for (OpId op{0}; op < process.ops.end_id(); op = op + stride) {
+    const CallId call = process.ops.call[op];
+    const OpId previous = order.previous_in_stream[op];
     if (call == kNone || (previous != kNone && process.ops.end[previous] > process.calls.start[call])) continue;
-    const bool alone = op == 0 || process.ops.end[op - 1] <= process.calls.start[call];
+    const bool alone = op == OpId(0) || process.ops.end[op - 1] <= process.calls.start[call];
     if (alone) delays.push_back(process.ops.start[op] - process.calls.end[call]);
   }
   return std::clamp(3 * median(std::move(delays)), kUsualDispatchLimit, kLongestDispatchLimit);

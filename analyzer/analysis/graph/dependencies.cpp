@@ -27,19 +27,19 @@ class Linker {
         snapshot_(process.calls.size(), kNone),
         last_stream_(process.threads.size(), kNone),
         unlinked_wait_(process.threads.size(), kNone),
-        last_issue_(process.streams.size(), 0),
+        last_issue_(process.streams.size(), CallId(0)),
         waits_unlinked_(process.streams.size(), false),
         op_of_node_(process.graph_nodes.size(), kNone) {
-    for (const Index record : calls_.record) {
+    for (const CallId record : calls_.record) {
       if (record != kNone) snapshot_[record] = 0;
     }
   }
 
   void link() {
-    for (Index call = 0; call < calls_.size(); ++call) {
+    for (const CallId call : calls_.ids()) {
       if ((calls_.flags[call] & model::kCaptured) == 0) follow(call);
     }
-    for (Index op = 0; op < ops_.size(); ++op) {
+    for (const OpId op : ops_.ids()) {
       if (ops_.call[op] != kNone) continue;
       add_stream_predecessor(op);
       out_.of_op[op] = flush();
@@ -47,14 +47,14 @@ class Linker {
   }
 
  private:
-  void follow(Index call) {
+  void follow(CallId call) {
     const ApiKind kind = process_.api_kind(call);
-    const Index stream = calls_.stream[call];
+    const StreamId stream = calls_.stream[call];
     const auto issued = order_.ops_of(call);
     if (!issued.empty() && (ops_.flags[issued.front()] & model::kFromGraph) != 0) {
       launch_graph(call, issued);
     } else if (!issued.empty()) {
-      for (const Index op : issued) issue(call, op);
+      for (const OpId op : issued) issue(call, op);
     } else if (kind == ApiKind::EventRecord && stream != kNone) {
       record(call, frontiers_.enter(stream, call));
     } else if (kind == ApiKind::StreamWaitEvent) {
@@ -64,21 +64,21 @@ class Linker {
     }
   }
 
-  void record(Index call, const std::vector<Edge>& frontier) {
+  void record(CallId call, const std::vector<Edge>& frontier) {
     if (snapshot_[call] == kNone) return;
     snapshots_.push_back({static_cast<Index>(recorded_.size()), static_cast<Index>(frontier.size())});
     recorded_.insert(recorded_.end(), frontier.begin(), frontier.end());
     snapshot_[call] = static_cast<Index>(snapshots_.size());
   }
 
-  std::optional<std::span<const Edge>> recorded_for(Index call) const {
-    const Index record = calls_.record[call];
+  std::optional<std::span<const Edge>> recorded_for(CallId call) const {
+    const CallId record = calls_.record[call];
     if (record == kNone || snapshot_[record] == 0) return std::nullopt;
     const Dependencies::Run run = snapshots_[snapshot_[record] - 1];
     return std::span(recorded_.data() + run.first, run.count);
   }
 
-  void wait(Index call, Index stream) {
+  void wait(CallId call, StreamId stream) {
     const auto recorded = recorded_for(call);
     if (recorded && stream != kNone) {
       frontiers_.enter(stream, call);
@@ -93,7 +93,7 @@ class Linker {
     }
   }
 
-  void sync(Index call, ApiKind kind, Index stream) {
+  void sync(CallId call, ApiKind kind, StreamId stream) {
     if (const auto recorded = recorded_for(call)) {
       pending_.assign(recorded->begin(), recorded->end());
     } else if (stream != kNone && (kind == ApiKind::StreamSync || kind == ApiKind::StreamQuery)) {
@@ -108,7 +108,7 @@ class Linker {
     const Time returned = calls_.end[call] + kClockSlack;
     std::erase_if(pending_, [&](const Edge& edge) { return ops_.end[edge.from] > returned; });
     for (Edge& edge : pending_) {
-      for (Index next = order_.next_in_stream[edge.from];
+      for (OpId next = order_.next_in_stream[edge.from];
            next != kNone && ops_.call[next] == kNone && ops_.end[next] <= returned;
            next = order_.next_in_stream[next]) {
         edge.from = next;
@@ -118,15 +118,15 @@ class Linker {
   }
 
   /// Calls that threads make at the same moment reach a stream in either order. When the sync returned tells which.
-  Index settle_race(Index sync, Index op) const {
-    const auto races = [&](Index other) {
-      const Index call = other == kNone ? kNone : ops_.call[other];
+  OpId settle_race(CallId sync, OpId op) const {
+    const auto races = [&](OpId other) {
+      const CallId call = other == kNone ? kNone : ops_.call[other];
       return call != kNone && calls_.thread[call] != calls_.thread[sync] &&
              calls_.start[call] <= calls_.start[sync] + kRace && calls_.start[sync] <= calls_.end[call] + kRace;
     };
-    const auto ended = [&](Index other) { return ops_.end[other] <= calls_.end[sync] + kClockSlack; };
+    const auto ended = [&](OpId other) { return ops_.end[other] <= calls_.end[sync] + kClockSlack; };
     for (std::size_t step = 0; step < kSiblingsSearched; ++step) {
-      const Index previous = order_.previous_in_stream[op], next = order_.next_in_stream[op];
+      const OpId previous = order_.previous_in_stream[op], next = order_.next_in_stream[op];
       if (!ended(op) && races(op) && previous != kNone) {
         op = previous;
       } else if (next != kNone && ended(next) && (ops_.call[next] < sync || races(next)) && ops_.call[next] != kNone) {
@@ -138,10 +138,10 @@ class Linker {
     return op;
   }
 
-  void guess_covered(Index call, ApiKind kind) {
-    for (const Index stream : recent_) {
+  void guess_covered(CallId call, ApiKind kind) {
+    for (const StreamId stream : recent_) {
       if (frontiers_.peek(stream).empty()) continue;
-      Index op = frontiers_.peek(stream).back().from;
+      OpId op = frontiers_.peek(stream).back().from;
       const bool own = kind == ApiKind::StreamSync && stream == last_stream_[calls_.thread[call]];
       for (std::size_t step = 0; op != kNone && ops_.end[op] > calls_.end[call] && step < kLongestBacklog; ++step) {
         op = is_sync(kind) ? order_.previous_in_stream[op] : kNone;
@@ -151,8 +151,8 @@ class Linker {
     }
   }
 
-  void issue(Index call, Index op) {
-    const Index stream = ops_.stream[op];
+  void issue(CallId call, OpId op) {
+    const StreamId stream = ops_.stream[op];
     add_stream_predecessor(op);
     add_frontier(call, op, stream, frontiers_.enter(stream, call));
     out_.of_op[op] = flush();
@@ -160,10 +160,10 @@ class Linker {
     note_issue(call, stream);
   }
 
-  void launch_graph(Index call, std::span<const Index> nodes) {
-    const Index stream = calls_.stream[call] != kNone ? calls_.stream[call] : ops_.stream[nodes.front()];
+  void launch_graph(CallId call, std::span<const OpId> nodes) {
+    const StreamId stream = calls_.stream[call] != kNone ? calls_.stream[call] : ops_.stream[nodes.front()];
     const std::vector<Edge>& frontier = frontiers_.enter(stream, call);
-    std::vector<Index> sinks(nodes.begin(), nodes.end());
+    std::vector<OpId> sinks(nodes.begin(), nodes.end());
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       add_graph_predecessors(nodes[at], nodes.first(at));
       for (const Edge& edge : pending_) {
@@ -177,10 +177,10 @@ class Linker {
     note_issue(call, stream);
   }
 
-  void add_graph_predecessors(Index op, std::span<const Index> earlier) {
+  void add_graph_predecessors(OpId op, std::span<const OpId> earlier) {
     const Index node = ops_.graph_node[op];
     if (node != kNone && process_.graph_nodes[node].edges_known) {
-      const auto add = [&](Index from) {
+      const auto add = [&](OpId from) {
         if (from == kNone || from >= op || ops_.call[from] != ops_.call[op]) return;
         pending_.push_back({from, kNone, EdgeKind::Graph});
       };
@@ -193,34 +193,34 @@ class Linker {
       return;
     }
     ++out_.graph_ops_without_edges;
-    Index latest = kNone;
-    for (const Index other : earlier.last(std::min(earlier.size(), kSiblingsSearched))) {
+    OpId latest = kNone;
+    for (const OpId other : earlier.last(std::min(earlier.size(), kSiblingsSearched))) {
       if (ops_.end[other] <= ops_.start[op] && (latest == kNone || ops_.end[other] >= ops_.end[latest])) latest = other;
     }
     if (latest != kNone) pending_.push_back({latest, kNone, EdgeKind::Graph});
   }
 
-  void add_stream_predecessor(Index op) {
-    const Index previous = order_.previous_in_stream[op];
+  void add_stream_predecessor(OpId op) {
+    const OpId previous = order_.previous_in_stream[op];
     if (previous != kNone) pending_.push_back({previous, kNone, EdgeKind::Stream});
   }
 
-  void add_frontier(Index call, Index op, Index stream, const std::vector<Edge>& frontier) {
-    const auto ended = [&](Index from) { return from < op && ops_.end[from] <= ops_.start[op] + kClockSlack; };
-    const Index linked = pending_.empty() ? kNone : pending_.front().from;
+  void add_frontier(CallId call, OpId op, StreamId stream, const std::vector<Edge>& frontier) {
+    const auto ended = [&](OpId from) { return from < op && ops_.end[from] <= ops_.start[op] + kClockSlack; };
+    const OpId linked = pending_.empty() ? kNone : pending_.front().from;
     for (const Edge& edge : frontier) {
       if (edge.from != linked && ended(edge.from)) pending_.push_back(edge);
     }
-    const Index unlinked = unlinked_wait_[calls_.thread[call]];
+    const CallId unlinked = unlinked_wait_[calls_.thread[call]];
     if (!waits_unlinked_[stream] && (unlinked == kNone || unlinked < last_issue_[stream])) return;
-    for (const Index other : recent_) {
+    for (const StreamId other : recent_) {
       if (other == stream || frontiers_.peek(other).empty()) continue;
-      const Index tail = frontiers_.peek(other).back().from;
+      const OpId tail = frontiers_.peek(other).back().from;
       if (tail < op && ops_.end[tail] <= ops_.start[op]) pending_.push_back({tail, unlinked, EdgeKind::Assumed});
     }
   }
 
-  void note_issue(Index call, Index stream) {
+  void note_issue(CallId call, StreamId stream) {
     last_stream_[calls_.thread[call]] = stream;
     last_issue_[stream] = call;
     waits_unlinked_[stream] = false;
@@ -242,14 +242,15 @@ class Linker {
   const Order& order_;
   Dependencies& out_;
   Frontiers frontiers_;
-  std::vector<Index> snapshot_;  // Per call: kNone if nothing refers to it, 0 until recorded, then a row from 1.
+  Table<CallId, Index> snapshot_;  // kNone if nothing refers to it, 0 until recorded, then a row from 1.
   std::vector<Dependencies::Run> snapshots_;
   std::vector<Edge> recorded_, pending_;
-  std::vector<Index> last_stream_, unlinked_wait_;  // Per thread.
-  std::vector<Index> last_issue_;                   // Per stream.
-  std::vector<bool> waits_unlinked_;
-  std::vector<Index> op_of_node_;
-  std::vector<Index> recent_;
+  Table<ThreadId, StreamId> last_stream_;
+  Table<ThreadId, CallId> unlinked_wait_;
+  Table<StreamId, CallId> last_issue_;
+  Table<StreamId, bool> waits_unlinked_;
+  std::vector<OpId> op_of_node_;
+  std::vector<StreamId> recent_;
 };
 
 }  // namespace
@@ -259,7 +260,7 @@ Dependencies::Dependencies(const model::Process& process, const Order& order) : 
   Linker(process, order, *this).link();
 }
 
-std::span<const Edge> Dependencies::covered_by(Index call) const {
+std::span<const Edge> Dependencies::covered_by(CallId call) const {
   const auto found =
       std::partition_point(of_call.begin(), of_call.end(), [&](const auto& row) { return row.first < call; });
   return found == of_call.end() || found->first != call ? std::span<const Edge>{} : slice(found->second);

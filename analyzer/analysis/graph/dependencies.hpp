@@ -17,8 +17,8 @@ enum class EdgeKind : std::uint8_t {
 };
 
 struct Edge {
-  Index from = kNone;  // The operation that must end first.
-  Index via = kNone;   // The stream wait, or the call on the default stream, that made the edge.
+  OpId from = kNone;   // Must end first.
+  CallId via = kNone;  // The stream wait, or the call on the default stream, that made the edge.
   EdgeKind kind = EdgeKind::Stream;
 };
 
@@ -26,9 +26,9 @@ struct Edge {
 struct Dependencies {
   Dependencies(const model::Process& process, const Order& order);
 
-  std::span<const Edge> before(Index op) const { return slice(of_op[op]); }
+  std::span<const Edge> before(OpId op) const { return slice(of_op[op]); }
   /// What a stream or event sync, or a query that succeeded, needs to have ended.
-  std::span<const Edge> covered_by(Index call) const;
+  std::span<const Edge> covered_by(CallId call) const;
 
   struct Run {
     Index first = 0, count = 0;
@@ -36,8 +36,8 @@ struct Dependencies {
   std::span<const Edge> slice(Run run) const { return {edges.data() + run.first, run.count}; }
 
   std::vector<Edge> edges;
-  std::vector<Run> of_op;
-  std::vector<std::pair<Index, Run>> of_call;  // By call.
+  Table<OpId, Run> of_op;
+  std::vector<std::pair<CallId, Run>> of_call;  // Sorted.
   std::uint64_t unlinked_waits = 0;
   std::uint64_t graph_ops_without_edges = 0;
 };

@@ -19,14 +19,14 @@ Index count_contexts(const model::Process& process) {
 Frontiers::Frontiers(const model::Process& process)
     : process_(process), streams_(process.streams.size()), contexts_(count_contexts(process)) {}
 
-const std::vector<Edge>& Frontiers::enter(Index stream, Index call) {
+const std::vector<Edge>& Frontiers::enter(StreamId stream, CallId call) {
   StreamState& state = streams_[stream];
   ContextState& context = contexts_[process_.streams[stream].context];
-  const auto join = [&](Index other, Index via) {
+  const auto join = [&](StreamId other, CallId via) {
     for (const Edge& edge : streams_[other].edges) wait_for(stream, {edge.from, via, EdgeKind::DefaultStream});
   };
   if (process_.streams[stream].kind == model::StreamKind::LegacyDefault) {
-    for (const Index other : context.changed) {
+    for (const StreamId other : context.changed) {
       join(other, call);
       streams_[other].changed = false;
     }
@@ -42,14 +42,14 @@ const std::vector<Edge>& Frontiers::enter(Index stream, Index call) {
   return state.edges;
 }
 
-void Frontiers::add_implicit(Index stream, std::vector<Edge>& edges) const {
+void Frontiers::add_implicit(StreamId stream, std::vector<Edge>& edges) const {
   if (process_.streams[stream].kind != model::StreamKind::LegacyDefault) return;
-  for (const Index other : contexts_[process_.streams[stream].context].changed) {
+  for (const StreamId other : contexts_[process_.streams[stream].context].changed) {
     for (const Edge& edge : streams_[other].edges) edges.push_back({edge.from, kNone, EdgeKind::DefaultStream});
   }
 }
 
-void Frontiers::wait_for(Index stream, Edge edge) {
+void Frontiers::wait_for(StreamId stream, Edge edge) {
   std::vector<Edge>& edges = streams_[stream].edges;
   const bool wide = edges.size() >= kWidestFrontier;
   for (Edge& known : edges) {
@@ -66,11 +66,11 @@ void Frontiers::wait_for(Index stream, Edge edge) {
   edges.push_back(edge);
 }
 
-void Frontiers::advance(Index stream, std::span<const Index> last) {
+void Frontiers::advance(StreamId stream, std::span<const OpId> last) {
   std::vector<Edge>& edges = streams_[stream].edges;
   // Two threads may reach one stream in another order than their calls began in.
   std::erase_if(edges, [&](const Edge& edge) { return edge.kind != EdgeKind::Stream || edge.from < last.back(); });
-  for (const Index op : last) wait_for(stream, {op, kNone, EdgeKind::Stream});
+  for (const OpId op : last) wait_for(stream, {op, kNone, EdgeKind::Stream});
 }
 
 }  // namespace whywait::analysis

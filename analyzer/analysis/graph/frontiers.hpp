@@ -10,28 +10,28 @@ class Frontiers {
   explicit Frontiers(const model::Process& process);
 
   /// The frontier as `call` finds it when it acts on the stream, the legacy default stream's implicit waits included.
-  const std::vector<Edge>& enter(Index stream, Index call);
-  const std::vector<Edge>& peek(Index stream) const { return streams_[stream].edges; }
+  const std::vector<Edge>& enter(StreamId stream, CallId call);
+  const std::vector<Edge>& peek(StreamId stream) const { return streams_[stream].edges; }
   /// What a sync of the stream covers besides its own frontier.
-  void add_implicit(Index stream, std::vector<Edge>& edges) const;
-  void wait_for(Index stream, Edge edge);
+  void add_implicit(StreamId stream, std::vector<Edge>& edges) const;
+  void wait_for(StreamId stream, Edge edge);
   /// Work has been issued that waits for the whole frontier and ends with these operations.
-  void advance(Index stream, std::span<const Index> last);
+  void advance(StreamId stream, std::span<const OpId> last);
 
  private:
   struct StreamState {
     std::vector<Edge> edges;
-    Index legacy_call_seen = kNone;
+    CallId legacy_call_seen = kNone;
     bool changed = false;
   };
   struct ContextState {
-    Index legacy = kNone;
-    Index legacy_call = kNone;   // The latest call on the legacy stream.
-    std::vector<Index> changed;  // Blocking streams used since then.
+    StreamId legacy = kNone;
+    CallId legacy_call = kNone;     // The latest call on the legacy stream.
+    std::vector<StreamId> changed;  // Blocking streams used since then.
   };
 
   const model::Process& process_;
-  std::vector<StreamState> streams_;
+  Table<StreamId, StreamState> streams_;
   std::vector<ContextState> contexts_;
 };
 

@@ -48,7 +48,7 @@ Geometry::Geometry(const model::Process& process) : process_(process) {
   }
 }
 
-Shape Geometry::of(Index op) const {
+Shape Geometry::of(OpId op) const {
   const auto& ops = process_.ops;
   if (is_kernel(ops.kind[op])) {
     return ops.launch[op] == kNone ? Shape{}

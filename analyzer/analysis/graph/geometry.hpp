@@ -24,7 +24,7 @@ class Geometry {
  public:
   explicit Geometry(const model::Process& process);
 
-  Shape of(Index op) const;
+  Shape of(OpId op) const;
 
  private:
   const model::Process& process_;
@@ -33,7 +33,7 @@ class Geometry {
 
 /// The copy engine of a transfer within its device: both directions share one where the device has no more.
 inline constexpr Index kEnginesPerDevice = 3;
-inline Index engine_of(const model::Process& process, Index op) {
+inline Index engine_of(const model::Process& process, OpId op) {
   const Index device = process.device_of(op);
   const Index direction = process.ops.kind[op] == model::OpKind::H2D   ? 0
                           : process.ops.kind[op] == model::OpKind::D2H ? 1

@@ -3,6 +3,7 @@
 #include "analyzer/analysis/graph/geometry.hpp"
 #include "analyzer/analysis/graph/handoffs.hpp"
 #include "analyzer/analysis/graph/host_waits.hpp"
+#include "analyzer/analysis/result/place.hpp"
 #include "analyzer/analysis/result/waits.hpp"
 
 namespace whywait::analysis {
@@ -23,13 +24,15 @@ struct Graph {
   Waits waits;
 
   /// Whether the call's thread really stood still in it for the GPU.
-  bool stood_still(Index call) const {
-    const Blocks blocks = host.blocks[call];
-    return blocks != Blocks::Never && blocks != Blocks::OnCall && host.blocker[call] != kNone &&
+  bool stood_still(CallId call) const {
+    return host.blocks[call] != Blocks::Never && host.blocker[call] != kNone &&
            ops.end[host.blocker[call]] > calls.start[call] - (is_query(process.api_kind(call)) ? kClockSlack : 0);
   }
   /// The edge from Wait::dependency; an inferred one if the program shows none.
-  Edge binding_edge(Index op) const;
+  Edge binding_edge(OpId op) const;
 };
+
+/// The call's time as the wait of the next operation that its thread issues.
+SeenWait blocked_in(const Graph& graph, CallId call);
 
 }  // namespace whywait::analysis

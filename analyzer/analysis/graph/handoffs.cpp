@@ -10,15 +10,15 @@ constexpr Time kThreadWakeUp = 200'000;
 constexpr std::size_t kThreadsWatched = 64;
 
 struct ThreadActivity {
-  Index thread = kNone;
-  Index last = kNone;
-  Index before_pause = kNone;  // The call before its latest pause.
+  ThreadId thread = kNone;
+  CallId last = kNone;
+  CallId before_pause = kNone;  // The call before its latest pause.
 };
 
 /// Threads that only poll, such as NCCL's watchdog, keep their own time and hand nothing over.
-std::vector<bool> working_threads(const model::Process& process, const Order& order) {
-  std::vector<bool> working(process.threads.size(), false);
-  for (Index call = 0; call < process.calls.size(); ++call) {
+Table<ThreadId, bool> working_threads(const model::Process& process, const Order& order) {
+  Table<ThreadId, bool> working(process.threads.size(), false);
+  for (const CallId call : process.calls.ids()) {
     if (is_sync(process.api_kind(call)) || !order.ops_of(call).empty()) working[process.calls.thread[call]] = true;
   }
   return working;
@@ -28,20 +28,20 @@ std::vector<bool> working_threads(const model::Process& process, const Order& or
 
 Handoffs::Handoffs(const model::Process& process, const Order& order) {
   const auto& calls = process.calls;
-  const std::vector<bool> working = working_threads(process, order);
+  const Table<ThreadId, bool> working = working_threads(process, order);
   if (std::count(working.begin(), working.end(), true) < 2) return;
 
-  std::vector<Time> resumes(calls.size(), model::kMaxTime);
-  for (Index call = 0; call < calls.size(); ++call) {
+  Table<CallId, Time> resumes(calls.size(), model::kMaxTime);
+  for (const CallId call : calls.ids()) {
     if (order.previous_call[call] != kNone) resumes[order.previous_call[call]] = calls.start[call];
   }
   std::vector<ThreadActivity> watched;
   std::vector<Handoff> found;
-  for (Index call = 0; call < calls.size(); ++call) {
-    const Index thread = calls.thread[call];
+  for (const CallId call : calls.ids()) {
+    const ThreadId thread = calls.thread[call];
     if (!working[thread]) continue;
-    const Index previous = order.previous_call[call];
-    const Time paused = previous == kNone ? calls.start[0] : calls.end[previous];
+    const CallId previous = order.previous_call[call];
+    const Time paused = previous == kNone ? calls.start.front() : calls.end[previous];
     const Time resumed = calls.start[call];
     const bool pause = resumed - paused >= kShortestPause;
 
@@ -50,11 +50,11 @@ Handoffs::Handoffs(const model::Process& process, const Order& order) {
     for (const ThreadActivity& other : watched) {
       if (!pause) break;
       const bool silent = resumes[other.last] >= std::max(resumed, calls.end[other.last] + kShortestPause);
-      const Index after = silent && calls.end[other.last] <= resumed ? other.last : other.before_pause;
+      const CallId after = silent && calls.end[other.last] <= resumed ? other.last : other.before_pause;
       if (other.thread == thread || after == kNone || calls.end[after] <= paused) continue;
       found.push_back({call, after});
       // It was silent when this thread stopped, worked through most of the pause, and is silent again.
-      const Index first_of_turn = other.before_pause;
+      const CallId first_of_turn = other.before_pause;
       took_turns |= after == other.last && calls.end[after] - paused >= (resumed - paused) / 2 &&
                     resumes[after] - resumed >= resumed - calls.end[after] &&
                     (first_of_turn == kNone || resumes[first_of_turn] >= paused);
@@ -79,7 +79,7 @@ Handoffs::Handoffs(const model::Process& process, const Order& order) {
   }
 }
 
-std::span<const Handoff> Handoffs::of(Index call) const {
+std::span<const Handoff> Handoffs::of(CallId call) const {
   const auto [first, last] = std::equal_range(rows_.begin(), rows_.end(), Handoff{call},
                                               [](const Handoff& a, const Handoff& b) { return a.call < b.call; });
   return {first, last};

@@ -7,8 +7,8 @@ namespace whywait::analysis {
 /// A thread that was outside CUDA because it waited for another: PyTorch's main thread for autograd, workers for a
 /// barrier. The trace has no record of this, so it is inferred from one thread resuming as another falls silent.
 struct Handoff {
-  Index call = kNone;   // The first call after the pause.
-  Index after = kNone;  // The other thread's last call before it.
+  CallId call = kNone;   // The first call after the pause.
+  CallId after = kNone;  // The other thread's last call before it.
 };
 
 class Handoffs {
@@ -16,7 +16,7 @@ class Handoffs {
   Handoffs(const model::Process& process, const Order& order);
 
   /// The latest to return comes first.
-  std::span<const Handoff> of(Index call) const;
+  std::span<const Handoff> of(CallId call) const;
 
  private:
   std::vector<Handoff> rows_;

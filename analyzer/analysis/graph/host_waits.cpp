@@ -21,7 +21,7 @@ constexpr std::size_t kCostSamples = 4096;
 std::vector<Time> usual_costs(const model::Process& process) {
   std::vector<std::vector<Time>> samples(process.apis.size());
   std::vector<std::uint64_t> seen(process.apis.size());
-  for (Index call = 0; call < process.calls.size(); ++call) {
+  for (const CallId call : process.calls.ids()) {
     const Index api = process.calls.api[call];
     const std::uint64_t nth = ++seen[api];
     if (nth <= kCostSamples || nth % 61 == 0) samples[api].push_back(process.calls.duration(call));
@@ -49,11 +49,11 @@ class Classifier {
         overtook_(process.apis.size(), false) {}
 
   void classify() {
-    for (Index call = 0; call < calls_.size(); ++call) {
+    for (const CallId call : calls_.ids()) {
       const ApiKind kind = process_.api_kind(call);
       Index& context = context_[calls_.thread[call]];
-      const Index op = order_.op_of(call);
-      const Index stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
+      const OpId op = order_.op_of(call);
+      const StreamId stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
       if (stream != kNone) context = process_.streams[stream].context;
       out_.cause[call] = cause_by_kind(kind, op);
       if (is_query(kind)) {
@@ -62,10 +62,10 @@ class Classifier {
         polls_[calls_.thread[call]] = 0;
         other(call, kind, op, last_to_end_[context]);
       }
-      for (const Index issued : order_.ops_of(call)) note_issue(issued);
+      for (const OpId issued : order_.ops_of(call)) note_issue(issued);
     }
     // A free that met an idle GPU would have waited for a busy one, unless this trace shows that it does not.
-    for (Index call = 0; call < calls_.size(); ++call) {
+    for (const CallId call : calls_.ids()) {
       if (process_.api_kind(call) == ApiKind::Free && overtook_[calls_.api[call]] &&
           !waited(call, out_.blocker[call])) {
         set(call, Blocks::Never, kNone);
@@ -75,11 +75,11 @@ class Classifier {
 
  private:
   struct Queue {
-    Index oldest = kNone;  // The first operation that has not ended.
+    OpId oldest = kNone;  // The first operation that has not ended.
     Index depth = 0;
   };
 
-  Cause cause_by_kind(ApiKind kind, Index op) const {
+  Cause cause_by_kind(ApiKind kind, OpId op) const {
     if (is_sync(kind) || is_query(kind)) return Cause::HostSync;
     if (kind == ApiKind::Alloc || kind == ApiKind::Free || kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree) {
       return Cause::Allocation;
@@ -92,20 +92,20 @@ class Classifier {
     return ops_.memory[op] == model::MemoryKind::Pageable ? Cause::PageableCopy : Cause::LaunchOverhead;
   }
 
-  void query(Index call) {
+  void query(CallId call) {
     Index& polls = polls_[calls_.thread[call]];
-    const Index previous = order_.previous_call[call];
+    const CallId previous = order_.previous_call[call];
     const bool failed_before = polls > 0 && (calls_.flags[previous] & model::kNotReady) != 0;
     ++polls;
-    const Index blocker = last_covered(call);
+    const OpId blocker = last_covered(call);
     if (blocker == kNone || (!failed_before && polls < kPollsInALoop)) return;
     // The loop must have seen the work unfinished: an allocator's occasional look at old events waits for nothing.
     if (ops_.end[blocker] + kClockSlack < calls_.start[previous]) return;
     set(call, Blocks::OnCovered, blocker);
-    for (Index poll = previous; --polls > 0; poll = order_.previous_call[poll]) set(poll, Blocks::Polling, blocker);
+    for (CallId poll = previous; --polls > 0; poll = order_.previous_call[poll]) set(poll, Blocks::Polling, blocker);
   }
 
-  void other(Index call, ApiKind kind, Index op, Index last) {
+  void other(CallId call, ApiKind kind, OpId op, OpId last) {
     if ((calls_.flags[call] & model::kCaptured) != 0 || kind == ApiKind::Mpi) return;
     if (kind == ApiKind::DeviceSync) return set(call, Blocks::OnContext, ended_by(last, call) ? last : kNone);
     if (is_sync(kind)) return set(call, Blocks::OnCovered, last_covered(call));
@@ -117,7 +117,7 @@ class Classifier {
     if (calls_.duration(call) > 3 * out_.usual_cost[calls_.api[call]]) slow(call, kind, op, last);
   }
 
-  bool waits_for_own(Index call, ApiKind kind, Index op) {
+  bool waits_for_own(CallId call, ApiKind kind, OpId op) {
     const bool pageable = ops_.memory[op] == model::MemoryKind::Pageable;
     const bool outlasted = ops_.end[op] <= calls_.end[call];
     if (is_transfer(ops_.kind[op]) && (pageable || kind == ApiKind::Copy)) {
@@ -140,7 +140,7 @@ class Classifier {
     return true;
   }
 
-  void slow(Index call, ApiKind kind, Index op, Index last) {
+  void slow(CallId call, ApiKind kind, OpId op, OpId last) {
     const Time duration = calls_.duration(call);
     Cause& cause = out_.cause[call];
     const bool issues = cause == Cause::LaunchOverhead || cause == Cause::SmallCopies;
@@ -153,10 +153,12 @@ class Classifier {
     } else if (issues && queue_was_full(call, kind, op, said == model::OverheadKind::QueueFull)) {
       cause = Cause::QueueFull;
       return;
-    } else if (const Index holder = issues ? lock_holder(call) : kNone; holder != kNone) {
+    } else if (const CallId holder = issues ? lock_holder(call) : kNone; holder != kNone) {
       cause = Cause::DriverLock;
-      if (duration >= kSlowCall && calls_.end[call] - calls_.end[holder] < duration / 4)
-        set(call, Blocks::OnCall, holder);
+      if (duration >= kSlowCall && calls_.end[call] - calls_.end[holder] < duration / 4) {
+        set(call, Blocks::OnCall, kNone);
+        out_.lock_holders.emplace_back(call, holder);
+      }
       return;
     } else if (issues && duration >= kUnexplainedCall && kind != ApiKind::GraphLaunch) {
       cause = Cause::Unknown;
@@ -169,8 +171,8 @@ class Classifier {
     }
   }
 
-  bool queue_was_full(Index call, ApiKind kind, Index op, bool driver_said) {
-    const Index stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
+  bool queue_was_full(CallId call, ApiKind kind, OpId op, bool driver_said) {
+    const StreamId stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
     if (stream == kNone) return driver_said;
     Queue& queue = queues_[stream];
     while (queue.depth > 0 && queue.oldest != kNone && ops_.end[queue.oldest] <= calls_.end[call]) {
@@ -178,14 +180,14 @@ class Classifier {
       --queue.depth;
     }
     if (!driver_said && (queue.depth < kDeepQueue || kind == ApiKind::GraphLaunch)) return false;
-    const Index freed = queue.oldest == kNone ? kNone : order_.previous_in_stream[queue.oldest];
+    const OpId freed = queue.oldest == kNone ? kNone : order_.previous_in_stream[queue.oldest];
     if (waited(call, freed) && ops_.call[freed] < call) set(call, Blocks::OnBlocker, freed);
     return driver_said || out_.blocks[call] == Blocks::OnBlocker;
   }
 
-  Index lock_holder(Index call) const {
-    Index holder = kNone;
-    for (Index other = call - std::min(call, kNeighbourCalls); other < call; ++other) {
+  CallId lock_holder(CallId call) const {
+    CallId holder = kNone;
+    for (const CallId other : IdRange<CallId>{call.back(kNeighbourCalls), call}) {
       const ApiKind kind = process_.api_kind(other);
       if (calls_.thread[other] == calls_.thread[call] || is_sync(kind) || kind == ApiKind::Mpi) continue;
       if (calls_.end[other] <= calls_.start[call] || calls_.end[other] > calls_.end[call]) continue;
@@ -195,7 +197,7 @@ class Classifier {
   }
 
   /// The kind of overhead that the driver reported for the call.
-  std::optional<model::OverheadKind> overhead_in(Index call) {
+  std::optional<model::OverheadKind> overhead_in(CallId call) {
     const auto& overheads = process_.overheads;
     while (overhead_ < overheads.size() && overheads[overhead_].start < calls_.start[call]) ++overhead_;
     EnumArray<model::OverheadKind, Time, 3> total;
@@ -209,25 +211,25 @@ class Classifier {
     return total[model::OverheadKind::ModuleLoad] > 0 ? std::optional(model::OverheadKind::ModuleLoad) : std::nullopt;
   }
 
-  Index last_covered(Index call) const {
-    Index last = kNone;
+  OpId last_covered(CallId call) const {
+    OpId last = kNone;
     for (const Edge& edge : dependencies_.covered_by(call)) {
       if (last == kNone || ops_.end[edge.from] > ops_.end[last]) last = edge.from;
     }
     return last;
   }
 
-  void note_issue(Index op) {
-    Index& last = last_to_end_[process_.streams[ops_.stream[op]].context];
+  void note_issue(OpId op) {
+    OpId& last = last_to_end_[process_.streams[ops_.stream[op]].context];
     if (last == kNone || ops_.end[op] >= ops_.end[last]) last = op;
     launched_[ops_.name[op]] = true;
     Queue& queue = queues_[ops_.stream[op]];
     if (queue.depth++ == 0) queue.oldest = op;
   }
 
-  bool ended_by(Index op, Index call) const { return op != kNone && ops_.end[op] <= calls_.end[call] + kClockSlack; }
-  bool waited(Index call, Index op) const { return op != kNone && ops_.end[op] > calls_.start[call]; }
-  void set(Index call, Blocks blocks, Index blocker) {
+  bool ended_by(OpId op, CallId call) const { return op != kNone && ops_.end[op] <= calls_.end[call] + kClockSlack; }
+  bool waited(CallId call, OpId op) const { return op != kNone && ops_.end[op] > calls_.start[call]; }
+  void set(CallId call, Blocks blocks, OpId blocker) {
     out_.blocks[call] = blocks;
     out_.blocker[call] = blocker;
   }
@@ -238,9 +240,9 @@ class Classifier {
   const Order& order_;
   const Dependencies& dependencies_;
   HostWaits& out_;
-  std::vector<Index> last_to_end_;      // Per context.
-  std::vector<Index> context_, polls_;  // Per thread.
-  std::vector<Queue> queues_;
+  std::vector<OpId> last_to_end_;  // Per context.
+  Table<ThreadId, Index> context_, polls_;
+  Table<StreamId, Queue> queues_;
   std::vector<bool> launched_;  // Per kernel name.
   std::vector<bool> overtook_;  // Per API: it has returned while earlier work was still running.
   std::size_t overhead_ = 0;
@@ -254,6 +256,12 @@ HostWaits::HostWaits(const model::Process& process, const Order& order, const De
       blocker(process.calls.size(), kNone),
       usual_cost(usual_costs(process)) {
   Classifier(process, order, dependencies, *this).classify();
+}
+
+CallId HostWaits::lock_holder(CallId call) const {
+  const auto found =
+      std::partition_point(lock_holders.begin(), lock_holders.end(), [&](const auto& row) { return row.first < call; });
+  return found == lock_holders.end() || found->first != call ? kNone : found->second;
 }
 
 }  // namespace whywait::analysis

@@ -23,11 +23,15 @@ enum class Blocks : std::uint8_t {
 struct HostWaits {
   HostWaits(const model::Process& process, const Order& order, const Dependencies& dependencies);
 
-  std::vector<Blocks> blocks;
-  std::vector<Cause> cause;
-  /// The last operation to end of those that it waits for, even if that was before the call; for OnCall, the call.
-  std::vector<Index> blocker;
-  std::vector<Time> usual_cost;  // Per API, when it does not have to wait.
+  /// The other thread's call that an OnCall call waits for; kNone for any other.
+  CallId lock_holder(CallId call) const;
+
+  Table<CallId, Blocks> blocks;
+  Table<CallId, Cause> cause;
+  /// The last operation to end of those that it waits for, even if that was before the call.
+  Table<CallId, OpId> blocker;
+  std::vector<std::pair<CallId, CallId>> lock_holders;  // Sorted. Few calls have one.
+  std::vector<Time> usual_cost;                         // Per API, when it does not have to wait.
 };
 
 }  // namespace whywait::analysis

@@ -12,28 +12,28 @@ Order::Order(const model::Process& process)
       previous_in_stream(process.ops.size()),
       next_in_stream(process.ops.size(), kNone) {
   const auto& ops = process.ops;
-  for (const Index call : ops.call) {
+  for (const CallId call : ops.call) {
     if (call != kNone) ++first_op[call + 2];
   }
   std::partial_sum(first_op.begin(), first_op.end(), first_op.begin());
   ops_by_call.resize(first_op.back());
 
-  std::vector<Index> last(process.streams.size(), kNone);
-  for (Index op = 0; op < ops.size(); ++op) {
+  Table<StreamId, OpId> last(process.streams.size(), kNone);
+  for (const OpId op : ops.ids()) {
     if (ops.call[op] != kNone) ops_by_call[first_op[ops.call[op] + 1]++] = op;
     previous_in_stream[op] = std::exchange(last[ops.stream[op]], op);
     if (previous_in_stream[op] != kNone) next_in_stream[previous_in_stream[op]] = op;
   }
 
-  last.assign(process.threads.size(), kNone);
-  for (Index call = 0; call < process.calls.size(); ++call) {
-    previous_call[call] = std::exchange(last[process.calls.thread[call]], call);
+  Table<ThreadId, CallId> last_call(process.threads.size(), kNone);
+  for (const CallId call : process.calls.ids()) {
+    previous_call[call] = std::exchange(last_call[process.calls.thread[call]], call);
   }
 }
 
-Index first_call_from(const model::Process& process, Time moment) {
+CallId first_call_from(const model::Process& process, Time moment) {
   const auto& starts = process.calls.start;
-  return static_cast<Index>(std::lower_bound(starts.begin(), starts.end(), moment) - starts.begin());
+  return CallId(std::lower_bound(starts.begin(), starts.end(), moment) - starts.begin());
 }
 
 }  // namespace whywait::analysis

@@ -12,14 +12,15 @@ struct Order {
   explicit Order(const model::Process& process);
 
   /// In start order.
-  std::span<const Index> ops_of(Index call) const {
+  std::span<const OpId> ops_of(CallId call) const {
     return {ops_by_call.data() + first_op[call], first_op[call + 1] - first_op[call]};
   }
-  Index op_of(Index call) const { return ops_of(call).empty() ? kNone : ops_of(call).front(); }
+  OpId op_of(CallId call) const { return ops_of(call).empty() ? kNone : ops_of(call).front(); }
 
-  std::vector<Index> first_op, ops_by_call;
-  std::vector<Index> previous_call;
-  std::vector<Index> previous_in_stream, next_in_stream;
+  Table<CallId, Index> first_op;  // Positions in `ops_by_call`; it also has a row for the end of the calls.
+  std::vector<OpId> ops_by_call;
+  Table<CallId, CallId> previous_call;
+  Table<OpId, OpId> previous_in_stream, next_in_stream;
 };
 
 constexpr bool is_sync(model::ApiKind kind) {
@@ -31,11 +32,11 @@ constexpr bool is_query(model::ApiKind kind) {
 }
 
 /// Equal for calls from one place: their stack, or their API where they have none.
-inline std::uint64_t site_key(const model::Process& process, Index call) {
+inline std::uint64_t site_key(const model::Process& process, CallId call) {
   return std::uint64_t{process.calls.stack[call]} << 32 | process.calls.api[call];
 }
 
 /// The first call that starts at or after `moment`.
-Index first_call_from(const model::Process& process, Time moment);
+CallId first_call_from(const model::Process& process, Time moment);
 
 }  // namespace whywait::analysis

@@ -10,29 +10,29 @@ constexpr Time kBetweenLaunches = 50'000;
 
 class Trail {
  public:
-  Trail(const Graph& graph, Interval span, const std::function<bool(const Step&)>& visit)
+  Trail(const Graph& graph, Interval span, const std::function<bool(const Leg&)>& visit)
       : graph_(graph), ops_(graph.ops), calls_(graph.calls), begin_(span.start), now_(span.end), visit_(visit) {}
 
-  void from_op(Index op) {
+  void from_op(OpId op) {
     while (!done()) {
       const Wait& wait = graph_.waits[op];
       const Cause running = ops_.kind[op] == model::OpKind::Collective ? Cause::Collective
                             : ops_.kind[op] == model::OpKind::Compute  ? Cause::StreamOrder
                                                                        : Cause::Copying;
-      back_to(ops_.start[op], {.kind = Step::Kind::Running, .cause = running, .op = op});
-      back_to(wait.released, {.kind = Step::Kind::Waiting, .cause = wait.rest, .op = op});
-      back_to(wait.at_head, {.kind = Step::Kind::Waiting, .cause = wait.held, .op = op, .blocker = wait.holder});
-      back_to(wait.ready, {.kind = Step::Kind::Waiting, .cause = wait.queued, .op = op, .blocker = wait.ahead});
+      back_to(ops_.start[op], {.kind = Leg::Kind::Running, .cause = running, .op = op});
+      back_to(wait.released, {.kind = Leg::Kind::Waiting, .cause = wait.rest, .op = op});
+      back_to(wait.at_head, {.kind = Leg::Kind::Waiting, .cause = wait.held, .op = op, .blocker = wait.holder});
+      back_to(wait.ready, {.kind = Leg::Kind::Waiting, .cause = wait.queued, .op = op, .blocker = wait.ahead});
       if (wait.dependency == kNone) return from_issue(op);
       if (wait.not_ready != Cause::StreamOrder && !linked_at(now_)) linked_ = op;
       op = wait.dependency;
     }
   }
 
-  void from_call(Index call, Index op) {
+  void from_call(CallId call, OpId op) {
     const HostWaits& host = graph_.host;
     while (!done()) {
-      const Index previous = graph_.order.previous_call[call];
+      const CallId previous = graph_.order.previous_call[call];
       // The first call after a sync is slow to reach an idle GPU only because of that sync.
       const bool after_sync = previous != kNone && graph_.stood_still(previous) &&
                               calls_.start[call] - calls_.end[previous] <= kBetweenLaunches;
@@ -42,8 +42,8 @@ class Trail {
         back_to(calls_.start[call], in_call(call, op));
       }
       const auto handoffs = graph_.handoffs.of(call);
-      const Index before = handoffs.empty() ? previous : handoffs.front().after;
-      Step between{.kind = Step::Kind::OnHost, .cause = Cause::HostWork, .op = op, .call = call};
+      const CallId before = handoffs.empty() ? previous : handoffs.front().after;
+      Leg between{.kind = Leg::Kind::OnHost, .cause = Cause::HostWork, .op = op, .call = call};
       if (before == kNone) return back_to(begin_, between);
       if (host.blocks[before] == Blocks::Polling || (after_sync && handoffs.empty())) {
         between = in_call(before, op);
@@ -56,29 +56,29 @@ class Trail {
   }
 
  private:
-  void from_issue(Index op) {
+  void from_issue(OpId op) {
     if (ops_.call[op] != kNone) return from_call(ops_.call[op], op);
-    back_to(begin_, {.kind = Step::Kind::Waiting, .cause = Cause::Unknown, .op = op});
+    back_to(begin_, {.kind = Leg::Kind::Waiting, .cause = Cause::Unknown, .op = op});
   }
 
-  Step in_call(Index call, Index op) const {
-    const Index blocker = graph_.stood_still(call) ? graph_.host.blocker[call] : kNone;
-    return {.kind = Step::Kind::InCall, .cause = graph_.host.cause[call], .op = op, .blocker = blocker, .call = call};
+  Leg in_call(CallId call, OpId op) const {
+    const OpId blocker = graph_.stood_still(call) ? graph_.host.blocker[call] : kNone;
+    return {.kind = Leg::Kind::InCall, .cause = graph_.host.cause[call], .op = op, .blocker = blocker, .call = call};
   }
 
-  bool issues(Index call) const {
+  bool issues(CallId call) const {
     return graph_.host.cause[call] == Cause::LaunchOverhead || graph_.host.cause[call] == Cause::SmallCopies;
   }
   bool linked_at(Time moment) const { return linked_ != kNone && graph_.waits[linked_].issued < moment; }
   bool done() const { return stopped_ || now_ <= begin_; }
 
-  void back_to(Time moment, Step step) {
+  void back_to(Time moment, Leg leg) {
     moment = std::max(moment, begin_);
     while (!stopped_ && moment < now_) {
-      step.linked = linked_at(now_) ? linked_ : kNone;
-      step.when = {step.linked == kNone ? moment : std::max(moment, graph_.waits[linked_].issued), now_};
-      now_ = step.when.start;
-      stopped_ = !visit_(step);
+      leg.linked = linked_at(now_) ? linked_ : kNone;
+      leg.when = {leg.linked == kNone ? moment : std::max(moment, graph_.waits[linked_].issued), now_};
+      now_ = leg.when.start;
+      stopped_ = !visit_(leg);
     }
   }
 
@@ -87,18 +87,18 @@ class Trail {
   const model::Calls& calls_;
   const Time begin_;
   Time now_;
-  const std::function<bool(const Step&)>& visit_;
-  Index linked_ = kNone;
+  const std::function<bool(const Leg&)>& visit_;
+  OpId linked_ = kNone;
   bool stopped_ = false;
 };
 
 }  // namespace
 
-void follow_back(const Graph& graph, Index op, Interval span, const std::function<bool(const Step&)>& visit) {
+void follow_back(const Graph& graph, OpId op, Interval span, const std::function<bool(const Leg&)>& visit) {
   Trail(graph, span, visit).from_op(op);
 }
 
-void follow_thread_back(const Graph& graph, Index call, Interval span, const std::function<bool(const Step&)>& visit) {
+void follow_thread_back(const Graph& graph, CallId call, Interval span, const std::function<bool(const Leg&)>& visit) {
   Trail(graph, span, visit).from_call(call, kNone);
 }
 

@@ -7,7 +7,7 @@
 namespace whywait::analysis {
 
 /// One stretch of the chain of blockers behind an operation.
-struct Step {
+struct Leg {
   enum class Kind : std::uint8_t {
     Running,  // `op` ran.
     Waiting,  // `op` was held by `blocker`, or was being dispatched.
@@ -17,18 +17,18 @@ struct Step {
   Kind kind = Kind::Running;
   Interval when;
   Cause cause = Cause::Unknown;
-  Index op = kNone;
-  Index blocker = kNone;
-  Index call = kNone;
+  OpId op = kNone;
+  OpId blocker = kNone;
+  CallId call = kNone;
   /// The latest operation on the chain that was by then issued and waiting for something other than its own stream.
-  Index linked = kNone;
+  OpId linked = kNone;
 };
 
-/// Visits steps that tile `span` exactly, latest first: the chain behind the start of `op`, or behind its end if the
+/// Visits legs that tile `span` exactly, latest first: the chain behind the start of `op`, or behind its end if the
 /// span reaches past its start. Stops early when `visit` returns false.
-void follow_back(const Graph& graph, Index op, Interval span, const std::function<bool(const Step&)>& visit);
+void follow_back(const Graph& graph, OpId op, Interval span, const std::function<bool(const Leg&)>& visit);
 
 /// The same from the start of a call, on its thread.
-void follow_thread_back(const Graph& graph, Index call, Interval span, const std::function<bool(const Step&)>& visit);
+void follow_thread_back(const Graph& graph, CallId call, Interval span, const std::function<bool(const Leg&)>& visit);
 
 }  // namespace whywait::analysis

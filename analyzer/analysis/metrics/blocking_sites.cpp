@@ -7,8 +7,8 @@
 
 namespace whywait::analysis {
 
-std::optional<Cause> blocking_cause(const Graph& graph, Index call) {
-  const Index op = graph.order.op_of(call);
+std::optional<Cause> blocking_cause(const Graph& graph, CallId call) {
+  const OpId op = graph.order.op_of(call);
   const model::ApiKind kind = graph.process.api_kind(call);
   if ((graph.calls.flags[call] & model::kCaptured) != 0) return std::nullopt;
   if (op != kNone && kind != model::ApiKind::GraphLaunch && graph.ops.memory[op] == model::MemoryKind::Pageable)
@@ -21,7 +21,7 @@ std::optional<Cause> blocking_cause(const Graph& graph, Index call) {
 
 std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& window) {
   struct Tally {
-    Index call = kNone;
+    CallId call = kNone;
     std::uint64_t count = 0;
     Time blocked = 0;
   };
@@ -29,8 +29,8 @@ std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& 
   const IntervalSet part = window.main_part();
   const Interval hull = part.hull();
   const Time from = window.steady.empty() ? hull.start : std::min(hull.start, window.steady.front().issue.start);
-  for (Index call = first_call_from(graph.process, from);
-       call < graph.calls.size() && graph.calls.start[call] < hull.end; ++call) {
+  for (CallId call = first_call_from(graph.process, from);
+       call < graph.calls.end_id() && graph.calls.start[call] < hull.end; ++call) {
     const auto cause = blocking_cause(graph, call);
     if (!cause ||
         (graph.calls.start[call] >= hull.start && !part.touches({graph.calls.start[call], graph.calls.start[call]})))

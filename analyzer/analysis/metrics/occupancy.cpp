@@ -13,8 +13,8 @@ constexpr std::size_t kTopKernels = 10;
 struct Activity {
   EnumArray<OpKind, IntervalSet, model::kOpKinds> by_kind;
   Coverage any, two_kernels;
-  std::vector<Coverage> by_stream;
-  std::vector<std::uint64_t> stream_ops;
+  Table<StreamId, Coverage> by_stream;
+  Table<StreamId, std::uint64_t> stream_ops;
   std::vector<KernelSummary> by_name;
   double kernel_time = 0;
   double roomy_time = 0;    // In which a kernel leaves room on the SMs for another.
@@ -25,12 +25,12 @@ Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& dev
   const auto& ops = graph.ops;
   Activity seen{.any = Coverage(window),
                 .two_kernels = Coverage(window),
-                .by_stream = std::vector(graph.process.streams.size(), Coverage(window)),
-                .stream_ops = std::vector<std::uint64_t>(graph.process.streams.size()),
+                .by_stream = Table<StreamId, Coverage>(graph.process.streams.size(), Coverage(window)),
+                .stream_ops = Table<StreamId, std::uint64_t>(graph.process.streams.size()),
                 .by_name = std::vector<KernelSummary>(graph.process.strings.size())};
   Time kernels_reach = -model::kMaxTime;
   Interval span{model::kMaxTime, -model::kMaxTime};
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     if (graph.process.device_of(op) != device.device || !in_window(graph, window, op)) continue;
     const Interval when{ops.start[op], ops.end[op]};
     const OpKind kind = ops.kind[op];
@@ -100,7 +100,7 @@ Overlap between_kernels(const Activity& seen, const model::Device& device) {
 }
 
 void list_streams(const Graph& graph, const Activity& seen, DeviceResult& device) {
-  for (Index stream = 0; stream < seen.by_stream.size(); ++stream) {
+  for (const StreamId stream : seen.by_stream.ids()) {
     if (seen.stream_ops[stream] == 0) continue;
     device.streams.push_back({.stream = stream,
                               .id = graph.process.streams[stream].id,

@@ -10,7 +10,7 @@ namespace whywait::analysis {
 void measure_occupancy(const Graph& graph, const IntervalSet& window, DeviceResult& device);
 
 /// Whether an operation counts as the window's. A window of no length holds all operations, which have none either.
-inline bool in_window(const Graph& graph, const IntervalSet& window, Index op) {
+inline bool in_window(const Graph& graph, const IntervalSet& window, OpId op) {
   return window.empty() || window.touches({graph.ops.start[op], graph.ops.end[op]});
 }
 

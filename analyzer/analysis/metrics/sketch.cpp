@@ -75,9 +75,9 @@ void choose_span(const Graph& graph, const Window& window, Sketch& sketch) {
 }
 
 /// The busiest, in their own order.
-template <typename Label>
-void add_lanes(const std::map<Index, Canvas>& canvases, std::size_t most, Label label, Sketch& sketch) {
-  std::vector<std::pair<double, Index>> busiest;
+template <typename RowId, typename Label>
+void add_lanes(const std::map<RowId, Canvas>& canvases, std::size_t most, Label label, Sketch& sketch) {
+  std::vector<std::pair<double, RowId>> busiest;
   busiest.reserve(canvases.size());
   for (const auto& [row, canvas] : canvases) busiest.emplace_back(-canvas.total(), row);
   std::sort(busiest.begin(), busiest.end());
@@ -97,14 +97,15 @@ Sketch draw_sketch(const Graph& graph, const Window& window) {
   Sketch sketch;
   choose_span(graph, window, sketch);
   const Interval span = sketch.span;
-  std::map<Index, Canvas> threads, streams;
-  for (Index call = 0; call < graph.calls.size() && graph.calls.start[call] < span.end; ++call) {
+  std::map<ThreadId, Canvas> threads;
+  std::map<StreamId, Canvas> streams;
+  for (CallId call{0}; call < graph.calls.end_id() && graph.calls.start[call] < span.end; ++call) {
     if (graph.calls.end[call] <= span.start) continue;
     const bool blocked = graph.stood_still(call) || graph.host.blocks[call] == Blocks::Polling;
     threads.try_emplace(graph.calls.thread[call], span)
         .first->second.paint({graph.calls.start[call], graph.calls.end[call]}, blocked ? Cell::Blocked : Cell::Calling);
   }
-  for (Index op = 0; op < graph.ops.size(); ++op) {
+  for (const OpId op : graph.ops.ids()) {
     const Wait& wait = graph.waits[op];
     if (graph.ops.end[op] <= span.start || wait.ready >= span.end) continue;
     Canvas& canvas = streams.try_emplace(graph.ops.stream[op], span).first->second;
@@ -113,9 +114,9 @@ Sketch draw_sketch(const Graph& graph, const Window& window) {
   }
   add_lanes(
       threads, kMostThreads,
-      [&](Index thread) { return threads.size() == 1 ? "host" : format("thread {}", process.threads[thread].id); },
+      [&](ThreadId thread) { return threads.size() == 1 ? "host" : format("thread {}", process.threads[thread].id); },
       sketch);
-  const auto stream_name = [&](Index row) {
+  const auto stream_name = [&](StreamId row) {
     const model::Stream& stream = process.streams[row];
     return process.devices.size() == 1 ? format("stream {}", stream.id)
                                        : format("GPU{} stream {}", process.devices[stream.device].id, stream.id);

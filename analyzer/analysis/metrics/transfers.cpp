@@ -12,7 +12,7 @@ Transfers measure_direction(const Graph& graph, const IntervalSet& window, const
   const auto& ops = graph.ops;
   Transfers transfers;
   double on_engine = 0, for_caller = 0;
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     if (ops.kind[op] != kind || graph.process.device_of(op) != device.device || !in_window(graph, window, op)) continue;
     ++transfers.count;
     transfers.bytes += ops.bytes[op];
@@ -36,8 +36,8 @@ Transfers measure_direction(const Graph& graph, const IntervalSet& window, const
 
 }  // namespace
 
-Time as_the_caller_saw(const Graph& graph, Index op) {
-  const Index call = graph.ops.call[op];
+Time as_the_caller_saw(const Graph& graph, OpId op) {
+  const CallId call = graph.ops.call[op];
   if (graph.ops.memory[op] != model::MemoryKind::Pageable || call == kNone) return graph.ops.duration(op);
   if (graph.host.blocks[call] == Blocks::Never) return std::max(graph.ops.duration(op), graph.calls.duration(call));
   const Wait& wait = graph.waits[op];

@@ -16,20 +16,20 @@ class Groups {
  public:
   explicit Groups(const Graph& graph) : graph_(graph) {}
 
-  void add(Cause cause, bool held, const Instance& instance, Time length) {
+  void add(Cause cause, bool held, const SeenWait& seen, Time length) {
     std::uint64_t key = scramble(static_cast<std::uint64_t>(cause) * 2 + held);
-    if (instance.call != kNone) {
-      key = scramble(key + site_key(graph_.process, instance.call));
+    if (seen.call != kNone) {
+      key = scramble(key + site_key(graph_.process, seen.call));
     } else {
-      key = scramble(scramble(key + likeness(instance.blocker)) + (held ? likeness(instance.waiter) : 0));
+      key = scramble(scramble(key + likeness(seen.blocker)) + (held ? likeness(seen.waiter) : 0));
     }
     Row& row = rows_[key];
     StallGroup& group = row.group;
-    if (group.count++ == 0 || instance.when.length() > group.worst.when.length()) group.worst = instance;
+    if (group.count++ == 0 || seen.when.length() > group.worst.when.length()) group.worst = seen;
     group.cause = cause;
     group.held = held;
     // Operations are held side by side, and that time counts once.
-    if (held) row.held.push_back(instance.when);
+    if (held) row.held.push_back(seen.when);
     if (!held) group.total_ns += length;
   }
 
@@ -63,7 +63,7 @@ class Groups {
     std::vector<Interval> held;
   };
 
-  std::uint64_t likeness(Index op) const {
+  std::uint64_t likeness(OpId op) const {
     return op == kNone ? 0 : (std::uint64_t{graph_.ops.name[op]} + 1) << 8 | static_cast<int>(graph_.ops.kind[op]);
   }
 
@@ -74,11 +74,11 @@ class Groups {
 void total_holds(const Graph& graph, const Window& window, const IntervalSet& steady, DeviceResult& device,
                  Groups& groups) {
   EnumArray<Cause, std::vector<Interval>, kCauses> by_cause;
-  std::vector<IntervalSet> by_stream(graph.process.streams.size());
-  for (Index op = 0; op < graph.ops.size(); ++op) {
+  Table<StreamId, IntervalSet> by_stream(graph.process.streams.size());
+  for (const OpId op : graph.ops.ids()) {
     const Wait& wait = graph.waits[op];
     if (wait.released == wait.ready || graph.process.device_of(op) != device.device) continue;
-    const auto hold = [&](Cause cause, Interval when, Index blocker) {
+    const auto hold = [&](Cause cause, Interval when, OpId blocker) {
       if (when.length() <= 0 || !window.all.touches(when)) return;
       by_cause[cause].push_back(when);
       if (steady.touches(when)) groups.add(cause, true, {when, op, blocker}, 0);
@@ -96,16 +96,16 @@ void total_holds(const Graph& graph, const Window& window, const IntervalSet& st
     stream.held_ns = intersect(by_stream[stream.stream], window.all).length();
 }
 
-std::string describe_issue(const Graph& graph, Index call) {
-  const Index op = graph.order.op_of(call);
+std::string describe_issue(const Graph& graph, CallId call) {
+  const OpId op = graph.order.op_of(call);
   return op == kNone ? describe_call(graph.process, call) : describe_op(graph.process, op);
 }
 
 }  // namespace
 
-std::string describe_host_work(const Graph& graph, Index call) {
+std::string describe_host_work(const Graph& graph, CallId call) {
   if (call == kNone) return "host work";
-  const Index previous = graph.order.previous_call[call];
+  const CallId previous = graph.order.previous_call[call];
   if (previous == kNone) return format("host work before {}", describe_issue(graph, call));
   const Time middle = graph.calls.end[previous] + (graph.calls.start[call] - graph.calls.end[previous]) / 2;
   const std::string range = enclosing_range(graph.process, graph.calls.thread[call], {middle, middle});
@@ -113,15 +113,15 @@ std::string describe_host_work(const Graph& graph, Index call) {
                 describe_issue(graph, previous), describe_issue(graph, call));
 }
 
-std::string describe_blocker(const Graph& graph, Cause cause, const Instance& instance) {
+std::string describe_blocker(const Graph& graph, Cause cause, const SeenWait& seen) {
   const model::Process& process = graph.process;
-  const Index call = instance.call;
-  if (cause == Cause::HostWork && (call == kNone || instance.when.end <= graph.calls.start[call])) {
+  const CallId call = seen.call;
+  if (cause == Cause::HostWork && (call == kNone || seen.when.end <= graph.calls.start[call])) {
     return describe_host_work(graph, call);
   }
   if (call != kNone && cause < Cause::StreamOrder) return describe_call(process, call);
-  if (instance.blocker == kNone) return std::string(cause_meaning(cause));
-  const std::string blocker = describe_op(process, instance.blocker);
+  if (seen.blocker == kNone) return std::string(cause_meaning(cause));
+  const std::string blocker = describe_op(process, seen.blocker);
   return call == kNone || cause != Cause::EventWait ? blocker
                                                     : format("{} through {}", blocker, describe_call(process, call));
 }
@@ -131,17 +131,17 @@ void total_waits(const Graph& graph, const Window& window, DeviceResult& device,
   const Interval main = steady.hull();
   Groups groups(graph);
   const std::size_t first_stall = detail == nullptr ? 0 : detail->stalls.size();
-  charge_stalls(graph, device.device, window.all, [&](Cause cause, const Instance& instance) {
-    device.stalls_ns[cause] += instance.when.length();
-    if (cause != Cause::Dispatch && detail != nullptr) detail->stalls.push_back({device.device, cause, instance});
-    const Time length = std::min(instance.when.end, main.end) - std::max(instance.when.start, main.start);
+  charge_stalls(graph, device.device, window.all, [&](Cause cause, const SeenWait& seen) {
+    device.stalls_ns[cause] += seen.when.length();
+    if (cause != Cause::Dispatch && detail != nullptr) detail->stalls.push_back({device.device, cause, seen});
+    const Time length = std::min(seen.when.end, main.end) - std::max(seen.when.start, main.start);
     if (length <= 0) return;
     device.steady_stalls_ns[cause] += length;
-    if (cause != Cause::Dispatch) groups.add(cause, false, instance, length);
+    if (cause != Cause::Dispatch) groups.add(cause, false, seen, length);
   });
   if (detail != nullptr) {
     std::sort(detail->stalls.begin() + static_cast<std::ptrdiff_t>(first_stall), detail->stalls.end(),
-              [](const Stall& a, const Stall& b) { return a.instance.when.start < b.instance.when.start; });
+              [](const Stall& a, const Stall& b) { return a.seen.when.start < b.seen.when.start; });
   }
   total_holds(graph, window, steady, device, groups);
   device.worst_stalls = groups.worst(steady);

@@ -57,7 +57,7 @@ double Replay::busiest_resource() const {
   std::map<std::pair<Index, Index>, double> work;
   for (const Scene& scene : scenes()) {
     for (const SceneOp& op : scene.ops) {
-      if (is_kernel(op.kind)) work[{kNone, op.stream}] += scene.weight * op.work;
+      if (is_kernel(op.kind)) work[{kNone, op.stream.row()}] += scene.weight * op.work;
       if (op.engine == kNone && (is_transfer(op.kind) || op.kind == model::OpKind::Collective)) continue;
       const double load = op.shape.sms * std::min(1.0, op.shape.warps_per_sm / scene.saturating_warps);
       const double filled = 1 - op.last_wave * (1 - op.shape.last_slots / op.shape.slots);

@@ -23,13 +23,13 @@ struct Piece {
 };
 
 Index size_of(const Graph& graph, Interval issue) {
-  const Index first = first_call_from(graph.process, issue.start), last = first_call_from(graph.process, issue.end);
+  const CallId first = first_call_from(graph.process, issue.start), last = first_call_from(graph.process, issue.end);
   return last - first + graph.order.first_op[last] - graph.order.first_op[first];
 }
 
 bool closed(const Graph& graph, const Window& window, Interval issue) {
-  const auto first = window.closing.begin() + first_call_from(graph.process, issue.start);
-  const auto last = window.closing.begin() + first_call_from(graph.process, issue.end);
+  const auto first = window.closing.begin() + first_call_from(graph.process, issue.start).row();
+  const auto last = window.closing.begin() + first_call_from(graph.process, issue.end).row();
   return std::find(first, last, true) != last;
 }
 
@@ -44,9 +44,9 @@ bool runs_into(const Graph& graph, const Window& window, const Stretch& earlier,
 std::vector<Stretch> cut_long(const Graph& graph, const Stretch& stretch) {
   std::vector<Interval> issues{stretch.issue};
   Index size = 0;
-  for (Index call = first_call_from(graph.process, stretch.issue.start);
-       call < graph.calls.size() && graph.calls.start[call] < stretch.issue.end; ++call) {
-    const bool drained = call > 0 && graph.stood_still(call - 1);
+  for (CallId call = first_call_from(graph.process, stretch.issue.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < stretch.issue.end; ++call) {
+    const bool drained = call > CallId(0) && graph.stood_still(call - 1);
     if (size >= (drained ? kUndrainedEpisode / 2 : kUndrainedEpisode) &&
         graph.calls.start[call] > issues.back().start) {
       issues.back().end = graph.calls.start[call];

@@ -17,11 +17,11 @@ struct Assumptions {
   }
 };
 
-/// Times in a scene are nanoseconds from its first call, and its indices are its own unless named after a table.
+/// Times in a scene are nanoseconds from its first call, and its indices are its own.
 struct SceneOp {
-  Index op = kNone;  // In the process.
+  OpId op = kNone;
   Index call = kNone;
-  Index stream = kNone;  // In the process.
+  StreamId stream = kNone;
   Index device = 0, context = 0;
   Index engine = kNone;  // kNone if it needs none.
   model::OpKind kind = model::OpKind::Compute;
@@ -42,7 +42,7 @@ struct SceneOp {
 };
 
 struct SceneCall {
-  Index call = kNone;  // In the process.
+  CallId call = kNone;
   Index previous = kNone;
   double gap = 0;  // Host work since its thread's previous call.
   double cost = 0;
@@ -73,7 +73,7 @@ constexpr bool blocks_call(TieKind kind) { return kind == TieKind::WaitEnd || ki
 
 struct Tie {
   Index from = kNone, to = kNone;
-  Index via = kNone;  // In the process: Edge::via.
+  CallId via = kNone;  // Edge::via.
   float lag = 0;
   TieKind kind = TieKind::Stream;
 };
@@ -103,8 +103,8 @@ struct Scene {
   Time anchored_ns = 0;
 
   /// The operation's index here, or kNone.
-  Index find_op(Index op) const;
-  Index find_call(Index call) const;
+  Index find_op(OpId op) const;
+  Index find_call(CallId call) const;
 };
 
 }  // namespace whywait::analysis

@@ -13,12 +13,12 @@ class CallStager {
   void stage() {
     Time last_return = scene_.issue.start, last_end = scene_.issue.start;
     for (Index row = 0; row < scene_.calls.size(); ++row) {
-      const Index call = scene_.calls[row].call;
+      const CallId call = scene_.calls[row].call;
       set_gap(row);
       set_waits(row);
       last_return = std::max(last_return, returned(call));
-      for (const Index op : graph_.order.ops_of(call)) {
-        Index& tail = tails_.try_emplace(graph_.ops.stream[op], op).first->second;
+      for (const OpId op : graph_.order.ops_of(call)) {
+        OpId& tail = tails_.try_emplace(graph_.ops.stream[op], op).first->second;
         if (graph_.ops.end[op] >= graph_.ops.end[tail]) tail = op;
         last_end = std::max(last_end, graph_.ops.end[op]);
       }
@@ -29,11 +29,11 @@ class CallStager {
   }
 
  private:
-  Time returned(Index call) const { return std::max(calls_.start[call], std::min(calls_.end[call], scene_.span.end)); }
+  Time returned(CallId call) const { return std::max(calls_.start[call], std::min(calls_.end[call], scene_.span.end)); }
 
   void set_gap(Index row) {
     SceneCall& staged = scene_.calls[row];
-    const Index previous = graph_.order.previous_call[staged.call];
+    const CallId previous = graph_.order.previous_call[staged.call];
     staged.previous = scene_.find_call(previous);
     const Time start = calls_.start[staged.call];
     staged.gap = static_cast<double>(
@@ -52,7 +52,8 @@ class CallStager {
 
   void set_waits(Index row) {
     SceneCall& staged = scene_.calls[row];
-    const Index call = staged.call, blocker = graph_.host.blocker[call];
+    const auto call = staged.call;
+    const auto blocker = graph_.host.blocker[call];
     const Blocks blocks = graph_.host.blocks[call];
     const auto duration = static_cast<double>(returned(call) - calls_.start[call]);
     const auto usual = std::min(duration, static_cast<double>(graph_.host.usual_cost[calls_.api[call]]));
@@ -60,10 +61,11 @@ class CallStager {
     staged.cost = blocks == Blocks::Polling ? 0 : duration;
     if (blocks == Blocks::Never || blocks == Blocks::Polling) return;
     if (blocks == Blocks::OnCall) {
-      const Index from = scene_.find_call(blocker);
+      const CallId holder = graph_.host.lock_holder(call);
+      const Index from = scene_.find_call(holder);
       if (from == kNone) return;
       staged.cost = usual;
-      scene_.ties.push_back({from, row, kNone, static_cast<float>(since(calls_.end[blocker])), TieKind::Lock});
+      scene_.ties.push_back({from, row, kNone, static_cast<float>(since(calls_.end[holder])), TieKind::Lock});
       return;
     }
 
@@ -76,7 +78,7 @@ class CallStager {
       lag = since(blocks == Blocks::OnOwnStart ? graph_.ops.start[blocker] : graph_.ops.end[blocker]);
       staged.cost = works_after ? std::min(duration, std::max(usual, lag)) : usual;
     }
-    const auto wait_for = [&](Index op) {
+    const auto wait_for = [&](OpId op) {
       const TieKind kind = blocks == Blocks::OnOwnStart ? TieKind::WaitStart : TieKind::WaitEnd;
       if (const Index from = scene_.find_op(op); from != kNone) {
         scene_.ties.push_back({from, row, kNone, static_cast<float>(lag), kind});
@@ -101,27 +103,27 @@ class CallStager {
   const Graph& graph_;
   const model::Calls& calls_;
   Scene& scene_;
-  std::map<Index, Index> tails_;  // By stream: the last to end of what has been issued.
+  std::map<StreamId, OpId> tails_;  // By stream: the last to end of what has been issued.
 };
 
 }  // namespace
 
 void cast_scene(const Graph& graph, Scene& scene) {
-  const Index first = first_call_from(graph.process, scene.issue.start),
-              last = first_call_from(graph.process, scene.issue.end);
-  std::vector<bool> working(graph.process.threads.size(), false);
-  for (Index call = first; call < last; ++call) {
+  const CallId first = first_call_from(graph.process, scene.issue.start),
+               last = first_call_from(graph.process, scene.issue.end);
+  Table<ThreadId, bool> working(graph.process.threads.size(), false);
+  for (CallId call = first; call < last; ++call) {
     if (!graph.order.ops_of(call).empty() || graph.stood_still(call)) working[graph.calls.thread[call]] = true;
   }
-  for (Index call = first; call < last; ++call) {
+  for (CallId call = first; call < last; ++call) {
     if (!working[graph.calls.thread[call]]) continue;
-    for (const Index op : graph.order.ops_of(call))
+    for (const OpId op : graph.order.ops_of(call))
       scene.ops.push_back({.op = op, .call = static_cast<Index>(scene.calls.size())});
     scene.calls.push_back({.call = call});
   }
   const auto& starts = graph.ops.start;
-  for (auto op = static_cast<Index>(std::lower_bound(starts.begin(), starts.end(), scene.span.start) - starts.begin());
-       op < starts.size() && starts[op] < scene.span.end; ++op) {
+  for (auto op = static_cast<OpId>(std::lower_bound(starts.begin(), starts.end(), scene.span.start) - starts.begin());
+       op < starts.end_id() && starts[op] < scene.span.end; ++op) {
     if (graph.ops.call[op] == kNone && graph.ops.end[op] <= scene.span.end) scene.ops.push_back({.op = op});
   }
   std::sort(scene.ops.begin(), scene.ops.end(), [](const SceneOp& a, const SceneOp& b) { return a.op < b.op; });

@@ -47,7 +47,7 @@ class OpStager {
 
  private:
   void describe(SceneOp& staged) const {
-    const Index op = staged.op;
+    const OpId op = staged.op;
     const model::Stream& stream = graph_.process.streams[ops_.stream[op]];
     staged.stream = ops_.stream[op];
     staged.device = stream.device;
@@ -68,7 +68,7 @@ class OpStager {
   /// The constraint that was seen to bind gets the recorded lag. The others get the usual one, if that is no later.
   void constrain(Index row) {
     SceneOp& staged = scene_.ops[row];
-    const Index op = staged.op;
+    const OpId op = staged.op;
     const Wait& wait = graph_.waits[op];
     const Lags& lags = scene_.lags;
     const bool held = wait.released > wait.at_head;
@@ -89,7 +89,7 @@ class OpStager {
           std::max(0.0, static_cast<double>(ops_.start[op] - moment) - staged.anchored - staged.staging);
       return moment == wait.released && !held ? slack : std::min(usual, slack);
     };
-    const auto tie = [&](Index from, Time moment, double usual, TieKind kind, Index via) {
+    const auto tie = [&](OpId from, Time moment, double usual, TieKind kind, CallId via) {
       const double lag = lag_after(moment, usual);
       if (const Index known = scene_.find_op(from); known != kNone) {
         scene_.ties.push_back({known, row, via, static_cast<float>(lag), kind});
@@ -97,7 +97,7 @@ class OpStager {
         staged.release = std::max(staged.release, static_cast<double>(moment - scene_.issue.start) + lag);
       }
     };
-    const auto after_end = [&](Index from, TieKind kind, Index via) {
+    const auto after_end = [&](OpId from, TieKind kind, CallId via) {
       const Time end = std::min(ops_.end[from], ops_.start[op]);
       tie(from, end, ops_.stream[from] == staged.stream ? lags.same_stream : lags.cross_stream, kind, via);
       // What overlaps a predecessor (programmatic dependent launch) is replayed as beginning when that one ends.
@@ -116,7 +116,7 @@ class OpStager {
     }
     if (wait.dependency != kNone && graph_.binding_edge(op).kind == EdgeKind::Inferred)
       after_end(wait.dependency, TieKind::Inferred, kNone);
-    if (const Index ahead = take_queue(op); ahead != kNone) {
+    if (const OpId ahead = take_queue(op); ahead != kNone) {
       tie(ahead, ops_.start[ahead], 0, TieKind::Queue, kNone);
       if (wait.ahead != kNone && !held && scene_.find_op(ahead) != kNone) {
         scene_.ties.back().lag = static_cast<float>(
@@ -128,18 +128,18 @@ class OpStager {
       scene_.ties.back().lag = static_cast<float>(rest);
     if (held && (staged.pageable || wait.held == Cause::ContextSwitch))
       tie(wait.holder, ops_.start[wait.holder], 0, TieKind::Turn, kNone);
-    const Index outside = held ? wait.holder : wait.ahead;
+    const OpId outside = held ? wait.holder : wait.ahead;
     if (outside != kNone && scene_.find_op(outside) == kNone) {
       staged.release = static_cast<double>(ops_.start[op] - scene_.issue.start) - staged.anchored - staged.staging;
     }
   }
 
   /// The operation of another stream that is just ahead in its hardware queue, if any.
-  Index take_queue(Index op) {
+  OpId take_queue(OpId op) {
     const bool known = ops_.channel[op] != kNone;
     if (!known && !is_transfer(ops_.kind[op])) return kNone;
     const std::pair queue(known, known ? ops_.channel[op] : engine_of(graph_.process, op));
-    const Index ahead = std::exchange(last_in_queue_.try_emplace(queue, kNone).first->second, op);
+    const OpId ahead = std::exchange(last_in_queue_.try_emplace(queue, kNone).first->second, op);
     if (ahead == kNone || ops_.stream[ahead] == ops_.stream[op] || ops_.call[op] == kNone || ops_.call[ahead] == kNone)
       return kNone;
     // Two threads reach a queue in an order that changes from run to run, so only what was seen to block counts.
@@ -152,7 +152,7 @@ class OpStager {
   const Graph& graph_;
   const model::Operations& ops_;
   Scene& scene_;
-  std::map<std::pair<bool, Index>, Index> last_in_queue_;
+  std::map<std::pair<bool, Index>, OpId> last_in_queue_;
   std::vector<Interval> anchored_;
   Time busy_until_;
 };
@@ -161,9 +161,9 @@ class OpStager {
 
 Lags usual_lags(const Graph& graph) {
   std::vector<double> issue, same_stream, cross_stream, wake, cost;
-  for (Index op = 0; op < graph.ops.size(); op += graph.ops.size() / kLagSamples + 1) {
+  for (OpId op{0}; op < graph.ops.end_id(); op = op + (graph.ops.size() / kLagSamples + 1)) {
     const Wait& wait = graph.waits[op];
-    const Index call = graph.ops.call[op];
+    const CallId call = graph.ops.call[op];
     if (call != kNone && graph.host.blocks[call] == Blocks::Never)
       cost.push_back(static_cast<double>(graph.host.usual_cost[graph.calls.api[call]]));
     if (wait.released != wait.ready || wait.rest != Cause::Dispatch) continue;
@@ -172,7 +172,7 @@ Lags usual_lags(const Graph& graph) {
                                                                              : cross_stream;
     lags.push_back(static_cast<double>(graph.ops.start[op] - wait.ready));
   }
-  for (Index call = 0; call < graph.calls.size() && wake.size() < kLagSamples; ++call) {
+  for (CallId call{0}; call < graph.calls.end_id() && wake.size() < kLagSamples; ++call) {
     if (!is_sync(graph.process.api_kind(call)) || !graph.stood_still(call)) continue;
     wake.push_back(
         static_cast<double>(std::max<Time>(0, graph.calls.end[call] - graph.ops.end[graph.host.blocker[call]])));

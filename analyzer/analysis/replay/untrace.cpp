@@ -24,7 +24,7 @@ void collect(double& owed, Value& value, double most) {
   owed -= taken;
 }
 
-double host_cost(const Graph& graph, const model::TracerCost& cost, Index call) {
+double host_cost(const Graph& graph, const model::TracerCost& cost, CallId call) {
   const ApiKind kind = graph.process.api_kind(call);
   const auto issued = static_cast<Time>(graph.order.ops_of(call).size());
   if (kind == ApiKind::Mpi) return 0;
@@ -36,7 +36,7 @@ double host_cost(const Graph& graph, const model::TracerCost& cost, Index call) 
   return static_cast<double>(kind == ApiKind::Launch ? cost.launch_ns : cost.copy_ns);
 }
 
-double device_cost(const Graph& graph, const model::TracerCost& cost, Index op) {
+double device_cost(const Graph& graph, const model::TracerCost& cost, OpId op) {
   if ((graph.ops.flags[op] & model::kFromGraph) != 0) return static_cast<double>(cost.device_graph_node_ns);
   if (graph.ops.kind[op] == model::OpKind::D2H && cost.device_download_ns)
     return static_cast<double>(*cost.device_download_ns);
@@ -64,7 +64,7 @@ void take_out_tracer(const Graph& graph, Scene& scene) {
     collect(owed, call.gap, 0.9);
     collect(owed, call.cost, 0.5);
     const auto nodes = graph.order.ops_of(call.call);
-    const auto elsewhere = [&](Index op) { return graph.ops.stream[op] != graph.ops.stream[nodes.front()]; };
+    const auto elsewhere = [&](OpId op) { return graph.ops.stream[op] != graph.ops.stream[nodes.front()]; };
     if (std::any_of(nodes.begin(), nodes.end(), elsewhere)) {
       call.cost = std::max(call.cost, std::min(before, kBranchingNodeCost * static_cast<double>(nodes.size())));
     }

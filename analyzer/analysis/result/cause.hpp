@@ -8,9 +8,15 @@
 
 namespace whywait::analysis {
 
+using model::CallId;
+using model::IdRange;
 using model::Index;
 using model::Interval;
 using model::kNone;
+using model::OpId;
+using model::StreamId;
+using model::Table;
+using model::ThreadId;
 using model::Time;
 
 enum class Cause : std::uint8_t {

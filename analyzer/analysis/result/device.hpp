@@ -31,7 +31,7 @@ struct Transfers {
 };
 
 struct StreamSummary {
-  Index stream = kNone;
+  StreamId stream = kNone;
   std::int64_t id = 0;
   std::string label;  // "stream 13", with its NVTX name if it has one.
   std::optional<int> priority;
@@ -53,7 +53,7 @@ struct StallGroup {
   bool held = false;  // Time spent ready but held, rather than time in which no kernel ran.
   Time total_ns = 0;
   std::uint64_t count = 0;
-  Instance worst;
+  SeenWait worst;
   std::string waiter;      // "pack (halo.cu:61)"
   std::string waited_for;  // "interior (halo.cu:48)", "cudaFree (halo.cu:70)"
 };

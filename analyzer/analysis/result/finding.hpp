@@ -8,12 +8,12 @@ namespace whywait::analysis {
 /// that the two timelines compare.
 struct Preview {
   struct Operation {
-    Index op = kNone;
+    OpId op = kNone;
     Interval when;
     bool moved = false;  // To a stream of its own.
   };
   struct Call {
-    Index call = kNone;
+    CallId call = kNone;
     Interval when;
   };
   Interval recorded;
@@ -37,7 +37,7 @@ struct Finding {
   int number = 0;
   std::vector<int> on_top_of;
   std::vector<Place> sites;
-  Instance worst;
+  SeenWait worst;
   std::optional<Preview> preview;  // With Options::previews.
 };
 

@@ -16,12 +16,12 @@ struct Place {
   std::uint64_t count = 0;
 };
 
-/// One wait in the recording. Its indices are rows of the process's tables, or kNone.
-struct Instance {
+/// One wait in the recording. Any of its ids may be kNone.
+struct SeenWait {
   Interval when;
-  Index waiter = kNone;   // The operation that waited.
-  Index blocker = kNone;  // The operation that it waited for, itself or through `call`.
-  Index call = kNone;     // The call that held up its thread, or that ended the host work.
+  OpId waiter = kNone;   // The operation that waited.
+  OpId blocker = kNone;  // The operation that it waited for, itself or through `call`.
+  CallId call = kNone;   // The call that held up its thread, or that ended the host work.
 };
 
 }  // namespace whywait::analysis

@@ -7,22 +7,21 @@ namespace whywait::analysis {
 /// Why one operation started when it did. Its moments are in order, and none is after its start.
 struct Wait {
   Time issued = 0;
-  Time ready = 0;            // Issued, and all that it depends on has ended.
-  Time at_head = 0;          // Nothing ahead of it in its hardware queue is blocked any more.
-  Time released = 0;         // Its engine or the SMs are free. The rest, up to its start, is charged to `rest`.
-  Index dependency = kNone;  // What it was not ready for, if it was issued before that ended.
-  Index ahead = kNone;       // What was blocked ahead of it until `at_head`.
-  Index holder = kNone;      // What held it until `released`.
+  Time ready = 0;           // Issued, and all that it depends on has ended.
+  Time at_head = 0;         // Nothing ahead of it in its hardware queue is blocked any more.
+  Time released = 0;        // Its engine or the SMs are free. The rest, up to its start, is charged to `rest`.
+  OpId dependency = kNone;  // What it was not ready for, if it was issued before that ended.
+  OpId ahead = kNone;       // What was blocked ahead of it until `at_head`.
+  OpId holder = kNone;      // What held it until `released`.
   Cause not_ready = Cause::StreamOrder;
   Cause queued = Cause::SharedChannel;
   Cause held = Cause::SmCapacity;
   Cause rest = Cause::Dispatch;
 };
 
-/// One per operation.
-using Waits = std::vector<Wait>;
+using Waits = Table<OpId, Wait>;
 
-/// One step of a wait followed back in time.
+/// One leg of a wait followed back in time.
 struct Link {
   Interval when;
   Cause cause = Cause::Unknown;

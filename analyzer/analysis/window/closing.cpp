@@ -7,20 +7,20 @@ namespace whywait::analysis {
 namespace {
 
 /// Marks the waits that follow each thread's last kernel or upload in `issue`, or only one thread's.
-void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing, Index only = kNone) {
+void mark_closing(const Graph& graph, Interval issue, Table<CallId, bool>& closing, ThreadId only = kNone) {
   struct Tail {
     bool passed = false;  // Its last kernel or upload, going backwards.
     bool waits = false;
-    Index free = kNone;
+    CallId free = kNone;
   };
-  std::map<Index, Tail> threads;
-  const Index first = first_call_from(graph.process, issue.start);
+  std::map<ThreadId, Tail> threads;
+  const CallId first = first_call_from(graph.process, issue.start);
   std::size_t passed = 0;
-  for (Index call = first_call_from(graph.process, issue.end);
-       call-- > first && passed < graph.process.threads.size();) {
+  for (const CallId call : IdRange<CallId>{first, first_call_from(graph.process, issue.end)}.reversed()) {
+    if (passed >= graph.process.threads.size()) break;
     Tail& tail = threads[graph.calls.thread[call]];
     if (tail.passed || (only != kNone && graph.calls.thread[call] != only)) continue;
-    const Index op = graph.order.op_of(call);
+    const OpId op = graph.order.op_of(call);
     if (op != kNone && (graph.ops.kind[op] != model::OpKind::D2H || graph.order.ops_of(call).size() > 1)) {
       tail.passed = true;
       passed = only == kNone ? passed + 1 : graph.process.threads.size();
@@ -36,11 +36,10 @@ void mark_closing(const Graph& graph, Interval issue, std::vector<bool>& closing
 }
 
 /// Where no loop is known, any wait for a download may be the one that ends a piece of work.
-void mark_waits_for_downloads(const Graph& graph, Interval issue, std::vector<bool>& closing) {
-  for (Index call = first_call_from(graph.process, issue.start);
-       call < graph.calls.size() && graph.calls.start[call] < issue.end; ++call) {
-    const Blocks blocks = graph.host.blocks[call];
-    const Index blocker = blocks == Blocks::OnCall ? kNone : graph.host.blocker[call];
+void mark_waits_for_downloads(const Graph& graph, Interval issue, Table<CallId, bool>& closing) {
+  for (CallId call = first_call_from(graph.process, issue.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < issue.end; ++call) {
+    const OpId blocker = graph.host.blocker[call];
     if (blocker != kNone && graph.ops.kind[blocker] == model::OpKind::D2H &&
         graph.host.cause[call] != Cause::Allocation)
       closing[call] = true;
@@ -48,12 +47,12 @@ void mark_waits_for_downloads(const Graph& graph, Interval issue, std::vector<bo
 }
 
 /// Workers run the same code out of step, so a site that always closes one thread's iterations closes the others' too.
-void spread_to_other_threads(const Graph& graph, const Window& window, std::vector<bool>& closing) {
+void spread_to_other_threads(const Graph& graph, const Window& window, Table<CallId, bool>& closing) {
   if (window.iterations.empty() || graph.process.threads.size() < 2) return;
-  std::map<std::pair<std::uint64_t, Index>, std::pair<std::uint64_t, std::uint64_t>> counts;  // Closing, and all.
-  const Index first = first_call_from(graph.process, window.iterations.front().issue.start);
-  const Index last = first_call_from(graph.process, window.iterations.back().issue.end);
-  for (Index call = first; call < last; ++call) {
+  std::map<std::pair<std::uint64_t, ThreadId>, std::pair<std::uint64_t, std::uint64_t>> counts;  // Closing, and all.
+  const CallId first = first_call_from(graph.process, window.iterations.front().issue.start);
+  const CallId last = first_call_from(graph.process, window.iterations.back().issue.end);
+  for (const CallId call : IdRange<CallId>{first, last}) {
     if (!is_sync(graph.process.api_kind(call))) continue;
     auto& [closes, all] = counts[{site_key(graph.process, call), graph.calls.thread[call]}];
     closes += closing[call];
@@ -63,15 +62,15 @@ void spread_to_other_threads(const Graph& graph, const Window& window, std::vect
   for (const auto& [key, count] : counts) {
     if (count.first >= 3 && 10 * count.first >= 9 * count.second) sites.insert(key.first);
   }
-  for (Index call = first; call < last; ++call) {
+  for (const CallId call : IdRange<CallId>{first, last}) {
     if (is_sync(graph.process.api_kind(call)) && sites.contains(site_key(graph.process, call))) closing[call] = true;
   }
 }
 
 }  // namespace
 
-std::vector<bool> find_closing_waits(const Graph& graph, const Window& window, std::optional<model::StringId> range) {
-  std::vector<bool> closing(graph.calls.size(), false);
+Table<CallId, bool> find_closing_waits(const Graph& graph, const Window& window, std::optional<model::StringId> range) {
+  Table<CallId, bool> closing(graph.calls.size(), false);
   for (const Stretch& iteration : window.iterations) mark_closing(graph, iteration.issue, closing);
   auto iteration = window.iterations.begin();
   for (const Stretch& stretch : window.steady) {

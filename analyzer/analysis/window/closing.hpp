@@ -4,7 +4,7 @@
 
 namespace whywait::analysis {
 
-/// Per call, whether it is a wait that closes an iteration. `range` is the name of the window's range, if it has one.
-std::vector<bool> find_closing_waits(const Graph& graph, const Window& window, std::optional<model::StringId> range);
+/// Whether each call is a wait that closes an iteration. `range` is the name of the window's range, if it has one.
+Table<CallId, bool> find_closing_waits(const Graph& graph, const Window& window, std::optional<model::StringId> range);
 
 }  // namespace whywait::analysis

@@ -15,22 +15,22 @@ constexpr std::size_t kRangesTried = 16;
 constexpr std::size_t kMostBatchesInAStep = 32, kMostBatchesInAClosedStep = 256;
 constexpr Index kCallsInFlight = 64;
 
-bool explicit_wait(const Graph& graph, Index call) {
+bool explicit_wait(const Graph& graph, CallId call) {
   return is_sync(graph.process.api_kind(call)) || graph.host.blocks[call] == Blocks::OnCovered;
 }
 
 /// Streams and sizes are left out of a token: they rotate and vary between iterations that are alike.
-std::vector<Token> tokens_of(const Graph& graph, Index thread) {
+std::vector<Token> tokens_of(const Graph& graph, ThreadId thread) {
   std::vector<Token> tokens;
   tokens.reserve(graph.calls.size());
-  for (Index call = 0; call < graph.calls.size(); ++call) {
+  for (const CallId call : graph.calls.ids()) {
     if (thread != kNone && graph.calls.thread[call] != thread) continue;
-    const Index op = graph.order.op_of(call);
+    const OpId op = graph.order.op_of(call);
     if (op != kNone) {
       const model::OpKind kind = graph.ops.kind[op];
       Token token{.call = call, .download = kind == model::OpKind::D2H};
       token.sync = token.download && graph.host.blocks[call] == Blocks::OnOwnEnd;
-      for (const Index issued : graph.order.ops_of(call)) {
+      for (const OpId issued : graph.order.ops_of(call)) {
         token.hash += scramble(scramble(graph.process.device_of(issued)) +
                                (std::uint64_t{graph.ops.name[issued]} << 8) + static_cast<int>(graph.ops.kind[issued]));
         if (is_kernel(graph.ops.kind[issued]))
@@ -47,13 +47,14 @@ std::vector<Token> tokens_of(const Graph& graph, Index thread) {
 }
 
 /// The thread that drives the loop, or kNone if none lives long enough and all must be taken together.
-Index driving_thread(const Graph& graph) {
+ThreadId driving_thread(const Graph& graph) {
   struct Life {
-    Index first = kNone, last = 0, issues = 0;
+    CallId first = kNone, last{0};
+    Index issues = 0;
     bool syncs = false;
   };
-  std::vector<Life> lives(graph.process.threads.size());
-  for (Index call = 0; call < graph.calls.size(); ++call) {
+  Table<ThreadId, Life> lives(graph.process.threads.size());
+  for (const CallId call : graph.calls.ids()) {
     Life& life = lives[graph.calls.thread[call]];
     life.syncs |= explicit_wait(graph, call);
     if (graph.order.ops_of(call).empty()) continue;
@@ -61,8 +62,8 @@ Index driving_thread(const Graph& graph) {
     life.last = call;
     ++life.issues;
   }
-  Index best = kNone;
-  for (Index thread = 0; thread < lives.size(); ++thread) {
+  ThreadId best = kNone;
+  for (const ThreadId thread : lives.ids()) {
     const Life& life = lives[thread];
     if (life.issues < graph.ops.size() / 200 + 3 || life.last - life.first < graph.calls.size() / 2) continue;
     if (best == kNone || std::pair(life.syncs, life.issues) > std::pair(lives[best].syncs, lives[best].issues)) {
@@ -73,11 +74,11 @@ Index driving_thread(const Graph& graph) {
 }
 
 /// The longest pause of the thread between two tokens: frees belong to the iteration before it, allocations after.
-Interval pause_between(const Graph& graph, Index before, Index after) {
+Interval pause_between(const Graph& graph, CallId before, CallId after) {
   Interval longest{graph.calls.start[after], graph.calls.start[after]};
-  for (Index call = after; call > before;) {
-    const Index previous = graph.order.previous_call[call];
-    const Index earlier = previous == kNone || previous < before ? before : previous;
+  for (CallId call = after; call > before;) {
+    const CallId previous = graph.order.previous_call[call];
+    const CallId earlier = previous == kNone || previous < before ? before : previous;
     const Interval pause{graph.calls.end[earlier], graph.calls.start[call]};
     if (pause.length() >= longest.length()) longest = pause;
     call = earlier;
@@ -86,11 +87,11 @@ Interval pause_between(const Graph& graph, Index before, Index after) {
 }
 
 /// Threads that meet after each round finish it at different times, so it ends when none of them is in a call.
-Interval quietest_part(const Graph& graph, Index before, Interval pause) {
+Interval quietest_part(const Graph& graph, CallId before, Interval pause) {
   Time busy_until = pause.start;
   std::optional<Interval> longest;
-  for (Index call = before - std::min(before, kCallsInFlight);
-       call < graph.calls.size() && graph.calls.start[call] <= pause.end; ++call) {
+  for (CallId call = before.back(kCallsInFlight); call < graph.calls.end_id() && graph.calls.start[call] <= pause.end;
+       ++call) {
     if (is_query(graph.process.api_kind(call))) continue;
     const Interval quiet{busy_until, graph.calls.start[call]};
     if (quiet.length() > 0 && (!longest || quiet.length() > longest->length())) longest = quiet;
@@ -104,7 +105,7 @@ std::vector<Interval> issues_between(const Graph& graph, const std::vector<Token
   std::vector<Interval> issues;
   Time begin = cuts.empty() ? 0 : graph.calls.start[tokens[cuts.front()].call];
   for (std::size_t row = 1; row < cuts.size(); ++row) {
-    const Index last = tokens[cuts[row] - 1].call;
+    const CallId last = tokens[cuts[row] - 1].call;
     const Time end = graph.calls.end[last];
     const Interval pause = row + 1 < cuts.size()
                                ? quietest_part(graph, last, pause_between(graph, last, tokens[cuts[row]].call))
@@ -126,10 +127,10 @@ double issued_share(const Graph& graph, const std::vector<Interval>& issues) {
 
 /// Whether the last call of `outer` is a sync that `inner` does not make.
 bool ends_with_own_sync(const Graph& graph, Interval outer, Interval inner) {
-  const Index after = first_call_from(graph.process, outer.end);
-  if (after == 0 || !explicit_wait(graph, after - 1)) return false;
-  for (Index call = first_call_from(graph.process, inner.start);
-       call < graph.calls.size() && graph.calls.start[call] < inner.end; ++call) {
+  const CallId after = first_call_from(graph.process, outer.end);
+  if (after == CallId(0) || !explicit_wait(graph, after - 1)) return false;
+  for (CallId call = first_call_from(graph.process, inner.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < inner.end; ++call) {
     if (site_key(graph.process, call) == site_key(graph.process, after - 1)) return false;
   }
   return true;
@@ -139,8 +140,8 @@ bool ends_with_own_sync(const Graph& graph, Interval outer, Interval inner) {
 void take_in_trailing_syncs(const Graph& graph, std::vector<Interval>& issues) {
   for (std::size_t row = 0; row < issues.size(); ++row) {
     const Time limit = row + 1 < issues.size() ? issues[row + 1].start : model::kMaxTime;
-    for (Index call = first_call_from(graph.process, issues[row].end);
-         call < graph.calls.size() && graph.calls.end[call] <= limit && graph.order.ops_of(call).empty(); ++call) {
+    for (CallId call = first_call_from(graph.process, issues[row].end);
+         call < graph.calls.end_id() && graph.calls.end[call] <= limit && graph.order.ops_of(call).empty(); ++call) {
       if (explicit_wait(graph, call) && graph.stood_still(call)) issues[row].end = graph.calls.end[call];
     }
   }
@@ -149,7 +150,7 @@ void take_in_trailing_syncs(const Graph& graph, std::vector<Interval>& issues) {
 }  // namespace
 
 std::vector<Interval> instances_on_main_thread(const model::Process& process, model::StringId name) {
-  std::map<Index, std::vector<Interval>> by_thread;
+  std::map<ThreadId, std::vector<Interval>> by_thread;
   for (const model::Range& range : process.ranges) {
     if (range.name != name || range.end <= range.start) continue;
     auto& instances = by_thread[range.thread];
@@ -167,7 +168,7 @@ std::vector<Interval> instances_on_main_thread(const model::Process& process, mo
 }
 
 Loop find_loop(const Graph& graph) {
-  const Index driver = driving_thread(graph);
+  const ThreadId driver = driving_thread(graph);
   const std::vector<Token> tokens = tokens_of(graph, driver);
   const Repetitions found = find_repetitions(tokens);
   Loop loop{.issues = driver == kNone ? thread_rounds(graph) : std::vector<Interval>{}};

@@ -11,7 +11,7 @@ namespace whywait::analysis {
 struct Token {
   std::uint64_t hash = 0;
   Time kernel_ns = 0;
-  Index call = kNone;
+  CallId call = kNone;
   bool sync = false;
   bool download = false;
 };

@@ -46,7 +46,7 @@ model::StringId find_range(const model::Process& process, const std::string& ran
 /// Where workers each have the range, an instance is judged by its own thread's work.
 bool first_is_outlier(const Graph& graph, model::StringId name, const std::vector<Stretch>& instances) {
   if (instances.size() < 2) return false;
-  Index own = kNone;
+  ThreadId own = kNone;
   bool shared = false;
   for (const model::Range& row : graph.process.ranges) {
     if (row.name == name && row.start == instances.front().issue.start) own = row.thread;
@@ -85,7 +85,7 @@ Window range_window(const Graph& graph, const std::string& range) {
   }
 
   std::vector<Interval> issues;
-  std::set<Index> threads;
+  std::set<ThreadId> threads;
   window.range_count = 0;
   for (const model::Range& row : process.ranges) {
     if (row.name != name || row.start < first_kept) continue;
@@ -107,7 +107,7 @@ Window range_window(const Graph& graph, const std::string& range) {
 
   const auto has_work = [&](Interval issue) { return work_end(graph, issue) != kNoWork; };
   bool any = std::any_of(issues.begin(), issues.end(), has_work);
-  for (Index op = 0; op < graph.ops.size() && !any; ++op)
+  for (OpId op{0}; op < graph.ops.end_id() && !any; ++op)
     any = window.all.touches({graph.ops.start[op], graph.ops.end[op]});
   if (!any)
     throw model::InputError(

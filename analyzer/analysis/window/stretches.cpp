@@ -10,12 +10,12 @@ constexpr double kWarmUpShare = 0.02;
 
 }  // namespace
 
-Time work_end(const Graph& graph, Interval issue, Index thread) {
+Time work_end(const Graph& graph, Interval issue, ThreadId thread) {
   Time end = kNoWork;
-  for (Index call = first_call_from(graph.process, issue.start);
-       call < graph.calls.size() && graph.calls.start[call] < issue.end; ++call) {
+  for (CallId call = first_call_from(graph.process, issue.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < issue.end; ++call) {
     if (thread != kNone && graph.calls.thread[call] != thread) continue;
-    for (const Index op : graph.order.ops_of(call)) end = std::max(end, graph.ops.end[op]);
+    for (const OpId op : graph.order.ops_of(call)) end = std::max(end, graph.ops.end[op]);
   }
   return end;
 }
@@ -45,8 +45,8 @@ bool first_warms_up(const Graph& graph, std::span<const Stretch> stretches) {
   if (stretches.size() < 3) return false;
   const auto time_in = [&](Cause cause, Interval issue) {
     double total = 0;
-    for (Index call = first_call_from(graph.process, issue.start);
-         call < graph.calls.size() && graph.calls.start[call] < issue.end; ++call) {
+    for (CallId call = first_call_from(graph.process, issue.start);
+         call < graph.calls.end_id() && graph.calls.start[call] < issue.end; ++call) {
       if (graph.host.cause[call] == cause) total += static_cast<double>(graph.calls.duration(call));
     }
     return total;

@@ -6,7 +6,7 @@ namespace whywait::analysis {
 
 /// When the last of the work issued in `issue` ends, by `thread` alone if given; kNoWork if there is none.
 inline constexpr Time kNoWork = -model::kMaxTime;
-Time work_end(const Graph& graph, Interval issue, Index thread = kNone);
+Time work_end(const Graph& graph, Interval issue, ThreadId thread = kNone);
 
 /// Stretches for disjoint intervals in order.
 std::vector<Stretch> make_stretches(const Graph& graph, const std::vector<Interval>& issues);

@@ -11,8 +11,8 @@ std::vector<Interval> thread_rounds(const Graph& graph) {
     Interval when{model::kMaxTime, -model::kMaxTime};
     Index ops = 0, threads = 1;
   };
-  std::vector<Life> lives(graph.process.threads.size());
-  for (Index call = 0; call < graph.calls.size(); ++call) {
+  Table<ThreadId, Life> lives(graph.process.threads.size());
+  for (const CallId call : graph.calls.ids()) {
     Life& life = lives[graph.calls.thread[call]];
     life.when = {std::min(life.when.start, graph.calls.start[call]), std::max(life.when.end, graph.calls.end[call])};
     life.ops += static_cast<Index>(graph.order.ops_of(call).size());

@@ -20,9 +20,9 @@ IntervalSet whole_trace(const Graph& graph) {
   if (captures.empty()) captures.emplace_back();
   std::vector<Interval> parts(captures.size(), {model::kMaxTime, kNoWork});
   std::size_t capture = 0;
-  for (Index op = 0; op < graph.ops.size(); ++op) {
+  for (const OpId op : graph.ops.ids()) {
     while (capture + 1 < captures.size() && graph.ops.start[op] >= captures[capture + 1].start) ++capture;
-    const Index call = graph.ops.call[op];
+    const CallId call = graph.ops.call[op];
     Interval& part = parts[capture];
     part.start = std::min({part.start, graph.ops.start[op], call == kNone ? part.start : graph.calls.start[call]});
     part.end = std::max(part.end, graph.ops.end[op]);
@@ -32,7 +32,7 @@ IntervalSet whole_trace(const Graph& graph) {
 
 double kernel_share(const Graph& graph, Interval interval) {
   double inside = 0, total = 0;
-  for (Index op = 0; op < graph.ops.size(); ++op) {
+  for (const OpId op : graph.ops.ids()) {
     if (!is_kernel(graph.ops.kind[op])) continue;
     const auto duration = static_cast<double>(graph.ops.duration(op));
     total += duration;
@@ -44,11 +44,11 @@ double kernel_share(const Graph& graph, Interval interval) {
 /// With no loop to go by, start-up lasts until loading and allocating are over, if a third of the work comes after
 /// that.
 Time end_of_loading(const Graph& graph, Interval whole) {
-  const Index first = first_call_from(graph.process, whole.start), last = first_call_from(graph.process, whole.end);
+  const CallId first = first_call_from(graph.process, whole.start), last = first_call_from(graph.process, whole.end);
   const Index latest = graph.order.first_op[last] - (graph.order.first_op[last] - graph.order.first_op[first]) / 3;
   Time end = whole.start;
   double early = 0, late = 0;
-  for (Index call = first; call < last; ++call) {
+  for (const CallId call : IdRange<CallId>{first, last}) {
     const bool sets_up =
         graph.process.api_kind(call) == model::ApiKind::Setup || graph.process.api_kind(call) == model::ApiKind::Alloc;
     if (graph.host.cause[call] != Cause::ModuleLoad && !sets_up) continue;
@@ -59,7 +59,7 @@ Time end_of_loading(const Graph& graph, Interval whole) {
   if (late > early / 10 || end >= whole.end) return whole.start;
   // With the GPU idle, the host is still filling what it allocated until it issues something.
   if (end == whole.start || work_end(graph, {whole.start, end}) > end) return end;
-  Index next = first_call_from(graph.process, end);
+  CallId next = first_call_from(graph.process, end);
   while (next < last && graph.order.ops_of(next).empty()) ++next;
   return next < last ? graph.calls.start[next] : end;
 }

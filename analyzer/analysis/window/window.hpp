@@ -19,7 +19,7 @@ struct Window {
   std::vector<Stretch> iterations;  // Those of `steady` that are iterations.
   std::string iteration_name;
   bool iterations_fill = false;
-  std::vector<bool> closing;  // Per call: it is a wait that closes an iteration, or the program's last.
+  Table<CallId, bool> closing;  // A wait that closes an iteration, or the program's last.
 
   IntervalSet steady_part() const;
   /// The steady part with its idle periods: all but start-up and what follows the loop.

@@ -10,9 +10,9 @@ using model::ApiKind;
 void give_calls_their_streams(model::Process& process) {
   model::Operations& ops = process.ops;
   model::Calls& calls = process.calls;
-  std::vector<bool> named(process.streams.size());
-  for (Index op = 0; op < ops.size(); ++op) {
-    const Index call = ops.call[op];
+  Table<StreamId, bool> named(process.streams.size());
+  for (const OpId op : ops.ids()) {
+    const CallId call = ops.call[op];
     if (call == kNone) continue;
     if (process.api_kind(call) == ApiKind::GraphLaunch) {
       ops.flags[op] |= model::kFromGraph;
@@ -20,14 +20,14 @@ void give_calls_their_streams(model::Process& process) {
       calls.stream[call] = ops.stream[op];
     }
   }
-  for (Index call = 0; call < calls.size(); ++call) {
+  for (const CallId call : calls.ids()) {
     if (calls.stream[call] != kNone && process.api_kind(call) != ApiKind::DeviceSync) named[calls.stream[call]] = true;
   }
   // A graph's branches run on streams of the driver's own. The one that it was launched into is one that the program
   // names elsewhere, or failing that the first to run.
   for (const bool only_named : {true, false}) {
-    for (Index op = 0; op < ops.size(); ++op) {
-      const Index call = ops.call[op];
+    for (const OpId op : ops.ids()) {
+      const CallId call = ops.call[op];
       if (call != kNone && calls.stream[call] == kNone && (!only_named || named[ops.stream[op]])) {
         calls.stream[call] = ops.stream[op];
       }
@@ -57,13 +57,13 @@ void mark_captured_calls(model::Process& process) {
   }
   if (std::find(capture_change.begin(), capture_change.end(), 1) == capture_change.end()) return;
   model::Calls& calls = process.calls;
-  std::vector<bool> ran(calls.size());
-  for (const Index call : process.ops.call) {
+  Table<CallId, bool> ran(calls.size());
+  for (const CallId call : process.ops.call) {
     if (call != kNone) ran[call] = true;
   }
-  std::vector<int> begun(process.threads.size());
+  Table<ThreadId, int> begun(process.threads.size());
   int open = 0;
-  for (Index call = 0; call < calls.size(); ++call) {
+  for (const CallId call : calls.ids()) {
     const int change = capture_change[calls.api[call]];
     int& here = begun[calls.thread[call]];
     open = std::max(open + change, 0);
@@ -86,16 +86,17 @@ void describe_calls(model::Process& process) {
 
 void place_overheads(model::Process& process) {
   const model::Calls& calls = process.calls;
-  std::vector<bool> uses_cuda(process.threads.size());
-  for (const Index thread : calls.thread) uses_cuda[thread] = true;
+  Table<ThreadId, bool> uses_cuda(process.threads.size());
+  for (const ThreadId thread : calls.thread) uses_cuda[thread] = true;
   for (model::Overhead& overhead : process.overheads) {
     if (overhead.thread != kNone) continue;
     // The driver does such work near the start of the call that needs it.
     constexpr Index kLookBack = 16;
-    const auto after = static_cast<Index>(std::upper_bound(calls.start.begin(), calls.start.end(), overhead.start) -
-                                          calls.start.begin());
-    for (Index call = after; call-- > after - std::min(after, kLookBack) && overhead.thread == kNone;) {
-      if (calls.end[call] >= overhead.end) overhead.thread = calls.thread[call];
+    const CallId after(std::upper_bound(calls.start.begin(), calls.start.end(), overhead.start) - calls.start.begin());
+    for (const CallId call : IdRange<CallId>{after.back(kLookBack), after}.reversed()) {
+      if (calls.end[call] < overhead.end) continue;
+      overhead.thread = calls.thread[call];
+      break;
     }
   }
   std::erase_if(process.overheads,

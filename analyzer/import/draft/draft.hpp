@@ -9,9 +9,15 @@
 
 namespace whywait::import {
 
+using model::CallId;
+using model::IdRange;
 using model::Index;
 using model::kNone;
+using model::OpId;
+using model::StreamId;
 using model::StringId;
+using model::Table;
+using model::ThreadId;
 using model::Time;
 
 /// CUPTI's number for a call, shared by the records that the call caused. It wraps and repeats. Zero is none.
@@ -24,7 +30,7 @@ inline constexpr std::int64_t kUnstated = -1;
 struct SyncNote {
   std::optional<Time> time;  // Some moment of the call; tells repeats of a correlation id apart.
   Correlation correlation = 0;
-  Index stream = kNone;         // From Draft::stream, perhaps with only the context stated.
+  StreamId stream = kNone;      // From Draft::stream, perhaps with only the context stated.
   std::uint32_t event = 0;      // Reused when the event is recorded again. Zero is none.
   std::uint32_t recording = 0;  // Which recording of the event. Zero is none.
   Correlation record = 0;       // The EventRecord call, where the source names it.
@@ -35,7 +41,7 @@ struct SyncNote {
 struct Scope {
   Time start = 0;
   Time end = 0;
-  Index thread = kNone;
+  ThreadId thread = kNone;
   Index frame = kNone;  // A row of Draft::scope_frames.
 };
 
@@ -66,21 +72,22 @@ class Draft {
   /// Streams are numbered by `stream`, threads by `thread` and migrations' devices by ordinal until assembly.
   model::Process process;
   Flaws flaws;
-  std::vector<Correlation> op_correlations, call_correlations;
+  Table<OpId, Correlation> op_correlations;
+  Table<CallId, Correlation> call_correlations;
   std::vector<SyncNote> notes;
   std::vector<Scope> scopes;
   std::vector<model::Frame> scope_frames;
-  Interner<3> stream_keys;  // Device, context, stream.
-  Interner<1> thread_keys;
+  Interner<3, StreamId> stream_keys;  // Device, context, stream.
+  Interner<1, ThreadId> thread_keys;
   std::map<std::int64_t, model::Device> device_facts;                         // By ordinal.
   std::map<std::pair<std::int64_t, std::int64_t>, StreamFacts> stream_facts;  // By context and stream.
   std::map<std::int64_t, StringId> thread_names;
   std::optional<Time> last_alive;  // The last moment at which the recorder is known to have run.
 
-  Index stream(std::int64_t device, std::int64_t context, std::int64_t id) {
+  StreamId stream(std::int64_t device, std::int64_t context, std::int64_t id) {
     return stream_keys.intern({device, context, id});
   }
-  Index thread(std::int64_t id) { return thread_keys.intern({id}); }
+  ThreadId thread(std::int64_t id) { return thread_keys.intern({id}); }
 
   /// Growing the columns instead would touch twice the memory. Room that stays unused costs none.
   void reserve(std::size_t operations, std::size_t calls, std::size_t sync_notes);

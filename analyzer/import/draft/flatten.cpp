@@ -14,9 +14,8 @@ class Flattener {
       : draft_(draft), process_(draft.process), calls_(draft.process.calls), threads_(draft.process.threads.size()) {}
 
   void run() {
-    const Index count = calls_.size();
-    survivor_.resize(count);
-    for (Index call = 0; call < count; ++call) {
+    survivor_.resize(calls_.size());
+    for (const CallId call : calls_.ids()) {
       survivor_[call] = call;
       ThreadState& thread = threads_[calls_.thread[call]];
       if (thread.mpi != kNone && calls_.start[call] >= calls_.end[thread.mpi]) close_mpi(thread);
@@ -32,12 +31,12 @@ class Flattener {
 
  private:
   struct ThreadState {
-    Index cuda = kNone;  // The latest outermost CUDA call.
-    Index mpi = kNone;   // The open MPI call.
-    Time mpi_from = 0;   // Where its next piece starts.
+    CallId cuda = kNone;  // The latest outermost CUDA call.
+    CallId mpi = kNone;   // The open MPI call.
+    Time mpi_from = 0;    // Where its next piece starts.
   };
 
-  void visit_mpi(ThreadState& thread, Index call) {
+  void visit_mpi(ThreadState& thread, CallId call) {
     changed_ = true;
     survivor_[call] = kNone;  // Its pieces take its place.
     if (thread.mpi != kNone) return;
@@ -45,8 +44,8 @@ class Flattener {
     thread.mpi_from = calls_.start[call];
   }
 
-  void visit_cuda(ThreadState& thread, Index call) {
-    const Index outer = thread.cuda;
+  void visit_cuda(ThreadState& thread, CallId call) {
+    const CallId outer = thread.cuda;
     if (outer != kNone && calls_.start[call] < calls_.end[outer]) {
       // The runtime calls the driver, and Nsight Systems repeats a call to give its backtrace. Sources that round to
       // microseconds let neighbours overlap by one.
@@ -65,7 +64,7 @@ class Flattener {
     thread.cuda = call;
   }
 
-  void merge(Index inner, Index outer) {
+  void merge(CallId inner, CallId outer) {
     changed_ = true;
     survivor_[inner] = outer;
     if (calls_.stack[outer] == kNone) calls_.stack[outer] = calls_.stack[inner];
@@ -80,7 +79,7 @@ class Flattener {
     const Time start = thread.cuda == kNone ? thread.mpi_from : std::max(thread.mpi_from, calls_.end[thread.cuda]);
     thread.mpi_from = end;
     if (start >= end) return;
-    const Index mpi = thread.mpi;
+    const CallId mpi = thread.mpi;
     const std::uint8_t flags = end == calls_.end[mpi] ? calls_.flags[mpi] : 0;
     survivor_.push_back(
         calls_.add({start, end, calls_.thread[mpi], calls_.api[mpi], kNone, kNone, calls_.stack[mpi], flags}));
@@ -93,17 +92,17 @@ class Flattener {
   }
 
   void compact() {
-    std::vector<Index> order = call_order(calls_, draft_.call_correlations);
-    std::erase_if(order, [&](Index call) { return survivor_[call] != call; });
-    std::vector<Index> moved_to(survivor_.size(), kNone);
-    for (Index row = 0; row < order.size(); ++row) moved_to[order[row]] = row;
-    const auto renumber = [&](Index& call) {
+    Table<CallId, CallId> order = call_order(calls_, draft_.call_correlations);
+    std::erase_if(order, [&](CallId call) { return survivor_[call] != call; });
+    Table<CallId, CallId> moved_to(survivor_.size(), kNone);
+    for (const CallId row : order.ids()) moved_to[order[row]] = row;
+    const auto renumber = [&](CallId& call) {
       call = call == kNone || survivor_[call] == kNone ? kNone : moved_to[survivor_[call]];
     };
     take_rows(calls_, draft_.call_correlations, order);
-    for (Index& call : process_.ops.call) renumber(call);
-    for (Index call = 0; call < calls_.size(); ++call) {
-      Index& record = calls_.record[call];
+    for (CallId& call : process_.ops.call) renumber(call);
+    for (const CallId call : calls_.ids()) {
+      CallId& record = calls_.record[call];
       renumber(record);
       if (record >= call || process_.api_kind(record) != ApiKind::EventRecord) record = kNone;
     }
@@ -112,8 +111,8 @@ class Flattener {
   Draft& draft_;
   model::Process& process_;
   model::Calls& calls_;
-  std::vector<ThreadState> threads_;
-  std::vector<Index> survivor_;  // For each call: itself, the call that it was merged into, or kNone.
+  Table<ThreadId, ThreadState> threads_;
+  Table<CallId, CallId> survivor_;  // Itself, the call that it was merged into, or kNone.
   bool changed_ = false;
 };
 
@@ -121,7 +120,7 @@ class Flattener {
 
 void flatten_calls(Draft& draft) {
   Flattener(draft).run();
-  draft.call_correlations = std::vector<Correlation>();
+  draft.call_correlations = Table<CallId, Correlation>();
 }
 
 }  // namespace whywait::import

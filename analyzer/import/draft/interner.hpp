@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <unordered_map>
 #include <vector>
 
@@ -11,27 +12,27 @@
 namespace whywait::import {
 
 /// Numbers tuples of N integers in the order in which they are first seen.
-template <std::size_t N>
+template <std::size_t N, typename Row = model::Index>
 class Interner {
  public:
   using Key = std::array<std::int64_t, N>;
 
-  model::Index intern(const Key& key) {
+  Row intern(const Key& key) {
     // Neighbouring records mostly repeat their key.
     if (latest_ == model::kNone || !Equal()(keys_[latest_], key)) {
-      const auto [entry, added] = rows_.try_emplace(key, size());
+      const auto [entry, added] = rows_.try_emplace(key, Row(size()));
       if (added) keys_.push_back(key);
       latest_ = entry->second;
     }
     return latest_;
   }
 
-  model::Index find(const Key& key) const {
+  Row find(const Key& key) const {
     const auto found = rows_.find(key);
     return found == rows_.end() ? model::kNone : found->second;
   }
 
-  const Key& operator[](model::Index row) const { return keys_[row]; }
+  const Key& operator[](Row row) const { return keys_[row]; }
   model::Index size() const { return static_cast<model::Index>(keys_.size()); }
 
  private:
@@ -52,9 +53,9 @@ class Interner {
     }
   };
 
-  std::vector<Key> keys_;
-  std::unordered_map<Key, model::Index, Hash, Equal> rows_;
-  model::Index latest_ = model::kNone;
+  std::conditional_t<std::is_integral_v<Row>, std::vector<Key>, model::Table<Row, Key>> keys_;
+  std::unordered_map<Key, Row, Hash, Equal> rows_;
+  Row latest_ = model::kNone;
 };
 
 /// Remembers what was worked out from a text.

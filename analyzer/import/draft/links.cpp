@@ -20,8 +20,8 @@ bool acts_on_stream(ApiKind kind) {
 void link_operations(Draft& draft, const CallFinder& finder) {
   model::Process& process = draft.process;
   model::Operations& ops = process.ops;
-  for (Index op = 0; op < ops.size(); ++op) {
-    const Index call = finder.cause(draft.op_correlations[op], ops.start[op]);
+  for (const OpId op : ops.ids()) {
+    const CallId call = finder.cause(draft.op_correlations[op], ops.start[op]);
     // A sync with the operation's id is a repeat of that id, not its launch.
     if (call == kNone || refers_to_event(process.api_kind(call)) || acts_on_stream(process.api_kind(call))) {
       draft.flaws.count(Flaw::NoLaunchCall);
@@ -33,12 +33,12 @@ void link_operations(Draft& draft, const CallFinder& finder) {
 }
 
 /// For each call, its row of Draft::notes.
-std::vector<Index> notes_of_calls(const Draft& draft, const CallFinder& finder) {
-  std::vector<Index> note_of(draft.process.calls.size(), kNone);
+Table<CallId, Index> notes_of_calls(const Draft& draft, const CallFinder& finder) {
+  Table<CallId, Index> note_of(draft.process.calls.size(), kNone);
   std::unordered_map<Correlation, std::size_t> repeats_seen;
   for (Index row = 0; row < draft.notes.size(); ++row) {
     const SyncNote& note = draft.notes[row];
-    Index call = kNone;
+    CallId call = kNone;
     if (note.time) {
       call = finder.cause(note.correlation, *note.time);
     } else if (const auto calls = finder.all(note.correlation); calls.size() == 1) {
@@ -58,14 +58,14 @@ std::vector<Index> notes_of_calls(const Draft& draft, const CallFinder& finder) 
 /// The recordings of each event so far, for a walk over the calls in order.
 class EventHistory {
  public:
-  void add(const SyncNote& note, Index call) {
+  void add(const SyncNote& note, CallId call) {
     if (note.event == 0) return;
     Index& latest = latest_.try_emplace(note.event, kNone).first->second;
     recordings_.push_back({note.recording, call, latest});
     latest = static_cast<Index>(recordings_.size() - 1);
   }
 
-  Index find(const SyncNote& note) const {
+  CallId find(const SyncNote& note) const {
     const auto latest = latest_.find(note.event);
     Index row = latest == latest_.end() ? kNone : latest->second;
     // It is the latest, unless another thread or context has just recorded an event of the same number.
@@ -81,7 +81,7 @@ class EventHistory {
 
   struct Recording {
     std::uint32_t number;
-    Index call;
+    CallId call;
     Index previous;
   };
 
@@ -93,9 +93,9 @@ void link_syncs(Draft& draft, const CallFinder& finder) {
   if (draft.notes.empty()) return;
   model::Process& process = draft.process;
   model::Calls& calls = process.calls;
-  const std::vector<Index> note_of = notes_of_calls(draft, finder);
+  const Table<CallId, Index> note_of = notes_of_calls(draft, finder);
   EventHistory history;
-  for (Index call = 0; call < calls.size(); ++call) {
+  for (const CallId call : calls.ids()) {
     if (note_of[call] == kNone) continue;
     const SyncNote& note = draft.notes[note_of[call]];
     const ApiKind kind = process.api_kind(call);
@@ -103,7 +103,7 @@ void link_syncs(Draft& draft, const CallFinder& finder) {
     if (acts_on_stream(kind) && names_stream) calls.stream[call] = note.stream;
     if (kind == ApiKind::EventRecord) history.add(note, call);
     if (!refers_to_event(kind)) continue;
-    const Index record = note.record != 0 ? finder.cause(note.record, calls.start[call]) : history.find(note);
+    const CallId record = note.record != 0 ? finder.cause(note.record, calls.start[call]) : history.find(note);
     // Kineto has tied waits to later recordings of their event.
     if (record < call && process.api_kind(record) == ApiKind::EventRecord) calls.record[call] = record;
   }
@@ -117,7 +117,7 @@ void link_records(Draft& draft) {
     link_operations(draft, finder);
     link_syncs(draft, finder);
   }
-  draft.op_correlations = std::vector<Correlation>();
+  draft.op_correlations = Table<OpId, Correlation>();
   draft.notes = std::vector<SyncNote>();
 }
 

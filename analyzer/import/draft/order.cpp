@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <functional>
 #include <numeric>
 #include <tuple>
 
@@ -10,13 +9,14 @@ namespace {
 
 /// Rows by start, and by `before` among equal starts. Traces are long sorted runs laid end to end (one for each
 /// table, thread or buffer), so merging the runs takes a few passes where a general sort takes twenty.
-std::vector<Index> order_by_start(const std::vector<Time>& start, const std::function<bool(Index, Index)>& before) {
-  const auto less = [&](Index a, Index b) { return start[a] != start[b] ? start[a] < start[b] : before(a, b); };
-  std::vector<Index> rows(start.size());
-  std::iota(rows.begin(), rows.end(), 0);
+template <typename RowId, typename Before>
+Table<RowId, RowId> order_by_start(const Table<RowId, Time>& start, Before before) {
+  const auto less = [&](RowId a, RowId b) { return start[a] != start[b] ? start[a] < start[b] : before(a, b); };
+  Table<RowId, RowId> rows(start.size());
+  std::iota(rows.begin(), rows.end(), RowId(0));
   std::vector<Index> bounds = {0};
   for (Index row = 1; row < rows.size(); ++row) {
-    if (less(row, row - 1)) bounds.push_back(row);
+    if (less(RowId(row), RowId(row - 1))) bounds.push_back(row);
   }
   bounds.push_back(static_cast<Index>(rows.size()));
   while (bounds.size() > 2) {
@@ -36,8 +36,8 @@ std::vector<Index> order_by_start(const std::vector<Time>& start, const std::fun
   return rows;
 }
 
-template <typename Table>
-void reorder(Table& table, std::vector<Correlation>& correlations, const std::vector<Index>& order) {
+template <typename Columns, typename RowId>
+void reorder(Columns& table, Table<RowId, Correlation>& correlations, const Table<RowId, RowId>& order) {
   if (!std::is_sorted(order.begin(), order.end())) take_rows(table, correlations, order);
 }
 
@@ -51,20 +51,20 @@ void sort_outer_first(std::vector<Record>& records) {
 
 }  // namespace
 
-std::vector<Index> call_order(const model::Calls& calls, const std::vector<Correlation>& correlations) {
-  const auto key = [&](Index call) {
+Table<CallId, CallId> call_order(const model::Calls& calls, const Table<CallId, Correlation>& correlations) {
+  const auto key = [&](CallId call) {
     const Time length = calls.duration(call);
     return std::tuple(length != 0, -length, correlations[call]);
   };
-  return order_by_start(calls.start, [&](Index a, Index b) { return key(a) < key(b); });
+  return order_by_start(calls.start, [&](CallId a, CallId b) { return key(a) < key(b); });
 }
 
 void sort_records(Draft& draft) {
   model::Process& process = draft.process;
   const model::Operations& ops = process.ops;
-  const auto key = [&](Index op) { return std::tuple(ops.end[op], draft.op_correlations[op], ops.stream[op]); };
+  const auto key = [&](OpId op) { return std::tuple(ops.end[op], draft.op_correlations[op], ops.stream[op]); };
   reorder(process.ops, draft.op_correlations,
-          order_by_start(ops.start, [&](Index a, Index b) { return key(a) < key(b); }));
+          order_by_start(ops.start, [&](OpId a, OpId b) { return key(a) < key(b); }));
   reorder(process.calls, draft.call_correlations, call_order(process.calls, draft.call_correlations));
   sort_outer_first(process.ranges);
   sort_outer_first(process.overheads);

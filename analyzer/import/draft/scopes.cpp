@@ -47,9 +47,9 @@ void stack_scopes(Draft& draft) {
   if (draft.scopes.empty()) return;
   model::Calls& calls = draft.process.calls;
   ScopeTree tree(draft);
-  std::vector<std::vector<OpenScope>> open(draft.process.threads.size());
+  Table<ThreadId, std::vector<OpenScope>> open(draft.process.threads.size());
   auto next = draft.scopes.begin();
-  for (Index call = 0; call < calls.size(); ++call) {
+  for (const CallId call : calls.ids()) {
     for (; next != draft.scopes.end() && next->start <= calls.start[call]; ++next) {
       std::vector<OpenScope>& path = open[next->thread];
       // A scope that ends first is not this one's parent, even if rounding makes them overlap.

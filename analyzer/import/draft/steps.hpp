@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstring>
+#include <type_traits>
+
 #include "analyzer/import/draft/draft.hpp"
 
 /// The steps of `assemble`, in its order.
@@ -24,17 +27,18 @@ void place_overheads(model::Process& process);
 void rebase_times(model::Process& process);
 
 /// The order of calls: by start, an empty one before a longer one, and an outer one before those inside it.
-std::vector<Index> call_order(const model::Calls& calls, const std::vector<Correlation>& correlations);
+Table<CallId, CallId> call_order(const model::Calls& calls, const Table<CallId, Correlation>& correlations);
 
 /// Replaces the columns of a table, and one more beside it, by the given rows of each. No row may be given twice.
-template <typename Table>
-void take_rows(Table& table, std::vector<Correlation>& correlations, const std::vector<Index>& rows) {
+template <typename Columns, typename RowId>
+void take_rows(Columns& table, Table<RowId, Correlation>& correlations, const Table<RowId, RowId>& rows) {
   // One buffer serves every column: fresh memory costs more than copying back.
-  std::vector<std::uint64_t> buffer(rows.size());
-  const auto take = [&]<typename Value>(std::vector<Value>& column) {
-    for (std::size_t at = 0; at < rows.size(); ++at) buffer[at] = static_cast<std::uint64_t>(column[rows[at]]);
+  Table<RowId, std::uint64_t> buffer(rows.size());
+  const auto take = [&]<typename Value>(Table<RowId, Value>& column) {
+    static_assert(std::is_trivially_copyable_v<Value> && sizeof(Value) <= sizeof(std::uint64_t));
+    for (const RowId at : rows.ids()) std::memcpy(&buffer[at], &column[rows[at]], sizeof(Value));
     column.resize(rows.size());
-    for (std::size_t at = 0; at < rows.size(); ++at) column[at] = static_cast<Value>(buffer[at]);
+    for (const RowId at : rows.ids()) std::memcpy(static_cast<void*>(&column[at]), &buffer[at], sizeof(Value));
   };
   table.for_each_column(take);
   take(correlations);

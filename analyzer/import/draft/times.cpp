@@ -11,7 +11,7 @@ namespace {
 template <typename Visit>
 void for_each_interval(model::Process& process, Visit visit) {
   const auto columns = [&](auto& table) {
-    for (Index row = 0; row < table.size(); ++row) visit(table.start[row], table.end[row]);
+    for (const auto row : table.ids()) visit(table.start[row], table.end[row]);
   };
   const auto rows = [&](auto& records) {
     for (auto& record : records) visit(record.start, record.end);
@@ -41,12 +41,12 @@ void drop_wild_records(Draft& draft, Time middle) {
     return time == Draft::kOpenEnd || std::abs(time - middle) <= limits::kTimeFromMiddle;
   };
   const auto wild = [&](Time start, Time end) { return !near(start) || !near(end); };
-  const auto from_columns = [&](auto& table, std::vector<Correlation>& correlations) {
-    Index sound = 0;
-    while (sound < table.size() && !wild(table.start[sound], table.end[sound])) ++sound;
-    if (sound == table.size()) return;
-    std::vector<Index> kept;
-    for (Index row = 0; row < table.size(); ++row) {
+  const auto from_columns = [&]<typename RowId>(auto& table, Table<RowId, Correlation>& correlations) {
+    RowId sound{0};
+    while (sound < table.end_id() && !wild(table.start[sound], table.end[sound])) ++sound;
+    if (sound == table.end_id()) return;
+    Table<RowId, RowId> kept;
+    for (const RowId row : table.ids()) {
       if (!wild(table.start[row], table.end[row])) kept.push_back(row);
     }
     draft.flaws.count(Flaw::WildTime, table.size() - kept.size());

@@ -40,23 +40,23 @@ class StreamResolver {
 };
 
 /// For each of the draft's stream keys, the complete key that it stands for.
-std::vector<std::optional<StreamKey>> complete_stream_keys(const Draft& draft) {
-  std::vector<std::optional<StreamKey>> complete(draft.stream_keys.size());
+Table<StreamId, std::optional<StreamKey>> complete_stream_keys(const Draft& draft) {
+  Table<StreamId, std::optional<StreamKey>> complete(draft.stream_keys.size());
   std::vector<StreamKey> used;
-  for (const Index stream : draft.process.ops.stream) {
+  for (const StreamId stream : draft.process.ops.stream) {
     if (!complete[stream]) used.push_back(complete[stream].emplace(draft.stream_keys[stream]));
   }
   std::sort(used.begin(), used.end());
   StreamResolver resolver;
   for (const StreamKey& key : used) resolver.add(key);
   // A stream that no record names, such as one of the driver's own, is left out.
-  std::vector<bool> named(complete.size());
-  const auto resolve = [&](Index stream) {
+  Table<StreamId, bool> named(complete.size());
+  const auto resolve = [&](StreamId stream) {
     if (stream == kNone || named[stream]) return;
     named[stream] = true;
     if (!complete[stream]) complete[stream] = resolver.resolve(draft.stream_keys[stream]);
   };
-  for (const Index stream : draft.process.calls.stream) resolve(stream);
+  for (const StreamId stream : draft.process.calls.stream) resolve(stream);
   for (const SyncNote& note : draft.notes) resolve(note.stream);
   return complete;
 }
@@ -64,7 +64,7 @@ std::vector<std::optional<StreamKey>> complete_stream_keys(const Draft& draft) {
 void build_streams(Draft& draft) {
   model::Process& process = draft.process;
   const auto complete = complete_stream_keys(draft);
-  std::map<StreamKey, Index> rows;
+  std::map<StreamKey, StreamId> rows;
   for (const auto& key : complete) {
     if (key) rows.emplace(*key, kNone);
   }
@@ -76,36 +76,36 @@ void build_streams(Draft& draft) {
       process.devices.back().id = static_cast<int>(device);
     }
     const StreamFacts& facts = draft.stream_facts[{context, id}];
-    row = static_cast<Index>(process.streams.size());
+    row = process.streams.end_id();
     process.streams.push_back({id, facts.name, static_cast<Index>(process.devices.size() - 1),
                                contexts.intern({device, context}), facts.kind, facts.priority});
   }
-  std::vector<Index> renumbered;
+  Table<StreamId, StreamId> renumbered;
   renumbered.reserve(complete.size());
   for (const auto& key : complete) renumbered.push_back(key ? rows[*key] : kNone);
-  const auto renumber = [&](Index& stream) { stream = stream == kNone ? kNone : renumbered[stream]; };
-  for (Index& stream : process.ops.stream) renumber(stream);
-  for (Index& stream : process.calls.stream) renumber(stream);
+  const auto renumber = [&](StreamId& stream) { stream = stream == kNone ? kNone : renumbered[stream]; };
+  for (StreamId& stream : process.ops.stream) renumber(stream);
+  for (StreamId& stream : process.calls.stream) renumber(stream);
   for (SyncNote& note : draft.notes) renumber(note.stream);
 }
 
 void build_threads(Draft& draft) {
   model::Process& process = draft.process;
-  std::vector<bool> used(draft.thread_keys.size());
-  for (const Index thread : process.calls.thread) used[thread] = true;
+  Table<ThreadId, bool> used(draft.thread_keys.size());
+  for (const ThreadId thread : process.calls.thread) used[thread] = true;
   for (const model::Range& range : process.ranges) used[range.thread] = true;
-  std::map<std::int64_t, Index> by_id;
-  for (Index thread = 0; thread < used.size(); ++thread) {
+  std::map<std::int64_t, ThreadId> by_id;
+  for (const ThreadId thread : used.ids()) {
     if (used[thread]) by_id.emplace(draft.thread_keys[thread][0], thread);
   }
-  std::vector<Index> renumbered(used.size(), kNone);
+  Table<ThreadId, ThreadId> renumbered(used.size(), kNone);
   for (const auto& [id, thread] : by_id) {
-    renumbered[thread] = static_cast<Index>(process.threads.size());
+    renumbered[thread] = process.threads.end_id();
     process.threads.push_back({id, draft.thread_names[id]});
   }
   std::erase_if(draft.scopes, [&](const Scope& scope) { return !used[scope.thread]; });
   std::erase_if(process.overheads, [&](const model::Overhead& it) { return it.thread != kNone && !used[it.thread]; });
-  for (Index& thread : process.calls.thread) thread = renumbered[thread];
+  for (ThreadId& thread : process.calls.thread) thread = renumbered[thread];
   for (model::Range& range : process.ranges) range.thread = renumbered[range.thread];
   for (Scope& scope : draft.scopes) scope.thread = renumbered[scope.thread];
   for (model::Overhead& overhead : process.overheads) {

@@ -127,7 +127,7 @@ class KinetoReader {
   }
 
   void visit_scope(const Record& event, Scope scope, bool python) {
-    scope.frame = (python ? python_frames_ : operator_frames_).get(event.name, [&](std::string_view name) {
+    scope.frame = (python ? python_frames_ : operator_frames_).get(event.name, [&](std::string_view name) -> Index {
       const auto frame = python ? kineto::python_frame(draft_, name)
                                 : model::Frame{.kind = model::FrameKind::Operator, .function = draft_.text(name)};
       if (!frame) return kNone;

@@ -85,8 +85,8 @@ void add_sync(Draft& draft, const Record& event, std::vector<NamedRecord>& recor
 
 void add_event_records(Draft& draft, std::vector<NamedRecord> records) {
   if (records.empty()) return;
-  std::vector<std::pair<Correlation, Index>> issued;
-  for (Index call = 0; call < draft.call_correlations.size(); ++call) {
+  std::vector<std::pair<Correlation, CallId>> issued;
+  for (const CallId call : draft.call_correlations.ids()) {
     if (draft.call_correlations[call] != 0) issued.emplace_back(draft.call_correlations[call], call);
   }
   std::sort(issued.begin(), issued.end());
@@ -97,7 +97,7 @@ void add_event_records(Draft& draft, std::vector<NamedRecord> records) {
     draft.add_note({.time = record.wait, .correlation = record.correlation, .stream = record.stream});
     // Ids rise as calls are made, so a missing call came just before the one with the next id. One that has no
     // neighbour on both sides was made before the trace began.
-    const auto next = std::lower_bound(issued.begin(), issued.end(), std::pair(record.correlation, Index{0}));
+    const auto next = std::lower_bound(issued.begin(), issued.end(), std::pair(record.correlation, CallId(0)));
     if (next == issued.begin() || next == issued.end() || next->first == record.correlation) continue;
     const model::Calls& calls = draft.process.calls;
     const Time time = calls.start[next->second];

@@ -9,7 +9,7 @@ namespace whywait::import::kineto {
 /// An event record that a wait or sync names.
 struct NamedRecord {
   Correlation correlation = 0;
-  Index stream = kNone;
+  StreamId stream = kNone;
   Time wait = 0;
 };
 

@@ -87,7 +87,7 @@ class OperationReader {
   void scan(const char* table, const char* own_columns, Describe describe) {
     from_.database.scan(table, std::string(kSharedColumns) + own_columns, [&](const Row& row) {
       const auto start = row.maybe(0), duration = row.maybe(1);
-      const Index* stream = from_.streams.find(row.maybe(2));
+      const StreamId* stream = from_.streams.find(row.maybe(2));
       if (!stream || (!start && duration)) return draft_.flaws.count(Flaw::Incomplete);
       model::Operation operation{.start = start.value_or(Draft::kOpenEnd), .stream = *stream};
       operation.end = end_of(operation.start, duration);
@@ -115,18 +115,18 @@ class OperationReader {
 /// work of its stream started.
 void end_overtaken_operations(Draft& draft) {
   model::Operations& ops = draft.process.ops;
-  std::multimap<std::pair<Index, Correlation>, Index> unfinished;  // In each stream's order.
-  for (Index op = 0; op < ops.size(); ++op) {
+  std::multimap<std::pair<StreamId, Correlation>, OpId> unfinished;  // In each stream's order.
+  for (const OpId op : ops.ids()) {
     if ((ops.flags[op] & model::kUnfinished) != 0) unfinished.insert({{ops.stream[op], draft.op_correlations[op]}, op});
   }
   if (unfinished.empty()) return;
-  const auto end_by = [&](Index op, Index later) {
+  const auto end_by = [&](OpId op, OpId later) {
     if (ops.stream[op] != ops.stream[later] || draft.op_correlations[op] == 0) return;
     const Time bound = std::min(ops.start[later], ops.end[op]);
     if (ops.start[op] == ops.end[op]) ops.start[op] = std::min(ops.start[op], bound);
     ops.end[op] = std::max(ops.start[op], bound);
   };
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     if ((ops.flags[op] & model::kUnfinished) != 0) continue;
     const auto after = unfinished.lower_bound({ops.stream[op], draft.op_correlations[op]});
     if (after != unfinished.begin()) end_by(std::prev(after)->second, op);

@@ -19,7 +19,7 @@ void read_recorded_calls(Recording& from) {
   from.database.scan("calls", "start_ns duration_ns thread api correlation context stream stack result flags",
                      [&](const Row& row) {
                        const auto start = row.maybe(0), duration = row.maybe(1), stack = row.maybe(7);
-                       const Index* thread = from.threads.find(row[2]);
+                       const ThreadId* thread = from.threads.find(row[2]);
                        const ApiName* api = apis.find(row[3]);
                        if (!start || !thread || !api) return draft.flaws.count(Flaw::Incomplete);
                        model::Call call{*start, end_of(*start, duration), *thread};
@@ -37,7 +37,7 @@ void read_recorded_calls(Recording& from) {
 
 void read_recorded_syncs(Recording& from, const char* table) {
   from.database.scan(table, "correlation stream event link context?", [&](const Row& row) {
-    Index stream = from.streams.get(row.maybe(1), kNone);
+    StreamId stream = from.streams.get(row.maybe(1), kNone);
     if (stream == kNone && row.maybe(4)) stream = from.draft.stream(kUnstated, row[4], kUnstated);
     from.draft.add_note({.correlation = optional_id(row[0]),
                          .stream = stream,
@@ -52,7 +52,7 @@ void read_recorded_ranges(Recording& from) {
   from.database.scan("ranges", "start_ns duration_ns thread name kind", [&](const Row& row) {
     if (row[4] == static_cast<int>(trace::RangeKind::Mark)) return;
     const auto start = row.maybe(0);
-    const Index* thread = from.threads.find(row[2]);
+    const ThreadId* thread = from.threads.find(row[2]);
     if (!start || !thread) return draft.flaws.count(Flaw::Incomplete);
     StringId& name = names[row[3]];
     if (name == 0) name = draft.text(plain_range_name(from.text(row[3])));

@@ -33,7 +33,9 @@ struct Recording {
   Database& database;
   Draft draft;
   IdTable<std::string> strings;
-  IdTable<Index> streams, threads, stacks;
+  IdTable<StreamId> streams;
+  IdTable<ThreadId> threads;
+  IdTable<Index> stacks;
   Interner<1> graph_nodes;
 
   std::string_view text(std::optional<std::int64_t> id) const {

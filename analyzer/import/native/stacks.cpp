@@ -71,26 +71,26 @@ void read_stacks(Recording& from) {
 void borrow_stacks(model::Process& process) {
   struct Series {
     Index sample = kNone;
-    std::vector<Index> unsampled;  // The calls since that sample.
+    std::vector<CallId> unsampled;  // The calls since that sample.
   };
   model::Calls& calls = process.calls;
   const auto lend = [&](Series& series) {
     if (series.sample == kNone || process.stacks[series.sample].empty()) return;
-    for (const Index call : series.unsampled) {
+    for (const CallId call : series.unsampled) {
       calls.stack[call] = series.sample;
       calls.flags[call] |= model::kBorrowedStack;
     }
   };
   if (process.stacks.size() > 1) {
-    std::vector<StringId> kernel(calls.size());
-    for (Index op = 0; op < process.ops.size(); ++op) {
+    Table<CallId, StringId> kernel(calls.size());
+    for (const OpId op : process.ops.ids()) {
       if (process.ops.call[op] != kNone) kernel[process.ops.call[op]] = process.ops.name[op];
     }
     Interner<3> keys;
     std::vector<Series> all;
-    for (Index call = 0; call < calls.size(); ++call) {
+    for (const CallId call : calls.ids()) {
       if (kernel[call] == 0 || process.api_kind(call) != model::ApiKind::Launch) continue;
-      const Index row = keys.intern({calls.thread[call], kernel[call], calls.stream[call]});
+      const Index row = keys.intern({calls.thread[call].row(), kernel[call], calls.stream[call].row()});
       Series& series = row < all.size() ? all[row] : all.emplace_back();
       if (calls.stack[call] == kNone) {
         series.unsampled.push_back(call);
@@ -103,7 +103,7 @@ void borrow_stacks(model::Process& process) {
     // The recorder takes a sample whenever the stack changes, so the last one holds to the end.
     for (Series& series : all) lend(series);
   }
-  std::replace(calls.stack.begin(), calls.stack.end(), Index{0}, kNone);
+  std::replace(calls.stack.begin(), calls.stack.end(), Index{0}, Index{kNone});
 }
 
 }  // namespace whywait::import::native

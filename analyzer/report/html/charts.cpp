@@ -38,7 +38,7 @@ void write_interval(JsonWriter& json, model::Interval interval) {
 void write_occupancy_chart(JsonWriter& json, const model::Process& process, model::Interval span) {
   const model::Operations& ops = process.ops;
   std::map<std::pair<model::Index, model::OpKind>, analysis::IntervalSet> engines;
-  for (model::Index op = 0; op < ops.size(); ++op) {
+  for (const model::OpId op : ops.ids()) {
     if (is_kernel(ops.kind[op]) || is_transfer(ops.kind[op]))
       engines[{process.device_of(op), ops.kind[op]}].append({ops.start[op], ops.end[op]});
   }

@@ -16,7 +16,7 @@ constexpr Time kShortestWaitShown = 1'000;
 constexpr Time kMostViewsPerWait = 40;
 
 /// The wait, and where its arrows start and end.
-Interval extent_of(const model::Process& process, const analysis::Instance& worst, bool through_call) {
+Interval extent_of(const model::Process& process, const analysis::SeenWait& worst, bool through_call) {
   Interval extent = worst.when;
   const auto hold = [&](Time moment) { extent = {std::min(extent.start, moment), std::max(extent.end, moment)}; };
   if (worst.waiter != kNone) hold(process.ops.start[worst.waiter]);
@@ -43,14 +43,14 @@ Interval view_of(const analysis::Result& result, const analysis::Finding& findin
 }  // namespace
 
 Framing frame_finding(const model::Process& process, const analysis::Result& result, const analysis::Finding& finding) {
-  const analysis::Instance& worst = finding.worst;
+  const analysis::SeenWait& worst = finding.worst;
   const bool through_call = worst.call != kNone && (is_late(finding.cause) || worst.blocker == kNone);
   Framing framing{.view = view_of(result, finding, extent_of(process, worst, through_call))};
   // Where many calls add up to the wait, the blocker only marks the first of them.
   const bool many_calls =
       finding.cause == analysis::Cause::LaunchOverhead || finding.cause == analysis::Cause::SmallCopies;
-  for (const model::Index item : {many_calls && through_call ? kNone : worst.blocker,
-                                  through_call ? call_item(process, worst.call) : kNone, worst.waiter}) {
+  for (const model::Index item : {many_calls && through_call ? kNone : worst.blocker.row(),
+                                  through_call ? call_item(process, worst.call) : kNone, worst.waiter.row()}) {
     if (item != kNone && std::count(framing.chain.begin(), framing.chain.end(), item) == 0)
       framing.chain.push_back(item);
   }

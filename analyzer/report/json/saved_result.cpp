@@ -46,8 +46,11 @@ analysis::Finding read_finding(const JsonValue& from) {
   for (const JsonValue& number : from["on_top_of"].items())
     finding.on_top_of.push_back(static_cast<int>(number.whole(INT_MAX)));
   for (const JsonValue& site : from["sites"].items()) finding.sites.push_back(read_place(site));
-  if (const std::string id = from["explain"].text(); id.starts_with("op"))
-    std::from_chars(id.data() + 2, id.data() + id.size(), finding.worst.waiter);
+  if (const std::string id = from["explain"].text(); id.starts_with("op")) {
+    model::Index row = model::kNone;
+    std::from_chars(id.data() + 2, id.data() + id.size(), row);
+    finding.worst.waiter = model::OpId(row);
+  }
   return finding;
 }
 

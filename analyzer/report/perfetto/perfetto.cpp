@@ -104,7 +104,7 @@ class ProcessExport {
       events_.slice(row.track, category, text(own.name), slice.when, [&] {
         if (own.source != 0) json_.field("source", text(own.source));
         if (own.facts != 0) json_.field("details", text(own.facts));
-        if (is_operation(own.look) && slice.item != kNone) json_.field("id", analysis::op_id(slice.item));
+        if (is_operation(own.look) && slice.item != kNone) json_.field("id", analysis::op_id(model::OpId(slice.item)));
         if (own.cause) json_.field("cause", cause_key(*own.cause));
         if (own.look != Look::Wait) return;
         write_item("waiter", slice.item);

@@ -6,10 +6,12 @@
 namespace whywait::report {
 namespace {
 
+using model::CallId;
 using model::Index;
 using model::kNone;
+using model::OpId;
 
-std::string operation_facts(const model::Process& process, Index op) {
+std::string operation_facts(const model::Process& process, OpId op) {
   std::string facts;
   const auto add = [&](std::string_view fact) { facts += format("{}{}", facts.empty() ? "" : ", ", fact); };
   const model::Operations& ops = process.ops;
@@ -50,10 +52,10 @@ Index Labels::find(Key key, Make make) {
 
 model::StringId Labels::text(std::string_view raw) { return table_.texts.intern(printable(raw)); }
 
-Index Labels::of_op(Index op) {
+Index Labels::of_op(OpId op) {
   const model::Operations& ops = process_.ops;
   const auto look = static_cast<Look>(ops.kind[op]);
-  const Index call = ops.call[op];
+  const CallId call = ops.call[op];
   const Key key{look_code(look, ops.flags[op] << 8 | static_cast<unsigned>(ops.memory[op])),
                 is_kernel(ops.kind[op]) ? ops.name[op] : ops.bytes[op], ops.launch[op],
                 call == kNone ? kNone : process_.calls.stack[call]};
@@ -68,7 +70,7 @@ Index Labels::of_op(Index op) {
   });
 }
 
-Index Labels::of_call(Index call, std::optional<analysis::Cause> blocked) {
+Index Labels::of_call(CallId call, std::optional<analysis::Cause> blocked) {
   const Look look = process_.api_kind(call) == model::ApiKind::Mpi ? Look::Mpi : Look::Call;
   const Key key{look_code(look, blocked ? static_cast<unsigned>(*blocked) + 1 : 0), process_.calls.api[call],
                 process_.calls.stack[call]};

@@ -36,8 +36,8 @@ class Labels {
  public:
   Labels(const model::Process& process, LabelTable& table) : process_(process), table_(table) {}
 
-  model::Index of_op(model::Index op);
-  model::Index of_call(model::Index call, std::optional<analysis::Cause> blocked);
+  model::Index of_op(model::OpId op);
+  model::Index of_call(model::CallId call, std::optional<analysis::Cause> blocked);
   model::Index of_range(model::StringId name);
   model::Index of_wait(analysis::Cause cause);
   model::Index of_migration();

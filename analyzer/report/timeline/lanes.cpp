@@ -11,10 +11,14 @@ namespace {
 
 using analysis::Cause;
 using analysis::IntervalSet;
+using model::CallId;
 using model::Index;
 using model::Interval;
 using model::kNone;
+using model::OpId;
 using model::OpKind;
+using model::StreamId;
+using model::ThreadId;
 using model::Time;
 
 constexpr std::size_t kMostLaneRows = 12;
@@ -25,25 +29,25 @@ class LaneSet {
  public:
   explicit LaneSet(const model::Process& process) : process_(process) {}
 
-  Lane& thread(Index thread, LaneKind kind) {
-    return find({0, thread, static_cast<Index>(kind)}, [&] {
+  Lane& thread(ThreadId thread, LaneKind kind) {
+    return find({0, thread.row(), static_cast<Index>(kind)}, [&] {
       return Lane{kind, "Host", thread == kNone ? "any thread" : analysis::thread_label(process_, thread),
                   kind == LaneKind::Ranges ? "ranges" : "calls"};
     });
   }
 
-  Lane& stream(Index stream) {
+  Lane& stream(StreamId stream) {
     const model::Stream& row = process_.streams[stream];
-    return on_device(row.device, LaneKind::Stream, stream * kLanesPerStream, [&](Lane& lane) {
+    return on_device(row.device, LaneKind::Stream, stream.row() * kLanesPerStream, [&](Lane& lane) {
       lane.name = analysis::stream_label(process_, stream);
       if (row.priority.value_or(0) != 0) lane.note = format("priority {}", *row.priority);
     });
   }
 
   /// Where a fix takes this kind of operation from the stream.
-  Lane& new_stream(Index stream, OpKind kind) {
+  Lane& new_stream(StreamId stream, OpKind kind) {
     const model::Stream& row = process_.streams[stream];
-    const Index number = stream * kLanesPerStream + 1 + static_cast<Index>(kind);
+    const Index number = stream.row() * kLanesPerStream + 1 + static_cast<Index>(kind);
     return on_device(row.device, LaneKind::Stream, number, [&](Lane& lane) {
       lane.name = "new stream";
       lane.note = format("{} of {}", look_key(static_cast<Look>(kind)), row.id);
@@ -116,7 +120,7 @@ void add_host(const model::Process& process, const analysis::Detail& detail, con
     lanes.thread(range.thread, LaneKind::Ranges).add({when(range), labels.of_range(range.name)});
 
   const model::Calls& calls = process.calls;
-  for (Index call = 0; call < calls.size(); ++call) {
+  for (const CallId call : calls.ids()) {
     const Interval span{calls.start[call], calls.end[call]};
     if (!shown.touches(span)) continue;
     lanes.thread(calls.thread[call], LaneKind::Calls)
@@ -125,16 +129,16 @@ void add_host(const model::Process& process, const analysis::Detail& detail, con
 }
 
 /// Only the part of a wait in which the operation is next in its row: before that, what is ahead of it is drawn.
-void add_waits(Lane& lane, Lane::Row& row, Index op, Time start, const analysis::Wait& wait, const IntervalSet& shown,
+void add_waits(Lane& lane, Lane::Row& row, OpId op, Time start, const analysis::Wait& wait, const IntervalSet& shown,
                Labels& labels) {
   const Time row_free = row.empty() ? 0 : row.back().when.end;
   Time stream_free = 0;
   for (const Lane::Row& other : lane.rows)
     stream_free = std::max(stream_free, other.empty() ? 0 : other.back().when.end);
-  const auto add = [&](Time from, Time to, Cause cause, Index blocker) {
+  const auto add = [&](Time from, Time to, Cause cause, OpId blocker) {
     from = std::max(from, is_hold(cause) ? row_free : stream_free);
     if (from < to && cause != Cause::Dispatch && shown.touches({from, to}))
-      row.push_back({{from, to}, labels.of_wait(cause), op, blocker});
+      row.push_back({{from, to}, labels.of_wait(cause), op.row(), blocker.row()});
   };
   add(wait.issued, wait.ready, wait.not_ready, wait.dependency);
   add(wait.ready, wait.at_head, wait.queued, wait.ahead);
@@ -145,9 +149,9 @@ void add_waits(Lane& lane, Lane::Row& row, Index op, Time start, const analysis:
 void add_operations(const model::Process& process, const analysis::Detail& detail, const IntervalSet& shown,
                     Labels& labels, LaneSet& lanes) {
   const model::Operations& ops = process.ops;
-  for (Index op = 0; op < ops.size(); ++op) {
+  for (const OpId op : ops.ids()) {
     if (!shown.touches({ops.start[op], ops.end[op]})) continue;
-    const Slice slice{{ops.start[op], ops.end[op]}, labels.of_op(op), op, call_item(process, ops.call[op])};
+    const Slice slice{{ops.start[op], ops.end[op]}, labels.of_op(op), op.row(), call_item(process, ops.call[op])};
     Lane& lane = lanes.stream(ops.stream[op]);
     if (Lane::Row* row = lane.row_for(slice.when.start)) {
       add_waits(lane, *row, op, slice.when.start, detail.waits[op], shown, labels);
@@ -177,14 +181,14 @@ std::vector<Lane> recorded_lanes(const model::Process& process, const analysis::
   LaneSet lanes(process);
   add_host(process, detail, shown, labels, lanes);
   add_operations(process, detail, shown, labels, lanes);
-  for (const auto& [device, cause, instance] : detail.stalls) {
-    if (instance.when.length() <= 0 || !shown.touches(instance.when)) continue;
-    const bool on_host = instance.call != kNone && (is_late(cause) || instance.blocker == kNone);
+  for (const auto& [device, cause, seen] : detail.stalls) {
+    if (seen.when.length() <= 0 || !shown.touches(seen.when)) continue;
+    const bool on_host = seen.call != kNone && (is_late(cause) || seen.blocker == kNone);
     // The call of a stall on host work is the one that ended it, not one that it waited for.
     const Index blocker = cause == Cause::HostWork ? kNone
-                          : on_host                ? call_item(process, instance.call)
-                                                   : instance.blocker;
-    lanes.stalls(device).add({instance.when, labels.of_wait(cause), instance.waiter, blocker});
+                          : on_host                ? call_item(process, seen.call)
+                                                   : seen.blocker.row();
+    lanes.stalls(device).add({seen.when, labels.of_wait(cause), seen.waiter.row(), blocker});
   }
   std::vector<model::Migration> migrations = process.migrations;
   const auto when = [](const model::Migration& migration) { return Interval{migration.start, migration.end}; };
@@ -211,9 +215,9 @@ std::vector<Lane> predicted_lanes(const model::Process& process, const analysis:
   sort_outermost_first(operations, shifted);
   for (const auto& row : operations) {
     if (!shown.touches({process.ops.start[row.op], process.ops.end[row.op]})) continue;
-    const Index stream = process.ops.stream[row.op];
+    const StreamId stream = process.ops.stream[row.op];
     Lane& lane = row.moved ? lanes.new_stream(stream, process.ops.kind[row.op]) : lanes.stream(stream);
-    lane.add({shifted(row), labels.of_op(row.op), row.op, call_item(process, process.ops.call[row.op])});
+    lane.add({shifted(row), labels.of_op(row.op), row.op.row(), call_item(process, process.ops.call[row.op])});
   }
   return lanes.take();
 }

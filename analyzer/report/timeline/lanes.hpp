@@ -8,8 +8,8 @@
 namespace whywait::report {
 
 /// Operations and calls share one numbering: the operations keep their rows, and the calls follow.
-inline model::Index call_item(const model::Process& process, model::Index call) {
-  return call == model::kNone ? call : process.ops.size() + call;
+inline model::Index call_item(const model::Process& process, model::CallId call) {
+  return call == model::kNone ? model::kNone : process.ops.size() + call.row();
 }
 
 struct Slice {

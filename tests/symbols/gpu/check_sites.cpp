@@ -19,7 +19,7 @@ using Counts = std::map<std::string, int>;  // By "file:line API".
 Counts print_sites(const model::Process& process) {
   Counts counts;
   Counts rows;
-  for (model::Index call = 0; call < process.calls.size(); ++call) {
+  for (const model::CallId call : process.calls.ids()) {
     const model::Index stack = process.calls.stack[call];
     const model::Site site = stack != model::kNone ? process.sites[stack] : model::Site{};
     const std::string api = process.api_kind(call) == model::ApiKind::Launch ? "launch" : process.api_name(call);
