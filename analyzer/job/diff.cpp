@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "analyzer/analysis/findings/search.hpp"
+#include "analyzer/analysis/tunables.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/job/folding.hpp"
 #include "analyzer/model/text.hpp"
@@ -95,7 +95,7 @@ std::vector<FindingChange> compare_findings(const Job& before, const Job& after,
   for (FindingChange& change : changes) {
     if (change.state == State::Stays || time.change != Change::None) continue;
     const FoldedFinding& lone = change.before ? *change.before : *change.after;
-    const double threshold = lone.finding.conditional ? analysis::kConditionalThreshold : analysis::kSureThreshold;
+    const double threshold = lone.finding.conditional() ? analysis::kLeastUncheckedGain : analysis::kLeastGain;
     if (lone.gain < threshold + share_of(time.noise_ns, time.before_ns)) change.state = State::Borderline;
   }
   return changes;
@@ -120,11 +120,24 @@ std::optional<Prediction> recall_prediction(const Job& before, const std::vector
   for (const FindingChange& change : changes) {
     if (change.before && change.state != State::Gone) settled.insert(change.before->finding.number);
   }
-  std::optional<Prediction> sum;
+  const auto scale_of = [&](const FoldedFinding& folded) {
+    return share_of(time.before_ns, before.members[folded.typical].result.untraced_steady_ns);
+  };
+  // Alternatives all go when one is made. It is taken to be the one whose gain is nearest.
+  std::vector<const FoldedFinding*> gone;
   for (const FindingChange& change : changes) {
-    if (change.state != State::Gone || !settled.insert(change.before->finding.number).second) continue;
-    const analysis::Finding& finding = change.before->finding;
-    const double scale = share_of(time.before_ns, before.members[change.before->typical].result.untraced_steady_ns);
+    if (change.state == State::Gone) gone.push_back(&*change.before);
+  }
+  const auto miss = [&](const FoldedFinding* folded) {
+    return std::abs(scale_of(*folded) * static_cast<double>(folded->finding.gain_ns) - (time.before_ns - time.after_ns));
+  };
+  std::stable_sort(gone.begin(), gone.end(), [&](auto a, auto b) { return miss(a) < miss(b); });
+  std::optional<Prediction> sum;
+  for (const FoldedFinding* folded : gone) {
+    const analysis::Finding& finding = folded->finding;
+    if (!settled.insert(finding.number).second) continue;
+    settled.insert(finding.instead_of.begin(), finding.instead_of.end());
+    const double scale = scale_of(*folded);
     if (!sum) sum.emplace();
     sum->gain_ns += scale * static_cast<double>(finding.gain_ns);
     sum->gain_low_ns += scale * static_cast<double>(finding.gain_low_ns);

@@ -21,7 +21,7 @@ bool same_line(const analysis::Place& a, const analysis::Place& b) {
 }
 
 bool same_finding(const Finding& a, const Finding& b) {
-  if (a.kind != b.kind || a.conditional != b.conditional) return false;
+  if (a.kind != b.kind || a.safety != b.safety) return false;
   return (a.sites.empty() && b.sites.empty()) ||
          std::find_first_of(a.sites.begin(), a.sites.end(), b.sites.begin(), b.sites.end(), same_line) != a.sites.end();
 }
@@ -78,6 +78,7 @@ std::vector<FoldedFinding> fold_findings(const std::vector<Member>& members) {
   for (auto& [folded, seen] : groups) {
     folded.finding.number = numbers[{folded.typical, folded.finding.number}];
     for (int& number : folded.finding.on_top_of) number = numbers[{folded.typical, number}];
+    for (int& number : folded.finding.instead_of) number = numbers[{folded.typical, number}];
     findings.push_back(std::move(folded));
   }
   std::stable_sort(findings.begin(), findings.end(),

@@ -20,6 +20,7 @@ struct Abilities {
   bool copies_in_issue_order = false;
   bool priority_helps = false;
   int independent_streams = 0;
+  int max_connections = 0;  // The setting that these answers hold for.
 };
 
 struct Device {

@@ -28,14 +28,33 @@ struct Frame {
 using Stack = std::vector<Frame>;
 
 /// The language in which a site's owner would write a change.
-enum class Dialect : std::uint8_t { Cuda, Driver, PyTorch, CuPy, OtherPython };
+enum class Dialect : std::uint8_t { Cuda, Driver, PyTorch, CuPy, Jax, Numba, Triton, OtherPython };
+inline constexpr std::size_t kDialects = 8;
+
+constexpr bool is_python(Dialect dialect) { return dialect >= Dialect::PyTorch; }
+
+/// The library that makes a call on the user's behalf. The framework that gives a site its dialect is none.
+enum class Library : std::uint8_t {
+  None,
+  Cublas,
+  Thrust,
+  Math,  // NVIDIA's other libraries, which run on a stream that they are given.
+  Nccl,
+  ProcessGroup,  // PyTorch's, which runs NCCL on streams of its own.
+  Mpi,
+  SizedByData,  // An operator that has to read a result in order to size its output, such as nonzero.
+  Other,
+};
+
+constexpr bool is_communication(Library library) { return library >= Library::Nccl && library <= Library::Mpi; }
 
 /// What a stack means to the user. Either frame may be empty.
 struct Site {
   Frame user;     // The first frame in the user's own code.
   Frame library;  // The innermost frame in a library between the user and CUDA, such as Thrust or PyTorch.
   Dialect dialect = Dialect::Cuda;
-  bool in_communication = false;  // Inside MPI or NCCL, so not the user's to edit.
+  Library made_by = Library::None;
+  StringId entry = 0;  // The function of `made_by` that the user called, where it has a name.
 };
 
 }  // namespace whywait::model

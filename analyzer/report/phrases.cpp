@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/tunables.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::report {
@@ -108,6 +109,41 @@ std::string_view bound_key(analysis::Bound bound) {
   return std::array{"sms", "link", "launches", "host_work", "collectives", "waits"}[static_cast<std::size_t>(bound)];
 }
 
+std::string_view safety_key(analysis::Safety safety) {
+  return std::array{"keeps_order", "no_shared_data_seen", "unchecked"}[static_cast<std::size_t>(safety)];
+}
+
+std::string_view safety_text(analysis::Safety safety) {
+  return std::array{"keeps every ordering", "no shared data seen", "unchecked"}[static_cast<std::size_t>(safety)];
+}
+
+std::string relation_text(const analysis::Finding& finding) {
+  std::string text;
+  for (const auto& [lead, numbers] : {std::pair("; on top of ", &finding.on_top_of), {"; instead of ", &finding.instead_of}}) {
+    for (std::size_t at = 0; at < numbers->size(); ++at) text += format("{}{}", at == 0 ? lead : " and ", (*numbers)[at]);
+  }
+  return text;
+}
+
+std::string dismissed_text(const Result& result, const analysis::Dismissed& dismissed) {
+  return format("{}{}{}: {} {}.{}", dismissed.fix, dismissed.where.empty() ? "" : ", at ", dismissed.where,
+                dismissed.refused ? "would gain" : "gains", percent_text(share_of(dismissed.gain_ns, result.untraced_steady_ns)),
+                dismissed.refused || dismissed.gain_ns >= analysis::kLeastGain * result.untraced_steady_ns ? " " + dismissed.reason : "");
+}
+
+std::string_view dismissed_title(bool refused) { return refused ? "Not safe to change" : "Not worth changing"; }
+
+std::vector<std::pair<std::string, std::string>> combined_gains(const Result& result) {
+  std::vector<std::pair<std::string, std::string>> gains;
+  const auto stacked = [](const analysis::Finding& finding) { return !finding.on_top_of.empty(); };
+  if (std::none_of(result.findings.begin(), result.findings.end(), stacked)) return gains;
+  if (result.best_ns < result.untraced_ns)
+    gains.emplace_back("With all that keep the program's order:", change_text(result, result.untraced_ns, result.best_ns));
+  if (result.best_conditional_ns < result.best_ns)
+    gains.emplace_back("With all of them:", change_text(result, result.untraced_ns, result.best_conditional_ns));
+  return gains;
+}
+
 std::string quality_sentence(const Result& result) {
   double stalled = 0, unknown = 0;
   for (const analysis::DeviceResult& device : result.devices) {
@@ -115,11 +151,12 @@ std::string quality_sentence(const Result& result) {
     unknown += static_cast<double>(device.stalls_ns[analysis::Cause::Unknown]);
   }
   const analysis::ReplayQuality& replay = result.replay;
-  std::string text = format(
-      "The replay reproduces {} within {}, with {} anchored; {} of stall time is unexplained.",
-      replay.sampled < 0.995 ? format("a sample of {} of this trace", percent_text(replay.sampled)) : "this trace",
-      replay.error < 0.001 ? "0.1%" : percent_text(replay.error), percent_text(replay.anchored),
-      percent_text(share_of(unknown, stalled)));
+  std::string text = replay.held_out_error
+                         ? format("Calibrated on the first half of the iterations, the replay misses the others by {}.", percent_text(*replay.held_out_error))
+                         : "There are too few iterations to test the replay on some that it was not calibrated on.";
+  if (replay.sampled < 0.995) text += format(" Fixes are scored on a sample of {} of this trace.", percent_text(replay.sampled));
+  text += format(" {} of the time is anchored, and {} of stall time is unexplained.", percent_text(replay.anchored),
+                 percent_text(share_of(unknown, stalled)));
   const double cost = share_of(result.steady_ns - result.untraced_steady_ns, result.steady_ns);
   if (cost < 0.005) return text;
   text += format(" Predictions leave out the tracer's own cost, {} of the time", percent_text(cost));

@@ -22,6 +22,18 @@ std::string site_text(const analysis::Place& place);
 std::string_view pairing_key(analysis::Pairing pairing);
 std::string_view pairing_title(analysis::Pairing pairing);
 std::string_view bound_key(analysis::Bound bound);
+/// As in the JSON result: "keeps_order".
+std::string_view safety_key(analysis::Safety safety);
+/// What stands beside a headline: "keeps every ordering".
+std::string_view safety_text(analysis::Safety safety);
+/// "; on top of 1; instead of 3", or nothing.
+std::string relation_text(const analysis::Finding& finding);
+/// The change, its place, its gain and why it is no finding.
+std::string dismissed_text(const analysis::Result& result, const analysis::Dismissed& dismissed);
+std::string_view dismissed_title(bool refused);
+/// What all findings gain together, as titles and figures; empty where that would repeat one finding.
+std::vector<std::pair<std::string, std::string>> combined_gains(const analysis::Result& result);
+
 /// How far the replay and the untraced time can be trusted.
 std::string quality_sentence(const analysis::Result& result);
 

@@ -4,30 +4,10 @@
 #include <cctype>
 
 #include "analyzer/symbols/names.hpp"
+#include "analyzer/symbols/words.hpp"
 
 namespace whywait::symbols {
 namespace {
-
-/// Whether `test` holds for any of the space-separated `words`.
-template <typename Test>
-bool any_word(std::string_view words, Test test) {
-  while (!words.empty()) {
-    const std::string_view word = words.substr(0, words.find(' '));
-    if (test(word)) return true;
-    words.remove_prefix(std::min(word.size() + 1, words.size()));
-  }
-  return false;
-}
-
-bool is_one_of(std::string_view text, std::string_view words) {
-  return any_word(words, [&](std::string_view word) { return text == word; });
-}
-bool starts_with_any(std::string_view text, std::string_view words) {
-  return any_word(words, [&](std::string_view word) { return text.starts_with(word); });
-}
-bool contains_any(std::string_view text, std::string_view words) {
-  return any_word(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
-}
 
 /// cudaMalloc or ncclSend, but not cuda_step or curve.
 bool is_api_of(std::string_view function, std::string_view prefixes) {
@@ -42,6 +22,9 @@ std::string_view top_package(std::string_view path) { return path.substr(0, path
 
 Owner owner_of_package(std::string_view package) {
   if (package == "torch") return Owner::PyTorch;
+  if (package == "triton") return Owner::Triton;
+  if (is_one_of(package, "jax jaxlib jax_plugins") || package.starts_with("jax_cuda")) return Owner::Jax;
+  if (is_one_of(package, "numba numba_cuda")) return Owner::Numba;
   return is_one_of(package, "cupy cupyx cupy_backends") ? Owner::CuPy : Owner::Library;
 }
 
@@ -93,11 +76,12 @@ Owner owner_of_module(std::string_view path) {
   if (const std::string_view installed = within_site_packages(path); !installed.empty()) {
     return owner_of_package(top_package(installed));
   }
+  if (name.starts_with("__triton_launcher")) return Owner::Triton;
   const bool is_library =
       starts_with_any(name,
                       "libcublas libcudnn libcufft libcurand libcusolver libcusparse libcutensor libcufile libnpp "
                       "libnvrtc libnvJitLink libnvjpeg libnvinfer libacchost libaccdevice libacccuda libcudafor "
-                      "libomptarget libkokkos __triton_launcher") ||
+                      "libomptarget libkokkos") ||
       (name.starts_with("lib") &&
        starts_with_any(path, "/usr/lib/ /usr/lib64/ /lib/ /lib64/ /usr/local/cuda /opt/nvidia/"));
   return is_library ? Owner::Library : Owner::User;

@@ -14,6 +14,9 @@ enum class Owner : std::uint8_t {
   Library,  // This and the following are the libraries that a site names.
   PyTorch,
   CuPy,
+  Jax,
+  Numba,
+  Triton,
   Communication,  // MPI, NCCL and their transports.
 };
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analyzer/symbols/callers.hpp"
 #include "analyzer/symbols/names.hpp"
 
 namespace whywait::symbols {
 namespace {
 
-using model::Dialect;
 using model::Frame;
 using model::FrameKind;
 
@@ -26,19 +26,6 @@ std::string source_as_path(std::string source) {
 
 bool same_physical_frame(const Frame& inner, const Frame& outer) {
   return inner.kind == FrameKind::Native && inner.module == outer.module && inner.offset == outer.offset;
-}
-
-/// `inner` holds the owners of the frames between CUDA and the user's, innermost first.
-Dialect dialect_of(const Frame* user, const std::vector<Owner>& inner, bool has_python) {
-  if (user != nullptr && user->kind == FrameKind::Native) {
-    // A nameless frame may be statically linked cudart.
-    const bool calls_driver = !inner.empty() && inner.back() == Owner::Driver && user->function != 0;
-    return calls_driver ? Dialect::Driver : Dialect::Cuda;
-  }
-  const auto is_framework = [](Owner owner) { return owner == Owner::PyTorch || owner == Owner::CuPy; };
-  const auto outermost = std::find_if(inner.rbegin(), inner.rend(), is_framework);
-  if (outermost != inner.rend()) return *outermost == Owner::PyTorch ? Dialect::PyTorch : Dialect::CuPy;
-  return has_python ? Dialect::OtherPython : Dialect::Cuda;
 }
 
 }  // namespace
@@ -178,13 +165,10 @@ model::Site SiteFinder::site_of(const model::Stack& stack) {
     if (owners[at] >= Owner::Library && better) library = &stack[at];
   }
   if (library != nullptr) site.library = for_display(*library);
-  site.in_communication = std::find(owners.begin(), owners.end(), Owner::Communication) != owners.end();
-  const bool has_python =
-      std::any_of(stack.begin(), stack.end(), [](const Frame& frame) { return frame.kind == FrameKind::Python; });
-  site.dialect = dialect_of(user < stack.size() ? &stack[user] : nullptr, owners, has_python);
-  // torch.profiler records nothing but PyTorch, whichever frames it happened to keep.
-  if (process_.identity.source == model::Source::Kineto && site.dialect != Dialect::CuPy)
-    site.dialect = Dialect::PyTorch;
+  const Caller caller = find_caller(process_, stack, owners);
+  site.dialect = caller.dialect;
+  site.made_by = caller.library;
+  if (caller.entry != nullptr) site.entry = for_display(*caller.entry).function;
   return site;
 }
 

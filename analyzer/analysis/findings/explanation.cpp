@@ -114,7 +114,7 @@ class Teller {
     const std::string blocker = describe_op(process_, leg.blocker);
     if (leg.cause == Cause::SmCapacity) {
       return format("{} was ready, but {} filled the SMs with {} of blocks", waiter, blocker,
-                    count_text(static_cast<std::uint64_t>(graph_.geometry.of(leg.blocker).waves), "wave"));
+                    count_text(static_cast<std::uint64_t>(graph_.hardware.shape_of(leg.blocker).waves), "wave"));
     }
     if (leg.cause == Cause::ContextSwitch)
       return format("{} was ready, but {} of another context had the GPU", waiter, blocker);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/analysis/findings/predictions.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -107,13 +106,13 @@ void name_unmodelled_work(const Graph& graph, const Window& window, std::vector<
 
 bool threads_contend(const Graph& graph, const Replay& replay) {
   double issuing = 0, overlapping = 0;
-  for (const Scene& scene : replay.scenes()) {
+  for (const Program& program : replay.programs()) {
     Time busy_until = -model::kMaxTime;
-    for (const SceneCall& row : scene.calls) {
-      if (graph.order.ops_of(row.call).empty()) continue;
+    for (const CallId call : calls_in(graph.process, program.stretch.issue)) {
+      if (graph.order.ops_of(call).empty()) continue;
       ++issuing;
-      overlapping += graph.calls.start[row.call] < busy_until;
-      busy_until = std::max(busy_until, graph.calls.end[row.call]);
+      overlapping += graph.calls.start[call] < busy_until;
+      busy_until = std::max(busy_until, graph.calls.end[call]);
     }
   }
   return overlapping > kContended * issuing;

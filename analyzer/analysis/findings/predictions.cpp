@@ -2,38 +2,38 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "analyzer/analysis/findings/search.hpp"
+#include "analyzer/analysis/findings/trimming.hpp"
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/safety/wording.hpp"
+#include "analyzer/analysis/snippet/snippet.hpp"
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
 namespace {
 
-using Outlook = Assumptions::Outlook;
-
 constexpr std::size_t kMostSites = 20, kMostDismissed = 3;
-constexpr double kTempting = 0.02;  // The share of the time that a wait has to take to look worth removing.
 
-/// Kernels and copies run slower once they have new neighbours or lose their pauses, and no run repeats exactly.
-void drift(Scene& scene) {
-  const double kernels = scene.assumptions.pick(1, 1.06, 0.98), copies = scene.assumptions.pick(1, 1.08, 0.92);
-  for (SceneOp& op : scene.ops) op.work *= is_transfer(op.kind) ? copies : kernels;
-  for (SceneCall& call : scene.calls) call.gap *= scene.assumptions.pick(1, 1.05, 0.95);
+void drift(Program& program) {
+  for (GpuWork& work : program.works)
+    work.duration *= (is_transfer(work.kind) ? DeviceModel::kCopyDrift : DeviceModel::kKernelDrift).at(program.outlook);
+  for (Step& step : program.steps) {
+    if (step.kind == StepKind::HostWork) step.cost *= DeviceModel::kHostDrift.at(program.outlook);
+  }
 }
 
-std::vector<Place> sites_of(const Graph& graph, const Choice& choice) {
+std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
   std::vector<Place> places;
-  for (const Part& part : choice.parts) {
-    std::vector<Part::Site> sites = part.sites;
-    const CallId worst =
-        part.worst.call != kNone || part.worst.waiter == kNone ? part.worst.call : graph.ops.call[part.worst.waiter];
+  for (const Part& part : parts) {
+    std::vector<Part::Site> sites;
+    for (const auto& [key, site] : part.sites) sites.push_back(site);
+    const CallId worst = part.worst.call != kNone || part.worst.waiter == kNone ? part.worst.call : graph.ops.call[part.worst.waiter];
     const auto rank = [&](const Part::Site& site) {
-      return std::pair(worst == kNone || site_key(graph.process, site.call) != site_key(graph.process, worst),
-                       -site.count);
+      return std::tuple(worst == kNone || site_key(graph.process, site.call) != site_key(graph.process, worst), -site.count, site.call);
     };
-    std::stable_sort(sites.begin(), sites.end(),
-                     [&](const Part::Site& a, const Part::Site& b) { return rank(a) < rank(b); });
+    std::sort(sites.begin(), sites.end(), [&](const Part::Site& a, const Part::Site& b) { return rank(a) < rank(b); });
     for (const Part::Site& site : sites) {
       if (places.size() == kMostSites) return places;
       Place place = place_of(graph.process, site.call, graph.order.op_of(site.call));
@@ -51,127 +51,160 @@ std::vector<Place> sites_of(const Graph& graph, const Choice& choice) {
   return places;
 }
 
-bool depends_on_other_ranks(const Graph& graph, const Replay& replay) {
-  return std::any_of(replay.scenes().begin(), replay.scenes().end(), [&](const Scene& scene) {
-    const auto collective = [](const SceneOp& op) { return op.kind == model::OpKind::Collective; };
-    const auto mpi = [&](const SceneCall& call) { return graph.process.api_kind(call.call) == model::ApiKind::Mpi; };
-    return std::any_of(scene.ops.begin(), scene.ops.end(), collective) ||
-           std::any_of(scene.calls.begin(), scene.calls.end(), mpi);
+bool depends_on_other_ranks(const Replay& replay) {
+  return std::any_of(replay.programs().begin(), replay.programs().end(), [&](const Program& program) {
+    const auto collective = [](const GpuWork& work) { return work.kind == model::OpKind::Collective; };
+    const auto message = [](const Step& step) { return step.kind == StepKind::Message; };
+    return std::any_of(program.works.begin(), program.works.end(), collective) ||
+           std::any_of(program.steps.begin(), program.steps.end(), message);
   });
 }
 
 class Predictor {
  public:
-  Predictor(const Graph& graph, const Replay& replay, const Plan& plan, Result& result)
+  Predictor(const Graph& graph, const Replay& replay, const Trials& trials, const Plan& plan, Result& result)
       : graph_(graph),
         replay_(replay),
+        trials_(trials),
         plan_(plan),
         result_(result),
+        untraced_(replay.untraced().length),
         scale_(share_of(result.steady_ns, replay.traced_length())) {
     // Scaling by the traced replay takes the replay's own error out of every figure.
-    result.untraced_steady_ns =
-        replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(plan.untraced)) : result.steady_ns;
+    result.untraced_steady_ns = replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(untraced_)) : result.steady_ns;
     result.untraced_ns = result.window_ns - result.steady_ns + result.untraced_steady_ns;
     result.best_ns = result.best_conditional_ns = result.untraced_ns;
   }
 
   void add_findings(bool previews) {
-    std::vector<std::size_t> order(plan_.moves.size());
-    for (std::size_t move = 0; move < order.size(); ++move) order[move] = move;
+    std::vector<Finding> scores;
+    for (const Move& move : plan_.moves) scores.push_back(score(move));
+    std::vector<std::size_t> order(scores.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return scores[a].gain_ns > scores[b].gain_ns; });
+    for (std::size_t at = 0; at < order.size(); ++at) scores[order[at]].number = static_cast<int>(at) + 1;
 
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::size_t a, std::size_t b) { return plan_.moves[a].gain() > plan_.moves[b].gain(); });
-
-    std::vector<Choice> before;
-    std::vector<int> earlier;
-    for (std::size_t at = 0; at < plan_.moves.size(); ++at) {
-      const Move& move = plan_.moves[at];
-      std::vector<Choice> after = before;
-      after.insert(after.end(), move.choices.begin(), move.choices.end());
-      Finding shared = score(move, edit_of(before), edit_of(after));
-      shared.number = static_cast<int>(std::find(order.begin(), order.end(), at) - order.begin()) + 1;
-      shared.on_top_of = earlier;
+    for (const std::size_t index : order) {
+      const Move& move = plan_.moves[index];
+      Finding& shared = scores[index];
+      for (const std::size_t under : move.on_top_of) shared.on_top_of.push_back(scores[under].number);
+      for (std::size_t other = 0; other < scores.size(); ++other) {
+        if (other != index && compete(move, plan_.moves[other])) shared.instead_of.push_back(scores[other].number);
+      }
       std::sort(shared.on_top_of.begin(), shared.on_top_of.end());
-      for (const Choice& choice : move.choices) add(shared, choice, previews ? edit_of(after) : Edit{});
-      if (!move.conditional) result_.best_ns = shared.predicted_ns;
-      result_.best_conditional_ns = shared.predicted_ns;
-      earlier.push_back(shared.number);
-      before = std::move(after);
+      std::sort(shared.instead_of.begin(), shared.instead_of.end());
+      for (const std::size_t at : most_missed_first(move)) add(shared, move, at, previews);
+      if (move.checked) result_.best_ns = std::min(result_.best_ns, shared.predicted_ns);
+      result_.best_conditional_ns = std::min(result_.best_conditional_ns, shared.predicted_ns);
     }
-    std::stable_sort(result_.findings.begin(), result_.findings.end(),
-                     [](const Finding& a, const Finding& b) { return a.number < b.number; });
   }
 
   void add_dismissed() {
-    auto rejected = plan_.rejected;
-    const auto waited = [](const auto& row) { return row.first->parts.front().waited; };
-    std::stable_sort(rejected.begin(), rejected.end(),
-                     [&](const auto& a, const auto& b) { return waited(a) > waited(b); });
-    for (const auto& [fix, gain] : rejected) {
-      const auto found = [&, kind = fix->kind](const Finding& finding) { return finding.kind == kind; };
-      const bool tempting =
-          fix->parts.front().waited >= kTempting * plan_.untraced || gain >= kTempting * plan_.untraced;
-      if (!tempting || result_.dismissed.size() == kMostDismissed ||
-          std::any_of(result_.findings.begin(), result_.findings.end(), found))
-        continue;
-      const SeenWait& worst = fix->parts.front().worst;
-      const OpId shown = worst.waiter != kNone ? worst.waiter : worst.blocker;
-      const CallId call = worst.call != kNone || shown == kNone ? worst.call : graph_.ops.call[shown];
-      result_.dismissed.push_back({fix->cause, fix->advise(fix->parts).headline,
-                                   call == kNone ? "" : describe_call(graph_.process, call),
-                                   std::max<Time>(0, scaled(gain)), shown == kNone ? "" : op_id(shown)});
+    std::vector<std::pair<double, Dismissed>> tempting;
+    std::set<Index> problems;
+    // A refusal says more than a small gain does.
+    for (const bool refused : {true, false}) {
+      for (const Rejection& rejection : plan_.rejected) {
+        const Fix& fix = *rejection.choice.fix;
+        if (rejection.refusal.has_value() != refused || problems.contains(fix.problem)) continue;
+        const std::vector<Part> parts = trials_.survey({}, rejection.choice).ranked_parts();
+        const double weight = parts.empty() ? 0 : refused ? untraced_ + rejection.gain : std::max(parts.front().waited, rejection.gain);
+        if (weight < kTemptingWait * untraced_) continue;
+        // What is too small to be judged may be no choice of the user's at all.
+        if (!refused && trials_.judge({}, rejection.choice).refusal()) continue;
+        problems.insert(fix.problem);
+        tempting.emplace_back(weight, dismiss(rejection, parts));
+      }
     }
+    std::stable_sort(tempting.begin(), tempting.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+    for (std::size_t at = 0; at < std::min(tempting.size(), kMostDismissed); ++at) result_.dismissed.push_back(std::move(tempting[at].second));
   }
 
  private:
-  Time scaled(double length) const {
-    return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime));
+  Time scaled(double length) const { return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime)); }
+
+  static bool compete(const Move& one, const Move& other) {
+    const auto alike = [](const Choice& a, const Choice& b) { return a.fix->problem == b.fix->problem; };
+    return std::find_first_of(one.choices.begin(), one.choices.end(), other.choices.begin(), other.choices.end(), alike) != one.choices.end();
   }
 
-  Finding score(const Move& move, const Edit& before, const Edit& after) const {
-    Finding finding{.conditional = move.conditional, .upper_bound = depends_on_other_ranks(graph_, replay_)};
-    finding.predicted_ns =
-        result_.untraced_ns - std::min(result_.untraced_steady_ns, scaled(plan_.untraced - move.after));
-    finding.gain_low_ns = finding.gain_high_ns = finding.gain_ns = result_.best_conditional_ns - finding.predicted_ns;
+  std::vector<std::size_t> most_missed_first(const Move& move) const {
+    std::vector<std::size_t> order(move.choices.size());
+    std::vector<double> without;
+    std::iota(order.begin(), order.end(), 0);
+    for (const std::size_t at : order) without.push_back(order.size() > 1 ? trials_.run(made_with(plan_, move, at)).length : 0);
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return without[a] > without[b]; });
+    return order;
+  }
+
+  Finding score(const Move& move) const {
+    const Choices under = plan_.under(move), all = joined(under, move.choices);
+    const auto window_with = [&](const Choices& choices) {
+      return result_.untraced_ns - std::llround(result_.untraced_steady_ns * (1 - trials_.run(choices).length / untraced_));
+    };
+    Finding finding{.upper_bound = depends_on_other_ranks(replay_), .predicted_ns = window_with(all)};
+    finding.gain_low_ns = finding.gain_high_ns = finding.gain_ns = window_with(under) - finding.predicted_ns;
+    const Rewrite before = trials_.rewrite(under), after = trials_.rewrite(all);
+    const auto drifted = [&](Program& program) {
+      after(program);
+      drift(program);
+    };
     for (const Outlook outlook : {Outlook::Poor, Outlook::Good}) {
-      const auto drifted = [&](Scene& scene) {
-        after(scene);
-        drift(scene);
-      };
       // The recording is itself one run among many.
-      const double other_run = Assumptions{outlook}.pick(1, 0.97, 1.03);
-      const Time gain = scaled(other_run * replay_.run(before, outlook).length - replay_.run(drifted, outlook).length);
-      finding.gain_low_ns = std::clamp<Time>(gain, 0, finding.gain_low_ns);
+      const Time gain = scaled(DeviceModel::kAnotherRun.at(outlook) * replay_.run(before, outlook).length - replay_.run(drifted, outlook).length);
+      finding.gain_low_ns = std::min(std::max<Time>(gain, 0), finding.gain_low_ns);
       finding.gain_high_ns = std::max(finding.gain_high_ns, std::min(gain, finding.gain_ns + finding.predicted_ns));
     }
     if (finding.upper_bound) finding.gain_low_ns = 0;
     return finding;
   }
 
-  void add(Finding finding, const Choice& choice, const Edit& previewed) {
-    Advice advice = choice.fix->advise(choice.parts);
+  void add(Finding finding, const Move& move, std::size_t at, bool preview) {
+    const Choice& choice = move.choices[at];
+    const Choices others = made_with(plan_, move, at);
+    const Survey survey = trials_.survey(others, choice);
+    const std::vector<Part> parts = survey.ranked_parts();
+    const Judgement judgement = trials_.judge(others, choice);
+    if (parts.empty()) return;
+    Advice advice = choice.fix->advise(parts);
     finding.cause = choice.fix->cause;
     finding.kind = choice.fix->kind;
     finding.fix = std::move(advice.headline);
     finding.diagnosis = std::move(advice.diagnosis);
-    finding.change = std::move(advice.change);
-    finding.assumes = std::move(advice.assumes);
-    if (finding.conditional && !choice.fix->conditional) {
-      finding.assumes += finding.assumes.empty() ? "" : " ";
-      finding.assumes += "It gains this only with a conditional fix.";
-    }
-    finding.sites = sites_of(graph_, choice);
-    finding.worst = choice.parts.front().worst;
-    if (previewed)
-      finding.preview = replay_.preview(previewed, finding.worst.when.start + finding.worst.when.length() / 2);
+    finding.change = write_snippet(graph_, survey.log.changes());
+    finding.safety = judgement.safety();
+    finding.lost = list_lost_orderings(graph_, judgement);
+    finding.assumes = word_conditions(graph_, judgement);
+    finding.assumes += finding.assumes.empty() || advice.assumes.empty() ? advice.assumes : " " + advice.assumes;
+    finding.sites = sites_of(graph_, parts);
+    finding.worst = parts.front().worst;
+    if (preview)
+      finding.preview = replay_.preview(trials_.rewrite(joined(others, {choice})), finding.worst.when.start + finding.worst.when.length() / 2);
     result_.findings.push_back(std::move(finding));
+  }
+
+  Dismissed dismiss(const Rejection& rejection, std::span<const Part> parts) const {
+    const SeenWait& worst = parts.front().worst;
+    const OpId shown = worst.waiter != kNone ? worst.waiter : worst.blocker;
+    const CallId call = worst.call != kNone || shown == kNone ? worst.call : graph_.ops.call[shown];
+    const bool little = rejection.gain < kLeastGain * untraced_;
+    return {rejection.choice.fix->cause,
+            rejection.choice.fix->advise(parts).headline,
+            call == kNone ? "" : describe_call(graph_.process, call),
+            std::max<Time>(0, scaled(rejection.gain)),
+            shown == kNone ? "" : op_id(shown),
+            rejection.refusal ? word_refusal(graph_, *rejection.refusal)
+            : little          ? format("A change has to gain {:.0f}%.", 100 * kLeastGain)
+                              : format("A change that cannot be checked has to gain {:.0f}%.", 100 * kLeastUncheckedGain),
+            rejection.refusal.has_value()};
   }
 
   const Graph& graph_;
   const Replay& replay_;
+  const Trials& trials_;
   const Plan& plan_;
   Result& result_;
-  double scale_;
+  double untraced_, scale_;
 };
 
 }  // namespace
@@ -179,9 +212,10 @@ class Predictor {
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
   result.replay = replay.quality();
   const bool faithful = result.replay.error <= kWorstReplayError;
-  const std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.scenes()}) : std::vector<Fix>{};
-  const Plan plan = search_fixes(replay, fixes);
-  Predictor predictor(graph, replay, plan, result);
+  const std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.programs()}) : std::vector<Fix>{};
+  const Trials trials(graph, replay);
+  const Plan plan = search_fixes(trials, fixes);
+  Predictor predictor(graph, replay, trials, plan, result);
   predictor.add_findings(previews);
   predictor.add_dismissed();
 }

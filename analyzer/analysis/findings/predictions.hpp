@@ -7,7 +7,4 @@ namespace whywait::analysis {
 /// Fills in the untraced time, the findings and what was dismissed. The window's times must be set.
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result);
 
-/// A replay that misses its own recording by more than this predicts nothing.
-inline constexpr double kWorstReplayError = 0.15;
-
 }  // namespace whywait::analysis

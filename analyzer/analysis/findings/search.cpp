@@ -2,155 +2,236 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/findings/trimming.hpp"
+
 namespace whywait::analysis {
 namespace {
 
-constexpr std::size_t kMostMoves = 6;
-constexpr std::size_t kPartsTriedAlone = 8;
-constexpr double kNeedlessShare = 0.02;  // Of a move's gain: a part that adds less is left out.
+constexpr std::size_t kMostMoves = 6;  // Of each safety.
+constexpr std::size_t kPartsJudgedAlone = 8;
 
-std::vector<Choice> joined(std::vector<Choice> first, const std::vector<Choice>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
+bool mends(const Choices& choices, Index problem) {
+  return std::any_of(choices.begin(), choices.end(), [&](const Choice& choice) { return choice.fix->problem == problem; });
 }
+
+/// `choices` without those that `others` are alternatives to.
+Choices without(Choices choices, const Choices& others) {
+  std::erase_if(choices, [&](const Choice& choice) { return mends(others, choice.fix->problem); });
+  return choices;
+}
+
+struct Candidate {
+  Choice choice;
+  double gain = 0;  // On top of what is taken, in place of any alternative that is.
+  std::optional<Safety> safety;
+  bool barred = false;
+};
 
 class Search {
  public:
-  Search(const Replay& replay, const std::vector<Fix>& fixes) : replay_(replay), current_(replay.untraced()) {
-    plan_.untraced = current_.length;
-    for (const Fix& fix : fixes) open_.push_back({&fix, fix.parts});
-  }
+  Search(const Trials& trials, const std::vector<Fix>& fixes)
+      : trials_(trials), fixes_(fixes), untraced_(trials.run({})), current_(untraced_) {}
 
   Plan run() {
-    while (plan_.untraced > 0 && taken_.size() < kMostMoves && try_move(false)) continue;
-    while (plan_.untraced > 0 && taken_.size() < 2 * kMostMoves && try_move(true)) continue;
-    for (const Choice& choice : open_) plan_.rejected.emplace_back(choice.fix, gain_alone(choice));
+    if (untraced_.length <= 0) return {};
+    list_candidates();
+    for (const bool checked : {true, false}) {
+      for (std::size_t taken = 0; taken < kMostMoves && try_move(checked); ++taken) list_candidates();
+    }
+    for (Candidate& candidate : candidates_) {
+      if (!candidate.barred && !mends(taken(), candidate.choice.fix->problem)) plan_.rejected.push_back({candidate.choice, candidate.gain});
+    }
+    for (const auto& [fix, rejection] : refused_) plan_.rejected.push_back(rejection);
+    for (std::size_t move = 0, found = plan_.moves.size(); move < found; ++move) add_alternatives(move);
+    trim_parts(trials_, plan_);
     return std::move(plan_);
   }
 
  private:
+  double share(double part) const { return part * untraced_.length; }
+
+  Choices taken() const { return plan_.under({.on_top_of = standing_}); }
+
   /// A change that would deadlock the program gains nothing.
-  double gain(const std::vector<Choice>& choices) const {
-    const Replay::Total total = replay_.run(edit_of(joined(taken_, choices)));
-    return total.circles > current_.circles ? 0 : current_.length - total.length;
+  double gain_over(Replay::Total base, const Choices& choices) const {
+    const Replay::Total total = trials_.run(choices);
+    return total.circles > base.circles ? 0 : base.length - total.length;
   }
+  double gain(const Choices& choices) const { return gain_over(current_, joined(without(taken(), choices), choices)); }
 
-  double gain_alone(const Choice& choice) {
-    const auto known = alone_.find(choice.fix);
-    return known != alone_.end() ? known->second : alone_[choice.fix] = gain({choice});
-  }
-
-  bool too_small(const Choice& choice) {
-    return choice.fix->least_gain > 0 && gain_alone(choice) < choice.fix->least_gain * plan_.untraced;
-  }
-
-  bool try_move(bool conditional) {
-    const double threshold = plan_.untraced * (conditional ? kConditionalThreshold : kSureThreshold);
-    std::vector<Choice> allowed;
-    std::copy_if(open_.begin(), open_.end(), std::back_inserter(allowed),
-                 [&](const Choice& choice) { return (conditional || !choice.fix->conditional) && !too_small(choice); });
-    const Choice* best = nullptr;
-    for (const Choice& choice : allowed) {
-      if (best == nullptr || gain_alone(choice) > gain_alone(*best)) best = &choice;
+  void list_candidates() {
+    candidates_.clear();
+    for (const Fix& fix : fixes_) {
+      const auto settled = [&](std::size_t move) {
+        const Choices& choices = plan_.moves[move].choices;
+        const auto is_it = [&](const Choice& choice) { return choice.fix == &fix; };
+        return mends(choices, fix.problem) && (!plan_.moves[move].checked || std::any_of(choices.begin(), choices.end(), is_it));
+      };
+      if (std::any_of(standing_.begin(), standing_.end(), settled)) continue;
+      Choice choice{&fix};
+      if (!trials_.settle(without(taken(), {choice}), choice).parts.empty()) candidates_.push_back({choice, gain({choice})});
     }
-    if (best == nullptr) return false;
-    if (gain_alone(*best) >= threshold) return take({*best}, gain_alone(*best), threshold, conditional);
-    if (allowed.size() < 2) return false;
-
-    double together = gain(allowed);
-    if (together < threshold) return false;
-    for (std::size_t at = allowed.size(); at-- > 0;) {
-      std::vector<Choice> without = allowed;
-      without.erase(without.begin() + static_cast<std::ptrdiff_t>(at));
-      const double rest = without.size() < 2 ? 0 : gain(without);
-      if (together - rest < threshold / 3 && rest >= threshold) allowed = std::move(without), together = rest;
-    }
-    // Small gains that merely add up are not one finding.
-    double apart = 0;
-    for (const Choice& choice : allowed) apart += std::max(0.0, gain_alone(choice));
-    return together - apart >= threshold / 2 && take(std::move(allowed), together, threshold, conditional);
   }
 
-  /// Leaves out the parts that add next to nothing: each is an edit that the user would make in vain.
-  void trim(std::vector<Choice>& choices, Choice& choice, double whole, double threshold) const {
-    const double least = std::max(threshold, whole * (1 - kNeedlessShare));
-    const auto try_without = [&](std::size_t first, std::size_t last) {
-      std::vector<Part> all = choice.parts;
-      choice.parts.erase(choice.parts.begin() + static_cast<std::ptrdiff_t>(first),
-                         choice.parts.begin() + static_cast<std::ptrdiff_t>(last));
-      if (gain(choices) < least) choice.parts = std::move(all);
-    };
-    if (choice.parts.size() > kPartsTriedAlone) try_without(kPartsTriedAlone, choice.parts.size());
-    for (std::size_t at = std::min(choice.parts.size(), kPartsTriedAlone); at-- > 0 && choice.parts.size() > 1;)
-      try_without(at, at + 1);
+  /// Leaves out the parts that the validator refuses. Returns the safety of the rest, or nothing if none is left.
+  std::optional<Safety> admit(const Choices& others, Choice& choice, double gain) {
+    const Judgement whole = trials_.judge(others, choice);
+    if (!whole.refusal()) return whole.safety();
+    if (gain >= share(kLeastGain)) refused_.insert_or_assign(choice.fix, Rejection{choice, gain, whole.refusal()});
+    const std::vector<Part> parts = trials_.survey(others, choice).ranked_parts();
+    PartKeys all = choice.left_out;
+    for (const Part& part : parts) all.insert(part.key);
+    choice.left_out = all;
+    for (std::size_t at = 0; parts.size() > 1 && at < std::min(parts.size(), kPartsJudgedAlone); ++at) {
+      Choice alone{choice.fix, all};
+      alone.left_out.erase(parts[at].key);
+      if (!trials_.judge(others, alone).refusal()) choice.left_out.erase(parts[at].key);
+    }
+    if (choice.left_out.size() == all.size()) return std::nullopt;
+    const Judgement rest = trials_.judge(others, choice);
+    if (rest.refusal()) return std::nullopt;
+    refused_.erase(choice.fix);
+    return rest.safety();
   }
 
-  /// One choice per fix, and first the one that the move would miss most.
-  void put_in_order(Move& move) const {
-    std::map<const Fix*, std::vector<Part>> parts;
-    for (const Choice& choice : move.choices)
-      parts[choice.fix].insert(parts[choice.fix].end(), choice.parts.begin(), choice.parts.end());
-    move.choices.clear();
-    std::map<const Fix*, double> without;
-    for (auto& [fix, kept] : parts) {
-      std::vector<Choice> others = taken_;
-      std::erase_if(others, [left_out = fix](const Choice& choice) { return choice.fix == left_out; });
-      if (parts.size() > 1) without[fix] = replay_.run(edit_of(others)).length;
-      move.choices.push_back({fix, std::move(kept)});
+  /// Judging costs more than a replay, so only what could be taken is judged.
+  bool allowed(Candidate& candidate, bool checked) {
+    if (checked && mends(taken(), candidate.choice.fix->problem)) return false;
+    if (!candidate.safety && !candidate.barred) {
+      const std::size_t left_out = candidate.choice.left_out.size();
+      candidate.safety = admit(without(taken(), {candidate.choice}), candidate.choice, candidate.gain);
+      candidate.barred = !candidate.safety;
+      if (!candidate.barred && candidate.choice.left_out.size() != left_out) candidate.gain = gain({candidate.choice});
     }
-    std::stable_sort(move.choices.begin(), move.choices.end(),
-                     [&](const Choice& a, const Choice& b) { return without[a.fix] > without[b.fix]; });
+    return !candidate.barred && (!checked || candidate.safety == Safety::KeepsOrder);
   }
 
-  bool take(std::vector<Choice> choices, double whole, double threshold, bool conditional) {
-    for (Choice& choice : choices) {
-      std::erase_if(open_, [&](const Choice& open) { return open.fix == choice.fix; });
-      const std::vector<Part> all = choice.parts;
-      trim(choices, choice, whole, threshold);
-      // What was left out may come to matter once other fixes are in.
-      Choice rest{choice.fix};
-      std::copy_if(all.begin(), all.end(), std::back_inserter(rest.parts), [&](const Part& part) {
-        return std::none_of(choice.parts.begin(), choice.parts.end(),
-                            [&](const Part& kept) { return kept.key == part.key; });
-      });
-      if (!rest.parts.empty()) open_.push_back(std::move(rest));
+  /// Of alternatives that gain about alike, the first gives up the least.
+  bool beats(const Candidate& challenger, const Candidate& holder) const {
+    const bool alternatives = challenger.choice.fix->problem == holder.choice.fix->problem;
+    return challenger.gain > holder.gain + (alternatives ? share(kLeastGain) : 0);
+  }
+
+  bool try_move(bool checked) {
+    const double threshold = share(checked ? kLeastGain : kLeastUncheckedGain);
+    Candidate* best = nullptr;
+    for (Candidate& candidate : candidates_) {
+      const auto leads = [&] { return candidate.gain >= threshold && (best == nullptr || beats(candidate, *best)); };
+      if (leads() && allowed(candidate, checked) && leads()) best = &candidate;
     }
-    taken_ = joined(std::move(taken_), choices);
-    const double before = current_.length;
-    current_ = replay_.run(edit_of(taken_));
-    Move move{std::move(choices), conditional, before, current_.length};
-    // It gains more than a move that beat it before, so that move is what unlocked it.
-    while (!plan_.moves.empty() && plan_.moves.back().conditional == conditional &&
-           move.gain() > plan_.moves.back().gain()) {
-      move = {joined(std::move(plan_.moves.back().choices), move.choices), conditional, plan_.moves.back().before,
-              move.after};
-      plan_.moves.pop_back();
-    }
-    put_in_order(move);
-    plan_.moves.push_back(std::move(move));
-    alone_.clear();
+    if (best == nullptr) return try_together(checked, threshold);
+    take({best->choice}, checked);
     return true;
   }
 
-  const Replay& replay_;
+  /// Fixes may hide each other, so that none gains alone.
+  bool try_together(bool checked, double threshold) {
+    std::vector<Candidate*> group;
+    const auto choices = [](const std::vector<Candidate*>& members) {
+      Choices chosen;
+      for (const Candidate* member : members) chosen.push_back(member->choice);
+      return chosen;
+    };
+    for (Candidate& candidate : candidates_) {
+      if (candidate.choice.fix->stands_alone || !allowed(candidate, checked)) continue;
+      const bool alternative = !group.empty() && group.back()->choice.fix->problem == candidate.choice.fix->problem;
+      if (!alternative) group.push_back(&candidate);
+      // What keeps waiting in another way hides the others as before.
+      if (alternative && (beats(candidate, *group.back()) || candidate.safety > group.back()->safety)) group.back() = &candidate;
+    }
+    double together = group.size() < 2 ? 0 : gain(choices(group));
+    if (together < threshold) return false;
+    for (std::size_t at = group.size(); at-- > 0;) {
+      std::vector<Candidate*> fewer = group;
+      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(at));
+      const double rest = fewer.size() < 2 ? 0 : gain(choices(fewer));
+      if (together - rest < threshold / 3 && rest >= threshold) group = std::move(fewer), together = rest;
+    }
+    // Small gains that merely add up are not one finding.
+    double apart = 0;
+    for (const Candidate* member : group) apart += std::max(0.0, member->gain);
+    if (together - apart < threshold / 2) return false;
+    Choices chosen = choices(group);
+    for (Choice& choice : chosen) {
+      const Choices others = without(joined(without(taken(), chosen), chosen), {choice});
+      if (trials_.settle(others, choice).parts.empty()) return false;
+      const std::optional<Safety> safety = admit(others, choice, 0);
+      if (!safety || (checked && safety != Safety::KeepsOrder)) return false;
+    }
+    take(std::move(chosen), checked);
+    return true;
+  }
+
+  double gain_of(const Move& move) const {
+    const Choices under = plan_.under(move);
+    return trials_.run(under).length - trials_.run(joined(under, move.choices)).length;
+  }
+
+  void take(Choices choices, bool checked) {
+    Move move{.choices = std::move(choices), .checked = checked};
+    for (const std::size_t earlier : standing_) {
+      const Choices rest = without(plan_.moves[earlier].choices, move.choices);
+      if (rest.size() == plan_.moves[earlier].choices.size()) {
+        move.on_top_of.push_back(earlier);
+      } else {
+        move.choices = joined(std::move(move.choices), rest);
+      }
+    }
+    // It gains more than a move that beat it before, so that move is what unlocked it.
+    while (!move.on_top_of.empty() && move.on_top_of.back() + 1 == plan_.moves.size() && plan_.moves.back().checked == checked &&
+           gain_of(move) > gain_of(plan_.moves.back())) {
+      move.choices = joined(std::move(plan_.moves.back().choices), move.choices);
+      move.on_top_of.pop_back();
+      plan_.moves.pop_back();
+    }
+    standing_ = move.on_top_of;
+    standing_.push_back(plan_.moves.size());
+    plan_.moves.push_back(std::move(move));
+    current_ = trials_.run(taken());
+  }
+
+  /// One that is safer or of another kind is worth knowing of, whatever it gains beside the one that was taken.
+  void add_alternatives(std::size_t index) {
+    const Move move = plan_.moves[index];
+    if (move.choices.size() > 1) return;
+    const Fix& chosen = *move.choices.front().fix;
+    const Choices under = plan_.under(move);
+    const Replay::Total base = trials_.run(under);
+    for (const Fix& fix : fixes_) {
+      const auto offers = [&](const Move& other) {
+        return std::any_of(other.choices.begin(), other.choices.end(), [&](const Choice& choice) { return choice.fix == &fix; });
+      };
+      if (fix.problem != chosen.problem || std::any_of(plan_.moves.begin(), plan_.moves.end(), offers)) continue;
+      Choice choice{&fix};
+      if (trials_.settle(under, choice).parts.empty()) continue;
+      const double gained = gain_over(base, joined(under, {choice}));
+      const bool repeats = fix.kind == chosen.kind && std::abs(gained - gain_of(move)) < share(kLeastGain);
+      if (gained < share(kLeastGain) || repeats) continue;
+      const Judgement judgement = trials_.judge(under, choice);
+      const bool safe = judgement.safety() == Safety::KeepsOrder;
+      if (judgement.refusal() || (!safe && (move.checked || &fix > &chosen || gained < share(kLeastUncheckedGain)))) continue;
+      plan_.moves.push_back({{choice}, move.on_top_of, safe && move.checked});
+    }
+  }
+
+  const Trials& trials_;
+  const std::vector<Fix>& fixes_;
+  const Replay::Total untraced_;
   Replay::Total current_;
-  std::vector<Choice> open_, taken_;
-  std::map<const Fix*, double> alone_;  // On top of what is taken.
+  std::vector<Candidate> candidates_;
+  std::vector<std::size_t> standing_;  // The moves that no later one has replaced.
+  std::map<const Fix*, Rejection> refused_;
   Plan plan_;
 };
 
 }  // namespace
 
-Edit edit_of(const std::vector<Choice>& choices) {
-  std::map<const Fix*, Keys> keys;  // Fixes lie in one vector, so this is their order.
-  for (const Choice& choice : choices) {
-    for (const Part& part : choice.parts) keys[choice.fix].insert(part.key);
-  }
-  return [keys = std::move(keys)](Scene& scene) {
-    for (const auto& [fix, chosen] : keys) fix->apply(scene, chosen);
-  };
+Choices Plan::under(const Move& move) const {
+  Choices choices;
+  for (const std::size_t earlier : move.on_top_of) choices = joined(std::move(choices), moves[earlier].choices);
+  return choices;
 }
 
-Plan search_fixes(const Replay& replay, const std::vector<Fix>& fixes) { return Search(replay, fixes).run(); }
+Plan search_fixes(const Trials& trials, const std::vector<Fix>& fixes) { return Search(trials, fixes).run(); }
 
 }  // namespace whywait::analysis

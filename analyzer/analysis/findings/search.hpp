@@ -1,36 +1,31 @@
 #pragma once
 
-#include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/findings/trials.hpp"
 
 namespace whywait::analysis {
 
-/// The shares of the steady part that a fix has to gain to be worth acting on.
-inline constexpr double kSureThreshold = 0.03, kConditionalThreshold = 0.10;
-
-struct Choice {
-  const Fix* fix = nullptr;
-  std::vector<Part> parts;
+/// One fix, or several that need each other to gain much.
+struct Move {
+  Choices choices;
+  std::vector<std::size_t> on_top_of;  // Earlier moves.
+  bool checked = true;                             // It and those under it keep every ordering.
 };
 
-/// Makes the choices' changes, in the order of their fixes.
-Edit edit_of(const std::vector<Choice>& choices);
-
-/// One fix, or several that need each other to gain much, scored on top of all the moves before it.
-struct Move {
-  std::vector<Choice> choices;
-  bool conditional = false;
-  double before = 0, after = 0;
-
-  double gain() const { return before - after; }
+struct Rejection {
+  Choice choice;
+  double gain = 0;  // On top of all that was taken.
+  std::optional<Judgement::Refusal> refusal;
 };
 
 struct Plan {
-  double untraced = 0;
   std::vector<Move> moves;
-  std::vector<std::pair<const Fix*, double>> rejected;  // With what each gains on top of all moves.
+  std::vector<Rejection> rejected;
+
+  Choices under(const Move& move) const;
 };
 
-/// Greedily takes the fixes that keep the program's orderings, then those that do not.
-Plan search_fixes(const Replay& replay, const std::vector<Fix>& fixes);
+/// Greedily takes the fixes that keep every ordering, then the others, which may replace those. Then adds the other
+/// ways to mend the same things.
+Plan search_fixes(const Trials& trials, const std::vector<Fix>& fixes);
 
 }  // namespace whywait::analysis

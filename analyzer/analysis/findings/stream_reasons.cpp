@@ -27,40 +27,42 @@ struct Obstacles {
   }
 };
 
-OpId next_in_another_stream(const Graph& graph, const Scene& scene, OpId op) {
-  for (Index row = scene.find_op(op), searched = 0; row < scene.ops.size() && searched < kKernelsSearched;
-       ++row, ++searched) {
-    const OpId other = scene.ops[row].op;
+OpId next_in_another_stream(const Graph& graph, OpId op) {
+  for (const OpId other : IdRange<OpId>{op, std::min(op + kKernelsSearched, graph.ops.end_id())}) {
     if (graph.ops.stream[other] != graph.ops.stream[op] && graph.waits[other].issued >= graph.ops.start[op])
       return other;
   }
   return kNone;
 }
 
+bool runs_on(const Graph& graph, const GpuWork& work, Index device) {
+  return work.op != kNone && graph.process.device_of(work.op) == device;
+}
+
 Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device) {
   Obstacles obstacles;
-  for (const Scene& scene : replay.scenes()) {
-    for (const SceneOp& row : scene.ops) {
-      if (row.device != device) continue;
-      const Wait& wait = graph.waits[row.op];
-      const OpId previous = graph.order.previous_in_stream[row.op];
+  for (const Program& program : replay.programs()) {
+    for (const GpuWork& work : program.works) {
+      if (!runs_on(graph, work, device)) continue;
+      const Wait& wait = graph.waits[work.op];
+      const OpId previous = graph.order.previous_in_stream[work.op];
       const Time free = std::clamp(previous == kNone ? wait.issued : graph.ops.end[previous], wait.issued, wait.ready);
-      obstacles.add(graph, wait.not_ready, {{free, wait.ready}, row.op, wait.dependency});
-      obstacles.add(graph, wait.queued, {{wait.ready, wait.at_head}, row.op, wait.ahead});
-      obstacles.add(graph, wait.held, {{wait.at_head, wait.released}, row.op, wait.holder});
+      obstacles.add(graph, wait.not_ready, {{free, wait.ready}, work.op, wait.dependency});
+      obstacles.add(graph, wait.queued, {{wait.ready, wait.at_head}, work.op, wait.ahead});
+      obstacles.add(graph, wait.held, {{wait.at_head, wait.released}, work.op, wait.holder});
       if (wait.rest == Cause::Unknown)
-        obstacles.add(graph, wait.rest, {{wait.released, graph.ops.start[row.op]}, row.op});
+        obstacles.add(graph, wait.rest, {{wait.released, graph.ops.start[work.op]}, work.op});
     }
-    for (const SceneCall& row : scene.calls) {
-      if (!graph.stood_still(row.call)) continue;
-      SeenWait seen = blocked_in(graph, row.call);
+    for (const CallId call : calls_in(graph.process, program.stretch.issue)) {
+      if (!graph.stood_still(call)) continue;
+      SeenWait seen = blocked_in(graph, call);
       // A pageable copy holds its thread until it is over, which keeps every other stream's next copy from being
       // issued.
-      if (graph.host.cause[row.call] == Cause::PageableCopy)
-        seen.waiter = next_in_another_stream(graph, scene, seen.blocker);
+      if (graph.host.cause[call] == Cause::PageableCopy)
+        seen.waiter = next_in_another_stream(graph, seen.blocker);
       // The wait that ends an iteration holds up only the next.
-      if (seen.waiter != kNone && scene.find_op(seen.waiter) != kNone)
-        obstacles.add(graph, graph.host.cause[row.call], seen);
+      if (seen.waiter != kNone && program.step_of(seen.waiter) != kNone)
+        obstacles.add(graph, graph.host.cause[call], seen);
     }
   }
   return obstacles;
@@ -74,7 +76,7 @@ std::string mechanism(const Graph& graph, Cause cause, const SeenWait& worst, In
   std::string example = format("{} waited {} for {}", waiter, duration_text(worst.when.length()), blocker);
   switch (cause) {
     case Cause::CopyEngine:
-      return process.devices[device].copy_engines == 1
+      return graph.hardware.gpu(device).one_engine
                  ? format("they serialize on the one copy engine, which serves both directions in issue order: {}",
                           example)
                  : format("copies in one direction run one at a time: {}", example);
@@ -91,22 +93,22 @@ std::string mechanism(const Graph& graph, Cause cause, const SeenWait& worst, In
 }
 
 std::optional<Statement> why_priority_helps(const Graph& graph, const Replay& replay, Index device) {
-  for (const Scene& scene : replay.scenes()) {
-    for (const SceneOp& row : scene.ops) {
-      const OpId overtaken = row.device == device && row.priority < 0 ? overtaken_by_priority(graph, row.op) : kNone;
+  for (const Program& program : replay.programs()) {
+    for (const GpuWork& work : program.works) {
+      const OpId overtaken = runs_on(graph, work, device) && program.streams[work.stream].priority < 0 ? overtaken_by_priority(graph, work.op) : kNone;
       if (overtaken == kNone) continue;
-      const auto level = [](Scene& edited) {
-        for (SceneOp& op : edited.ops) op.priority = 0;
+      const auto level = [](Program& edited) {
+        for (LocalStream& stream : edited.streams) stream.priority = 0;
       };
       const double loss = share_of(replay.run(level).length, replay.untraced().length) - 1;
       return Statement{format("The higher priority of {} lets {} start between the {} of {}. At equal priority it "
                               "would wait for the last of them, {}.",
-                              stream_label(graph.process, row.stream), describe_op(graph.process, row.op),
-                              count_text(static_cast<std::uint64_t>(graph.geometry.of(overtaken).waves), "wave"),
+                              stream_label(graph.process, graph.ops.stream[work.op]), describe_op(graph.process, work.op),
+                              count_text(static_cast<std::uint64_t>(graph.hardware.shape_of(overtaken).waves), "wave"),
                               describe_op(graph.process, overtaken),
                               loss >= 0.01 ? format("and the program would take {} longer", percent_text(loss))
                                            : "though that would cost the program nothing"),
-                       op_id(row.op)};
+                       op_id(work.op)};
     }
   }
   return std::nullopt;
@@ -121,7 +123,7 @@ OpId overtaken_by_priority(const Graph& graph, OpId op) {
   for (const OpId other : IdRange<OpId>{op.back(kKernelsSearched), op}.reversed()) {
     const model::Stream& lower = graph.process.streams[ops.stream[other]];
     if (ops.end[other] <= ops.end[op] || !is_kernel(ops.kind[other]) || lower.context != stream.context) continue;
-    if (lower.priority.value_or(0) > *stream.priority && graph.geometry.of(other).waves > 1) return other;
+    if (lower.priority.value_or(0) > *stream.priority && graph.hardware.shape_of(other).waves > 1) return other;
   }
   return kNone;
 }
@@ -130,12 +132,12 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
   std::map<StreamId, IntervalSet> busy;
   std::vector<Interval> all;
   OpId example = kNone;
-  for (const Scene& scene : replay.scenes()) {
-    for (const SceneOp& row : scene.ops) {
-      if (row.device != device) continue;
-      all.push_back({graph.ops.start[row.op], graph.ops.end[row.op]});
-      busy[row.stream].append(all.back());
-      if (example == kNone || graph.ops.duration(row.op) > graph.ops.duration(example)) example = row.op;
+  for (const Program& program : replay.programs()) {
+    for (const GpuWork& work : program.works) {
+      if (!runs_on(graph, work, device)) continue;
+      all.push_back({graph.ops.start[work.op], graph.ops.end[work.op]});
+      busy[graph.ops.stream[work.op]].append(all.back());
+      if (example == kNone || graph.ops.duration(work.op) > graph.ops.duration(example)) example = work.op;
     }
   }
   if (busy.empty()) return {};

@@ -29,8 +29,8 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
   const auto& ops = graph.ops;
   Usage usage{.length = static_cast<double>(part.length())};
   Coverage any(part), compute(part), kernels(part);
-  std::vector engines(kEnginesPerDevice, Coverage(part));
-  std::array<OpId, kEnginesPerDevice> longest{kNone, kNone, kNone};
+  std::vector engines(DeviceModel::kEnginesPerDevice, Coverage(part));
+  std::array<OpId, DeviceModel::kEnginesPerDevice> longest{kNone, kNone, kNone};
   const auto keep_longest = [&](OpId& known, OpId op) {
     if (known == kNone || ops.duration(op) > ops.duration(known)) known = op;
   };
@@ -42,7 +42,7 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
     if (is_kernel(ops.kind[op])) kernels.append(when);
     if (ops.kind[op] == OpKind::Compute) {
       compute.append(when);
-      usage.filled += graph.geometry.of(op).sms * static_cast<double>(part.within(when));
+      usage.filled += graph.hardware.shape_of(op).sms * static_cast<double>(part.within(when));
       keep_longest(usage.longest_kernel, op);
       const OpId before = graph.order.previous_in_stream[op];
       if (before != kNone && graph.waits[op].dependency == before && is_kernel(ops.kind[before]))
@@ -50,8 +50,8 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
     } else if (ops.kind[op] == OpKind::Collective) {
       keep_longest(usage.longest_collective, op);
     } else if (is_transfer(ops.kind[op])) {
-      engines[engine_of(graph.process, op) % kEnginesPerDevice].append(when);
-      keep_longest(longest[engine_of(graph.process, op) % kEnginesPerDevice], op);
+      engines[graph.hardware.engine_of(op) % DeviceModel::kEnginesPerDevice].append(when);
+      keep_longest(longest[graph.hardware.engine_of(op) % DeviceModel::kEnginesPerDevice], op);
     }
   }
   const auto share = [&](const Coverage& covered) { return share_of(covered.length(), usage.length); };
@@ -59,7 +59,7 @@ Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
   usage.compute = share(compute);
   usage.filled = share_of(usage.filled, usage.compute * usage.length);
   usage.exposed_collectives = share_of(kernels.length() - compute.length(), usage.length);
-  for (Index engine = 0; engine < kEnginesPerDevice; ++engine) {
+  for (Index engine = 0; engine < DeviceModel::kEnginesPerDevice; ++engine) {
     if (share(engines[engine]) > usage.engine)
       usage.engine = share(engines[engine]), usage.longest_copy = longest[engine];
   }
@@ -182,7 +182,7 @@ class Judge {
     }
     if (bound == Bound::Link) {
       const OpKind kind = graph_.ops.kind[usage_.longest_copy];
-      const char* engine = device_.properties.copy_engines == 1 ? "the one copy engine"
+      const char* engine = graph_.hardware.gpu(device_.device).one_engine ? "the one copy engine"
                            : kind == OpKind::H2D                ? "the upload engine"
                            : kind == OpKind::D2H                ? "the download engine"
                                                                 : "the engine for peer copies";

@@ -2,46 +2,61 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/model/text.hpp"
+
 namespace whywait::analysis {
 
-void PartList::add(std::uint64_t key, const Scene& scene, const SeenWait& seen, std::initializer_list<CallId> calls) {
-  const auto [row, fresh] = parts_.try_emplace(key);
+void Proposal::note(PartKey key, std::span<const StepId> steps, const SeenWait& seen) {
+  if (edit_.take_refusal()) survey_->refused.insert(key);
+  const auto [row, fresh] = survey_->parts.try_emplace(key);
   Part& part = row->second;
   part.key = key;
-  part.waited += scene.weight * static_cast<double>(seen.when.length());
+  part.count += program.weight;
+  part.waited += program.weight * static_cast<double>(seen.when.length());
   if (fresh || seen.when.length() > part.worst.when.length()) part.worst = seen;
-  std::uint64_t counted = ~std::uint64_t{0};
-  for (const CallId call : calls) {
-    if (call == kNone || site_key(graph_.process, call) == counted) continue;
-    counted = site_key(graph_.process, call);
-    auto site = std::find_if(part.sites.begin(), part.sites.end(),
-                             [&](const Part::Site& known) { return site_key(graph_.process, known.call) == counted; });
-    if (site == part.sites.end()) site = part.sites.insert(site, {call});
-    site->count += std::max(1.0, scene.weight);
+  for (const StepId id : steps) {
+    const Step& step = program.steps[id];
+    survey_->sites.insert(step.site);
+    if (step.call != kNone)
+      part.sites.try_emplace(site_key(graph.process, step.call), Part::Site{step.call}).first->second.count += std::max(1.0, program.weight);
   }
 }
 
-std::vector<Part> PartList::take() {
-  std::vector<Part> parts;
-  parts.reserve(parts_.size());
-  for (auto& [key, part] : parts_) parts.push_back(std::move(part));
-  std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
-    return std::pair(-a.waited, a.worst.when.start) < std::pair(-b.waited, b.worst.when.start);
+std::vector<Part> Survey::ranked_parts() const {
+  std::vector<Part> ranked;
+  ranked.reserve(parts.size());
+  for (const auto& [key, part] : parts) ranked.push_back(part);
+  std::sort(ranked.begin(), ranked.end(), [](const Part& a, const Part& b) {
+    return std::tuple(-a.waited, a.worst.when.start, a.key) < std::tuple(-b.waited, b.worst.when.start, b.key);
   });
-  return parts;
+  return ranked;
 }
 
 std::vector<Fix> propose_fixes(const Evidence& evidence) {
   std::vector<Fix> fixes;
+  Index problem = 0;
   for (const auto propose :
        {propose_pinning, propose_allocating_once, propose_warming_up, propose_leaving_default_stream,
         propose_per_thread_streams, propose_separate_queues, propose_small_copy_first, propose_priority,
-        propose_one_context, propose_batching, propose_asynchronous_launches, propose_graph, propose_dropping_syncs,
-        propose_narrower_waits, propose_copy_streams}) {
+        propose_one_context, propose_batching, propose_asynchronous_launches, propose_blocking_waits,
+        propose_dropping_syncs, propose_narrower_waits, propose_copy_streams, propose_graph}) {
+    const std::size_t first = fixes.size();
     propose(evidence, fixes);
+    for (Fix& fix : std::span(fixes).subspan(first)) fix.problem = problem;
+    ++problem;
   }
-  std::erase_if(fixes, [](const Fix& fix) { return fix.parts.empty(); });
   return fixes;
+}
+
+std::string other_sites(const Graph& graph, std::span<const Part> parts) {
+  std::set<std::pair<std::string, std::string>> places;
+  for (const Part& part : parts) {
+    if (part.sites.empty()) continue;
+    const Place place = place_of(graph.process, part.sites.begin()->second.call);
+    places.emplace(place.file, place.label);
+  }
+  return places.size() < 2 ? "" : format(" The same goes for {}.", count_text(places.size() - 1, "other site"));
 }
 
 }  // namespace whywait::analysis

@@ -1,21 +1,20 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <set>
-#include <span>
-#include <utility>
 
-#include "analyzer/analysis/replay/replay.hpp"
+#include "analyzer/analysis/edit/edit.hpp"
 
 namespace whywait::analysis {
 
-/// What a fix is proposed from.
+/// What fixes are proposed from: the recording, and the unedited programs of its steady part.
 struct Evidence {
   const Graph& graph;
   const Window& window;
-  const std::vector<Scene>& scenes;
+  const std::vector<Program>& programs;
 };
+
+using PartKey = std::uint64_t;
+using PartKeys = std::set<PartKey>;
 
 /// A piece of a fix that can be made without the others, usually one site. Those that add nothing are left out.
 struct Part {
@@ -23,47 +22,89 @@ struct Part {
     CallId call = kNone;  // One of its calls.
     double count = 0;
   };
-  std::uint64_t key = 0;
+  PartKey key = 0;
+  double count = 0;
   double waited = 0;  // Recorded time that it is to blame for.
   SeenWait worst;
-  std::vector<Site> sites;
+  std::map<std::uint64_t, Site> sites;
 };
 
-using Keys = std::set<std::uint64_t>;
+/// What a fix did to the programs that it was applied to.
+struct Survey {
+  std::map<PartKey, Part> parts;
+  ChangeLog log;
+  std::set<SiteKey> sites;
+  PartKeys refused;  // A verb would not make them.
 
-struct Advice {
-  std::string headline, diagnosis, change, assumes;
-};
-
-/// One change to the program, as an edit of any scene.
-struct Fix {
-  Cause cause = Cause::Unknown;
-  std::string kind;
-  bool conditional = false;  // It removes an ordering that the program asked for.
-  std::vector<Part> parts;
-  std::function<void(Scene&, const Keys&)> apply;
-  std::function<Advice(std::span<const Part>)> advise;  // For the parts that are kept, the most important first.
-  double least_gain = 0;  // As a share of the steady part, where a smaller one could not be told from an error.
-};
-
-class PartList {
- public:
-  explicit PartList(const Graph& graph) : graph_(graph) {}
-
-  /// Counts one instance of the part, with the calls that the user would edit.
-  void add(std::uint64_t key, const Scene& scene, const SeenWait& seen, std::initializer_list<CallId> calls);
   /// Those that waited longest come first.
-  std::vector<Part> take();
+  std::vector<Part> ranked_parts() const;
+};
+
+/// A fix at work on one program. The fix reads the program, and can change it only by the verbs that `add` lends it.
+class Proposal {
+ public:
+  /// With `sites`, only those are edited.
+  Proposal(const Graph& source, Program& edited, const PartKeys& left_out, Survey* survey, const std::set<SiteKey>* sites)
+      : graph(source),
+        program(edited),
+        edit_(source, edited, survey == nullptr ? nullptr : &survey->log),
+        left_out_(left_out),
+        survey_(survey),
+        only_sites_(sites) {}
+
+  /// One instance of a part: the steps that the user would edit, the wait that it mends, and the edit.
+  template <typename Verbs>
+  void add(PartKey key, std::span<const StepId> steps, const SeenWait& seen, Verbs verbs) {
+    if (left_out_.contains(key) || (only_sites_ != nullptr && !only_sites_->contains(program.steps[steps.front()].site)))
+      return;
+    verbs(edit_);
+    if (survey_ != nullptr) note(key, steps, seen);
+  }
+
+  /// The same where each site is a part.
+  template <typename Verbs>
+  void add(StepId step, const SeenWait& seen, Verbs verbs) {
+    add(program.steps[step].site, {&step, 1}, seen, verbs);
+  }
+
+  void finish() { edit_.finish(); }
+
+  const Graph& graph;
+  const Program& program;
 
  private:
-  const Graph& graph_;
-  std::map<std::uint64_t, Part> parts_;
+  void note(PartKey key, std::span<const StepId> steps, const SeenWait& seen);
+
+  Edit edit_;
+  const PartKeys& left_out_;
+  Survey* survey_;
+  const std::set<SiteKey>* only_sites_;
 };
 
-/// Every fix that the scenes give a reason to try, in the order in which they are to be applied.
+struct Advice {
+  std::string headline, diagnosis;
+  std::string assumes;  // What the gain takes for granted. What safety needs is the validator's to say.
+};
+
+/// A pattern and a few verbs. Its safety, snippet and gain all follow from what the verbs do.
+struct Fix {
+  Cause cause = Cause::Unknown;
+  std::string_view kind;
+  std::function<void(Proposal&)> edit;
+  std::function<Advice(std::span<const Part>)> advise;  // For the parts that are kept, the most important first.
+  std::size_t most_parts = std::numeric_limits<std::size_t>::max();
+  double least_count = 0;   // A part that occurs less often is left out.
+  bool stands_alone = false;  // Its gain is too doubtful to count towards that of a combination.
+  Index problem = 0;          // Fixes with the same one are alternatives. `propose_fixes` sets it.
+};
+
+/// Every fix that the programs give a reason to try, in the order in which they are to be applied.
 std::vector<Fix> propose_fixes(const Evidence& evidence);
 
-// One per file. Each proposes nothing where it does not apply.
+/// A sentence that counts the sites of the parts after the first; empty if there are no others.
+std::string other_sites(const Graph& graph, std::span<const Part> parts);
+
+// One per problem. Each adds its alternatives, the one that gives up the least first, or none where it does not apply.
 void propose_pinning(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_warming_up(const Evidence& evidence, std::vector<Fix>& fixes);
@@ -74,10 +115,11 @@ void propose_small_copy_first(const Evidence& evidence, std::vector<Fix>& fixes)
 void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_one_context(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_batching(const Evidence& evidence, std::vector<Fix>& fixes);
-void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_asynchronous_launches(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_blocking_waits(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_dropping_syncs(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_copy_streams(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes);
 
 }  // namespace whywait::analysis

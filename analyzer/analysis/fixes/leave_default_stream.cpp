@@ -1,141 +1,144 @@
-// default_stream: move work off the legacy default stream, which removes its implicit waits.
+// default_stream: move work off the legacy default stream, or make the other streams non-blocking.
 #include <algorithm>
 
-#include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
+#include "analyzer/analysis/program/orderings.hpp"
+#include "analyzer/analysis/fixes/flow.hpp"
 
 namespace whywait::analysis {
 namespace {
 
 using model::OpKind;
+using model::StreamKind;
 
-constexpr int kLongestRunOfCopies = 64;
-constexpr Time kNegligible = 20;
-
-/// How likely it is that an implicit wait carries data.
-enum class Carries : std::uint8_t { Nothing, Perhaps, Data };
-
-/// The kind of the nearest operation in its stream that is not like itself, in the direction of `neighbour`. A kernel
-/// that is negligible beside `rival` does not count: it is no likelier to be what the copy is for.
-std::optional<OpKind> nearest_other(const Graph& graph, OpId op, const Table<OpId, OpId>& neighbour, OpId rival) {
-  const OpKind own = graph.ops.kind[op];
-  for (int step = 0; step < kLongestRunOfCopies && (op = neighbour[op]) != kNone; ++step) {
-    if (is_kernel(graph.ops.kind[op]) && graph.ops.duration(op) < graph.ops.duration(rival) / kNegligible) continue;
-    if (graph.ops.kind[op] != own) return graph.ops.kind[op];
-  }
-  return std::nullopt;
+bool acts_on_stream(const Step& step) {
+  return step.kind == StepKind::Issue || step.kind == StepKind::Record || step.kind == StepKind::Wait ||
+         step.kind == StepKind::Callback || step.awaits == Awaits::Stream;
 }
 
-/// A kernel on the default stream that comes after kernels of several streams may well combine their results.
-bool joins_streams(const Graph& graph, OpId op) {
-  const auto edges = graph.dependencies.before(op);
-  const auto implicit = [&](const Edge& edge) {
-    return edge.kind == EdgeKind::DefaultStream && is_kernel(graph.ops.kind[edge.from]);
-  };
-  return graph.process.streams[graph.ops.stream[op]].kind == model::StreamKind::LegacyDefault &&
-         std::count_if(edges.begin(), edges.end(), implicit) > 1;
+bool is_blocking(const Program& program, StepId step) {
+  return step != kNone && program.steps[step].stream != kNone && program.streams[program.steps[step].stream].kind == StreamKind::Blocking;
 }
 
-/// A copy whose own stream has no kernel to go with it belongs to the kernel across the implicit wait.
-Carries carries(const Graph& graph, OpId from, OpId to) {
-  const OpKind first = graph.ops.kind[from], second = graph.ops.kind[to];
-  if (first == OpKind::Collective || second == OpKind::Collective) return Carries::Data;
-  if (is_kernel(first) && second == OpKind::D2H) {
-    const auto before = nearest_other(graph, to, graph.order.previous_in_stream, from);
-    if (before && is_kernel(*before)) return Carries::Nothing;
-    return before == OpKind::H2D ? Carries::Data : Carries::Perhaps;
-  }
-  if ((first == OpKind::H2D || first == OpKind::Memset) && is_kernel(second)) {
-    const auto after = nearest_other(graph, from, graph.order.next_in_stream, to);
-    if (after && is_kernel(*after)) return Carries::Nothing;
-    return after == OpKind::D2H ? Carries::Data : Carries::Perhaps;
-  }
-  if (!is_kernel(first) || !is_kernel(second)) return Carries::Nothing;
-  // A negligible kernel may stand between an upload and the kernel that it is for.
-  const OpId before = graph.order.previous_in_stream[from];
-  const bool relays = before != kNone && graph.ops.kind[before] == OpKind::H2D &&
-                      graph.ops.duration(from) < graph.ops.duration(to) / kNegligible;
-  return relays || joins_streams(graph, to) ? Carries::Perhaps : Carries::Nothing;
+/// The nearest work that a step's thread issues to a blocking stream, on either side of a run on the default stream.
+struct Neighbours {
+  StepId previous, next;
+};
+
+Neighbours neighbours_of(const Program& program, StepId step) {
+  Neighbours around{program.previous_issue(step), program.next_issue(step)};
+  if (!is_blocking(program, around.previous)) around.previous = kNone;
+  if (!is_blocking(program, around.next)) around.next = kNone;
+  return around;
 }
 
-bool removable(const Graph& graph, const Scene& scene, const Tie& tie, Carries level) {
-  return tie.kind == TieKind::DefaultStream && editable(graph, tie.via) &&
-         carries(graph, scene.ops[tie.from].op, scene.ops[tie.to].op) <= level;
-}
+/// Which of its two implicit waits a site's work keeps as an event. A site is one piece of code, so its instances vote.
+struct Votes {
+  double follows = 0, precedes = 0;
+};
 
-/// Another thread's launch into a blocking stream stalls for as long as a blocking copy on the default stream does.
-/// That goes too, but the thread may rely on the copy, so its next call still comes after it.
-void release_other_threads(const Graph& graph, Scene& scene, const Keys& keys) {
-  const std::vector<Index> next = next_calls(scene);
-  CallEdits edits(scene);
-  for (Tie& tie : scene.ties) {
-    if (tie.kind != TieKind::Lock || !keys.contains(site_key(graph.process, scene.calls[tie.from].call))) continue;
-    edits.unblock(tie.to);
-    if (next[tie.to] != kNone) tie = {tie.from, next[tie.to], kNone, tie.lag, TieKind::Handoff};
-  }
-  edits.finish();
-}
-
-Advice advise_leaving(const Graph& graph, Carries level, std::span<const Part> parts) {
-  const model::Process& process = graph.process;
-  const SeenWait& worst = parts.front().worst;
-  const OpId issued = graph.order.op_of(worst.call);
-  const std::string culprit = issued == kNone ? describe_call(process, worst.call) : describe_op(process, issued);
-  std::string diagnosis = format(
-      "{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in "
-      "turn. So {} ",
-      culprit, describe_op(process, worst.waiter));
-  diagnosis +=
-      worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
-  return {
-      "Move this work off the default stream",
-      diagnosis + describe_op(process, worst.blocker) + "." + other_sites(graph, parts),
-      snippet(
-          graph, worst.call,
-          {"kernel<<<grid, block, 0, stream>>>(...);  // or the Async call, with a stream\n// or create the others "
-           "with cudaStreamNonBlocking",
-           "cuLaunchKernel(..., stream, ...);  // or the Async call, with a stream\n// or create the others with "
-           "CU_STREAM_NON_BLOCKING",
-           "with torch.cuda.stream(stream): ...", "stream = cupy.cuda.Stream(non_blocking=True)\nwith stream: ..."}),
-      level == Carries::Nothing
-          ? "Work that shares data with it goes on the same stream, or is ordered with it by an event."
-          : "This work shares no data with what comes just before and after it on other streams, as when the next "
-            "batch is prefetched."};
-}
-
-void propose_level(const Evidence& evidence, Carries level, std::vector<Fix>& fixes) {
-  const Graph& graph = evidence.graph;
-  PartList parts(graph);
-  bool adds_any = false;
-  for (const Scene& scene : evidence.scenes) {
-    CallId counted = kNone;
-    for (const Tie& tie : scene.ties) {
-      if (!removable(graph, scene, tie, level)) continue;
-      const OpId from = scene.ops[tie.from].op, to = scene.ops[tie.to].op;
-      adds_any |= carries(graph, from, to) == level;
-      const Wait& wait = graph.waits[to];
-      const SeenWait seen{{wait.dependency == from ? wait.issued : wait.ready, wait.ready}, to, from, tie.via};
-      parts.add(site_key(graph.process, tie.via), scene, seen, {tie.via == counted ? kNone : tie.via});
-      counted = tie.via;
+std::map<SiteKey, Votes> count_votes(const Evidence& evidence) {
+  std::map<SiteKey, Votes> votes;
+  for (const Program& program : evidence.programs) {
+    StepId before_run = kNone;
+    for (const StepId id : program.in_order()) {
+      if (program.steps[id].kind != StepKind::Issue || !program.on_legacy_stream(id)) continue;
+      const auto [previous, next] = neighbours_of(program, id);
+      const GpuWork& work = *program.work_of(id);
+      const bool is_input = work.kind == OpKind::H2D || work.kind == OpKind::Memset;
+      Votes& site = votes[program.steps[id].site];
+      if (previous != kNone) {
+        before_run = previous;
+        site.follows += is_input ? -1 : 1;
+      }
+      if (next == kNone) continue;
+      // Work in the middle of one other stream's belongs to that sequence.
+      const bool in_sequence = before_run == kNone || program.steps[before_run].stream == program.steps[next].stream;
+      site.precedes += usually_feeds(work, *program.work_of(next)) || (in_sequence && !is_input) ? 1 : -1;
     }
   }
-  if (!adds_any) return;
-  const auto apply = [&graph, level](Scene& scene, const Keys& keys) {
-    release_other_threads(graph, scene, keys);
-    std::erase_if(scene.ties, [&](const Tie& tie) {
-      return removable(graph, scene, tie, level) && keys.contains(site_key(graph.process, tie.via));
+  return votes;
+}
+
+/// The longest wait that each step on the default stream was seen to cause.
+std::map<StepId, SeenWait> implicit_waits(const Graph& graph, const Program& program) {
+  std::map<StepId, SeenWait> waits;
+  for (const Ordering& ordering : derive_orderings(program).all) {
+    if (ordering.rule != Rule::DefaultStream) continue;
+    const OpId from = program.work_of(ordering.from)->op, to = program.work_of(ordering.to)->op;
+    if (from == kNone || to == kNone || program.steps[ordering.via].call == kNone) continue;
+    const Wait& wait = graph.waits[to];
+    const SeenWait seen{{wait.dependency == from ? wait.issued : wait.ready, wait.ready}, to, from, program.steps[ordering.via].call};
+    SeenWait& worst = waits.try_emplace(ordering.via, seen).first->second;
+    if (seen.when.length() > worst.when.length()) worst = seen;
+  }
+  return waits;
+}
+
+void leave(Proposal& out, const std::map<SiteKey, Votes>& votes) {
+  const Program& program = out.program;
+  const std::map<StepId, SeenWait> waits = implicit_waits(out.graph, program);
+  if (waits.empty()) return;
+  std::vector<std::pair<StepId, Neighbours>> leaving;
+  for (const StepId id : program.in_order()) {
+    const bool leads_statement = program.statement_begin(id) == id;
+    if (program.on_legacy_stream(id) && acts_on_stream(program.steps[id]) && leads_statement && program.steps[id].call != kNone)
+      leaving.emplace_back(id, neighbours_of(program, id));
+  }
+  const bool only_marks = std::all_of(leaving.begin(), leaving.end(), [&](const auto& row) { return program.steps[row.first].kind == StepKind::Record; });
+  // All of it moves together, and so stays in order.
+  for (const auto& [id, around] : leaving) {
+    const auto caused = waits.find(id);
+    const auto voted = votes.find(program.steps[id].site);
+    const Votes keeps = voted == votes.end() ? Votes{} : voted->second;
+    out.add(0, {&id, 1}, caused == waits.end() ? SeenWait{} : caused->second, [&, step = id, near = around](Edit& edit) {
+      // An event with no work of its own is there to mark what came just before it.
+      if (only_marks && near.previous != kNone) return edit.move_to_stream(step, program.steps[near.previous].stream);
+      const LocalStreamId side = edit.side_stream(step, "side");
+      const bool marks = program.steps[step].kind == StepKind::Record;
+      if (near.previous != kNone && (keeps.follows > 0 || marks))
+        edit.order(after(near.previous), program.steps[near.previous].stream, before(step), side, "produced");
+      edit.move_to_stream(step, side);
+      if (near.next != kNone && keeps.precedes > 0 && !program.blocks(step))
+        edit.order(after(step), side, before(near.next), program.steps[near.next].stream, "delivered");
     });
-  };
-  fixes.push_back({Cause::DefaultStream, "leave_default_stream", level != Carries::Nothing, parts.take(), apply,
-                   [&graph, level](std::span<const Part> kept) { return advise_leaving(graph, level, kept); }});
+  }
+}
+
+void stop_blocking(Proposal& out) {
+  const Program& program = out.program;
+  for (const auto& [via, seen] : implicit_waits(out.graph, program)) {
+    for (const OpId op : {seen.waiter, seen.blocker}) {
+      const StepId step = program.step_of(op);
+      if (!program.on_legacy_stream(step))
+        out.add(0, std::array{via, step}, seen, [&](Edit& edit) { edit.make_non_blocking(step); });
+    }
+  }
+}
+
+Advice advise_leaving(const Graph& graph, const char* headline, const SeenWait& worst) {
+  const model::Process& process = graph.process;
+  if (worst.call == kNone) return {headline, "The legacy default stream waits for every blocking stream, and they all wait for it."};
+  const OpId issued = graph.order.op_of(worst.call);
+  std::string diagnosis = format(
+      "{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in turn. So {} ",
+      issued == kNone ? describe_call(process, worst.call) : describe_op(process, issued), describe_op(process, worst.waiter));
+  diagnosis += worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
+  return {headline, diagnosis + describe_op(process, worst.blocker) + "."};
 }
 
 }  // namespace
 
 void propose_leaving_default_stream(const Evidence& evidence, std::vector<Fix>& fixes) {
-  propose_level(evidence, Carries::Nothing, fixes);
-  propose_level(evidence, Carries::Perhaps, fixes);
+  const Graph& graph = evidence.graph;
+  const auto& streams = graph.process.streams;
+  if (std::none_of(streams.begin(), streams.end(), [](const model::Stream& one) { return one.kind == StreamKind::Blocking; })) return;
+  fixes.push_back({Cause::DefaultStream, "leave_default_stream", [votes = count_votes(evidence)](Proposal& out) { leave(out, votes); },
+                   [&graph](auto parts) { return advise_leaving(graph, "Move this work off the default stream", parts.front().worst); }});
+  fixes.push_back({Cause::DefaultStream, "leave_default_stream", stop_blocking,
+                   [&graph](auto parts) { return advise_leaving(graph, "Make the other streams non-blocking", parts.front().worst); }});
 }
 
 }  // namespace whywait::analysis

@@ -1,19 +1,20 @@
 // context_switch: kernels of different contexts take turns on a GPU, those of one context run side by side.
 #include <algorithm>
 
-#include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
 namespace {
 
-void share_context(const Graph& graph, Scene& scene) {
-  scene.one_context = true;
-  std::erase_if(scene.ties,
-                [&](const Tie& tie) { return tie.kind == TieKind::Turn && uses_sms(scene.ops[tie.to].kind); });
-  for (SceneOp& op : scene.ops) {
-    if (graph.waits[op.op].held == Cause::ContextSwitch) op.staging = 0;
+void share_context(Proposal& out) {
+  for (const StepId id : out.program.in_order()) {
+    if (out.program.steps[id].kind != StepKind::Issue || out.program.steps[id].call == kNone) continue;
+    const OpId op = out.program.work_of(id)->op;
+    const Wait& wait = out.graph.waits[op];
+    if (wait.held == Cause::ContextSwitch)
+      out.add(0, {&id, 1}, {{wait.at_head, wait.released}, op, wait.holder}, [&](Edit& edit) { edit.share_context(id); });
   }
 }
 
@@ -21,28 +22,15 @@ Advice advise_one_context(const Graph& graph, const SeenWait& worst) {
   return {"Use one context for all threads",
           format("{} was ready but waited {} while {} of another context had the GPU. Contexts take turns; only "
                  "streams of one context run side by side.",
-                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()),
-                 describe_op(graph.process, worst.blocker)),
-          "cuDevicePrimaryCtxRetain(&context, device);  // once\ncuCtxSetCurrent(context);  // in each thread, with a "
-          "stream of its own",
-          "The threads do not need each other's faults or memory kept apart."};
+                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()), describe_op(graph.process, worst.blocker))};
 }
 
 }  // namespace
 
 void propose_one_context(const Evidence& evidence, std::vector<Fix>& fixes) {
-  const Graph& graph = evidence.graph;
-  PartList parts(graph);
-  for (const Scene& scene : evidence.scenes) {
-    for (const SceneOp& op : scene.ops) {
-      const Wait& wait = graph.waits[op.op];
-      if (wait.held == Cause::ContextSwitch)
-        parts.add(0, scene, {{wait.at_head, wait.released}, op.op, wait.holder}, {graph.ops.call[op.op]});
-    }
-  }
-  fixes.push_back({Cause::ContextSwitch, "one_context", false, parts.take(),
-                   [&graph](Scene& scene, const Keys&) { share_context(graph, scene); },
-                   [&graph](std::span<const Part> kept) { return advise_one_context(graph, kept.front().worst); }});
+  if (count_contexts(evidence.graph.process) <= 1) return;
+  fixes.push_back({Cause::ContextSwitch, "one_context", share_context,
+                   [&graph = evidence.graph](auto parts) { return advise_one_context(graph, parts.front().worst); }});
 }
 
 }  // namespace whywait::analysis

@@ -1,128 +1,151 @@
 // shared_channel and copy_engine: keep ready work from queueing behind blocked work, by issue order or more queues.
 #include <algorithm>
 
-#include "analyzer/analysis/fixes/editing.hpp"
+#include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
-
-#include <cstdlib>
 
 namespace whywait::analysis {
 namespace {
 
-constexpr int kDefaultConnections = 8, kMostConnections = 32;
-constexpr std::size_t kLongestReordering = 512;
+constexpr std::size_t kLongestReordering = 4'096;
 
-bool shares_queue(const Tie& tie) { return tie.kind == TieKind::Queue || tie.kind == TieKind::QueueEnd; }
+/// The step's wait behind another stream's work in its queue; of no length if it had none.
+SeenWait queued(const Graph& graph, const Program& program, StepId id) {
+  if (program.steps[id].kind != StepKind::Issue || program.steps[id].call == kNone) return {};
+  const OpId op = program.work_of(id)->op;
+  const Wait& wait = graph.waits[op];
+  const bool held = wait.held == Cause::SharedChannel && wait.holder != kNone;
+  if (wait.ahead == kNone && !held) return {};
+  return {{wait.ready, held ? wait.released : wait.at_head}, op, wait.ahead != kNone ? wait.ahead : wait.holder};
+}
 
-/// Issuing breadth-first also gets each stream's first operation out sooner, which more connections do not.
-void issue_breadth_first(const Graph& graph, Scene& scene) {
-  std::vector<std::pair<Index, Index>> run;  // Each operation's depth in its stream, and its row.
-  std::map<StreamId, Index> depths;
-  const auto reorder = [&] {
-    std::vector<Index> slots;
-    slots.reserve(run.size());
-    for (const auto& [depth, row] : run) slots.push_back(scene.ops[row].call);
-    std::stable_sort(run.begin(), run.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-    for (std::size_t at = 0; at < run.size(); ++at) {
-      SceneOp& op = scene.ops[run[at].second];
-      // Its call stays what later edits know it by, so an earlier slot shows as an earlier issue.
-      for (Index call = op.call; call > slots[at]; --call)
-        op.issue_offset -= scene.calls[call].gap + scene.calls[call - 1].cost;
-    }
-    run.clear();
-    depths.clear();
-  };
-  for (Index row = 0; row < scene.calls.size(); ++row) {
-    const SceneCall& call = scene.calls[row];
-    const bool continues = call.previous + 1 == row && call.gap <= framework_gap(graph, call.call);
-    if (!continues || graph.host.blocks[call.call] != Blocks::Never) reorder();
-    const Index op =
-        graph.host.blocks[call.call] == Blocks::Never ? scene.find_op(graph.order.op_of(call.call)) : kNone;
-    if (op != kNone && run.size() < kLongestReordering) run.emplace_back(depths[scene.ops[op].stream]++, op);
+bool reorderable(const Program& program, StepId id) {
+  const Step& step = program.steps[id];
+  const bool linked = step.kind == StepKind::Issue || (!program.links_missing && (step.kind == StepKind::Record || step.kind == StepKind::Wait));
+  const Step& lead_up = program.steps[step.previous];
+  return linked && step.awaits == Awaits::Nothing && step.graph == InGraph::No && step.stream != kNone && !step.inserted &&
+         step.caller.library == model::Library::None && !program.on_legacy_stream(id) && lead_up.kind == StepKind::HostWork &&
+         program.statement_end(id) == id;
+}
+
+/// Each stream's first operation, then each one's second. A record stays with the operation before it, and a wait
+/// stays behind its record.
+std::vector<StepId> by_depth(const Program& program, std::vector<StepId> run) {
+  std::map<LocalStreamId, Index> reached;
+  std::map<StepId, Index> depths;
+  for (const StepId id : run) {
+    const Step& step = program.steps[id];
+    Index& depth = reached[step.stream];
+    if (step.kind == StepKind::Issue) ++depth;
+    if (step.kind == StepKind::Wait && depths.contains(step.record)) depth = std::max(depth, depths[step.record]);
+    depths[id] = depth;
   }
-  reorder();
+  std::stable_sort(run.begin(), run.end(), [&](StepId a, StepId b) { return depths[a] < depths[b]; });
+  return run;
 }
 
-int connections(const model::Process& process) {
-  const auto setting = process.settings.find("CUDA_DEVICE_MAX_CONNECTIONS");
-  const long given = setting == process.settings.end() ? 0 : std::strtol(setting->second.c_str(), nullptr, 10);
-  return given > 0 ? static_cast<int>(std::min<long>(given, kMostConnections)) : kDefaultConnections;
+void issue_breadth_first(Proposal& out) {
+  const Program& program = out.program;
+  const auto reorder = [&](std::vector<StepId> run) {
+    SeenWait worst;
+    for (const StepId id : run) {
+      if (const SeenWait seen = queued(out.graph, program, id); seen.when.length() > worst.when.length()) worst = seen;
+    }
+    if (worst.waiter == kNone) return;
+    const std::vector<StepId> order = by_depth(program, run);
+    // What is in its place already is none of the user's concern.
+    const auto first = std::mismatch(order.begin(), order.end(), run.begin()).first;
+    const auto last = std::mismatch(order.rbegin(), order.rend(), run.rbegin()).first.base();
+    if (first >= last) return;
+    out.add(0, {first, last}, worst, [&](Edit& edit) { edit.reorder({first, last}); });
+  };
+  std::map<ThreadId, std::vector<StepId>> runs;
+  for (const StepId id : program.in_order()) {
+    const Step& step = program.steps[id];
+    if (step.thread == kNone) continue;
+    std::vector<StepId>& run = runs[step.thread];
+    const bool host_work = step.kind == StepKind::HostWork;
+    const bool continues = host_work ? call_work(step.cost, step.caller) == step.cost && step.next != kNone : reorderable(program, id);
+    if (!continues || run.size() == kLongestReordering) reorder(std::exchange(run, {}));
+    if (continues && !host_work) run.push_back(id);
+  }
 }
 
-Advice advise_queues(const Graph& graph, std::size_t streams, const SeenWait& worst) {
+void issue_ready_copy_first(Proposal& out) {
+  const Program& program = out.program;
+  for (const StepId id : program.in_order()) {
+    const SeenWait seen = queued(out.graph, program, id);
+    const StepId blocked = program.step_of(seen.blocker);
+    // Only a copy just ahead: further off, the order of the whole is at fault.
+    if (blocked == kNone || !is_transfer(program.work_of(id)->kind) || program.previous_issue(id) != blocked ||
+        program.steps[id].graph != InGraph::No || program.steps[blocked].moved)
+      continue;
+    out.add(0, std::array{id, blocked}, seen, [&](Edit& edit) { edit.move_after(blocked, id); });
+  }
+}
+
+void add_connections(Proposal& out, Connections more) {
+  bool set = false;
+  for (const StepId id : out.program.in_order()) {
+    const SeenWait seen = queued(out.graph, out.program, id);
+    if (seen.waiter == kNone || out.graph.ops.channel[seen.waiter] == kNone) continue;
+    out.add(0, {&id, 1}, seen, [&](Edit& edit) {
+      if (!std::exchange(set, true)) edit.set_connections(id, more);
+    });
+  }
+}
+
+Advice advise_queues(const Graph& graph, std::string headline, const char* assumes, const SeenWait& worst) {
   const model::Process& process = graph.process;
-  const bool by_engine = graph.ops.channel[worst.waiter] == kNone;
   const auto where = [&](OpId op) {
     const std::string source = source_label(process, graph.ops.call[op]);
-    return format("{} ({}{}stream {})", op_name(process, op), source, source.empty() ? "" : ", ",
-                  process.streams[graph.ops.stream[op]].id);
+    return format("{} ({}{}stream {})", op_name(process, op), source, source.empty() ? "" : ", ", process.streams[graph.ops.stream[op]].id);
   };
-  std::string diagnosis =
-      worst.when.length() > 0
-          ? format("{} was ready but waited {} behind {}, which was issued earlier and was not ready. ",
-                   where(worst.waiter), duration_text(worst.when.length()), where(worst.blocker))
-          : format("{} is queued behind {}. ", where(worst.waiter), where(worst.blocker));
-  diagnosis += by_engine
-                   ? "The copy engine takes copies in issue order."
-                   : format("Their streams share a hardware queue, which runs in issue order: there are {} for {}.",
-                            count_text(connections(process), "connection"), count_text(streams, "stream"));
-
-  const CallId call = graph.ops.call[worst.waiter], other = graph.ops.call[worst.blocker];
-  const bool threads = call != kNone && other != kNone && graph.calls.thread[call] != graph.calls.thread[other];
-  const bool python = dialect_of(graph, call) >= model::Dialect::PyTorch;
-  std::string headline = threads ? "Issue each operation only once it is ready" : "Issue breadth-first";
-  std::string change =
-      threads  ? (python ? "stream.synchronize()  # after the kernel, before its download"
-                         : "// in each thread: launch, sync the stream, and only then download")
-      : python ? "for stage in stages:\n    for stream in streams: stage(stream)"
-               : "for (stage : stages)\n  for (stream : streams) issue(stage, stream);  // ready work first";
-  if (!by_engine && connections(process) < kMostConnections && streams <= kMostConnections) {
-    headline += ", or raise CUDA_DEVICE_MAX_CONNECTIONS";
-    change += format("\n{} or run with CUDA_DEVICE_MAX_CONNECTIONS={}", python ? "#" : "//", kMostConnections);
-  }
-  return {headline, diagnosis, change, ""};
+  const QueueKind kind = queue_kind(graph.ops.kind[worst.waiter]);
+  const int queues = graph.hardware.queues(process.device_of(worst.waiter), kind, graph.hardware.connections());
+  const std::string mechanism =
+      graph.ops.channel[worst.waiter] == kNone
+          ? "The copy engine takes copies in issue order."
+          : format("Their streams share a hardware queue, which runs in issue order: all streams' {} go through {}.",
+                   kind == QueueKind::Compute ? "kernels" : kind == QueueKind::Upload ? "uploads" : "downloads", count_text(queues, "queue"));
+  return {std::move(headline),
+          format("{} was ready but waited {} behind {}, which was issued earlier and was not ready. {}", where(worst.waiter),
+                 duration_text(worst.when.length()), where(worst.blocker), mechanism),
+          assumes};
 }
 
 }  // namespace
 
 void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
-  PartList parts(graph);
-  std::set<StreamId> streams;
-  bool any_held = false;
-  for (const Scene& scene : evidence.scenes) {
-    for (const SceneOp& op : scene.ops) {
-      streams.insert(op.stream);
-      any_held |= graph.waits[op.op].ahead != kNone;
+  SeenWait worst;
+  bool kernels = false, copies = false;
+  for (const Program& program : evidence.programs) {
+    for (const GpuWork& work : program.works) {
+      const SeenWait seen = queued(graph, program, work.step);
+      if (seen.when.length() > graph.dispatch_limit) (is_transfer(work.kind) ? copies : kernels) = true;
+      if (seen.when.length() > worst.when.length()) worst = seen;
     }
   }
-  for (const Scene& scene : evidence.scenes) {
-    for (const Tie& tie : scene.ties) {
-      if (!shares_queue(tie)) continue;
-      const OpId op = scene.ops[tie.to].op;
-      const Wait& wait = graph.waits[op];
-      // The order of a graph's nodes, or of NCCL's launches, is not the user's to change.
-      if (!editable(graph, graph.ops.call[op]) || (graph.ops.flags[op] & model::kFromGraph) != 0) continue;
-      SeenWait seen{{wait.ready, wait.at_head}, op, wait.ahead != kNone ? wait.ahead : scene.ops[tie.from].op};
-      if (tie.kind == TieKind::QueueEnd) seen.when.end = wait.released;
-      if (any_held && seen.when.length() == 0) continue;
-      parts.add(0, scene, seen, {graph.ops.call[op], graph.ops.call[seen.blocker]});
-    }
-  }
-  Fix fix{Cause::SharedChannel, "separate_queues", false, parts.take()};
-  if (fix.parts.empty()) return;
-  fix.cause = graph.waits[fix.parts.front().worst.waiter].queued;
-  fix.apply = [&graph](Scene& scene, const Keys&) {
-    if (scene.assumptions.outlook == Assumptions::Outlook::Good) issue_breadth_first(graph, scene);
-    std::erase_if(scene.ties, [&](const Tie& tie) {
-      return shares_queue(tie) && (graph.ops.flags[scene.ops[tie.to].op] & model::kFromGraph) == 0;
-    });
+  if (worst.waiter == kNone) return;
+  const auto add = [&](std::string_view kind, std::function<void(Proposal&)> edit, const std::string& headline, const char* assumes) {
+    fixes.push_back({graph.waits[worst.waiter].queued, kind, std::move(edit),
+                     [=, &graph](auto parts) { return advise_queues(graph, headline, assumes, parts.front().worst); }});
   };
-  fix.advise = [&graph, count = streams.size()](std::span<const Part> kept) {
-    return advise_queues(graph, count, kept.front().worst);
-  };
-  fixes.push_back(std::move(fix));
+  const char* same_calls = "Each call keeps its arguments, and the host code that prepares it still runs before it.";
+  add("separate_queues", issue_breadth_first, "Issue breadth-first", same_calls);
+  add("separate_queues", issue_ready_copy_first, "Issue the copy that is ready first", same_calls);
+
+  const Connections now = graph.hardware.connections();
+  Connections more = now;
+  const bool apart = graph.hardware.gpu(graph.process.device_of(worst.waiter)).has_copy_connections;
+  if (kernels || !apart) more.all = Connections::kMost;
+  if (copies && apart && now.copy.value_or(more.all) < Connections::kMost) more.copy = Connections::kMost;
+  if (more.all == now.all && more.copy == now.copy) return;
+  add("more_connections", [more](Proposal& out) { add_connections(out, more); },
+      more.all != now.all ? "Raise CUDA_DEVICE_MAX_CONNECTIONS" : "Raise CUDA_DEVICE_MAX_COPY_CONNECTIONS",
+      now.all == 1 ? "Nothing has set the variable to 1 in order to have kernels start in issue order, as Megatron does." : "");
 }
 
 }  // namespace whywait::analysis

@@ -14,7 +14,6 @@ constexpr Time kLongestDispatchLimit = 100'000;  // Drivers that batch submissio
 constexpr Time kSimultaneous = 2'000;
 constexpr Time kContextSwitch = 500'000;
 constexpr Time kSlowestHandOver = 500'000;
-constexpr float kNearlyFull = 0.75F;  // Blocks of different sizes do not pack perfectly.
 constexpr Index kRecentOps = 256;
 
 class Blamer {
@@ -24,7 +23,7 @@ class Blamer {
         process_(graph.process),
         ops_(graph.ops),
         waits_(graph.ops.size()),
-        last_on_engine_(process_.devices.size() * kEnginesPerDevice, kNone),
+        last_on_engine_(process_.devices.size() * DeviceModel::kEnginesPerDevice, kNone),
         busy_(process_.devices.size(), {-model::kMaxTime, -model::kMaxTime}),
         links_missing_(graph.dependencies.unlinked_waits > 0 || process_.identity.source == model::Source::Kineto) {
     for (const model::Overhead& overhead : process_.overheads) {
@@ -39,7 +38,7 @@ class Blamer {
       wait.at_head = wait.ready;
       const OpId in_channel = take_channel(op);
       const OpId on_engine =
-          is_transfer(ops_.kind[op]) ? std::exchange(last_on_engine_[engine_of(process_, op)], op) : kNone;
+          is_transfer(ops_.kind[op]) ? std::exchange(last_on_engine_[graph_.hardware.engine_of(op)], op) : kNone;
       if (ops_.channel[op] == kNone) wait.queued = Cause::CopyEngine;
       find_at_head(op, ops_.channel[op] == kNone ? on_engine : in_channel, wait);
       wait.released = wait.at_head;
@@ -127,7 +126,7 @@ class Blamer {
       if (ops_.end[other] <= wait.at_head || !uses_sms(ops_.kind[other]) || other_stream.device != stream.device)
         continue;
       if (other_stream.context != stream.context) foreign = other;
-      const Shape shape = graph_.geometry.of(other);
+      const Shape shape = graph_.hardware.shape_of(other);
       if (!shape.known || other_stream.context != stream.context) continue;
       taken += shape.slots;
       if (ops_.end[other] <= start && (freed == 0 || ops_.end[other] > freed)) freed = ops_.end[other];
@@ -140,7 +139,7 @@ class Blamer {
       wait.holder = foreign;
       wait.held = Cause::ContextSwitch;
       wait.released = start;
-    } else if (taken >= kNearlyFull && (late || ops_.end[biggest] <= start) && held_throughout(biggest, op, wait)) {
+    } else if (DeviceModel::sms_full(taken) && (late || ops_.end[biggest] <= start) && held_throughout(biggest, op, wait)) {
       wait.holder = biggest;
       wait.released = ops_.end[biggest] <= start ? freed : start;
     }
@@ -182,7 +181,9 @@ class Blamer {
       return;
     }
     // The code itself has to be uploaded, which may queue behind the program's copies.
-    if (call != kNone && graph_.host.cause[call] == Cause::ModuleLoad && !links_missing_) {
+    const LateLoad* load = graph_.late_load_before(op);
+    const bool behind_load = load != nullptr && ops_.end[load->drained] > wait.released;
+    if (call != kNone && (graph_.host.cause[call] == Cause::ModuleLoad || behind_load) && !links_missing_) {
       wait.rest = Cause::ModuleLoad;
       return;
     }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/analysis/graph/frontiers.hpp"
-
 namespace whywait::analysis {
 namespace {
 
@@ -15,6 +13,17 @@ constexpr std::size_t kRecentStreams = 16;  // Those that a call with no link is
 constexpr std::size_t kLongestBacklog = 2048;  // Operations searched for the one that such a call waited for.
 constexpr std::size_t kSiblingsSearched = 64;  // Graph nodes searched for the one that a node followed.
 
+struct RecordedStreams {
+  using Work = OpId;
+  using Call = CallId;
+  using Stream = StreamId;
+
+  const model::Process& process;
+
+  const model::Stream& stream(StreamId id) const { return process.streams[id]; }
+  StreamId stream_of(OpId op) const { return process.ops.stream[op]; }
+};
+
 class Linker {
  public:
   Linker(const model::Process& process, const Order& order, Dependencies& out)
@@ -23,7 +32,7 @@ class Linker {
         calls_(process.calls),
         order_(order),
         out_(out),
-        frontiers_(process),
+        frontiers_({process}, process.streams.size(), count_contexts(process)),
         snapshot_(process.calls.size(), kNone),
         last_stream_(process.threads.size(), kNone),
         unlinked_wait_(process.threads.size(), kNone),
@@ -57,6 +66,8 @@ class Linker {
       for (const OpId op : issued) issue(call, op);
     } else if (kind == ApiKind::EventRecord && stream != kNone) {
       record(call, frontiers_.enter(stream, call));
+    } else if (kind == ApiKind::HiddenStreamWork && stream != kNone) {
+      frontiers_.enter(stream, call);
     } else if (kind == ApiKind::StreamWaitEvent) {
       wait(call, stream);
     } else if (kind != ApiKind::DeviceSync && (is_sync(kind) || is_query(kind))) {
@@ -97,8 +108,7 @@ class Linker {
     if (const auto recorded = recorded_for(call)) {
       pending_.assign(recorded->begin(), recorded->end());
     } else if (stream != kNone && (kind == ApiKind::StreamSync || kind == ApiKind::StreamQuery)) {
-      pending_ = frontiers_.peek(stream);
-      frontiers_.add_implicit(stream, pending_);
+      frontiers_.add_covered(stream, pending_);
       for (Edge& edge : pending_) {
         if (ops_.stream[edge.from] == stream) edge.from = settle_race(call, edge.from);
       }
@@ -241,7 +251,7 @@ class Linker {
   const model::Calls& calls_;
   const Order& order_;
   Dependencies& out_;
-  Frontiers frontiers_;
+  Frontiers<RecordedStreams> frontiers_;
   Table<CallId, Index> snapshot_;  // kNone if nothing refers to it, 0 until recorded, then a row from 1.
   std::vector<Dependencies::Run> snapshots_;
   std::vector<Edge> recorded_, pending_;

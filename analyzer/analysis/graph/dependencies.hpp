@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/analysis/graph/frontiers.hpp"
 #include "analyzer/analysis/graph/order.hpp"
 
 namespace whywait::analysis {
@@ -7,20 +8,7 @@ namespace whywait::analysis {
 /// How far the GPU's clock may be off the host's, or one channel's timestamps off another's.
 inline constexpr Time kClockSlack = 10'000;
 
-enum class EdgeKind : std::uint8_t {
-  Stream,
-  Event,
-  DefaultStream,
-  Graph,
-  Inferred,  // The source has no link, but the operation started just as the other ended.
-  Assumed,   // A wait with no link may have been for this. It restrains the replay, and is never blamed.
-};
-
-struct Edge {
-  OpId from = kNone;   // Must end first.
-  CallId via = kNone;  // The stream wait, or the call on the default stream, that made the edge.
-  EdgeKind kind = EdgeKind::Stream;
-};
+using Edge = BasicEdge<OpId, CallId>;
 
 /// The order that the program asked for. Edges lead to later operations only, so there are no cycles.
 struct Dependencies {

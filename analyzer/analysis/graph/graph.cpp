@@ -6,6 +6,7 @@ namespace whywait::analysis {
 namespace {
 
 constexpr Index kCallsToNextIssue = 256;
+constexpr Time kLoadAfterDrain = 200'000;  // Uploading the code, then releasing every queue that waited.
 
 }  // namespace
 
@@ -17,9 +18,18 @@ Graph::Graph(const model::Process& source)
       dependencies(source, order),
       host(source, order, dependencies),
       handoffs(source, order),
-      geometry(source),
+      hardware(source),
       dispatch_limit(find_dispatch_limit(source, order)),
       waits(blame_waits(*this)) {}
+
+const LateLoad* Graph::late_load_before(OpId op) const {
+  const auto& loads = host.late_loads;
+  const auto after =
+      std::partition_point(loads.begin(), loads.end(), [&](const LateLoad& load) { return load.call <= ops.call[op]; });
+  if (after == loads.begin() || ops.call[op] == kNone) return nullptr;
+  const Time since = ops.start[op] - ops.end[(after - 1)->drained];
+  return since >= 0 && since <= kLoadAfterDrain ? &*(after - 1) : nullptr;
+}
 
 Edge Graph::binding_edge(OpId op) const {
   for (const Edge& edge : dependencies.before(op)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/analysis/graph/geometry.hpp"
+#include "analyzer/analysis/device/device_model.hpp"
 #include "analyzer/analysis/graph/handoffs.hpp"
 #include "analyzer/analysis/graph/host_waits.hpp"
 #include "analyzer/analysis/result/place.hpp"
@@ -19,7 +19,7 @@ struct Graph {
   Dependencies dependencies;
   HostWaits host;
   Handoffs handoffs;
-  Geometry geometry;
+  DeviceModel hardware;
   Time dispatch_limit = 0;  // The longest delay from released to running that needs no explanation.
   Waits waits;
 
@@ -28,6 +28,8 @@ struct Graph {
     return host.blocks[call] != Blocks::Never && host.blocker[call] != kNone &&
            ops.end[host.blocker[call]] > calls.start[call] - (is_query(process.api_kind(call)) ? kClockSlack : 0);
   }
+  /// The load that kept the operation from starting until the GPU had drained, or none.
+  const LateLoad* late_load_before(OpId op) const;
   /// The edge from Wait::dependency; an inferred one if the program shows none.
   Edge binding_edge(OpId op) const;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/analysis/graph/frontiers.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
@@ -150,6 +149,8 @@ class Classifier {
       cause = Cause::Tracer;
     } else if (said == model::OverheadKind::ModuleLoad || (first_launch && duration >= kSlowCall)) {
       cause = Cause::ModuleLoad;
+      if (op != kNone && last != kNone && !ended_by(last, call) && ops_.end[last] <= ops_.start[op] + kClockSlack)
+        out_.late_loads.push_back({call, last});
     } else if (issues && queue_was_full(call, kind, op, said == model::OverheadKind::QueueFull)) {
       cause = Cause::QueueFull;
       return;

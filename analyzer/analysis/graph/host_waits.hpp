@@ -1,11 +1,9 @@
 #pragma once
 
 #include "analyzer/analysis/graph/dependencies.hpp"
+#include "analyzer/analysis/tunables.hpp"
 
 namespace whywait::analysis {
-
-/// Copies up to this size cost more to issue than to run.
-inline constexpr std::uint64_t kSmallCopyBytes = 64 << 10;
 
 /// What has to happen before a call can return.
 enum class Blocks : std::uint8_t {
@@ -17,6 +15,13 @@ enum class Blocks : std::uint8_t {
   OnBlocker,   // An operation ends and leaves room in the launch queue.
   OnCall,      // Another thread's call returns.
   Polling,     // A failed query of a polling loop: the loop's last query does the waiting.
+};
+
+/// A first launch that returned while earlier work still ran. The GPU takes in new code only once it has drained, so
+/// what is issued from then on waits for that work.
+struct LateLoad {
+  CallId call;
+  OpId drained;  // The last to end of what was issued before it.
 };
 
 /// What each call's time went to, read from what was observed and not from the API's name.
@@ -31,6 +36,7 @@ struct HostWaits {
   /// The last operation to end of those that it waits for, even if that was before the call.
   Table<CallId, OpId> blocker;
   std::vector<std::pair<CallId, CallId>> lock_holders;  // Sorted. Few calls have one.
+  std::vector<LateLoad> late_loads;  // Sorted.
   std::vector<Time> usual_cost;                         // Per API, when it does not have to wait.
 };
 

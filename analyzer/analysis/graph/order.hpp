@@ -39,4 +39,8 @@ inline std::uint64_t site_key(const model::Process& process, CallId call) {
 /// The first call that starts at or after `moment`.
 CallId first_call_from(const model::Process& process, Time moment);
 
+inline IdRange<CallId> calls_in(const model::Process& process, Interval when) {
+  return {first_call_from(process, when.start), first_call_from(process, when.end)};
+}
+
 }  // namespace whywait::analysis

@@ -48,11 +48,11 @@ Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& dev
     if (kind != OpKind::Compute) continue;
     seen.two_kernels.append({when.start, std::min(when.end, kernels_reach)});
     kernels_reach = std::max(kernels_reach, when.end);
-    const Shape shape = graph.geometry.of(op);
+    const Shape shape = graph.hardware.shape_of(op);
     const auto time = static_cast<double>(inside);
     seen.kernel_time += time;
     if (!shape.known) seen.unknown_time += time;
-    if (shape.last_slots < 1 - kRoomForABlock) seen.roomy_time += time / shape.waves;
+    if (!DeviceModel::sms_full(shape.last_slots)) seen.roomy_time += time / shape.waves;
   }
   const Interval hull = window.hull();
   device.span_ns = std::max<Time>(0, std::min(span.end, hull.end) - std::max(span.start, hull.start));
@@ -75,14 +75,12 @@ Overlap behind_compute(const IntervalSet& work, const IntervalSet& compute, bool
   return overlap(both, both, work.length(), able ? compute.length() : 0, able ? limit : "no copy engine");
 }
 
-Overlap between_directions(const Activity& seen, const model::Device& device) {
+Overlap between_directions(const Activity& seen, const model::Device& device, const Gpu& gpu) {
   const IntervalSet &up = seen.by_kind[OpKind::H2D], &down = seen.by_kind[OpKind::D2H];
   const Time both = common_length(up, down);
   const double whole = 1.0 * up.length() + down.length(), shorter = std::min(up.length(), down.length());
   if (device.copy_engines.value_or(2) < 2) return overlap(both, 2.0 * both, whole, 0, "one copy engine");
-  if (device.measured && !device.measured->directions_overlap) {
-    return overlap(both, 2.0 * both, whole, 0, "the directions take turns");
-  }
+  if (gpu.one_engine) return overlap(both, 2.0 * both, whole, 0, "the directions take turns");
   return overlap(both, 2.0 * both, whole, 2 * shorter,
                  up.length() < down.length() ? "less upload than download" : "less download than upload");
 }
@@ -145,7 +143,7 @@ void measure_occupancy(const Graph& graph, const IntervalSet& window, DeviceResu
       behind_compute(copies, compute, device.properties.copy_engines != 0, "less compute than copying");
   device.overlap[Pairing::CollectiveCompute] =
       behind_compute(seen.by_kind[OpKind::Collective], compute, true, "less compute than collectives");
-  device.overlap[Pairing::H2dD2h] = between_directions(seen, device.properties);
+  device.overlap[Pairing::H2dD2h] = between_directions(seen, device.properties, graph.hardware.gpu(device.device));
   device.overlap[Pairing::ComputeCompute] = between_kernels(seen, device.properties);
   list_streams(graph, seen, device);
   list_kernels(graph, seen, device);

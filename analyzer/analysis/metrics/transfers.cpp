@@ -46,14 +46,6 @@ Time as_the_caller_saw(const Graph& graph, OpId op) {
   return std::max(graph.ops.duration(op), whole - queued);
 }
 
-std::optional<double> nominal_link_rate(const model::Device& device) {
-  const int generation = device.pcie_generation.value_or(0);
-  if (generation < 1 || generation > 7 || device.pcie_width.value_or(0) < 1) return std::nullopt;
-  // 2.5 and 5 GT/s with 8b/10b coding, then 8 GT/s with 128b/130b, doubling each generation.
-  const double lane = generation <= 2 ? 250e6 * generation : std::ldexp(1e9 * 128 / 130, generation - 3);
-  return lane * *device.pcie_width;
-}
-
 void measure_transfers(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
   device.h2d = measure_direction(graph, window, device, model::OpKind::H2D);
   device.d2h = measure_direction(graph, window, device, model::OpKind::D2H);

@@ -12,24 +12,25 @@ namespace {
 constexpr double kDrainingWaves = 2.5;
 constexpr std::size_t kMostTenants = 256;
 
-double draining_share(const SceneOp& op) {
-  return op.shape.waves > 1 ? std::clamp(kDrainingWaves / op.shape.waves, 0.05, 0.5) : 0;
+double draining_share(const GpuWork& work) {
+  return work.shape.waves > 1 ? std::clamp(kDrainingWaves / work.shape.waves, 0.05, 0.5) : 0;
 }
 
-/// An operation that waited for SMs shows when its holder really let go of them.
-void learn_from_holds(const Graph& graph, Scene& scene) {
-  std::vector<bool> learnt(scene.ops.size(), false);
-  for (const SceneOp& held : scene.ops) {
-    const Wait& wait = graph.waits[held.op];
-    const Index row = wait.held == Cause::SmCapacity && wait.holder != kNone ? scene.find_op(wait.holder) : kNone;
-    if (row == kNone || learnt[row] || held.priority < scene.ops[row].priority) continue;
-    SceneOp& holder = scene.ops[row];
-    const double left = static_cast<double>(graph.ops.end[holder.op] - graph.ops.start[held.op]) /
-                        static_cast<double>(std::max<Time>(1, graph.ops.duration(holder.op)));
-    if (holder.shape.slots < 0.5F ||
-        left > std::max(draining_share(holder), holder.shape.waves > 1 ? holder.last_wave : 0))
+/// Work that waited for SMs shows when its holder really let go of them.
+void learn_from_holds(const Graph& graph, Program& program) {
+  Table<WorkId, bool> learnt(program.works.size(), false);
+  for (const WorkId held : program.works.ids()) {
+    if (program.works[held].op == kNone) continue;
+    const Wait& wait = graph.waits[program.works[held].op];
+    const StepId step = wait.held == Cause::SmCapacity ? program.step_of(wait.holder) : kNone;
+    const WorkId id = step == kNone ? kNone : program.steps[step].work;
+    if (id == kNone || learnt[id] || priority_of(program, held) < priority_of(program, id)) continue;
+    GpuWork& holder = program.works[id];
+    const double left = static_cast<double>(holder.recorded.end - program.works[held].recorded.start) /
+                        static_cast<double>(std::max<Time>(1, holder.recorded.length()));
+    if (holder.shape.slots < 0.5F || left > std::max(draining_share(holder), holder.shape.waves > 1 ? holder.last_wave : 0))
       continue;
-    learnt[row] = true;
+    learnt[id] = true;
     holder.shape.slots = 1;
     holder.shape.last_slots = left <= 0 ? 1 : std::min(holder.shape.last_slots, 0.5F);
     if (left > 0) holder.last_wave = left;
@@ -38,55 +39,53 @@ void learn_from_holds(const Graph& graph, Scene& scene) {
 
 class Sweep {
  public:
-  Sweep(const Graph& graph, Scene& scene, Index device) : ops_(graph.ops), scene_(scene), sharing_(scene) {
-    for (Index row = 0; row < scene.ops.size(); ++row) {
-      if (scene.ops[row].device == device) arrive(row);
+  Sweep(Program& program, Index device) : program_(program), works_(program.works), sharing_(program) {
+    for (const WorkId id : works_.ids()) {
+      if (works_[id].op != kNone && program.streams[works_[id].stream].device == device) arrive(id);
     }
     advance(model::kMaxTime);
   }
 
  private:
-  using Change = std::pair<Time, Index>;
+  using Change = std::pair<Time, WorkId>;
 
-  void arrive(Index row) {
-    SceneOp& op = scene_.ops[row];
+  void arrive(WorkId id) {
+    GpuWork& work = works_[id];
     // Work that overlaps its stream's previous kernel, by programmatic dependent launch, begins when that one ends.
-    const Time end = ops_.end[op.op], start = end - static_cast<Time>(op.work);
+    const Time end = work.recorded.end, start = end - static_cast<Time>(work.duration);
     advance(std::max(now_, start));
     if (sharing_.tenants.size() >= kMostTenants) {
-      op.squeezes_in = true;
-      op.engine = kNone;
+      work.squeezes_in = true;
+      work.engine = kNone;
       return;
     }
-    if (uses_sms(op.kind)) note_squeeze(row, start);
+    if (uses_sms(work.kind)) note_squeeze(id, start);
     const auto on_engine = [&](const Tenant& tenant) {
-      return scene_.ops[tenant.op].engine == op.engine && ops_.end[scene_.ops[tenant.op].op] > start + kClockSlack / 4;
+      return works_[tenant.work].engine == work.engine && works_[tenant.work].recorded.end > start + kClockSlack / 4;
     };
-    if (op.engine != kNone && std::any_of(sharing_.tenants.begin(), sharing_.tenants.end(), on_engine))
-      op.engine = kNone;
-    const bool one_phase = op.last_wave >= 1 || op.shape.slots == op.shape.last_slots;
-    if (!one_phase) changes_.emplace(end - static_cast<Time>(op.work * op.last_wave), row);
-    changes_.emplace(end, row);
-    op.work = 0;
-    sharing_.add({.op = row, .in_last_wave = one_phase});
+    if (work.engine != kNone && std::any_of(sharing_.tenants.begin(), sharing_.tenants.end(), on_engine))
+      work.engine = kNone;
+    if (!has_one_phase(work)) changes_.emplace(end - static_cast<Time>(work.duration * work.last_wave), id);
+    changes_.emplace(end, id);
+    work.duration = 0;
+    sharing_.add({.work = id, .in_last_wave = has_one_phase(work)});
   }
 
-  void note_squeeze(Index row, Time start) {
-    SceneOp& op = scene_.ops[row];
-    const Tenant* obstacle = sharing_.obstacle(row, op.priority);
+  void note_squeeze(WorkId id, Time start) {
+    const Tenant* obstacle = sharing_.obstacle(id, priority_of(program_, id));
     if (obstacle == nullptr) return;
-    const SceneOp& full = scene_.ops[obstacle->op];
-    const auto left = static_cast<double>(ops_.end[full.op] - start);
-    op.squeezes_in = left > draining_share(full) * static_cast<double>(ops_.duration(full.op)) ||
-                     ops_.end[op.op] < ops_.end[full.op];
+    const GpuWork& full = works_[obstacle->work];
+    const auto left = static_cast<double>(full.recorded.end - start);
+    works_[id].squeezes_in = left > draining_share(full) * static_cast<double>(full.recorded.length()) ||
+                             works_[id].recorded.end < full.recorded.end;
   }
 
   void advance(Time until) {
     for (; !changes_.empty() && changes_.top().first <= until; changes_.pop()) {
-      const auto [moment, row] = changes_.top();
+      const auto [moment, id] = changes_.top();
       run_until(moment);
       const auto tenant = std::find_if(sharing_.tenants.begin(), sharing_.tenants.end(),
-                                       [&, op = row](const Tenant& other) { return other.op == op; });
+                                       [work = id](const Tenant& other) { return other.work == work; });
       if (tenant->in_last_wave) {
         sharing_.tenants.erase(tenant);
       } else {
@@ -100,12 +99,12 @@ class Sweep {
     if (moment <= now_) return;
     sharing_.set_speeds();
     for (const Tenant& tenant : sharing_.tenants)
-      scene_.ops[tenant.op].work += tenant.speed * static_cast<double>(moment - now_);
+      works_[tenant.work].duration += tenant.speed * static_cast<double>(moment - now_);
     now_ = moment;
   }
 
-  const model::Operations& ops_;
-  Scene& scene_;
+  const Program& program_;
+  Table<WorkId, GpuWork>& works_;
   Sharing sharing_;
   std::priority_queue<Change, std::vector<Change>, std::greater<>> changes_;
   Time now_ = -model::kMaxTime;
@@ -113,9 +112,9 @@ class Sweep {
 
 }  // namespace
 
-void calibrate(const Graph& graph, Scene& scene) {
-  learn_from_holds(graph, scene);
-  for (Index device = 0; device < graph.process.devices.size(); ++device) Sweep(graph, scene, device);
+void calibrate(const Graph& graph, Program& program) {
+  learn_from_holds(graph, program);
+  for (Index device = 0; device < graph.hardware.gpu_count(); ++device) Sweep(program, device);
 }
 
 }  // namespace whywait::analysis

@@ -3,91 +3,111 @@
 #include <cmath>
 #include <map>
 
+#include "analyzer/analysis/replay/calibrate.hpp"
+#include "analyzer/analysis/replay/held_out.hpp"
+#include "analyzer/analysis/replay/untrace.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
 
 Replay::Replay(const Graph& graph, const Window& window)
-    : graph_(graph), episodes_(sample_episodes(graph, window)), lags_(usual_lags(graph)) {
+    : graph_(graph), reader_(graph, window), sample_(sample_stretches(graph, window, window.steady)) {
   double recorded = 0, replayed_directly = 0, anchored = 0, drift = 0;
   std::vector<double> start_errors;
-  for (const Episode& episode : episodes_) {
-    const Scene scene = stage(graph, episode, lags_, {.untraced = false});
-    const Outcome outcome = simulate(scene);
-    const auto length = static_cast<double>(scene.span.length());
-    // Each episode begins where the one before it ended, so their errors add up.
-    for (Index row = 0; row < scene.ops.size(); ++row) {
-      const auto start = static_cast<double>(graph.ops.start[scene.ops[row].op] - scene.issue.start);
-      start_errors.push_back(std::abs(drift + outcome.ops[row].start - start));
+  for (const SampledStretch& sampled : sample_) {
+    Program& program = programs_[0].emplace_back(traced(sampled, Outlook::Expected));
+    const Outcome outcome = simulate(program);
+    const auto length = static_cast<double>(sampled.stretch.span.length());
+    // Each stretch begins where the one before it ended, so their errors add up.
+    for (const WorkId work : program.works.ids()) {
+      const auto start = static_cast<double>(program.works[work].recorded.start - sampled.stretch.issue.start);
+      if (program.works[work].op != kNone) start_errors.push_back(std::abs(drift + outcome.works[work].start - start));
     }
-    drift += scene.weight * (outcome.length - length);
-    recorded += scene.weight * length;
-    replayed_directly += std::min(1.0, scene.weight) * length;
-    anchored += scene.weight * static_cast<double>(scene.anchored_ns);
+    drift += sampled.weight * (outcome.length - length);
+    recorded += sampled.weight * length;
+    replayed_directly += std::min(1.0, sampled.weight) * length;
+    anchored += sampled.weight * static_cast<double>(program.anchored_ns);
+    take_out_tracer(graph, program);
   }
   traced_length_ = recorded + drift;
   // Shares of the steady part, which is what was replayed: start-up must not flatter them.
   quality_ = {.error = share_of(std::abs(drift), recorded),
               .start_error_p95 = share_of(quantile(std::move(start_errors), 0.95), recorded),
               .anchored = share_of(anchored, recorded),
-              .sampled = ratio(replayed_directly, recorded).value_or(1)};
+              .sampled = ratio(replayed_directly, recorded).value_or(1),
+              .held_out_error = held_out_error(reader_)};
   untraced_ = run({});
 }
 
-const std::vector<Scene>& Replay::staged(Assumptions::Outlook outlook) const {
-  std::vector<Scene>& scenes = scenes_[static_cast<std::size_t>(outlook)];
-  while (scenes.size() < episodes_.size()) scenes.push_back(stage(graph_, episodes_[scenes.size()], lags_, {outlook}));
-  return scenes;
+Program Replay::traced(const SampledStretch& sampled, Outlook outlook) const {
+  Program program = reader_.read(sampled, outlook);
+  calibrate(graph_, program);
+  return program;
 }
 
-Replay::Total Replay::run(const Edit& edit, Assumptions::Outlook outlook) const {
+const std::vector<Program>& Replay::seams() const {
+  if (!seams_.empty()) return seams_;
+  for (const SampledStretch& seam : seams_of(graph_, sample_)) seams_.push_back(reader_.read(seam, Outlook::Expected));
+  return seams_;
+}
+
+Replay::Total Replay::run(const Rewrite& rewrite, Outlook outlook) const {
+  std::vector<Program>& programs = programs_[static_cast<std::size_t>(outlook)];
+  while (programs.size() < sample_.size())
+    take_out_tracer(graph_, programs.emplace_back(traced(sample_[programs.size()], outlook)));
   Total total;
-  Scene edited;
-  for (const Scene& scene : staged(outlook)) {
-    edited = scene;
-    if (edit) edit(edited);
-    const Outcome outcome = simulate(edited);
-    total.length += scene.weight * outcome.length;
+  Program rewritten;
+  for (const Program& program : programs) {
+    rewritten = program;
+    if (rewrite) rewrite(rewritten);
+    const Outcome outcome = simulate(rewritten);
+    total.length += program.weight * outcome.length;
     total.circles += outcome.circles;
   }
   return total;
 }
 
 double Replay::busiest_resource() const {
-  std::map<std::pair<Index, Index>, double> work;
-  for (const Scene& scene : scenes()) {
-    for (const SceneOp& op : scene.ops) {
-      if (is_kernel(op.kind)) work[{kNone, op.stream.row()}] += scene.weight * op.work;
-      if (op.engine == kNone && (is_transfer(op.kind) || op.kind == model::OpKind::Collective)) continue;
-      const double load = op.shape.sms * std::min(1.0, op.shape.warps_per_sm / scene.saturating_warps);
-      const double filled = 1 - op.last_wave * (1 - op.shape.last_slots / op.shape.slots);
-      work[{op.device, op.engine}] += scene.weight * op.work * (op.engine == kNone ? load * filled : 1);
+  std::map<StreamId, double> streams;
+  std::map<std::pair<Index, Index>, double> hardware;
+  double most = 0;
+  for (const Program& program : programs()) {
+    for (const GpuWork& work : program.works) {
+      const LocalStream& stream = program.streams[work.stream];
+      const double time = program.weight * work.duration;
+      if (is_kernel(work.kind) && work.op != kNone) most = std::max(most, streams[graph_.ops.stream[work.op]] += time);
+      if (work.engine == kNone && (is_transfer(work.kind) || work.kind == model::OpKind::Collective)) continue;
+      const double load = work.shape.sms * std::min(1.0, work.shape.warps_per_sm / DeviceModel::kSaturatingWarps.expected);
+      const double filled = 1 - work.last_wave * (1 - work.shape.last_slots / work.shape.slots);
+      most = std::max(most, hardware[{stream.device, work.engine}] += time * (work.engine == kNone ? load * filled : 1));
     }
   }
-  double most = 0;
-  for (const auto& [resource, total] : work) most = std::max(most, total);
   return most;
 }
 
-Preview Replay::preview(const Edit& edit, Time moment) const {
-  const auto around = std::find_if(episodes_.begin(), episodes_.end() - 1,
-                                   [&](const Episode& episode) { return episode.stretch.span.end > moment; });
-  Scene scene = stage(graph_, *around, lags_, {.untraced = false});
-  edit(scene);
-  const Outcome outcome = simulate(scene);
-  const auto on_clock = [&](const Outcome::Times& times) {
-    return Interval{scene.issue.start + std::llround(times.start), scene.issue.start + std::llround(times.end)};
+Preview Replay::preview(const Rewrite& rewrite, Time moment) const {
+  const auto around = std::find_if(sample_.begin(), sample_.end() - 1,
+                                   [&](const SampledStretch& sampled) { return sampled.stretch.span.end > moment; });
+  Program program = traced(*around, Outlook::Expected);
+  rewrite(program);
+  const Outcome outcome = simulate(program);
+  const auto [issue, span] = program.stretch;
+  const auto on_clock = [start = issue.start](double from, double to) {
+    return Interval{start + std::llround(from), start + std::llround(to)};
   };
-  Preview preview{scene.span, {scene.span.start, scene.span.start + std::llround(outcome.length)}};
-  for (Index row = 0; row < scene.ops.size(); ++row) {
-    // A batched copy lives on in the one that took its bytes.
-    if (scene.ops[row].work > 0 || !is_copy(scene.ops[row].kind)) {
-      preview.operations.push_back({scene.ops[row].op, on_clock(outcome.ops[row]), scene.ops[row].moved});
-    }
+  Preview preview{span, {span.start, span.start + std::llround(outcome.length)}};
+  for (const WorkId id : program.works.ids()) {
+    const GpuWork& work = program.works[id];
+    // A merged copy lives on in the one that took its bytes.
+    if (program.steps[work.step].kind != StepKind::Issue) continue;
+    preview.operations.push_back({work.op, on_clock(outcome.works[id].start, outcome.works[id].end),
+                                  !program.streams[work.stream].name.empty()});
   }
-  for (Index row = 0; row < scene.calls.size(); ++row) {
-    if (outcome.calls[row].end > outcome.calls[row].start)
-      preview.calls.push_back({scene.calls[row].call, on_clock(outcome.calls[row])});
+  for (const StepId id : program.in_order()) {
+    const Step& step = program.steps[id];
+    if (step.kind == StepKind::HostWork || step.kind == StepKind::Glue || step.previous == kNone) continue;
+    const Interval when = on_clock(outcome.returns[step.previous], outcome.returns[id]);
+    if (when.length() > 0) preview.calls.push_back({step.call, when});
   }
   return preview;
 }

@@ -2,15 +2,15 @@
 
 #include <functional>
 
+#include "analyzer/analysis/program/reader.hpp"
 #include "analyzer/analysis/replay/simulate.hpp"
-#include "analyzer/analysis/replay/staging.hpp"
 #include "analyzer/analysis/result/result.hpp"
 
 namespace whywait::analysis {
 
-using Edit = std::function<void(Scene&)>;
+using Rewrite = std::function<void(Program&)>;
 
-/// The steady part of a window, ready to be replayed with and without edits.
+/// The steady part of a window as programs, ready to be replayed as they are or rewritten.
 class Replay {
  public:
   Replay(const Graph& graph, const Window& window);
@@ -19,9 +19,11 @@ class Replay {
     double length = 0;  // Of the whole steady part.
     Index circles = 0;
   };
-  Total run(const Edit& edit, Assumptions::Outlook outlook = Assumptions::Outlook::Expected) const;
-  /// Untraced, at the expected assumptions.
-  const std::vector<Scene>& scenes() const { return scenes_[0]; }
+  Total run(const Rewrite& rewrite, Outlook outlook = Outlook::Expected) const;
+  /// Untraced, at the expected values.
+  const std::vector<Program>& programs() const { return programs_[0]; }
+  /// Programs that are checked but not timed: see `seams_of`.
+  const std::vector<Program>& seams() const;
   /// The most work that any one copy engine, device's SMs or stream's kernels amount to: no reordering beats it.
   double busiest_resource() const;
 
@@ -30,16 +32,17 @@ class Replay {
   double traced_length() const { return traced_length_; }
   /// With it taken out, and no edit.
   Total untraced() const { return untraced_; }
-  /// The piece of the steady part around `moment`, as the edit would have it.
-  Preview preview(const Edit& edit, Time moment) const;
+  /// The sampled stretch around `moment`, as the rewrite would have it.
+  Preview preview(const Rewrite& rewrite, Time moment) const;
 
  private:
-  const std::vector<Scene>& staged(Assumptions::Outlook outlook) const;
+  Program traced(const SampledStretch& sampled, Outlook outlook) const;
 
   const Graph& graph_;
-  std::vector<Episode> episodes_;
-  Lags lags_;
-  mutable std::array<std::vector<Scene>, 3> scenes_;  // By outlook; the last two only once asked for.
+  ProgramReader reader_;
+  std::vector<SampledStretch> sample_;
+  mutable std::array<std::vector<Program>, 3> programs_;  // By outlook; the last two only once asked for.
+  mutable std::vector<Program> seams_;                    // Likewise.
   ReplayQuality quality_;
   double traced_length_ = 0;
   Total untraced_;

@@ -4,34 +4,44 @@
 #include <bit>
 
 namespace whywait::analysis {
+namespace {
 
 using model::OpKind;
 
+constexpr std::uint64_t kLinkLoadingBytes = 256 << 10;
+
+/// Large and pinned, so that it slows the other direction.
+bool loads_link(const GpuWork& work) {
+  return (work.kind == OpKind::H2D || work.kind == OpKind::D2H) && !work.pageable() && work.bytes >= kLinkLoadingBytes;
+}
+
+bool shares_sms(const GpuWork& work) { return uses_sms(work.kind) && work.kind != OpKind::Collective; }
+
+}  // namespace
+
 double Sharing::slots_of(const Tenant& tenant) const {
-  const SceneOp& op = scene_.ops[tenant.op];
-  if (op.squeezes_in || !uses_sms(op.kind) || op.kind == OpKind::Collective) return 0;
-  return tenant.in_last_wave ? op.shape.last_slots : op.shape.slots;
+  const GpuWork& work = program_.works[tenant.work];
+  if (work.squeezes_in || !shares_sms(work)) return 0;
+  return tenant.in_last_wave ? work.shape.last_slots : work.shape.slots;
 }
 
 void Sharing::add(Tenant tenant) {
-  const int priority = scene_.ops[tenant.op].priority;
-  const auto outranked = [&](const Tenant& other) { return scene_.ops[other.op].priority > priority; };
+  const int priority = priority_of(program_, tenant.work);
+  const auto outranked = [&](const Tenant& other) { return priority_of(program_, other.work) > priority; };
   tenants.insert(std::find_if(tenants.begin(), tenants.end(), outranked), tenant);
 }
 
-const Tenant* Sharing::obstacle(Index op, int priority) const {
-  const SceneOp& arriving = scene_.ops[op];
+const Tenant* Sharing::obstacle(WorkId work, int priority) const {
   double taken = 0;
   const Tenant* largest = nullptr;
   for (const Tenant& tenant : tenants) {
-    const SceneOp& running = scene_.ops[tenant.op];
-    if (!uses_sms(running.kind)) continue;
-    if (running.context != arriving.context && !scene_.one_context) return &tenant;
-    if (running.priority > priority) continue;
+    if (!uses_sms(program_.works[tenant.work].kind)) continue;
+    if (context_of(tenant.work) != context_of(work)) return &tenant;
+    if (priority_of(program_, tenant.work) > priority) continue;
     taken += slots_of(tenant);
     if (largest == nullptr || slots_of(tenant) > slots_of(*largest)) largest = &tenant;
   }
-  return taken > 1 - kRoomForABlock ? largest : nullptr;
+  return DeviceModel::sms_full(taken) ? largest : nullptr;
 }
 
 void Sharing::set_speeds() {
@@ -39,30 +49,31 @@ void Sharing::set_speeds() {
     tenants.front().speed = 1;
     return;
   }
+  const double saturating_warps = DeviceModel::kSaturatingWarps.at(program_.outlook);
   double free = 1, load = 0;
   bool uploading = false, downloading = false;
   std::uint64_t contexts = 0;
   for (Tenant& tenant : tenants) {
-    const SceneOp& op = scene_.ops[tenant.op];
+    const GpuWork& work = program_.works[tenant.work];
     tenant.speed = 1;
-    uploading |= op.loads_link && op.kind == OpKind::H2D;
-    downloading |= op.loads_link && op.kind == OpKind::D2H;
-    if (!uses_sms(op.kind) || op.kind == OpKind::Collective) continue;
+    uploading |= loads_link(work) && work.kind == OpKind::H2D;
+    downloading |= loads_link(work) && work.kind == OpKind::D2H;
+    if (!shares_sms(work)) continue;
     if (const double wanted = slots_of(tenant); wanted > 0) {
       tenant.speed = std::min(1.0, free / wanted);
       free = std::max(0.0, free - wanted);
     }
-    const double filled = tenant.in_last_wave ? op.shape.last_slots / op.shape.slots : 1;
-    load += tenant.speed * op.shape.sms * std::min(1.0, op.shape.warps_per_sm * filled / scene_.saturating_warps);
-    contexts |= std::uint64_t{1} << (scene_.one_context ? 0 : op.context % 64);
+    const double filled = tenant.in_last_wave ? work.shape.last_slots / work.shape.slots : 1;
+    load += tenant.speed * work.shape.sms * std::min(1.0, work.shape.warps_per_sm * filled / saturating_warps);
+    contexts |= std::uint64_t{1} << context_of(tenant.work) % 64;
   }
   // Contexts take turns on the GPU, and a kernel's recorded duration includes the turns of the others.
   const double slowdown = std::max<double>({1, load, static_cast<double>(std::popcount(contexts))});
   for (Tenant& tenant : tenants) {
-    const SceneOp& op = scene_.ops[tenant.op];
-    if (op.loads_link && uploading && downloading) {
-      tenant.speed = scene_.two_way_speed[op.device][op.kind == OpKind::D2H ? 1 : 0];
-    } else if (uses_sms(op.kind) && op.kind != OpKind::Collective) {
+    const GpuWork& work = program_.works[tenant.work];
+    if (loads_link(work) && uploading && downloading) {
+      tenant.speed = program_.gpu_of(work).link(work.kind).two_way_speed.at(program_.outlook);
+    } else if (shares_sms(work)) {
       tenant.speed /= slowdown;
     }
   }

@@ -1,34 +1,42 @@
 #pragma once
 
-#include "analyzer/analysis/replay/scene.hpp"
+#include "analyzer/analysis/program/program.hpp"
 
 namespace whywait::analysis {
 
-/// An operation that is running.
+/// GPU work that is running.
 struct Tenant {
-  Index op = kNone;
+  WorkId work = kNone;
   bool in_last_wave = false;
-  double speed = 1;  // Of its work, against having the GPU to itself.
+  double speed = 1;  // Against having the GPU to itself.
   double remaining = 0;
 };
 
-/// How the operations that run on one device share its SMs and its link.
+/// The priority that the hardware goes by.
+inline int priority_of(const Program& program, WorkId work) {
+  return program.gpu_of(program.works[work]).priority_helps ? program.streams[program.works[work].stream].priority : 0;
+}
+
+inline bool has_one_phase(const GpuWork& work) { return work.last_wave >= 1 || work.shape.slots == work.shape.last_slots; }
+
+/// How the work that runs on one device shares its SMs and its link.
 class Sharing {
  public:
-  explicit Sharing(const Scene& scene) : scene_(scene) {}
+  explicit Sharing(const Program& program) : program_(program) {}
 
   /// In the order in which they get SMs: by priority, then by arrival.
   std::vector<Tenant> tenants;
 
   void add(Tenant tenant);
   void set_speeds();
-  /// The first tenant that leaves no room for `op`, of those with at least this priority; or none.
-  const Tenant* obstacle(Index op, int priority) const;
+  /// The first tenant that leaves no room for `work`, of those with at least this priority; or none.
+  const Tenant* obstacle(WorkId work, int priority) const;
 
  private:
   double slots_of(const Tenant& tenant) const;
+  Index context_of(WorkId work) const { return program_.streams[program_.works[work].stream].context; }
 
-  const Scene& scene_;
+  const Program& program_;
 };
 
 inline constexpr int kAnyPriority = std::numeric_limits<int>::max();

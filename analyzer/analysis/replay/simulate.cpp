@@ -5,7 +5,7 @@
 #include <queue>
 #include <utility>
 
-#include "analyzer/analysis/replay/moments.hpp"
+#include "analyzer/analysis/replay/agenda.hpp"
 #include "analyzer/analysis/replay/sharing.hpp"
 
 namespace whywait::analysis {
@@ -16,81 +16,85 @@ constexpr double kDone = 1e-3;  // Of a nanosecond's work, left over from roundi
 
 class Simulation {
  public:
-  explicit Simulation(const Scene& scene)
-      : scene_(scene),
-        moments_(scene),
-        devices_(scene.two_way_speed.size(), Device{Sharing(scene)}),
-        engines_(devices_.size() * kEnginesPerDevice),
-        displaces_(scene.ops.size(), false) {
-    outcome_.ops.resize(scene.ops.size());
+  explicit Simulation(const Program& program)
+      : program_(program),
+        works_(program.works),
+        agenda_(program),
+        devices_(program.hardware->gpu_count(), Device{Sharing(program)}),
+        engines_(devices_.size() * DeviceModel::kEnginesPerDevice),
+        displaces_(works_.size(), false) {
+    outcome_.works.resize(works_.size());
   }
 
   Outcome run() {
     while (true) {
-      for (const Index op : moments_.take_ready()) arrivals_.emplace(std::max(now_, moments_.ready(op)), op);
+      for (const WorkId work : agenda_.take_ready()) arrivals_.emplace(std::max(now_, agenda_.ready(work)), work);
       const double arrival = arrivals_.empty() ? kNever : arrivals_.top().first;
-      const double step = time_to_next_change();
-      if (arrival == kNever && step == kNever) {
-        if (!moments_.break_circle()) break;
+      const double pause = time_to_next_change();
+      if (arrival == kNever && pause == kNever) {
+        if (!agenda_.break_circle()) break;
         ++outcome_.circles;
-      } else if (now_ + step <= arrival) {
-        advance(step);
+      } else if (now_ + pause <= arrival) {
+        advance(pause);
         settle();
       } else {
         advance(arrival - now_);
-        const Index op = arrivals_.top().second;
+        const WorkId work = arrivals_.top().second;
         arrivals_.pop();
-        arrive(op);
+        arrive(work);
       }
     }
     double end = 0;
-    for (Index call = 0; call < scene_.calls.size(); ++call) {
-      outcome_.calls.push_back({moments_.called(call), moments_.returned(call)});
-      end = std::max(end, moments_.returned(call) + scene_.tail);
+    outcome_.returns.reserve(program_.steps.size());
+    for (const StepId step : program_.steps.ids()) {
+      outcome_.returns.push_back(agenda_.returned(step));
+      end = std::max(end, agenda_.returned(step) + program_.tail);
     }
-    for (const Outcome::Times& op : outcome_.ops) end = std::max(end, op.end);
-    outcome_.length = std::max(0.0, end - static_cast<double>(scene_.span.start - scene_.issue.start));
+    for (const Outcome::Times& work : outcome_.works) end = std::max(end, work.end);
+    outcome_.length = std::max(0.0, end - static_cast<double>(program_.stretch.span.start - program_.stretch.issue.start));
     return std::move(outcome_);
   }
 
  private:
-  using Arrival = std::pair<double, Index>;
+  using Arrival = std::pair<double, WorkId>;
   struct Device {
     Sharing sharing;
-    std::vector<Index> waiting;  // For SMs, by priority and then by arrival.
+    std::vector<WorkId> waiting;  // For SMs, by priority and then by arrival.
   };
   struct Engine {
     bool busy = false;
     // The hardware's choice among ready copies is not documented, so it is the one that the recording shows.
-    std::priority_queue<Index, std::vector<Index>, std::greater<>> waiting;
+    std::priority_queue<WorkId, std::vector<WorkId>, std::greater<>> waiting;
   };
 
+  Device& device_of(WorkId work) { return devices_[program_.streams[works_[work].stream].device]; }
+
   double work_to_next_change(const Tenant& tenant) const {
-    const SceneOp& op = scene_.ops[tenant.op];
-    return tenant.remaining - (tenant.in_last_wave ? 0 : op.work * op.last_wave);
+    const GpuWork& work = works_[tenant.work];
+    return tenant.remaining - (tenant.in_last_wave ? 0 : work.duration * work.last_wave);
   }
 
   double time_to_next_change() {
-    double step = kNever;
+    double pause = kNever;
     for (Device& device : devices_) {
       device.sharing.set_speeds();
       for (const Tenant& tenant : device.sharing.tenants) {
         if (work_to_next_change(tenant) <= kDone) return 0;
-        if (tenant.speed > 0) step = std::min(step, work_to_next_change(tenant) / tenant.speed);
+        if (tenant.speed > 0) pause = std::min(pause, work_to_next_change(tenant) / tenant.speed);
       }
     }
-    return step;
+    return pause;
   }
 
-  void advance(double step) {
-    if (step <= 0) return;
-    now_ += step;
+  void advance(double pause) {
+    if (pause <= 0) return;
+    now_ += pause;
     for (Device& device : devices_) {
       for (Tenant& tenant : device.sharing.tenants) {
         const double left = work_to_next_change(tenant);
-        tenant.remaining -= tenant.speed * step;
-        // With work of any size, the tenant that set the step must get there despite rounding.
-        if (tenant.speed > 0 && step >= left / tenant.speed) due_.push_back(tenant.op);
+        tenant.remaining -= tenant.speed * pause;
+        // With work of any size, the tenant that set the pause must get there despite rounding.
+        if (tenant.speed > 0 && pause >= left / tenant.speed) due_.push_back(tenant.work);
       }
     }
   }
@@ -99,42 +103,42 @@ class Simulation {
     for (Device& device : devices_) {
       std::vector<Tenant>& tenants = device.sharing.tenants;
       for (std::size_t at = 0; at < tenants.size(); ++at) {
-        const Index op = tenants[at].op;
-        if (work_to_next_change(tenants[at]) > kDone && std::find(due_.begin(), due_.end(), op) == due_.end()) continue;
+        const WorkId work = tenants[at].work;
+        if (work_to_next_change(tenants[at]) > kDone && std::find(due_.begin(), due_.end(), work) == due_.end()) continue;
         if (std::exchange(tenants[at].in_last_wave, true)) {
           tenants.erase(tenants.begin() + static_cast<std::ptrdiff_t>(at--));
-          ended_.push_back(op);
+          ended_.push_back(work);
         }
       }
     }
     due_.clear();
-    for (const Index op : ended_) finish(op);
+    for (const WorkId work : ended_) finish(work);
     ended_.clear();
     for (Device& device : devices_) admit_waiting(device);
   }
 
-  void finish(Index op) {
-    outcome_.ops[op].end = now_;
-    moments_.ended(op, now_);
-    if (scene_.ops[op].engine == kNone) return;
-    Engine& engine = engines_[scene_.ops[op].engine];
+  void finish(WorkId work) {
+    outcome_.works[work].end = now_;
+    agenda_.ended(work, now_);
+    if (works_[work].engine == kNone) return;
+    Engine& engine = engines_[works_[work].engine];
     engine.busy = !engine.waiting.empty();
     if (!engine.busy) return;
     start(engine.waiting.top(), true);
     engine.waiting.pop();
   }
 
-  void arrive(Index op) {
-    const SceneOp& row = scene_.ops[op];
-    if (row.engine != kNone) {
-      Engine& engine = engines_[row.engine];
-      return std::exchange(engine.busy, true) ? engine.waiting.push(op) : start(op, false);
+  void arrive(WorkId id) {
+    const GpuWork& work = works_[id];
+    if (work.engine != kNone) {
+      Engine& engine = engines_[work.engine];
+      return std::exchange(engine.busy, true) ? engine.waiting.push(id) : start(id, false);
     }
-    if (!uses_sms(row.kind) || row.squeezes_in || displaces_[op]) return start(op, false);
-    Device& device = devices_[row.device];
-    const auto outranked = [&](Index other) { return scene_.ops[other].priority > row.priority; };
+    if (!uses_sms(work.kind) || work.squeezes_in || displaces_[id]) return start(id, false);
+    Device& device = device_of(id);
+    const auto outranked = [&](WorkId other) { return priority_of(program_, other) > priority_of(program_, id); };
     const auto place = std::find_if(device.waiting.begin(), device.waiting.end(), outranked);
-    if (place != device.waiting.begin() || !admit(device, op, false)) device.waiting.insert(place, op);
+    if (place != device.waiting.begin() || !admit(device, id, false)) device.waiting.insert(place, id);
   }
 
   void admit_waiting(Device& device) {
@@ -142,38 +146,38 @@ class Simulation {
       device.waiting.erase(device.waiting.begin());
   }
 
-  bool admit(Device& device, Index op, bool waited) {
-    if (device.sharing.obstacle(op, scene_.ops[op].priority) != nullptr) return false;
-    const Tenant* lower = device.sharing.obstacle(op, kAnyPriority);
+  bool admit(Device& device, WorkId work, bool waited) {
+    if (device.sharing.obstacle(work, priority_of(program_, work)) != nullptr) return false;
+    const Tenant* lower = device.sharing.obstacle(work, kAnyPriority);
     if (lower == nullptr) {
-      start(op, waited);
+      start(work, waited);
       return true;
     }
     // Running blocks are never pre-empted: a higher priority gets the SMs when the current wave ends.
-    const SceneOp& running = scene_.ops[lower->op];
-    const double wave = running.work / running.shape.waves;
+    const GpuWork& running = works_[lower->work];
+    const double wave = running.duration / running.shape.waves;
     const double wait = wave > 0 ? std::fmod(std::max(0.0, lower->remaining - kDone), wave) : 0;
-    displaces_[op] = true;
+    displaces_[work] = true;
     // After a few waves the blocks have drifted apart, and one is always about to end.
-    arrivals_.emplace(now_ + (running.work - lower->remaining > 2 * wave ? wait / 4 : wait), op);
+    arrivals_.emplace(now_ + (running.duration - lower->remaining > 2 * wave ? wait / 4 : wait), work);
     return true;
   }
 
-  void start(Index op, bool waited) {
-    const SceneOp& row = scene_.ops[op];
-    const double lag = row.staging + (waited ? row.hold_lag : 0);
-    outcome_.ops[op].start = now_ + lag;
-    moments_.started(op, now_ + lag);
-    const bool one_phase = row.last_wave >= 1 || row.shape.slots == row.shape.last_slots;
-    devices_[row.device].sharing.add({.op = op, .in_last_wave = one_phase, .remaining = row.work + lag});
+  void start(WorkId id, bool waited) {
+    const GpuWork& work = works_[id];
+    const double lag = work.staging + (waited ? work.hold_lag : 0);
+    outcome_.works[id].start = now_ + lag;
+    agenda_.started(id, now_ + lag);
+    device_of(id).sharing.add({.work = id, .in_last_wave = has_one_phase(work), .remaining = work.duration + lag});
   }
 
-  const Scene& scene_;
-  Moments moments_;
+  const Program& program_;
+  const Table<WorkId, GpuWork>& works_;
+  Agenda agenda_;
   std::vector<Device> devices_;
   std::vector<Engine> engines_;
-  std::vector<bool> displaces_;
-  std::vector<Index> due_, ended_;
+  Table<WorkId, bool> displaces_;
+  std::vector<WorkId> due_, ended_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   Outcome outcome_;
   double now_ = 0;
@@ -181,6 +185,6 @@ class Simulation {
 
 }  // namespace
 
-Outcome simulate(const Scene& scene) { return Simulation(scene).run(); }
+Outcome simulate(const Program& program) { return Simulation(program).run(); }
 
 }  // namespace whywait::analysis

@@ -7,20 +7,10 @@ namespace {
 
 using model::ApiKind;
 
-constexpr model::TracerCost kUsualCost{.launch_ns = 1600,
-                                       .copy_ns = 1500,
-                                       .event_ns = 600,
-                                       .sync_ns = 700,
-                                       .graph_launch_node_ns = 1200,
-                                       .device_kernel_ns = 250,
-                                       .device_copy_ns = 650,
-                                       .device_graph_node_ns = 150};
-
 /// Takes up to `most` of `value` towards `owed`.
-template <typename Value>
-void collect(double& owed, Value& value, double most) {
+void collect(double& owed, double& value, double most) {
   const double taken = std::clamp(owed, 0.0, most * value);
-  value -= static_cast<Value>(taken);
+  value -= taken;
   owed -= taken;
 }
 
@@ -43,47 +33,43 @@ double device_cost(const Graph& graph, const model::TracerCost& cost, OpId op) {
   return static_cast<double>(is_kernel(graph.ops.kind[op]) ? cost.device_kernel_ns : cost.device_copy_ns);
 }
 
+/// `host_work` is the step before the call, and `last` the call's last step, which holds its cost.
+void untrace_call(const Graph& graph, Program& program, StepId host_work, StepId last, double scale) {
+  Step& step = program.steps[last];
+  const double before = step.cost;
+  if (graph.host.cause[step.call] == Cause::Tracer) step.cost = std::min(step.cost, program.lags.call);
+  // Part of the cost falls outside the call's recorded times, in the host work around it.
+  double owed = scale * host_cost(graph, graph.hardware.tracer_cost(), step.call);
+  collect(owed, step.cost, graph.process.api_kind(step.call) == ApiKind::GraphLaunch ? 0.95 : 0.4);
+  collect(owed, program.steps[host_work].cost, 0.9);
+  collect(owed, step.cost, 0.5);
+  // Untraced, a graph that is one chain launches in constant time, but one with branches does not.
+  if (step.graph == InGraph::Branching) {
+    const double nodes = last - host_work;
+    step.cost = std::max(step.cost, std::min(before, DeviceModel::kGraphLaunchPerBranchingNode.expected * nodes));
+  }
+  for (const StepId id : IdRange<StepId>{host_work + 1, last + 1}) {
+    const WorkId work = program.steps[id].work;
+    if (work != kNone && before > 0) program.works[work].issue_offset *= step.cost / before;
+  }
+}
+
 }  // namespace
 
-model::TracerCost tracer_cost(const model::Process& process) { return process.tracer_cost.value_or(kUsualCost); }
-
-void take_out_tracer(const Graph& graph, Scene& scene) {
-  const model::TracerCost cost = tracer_cost(graph.process);
-  // A costlier tracer leaves less for a fix to gain.
-  const double scale =
-      graph.process.tracer_cost ? scene.assumptions.pick(1, 1.2, 0.8) : scene.assumptions.pick(1, 1.4, 0.6);
-
-  std::vector<double> kept(scene.calls.size(), 1);
-  for (Index row = 0; row < scene.calls.size(); ++row) {
-    SceneCall& call = scene.calls[row];
-    const double before = call.cost;
-    if (graph.host.cause[call.call] == Cause::Tracer) call.cost = std::min(call.cost, scene.lags.call);
-    // Part of the cost falls outside the call's recorded times, in the gaps around it.
-    double owed = scale * host_cost(graph, cost, call.call);
-    collect(owed, call.cost, graph.process.api_kind(call.call) == ApiKind::GraphLaunch ? 0.95 : 0.4);
-    collect(owed, call.gap, 0.9);
-    collect(owed, call.cost, 0.5);
-    const auto nodes = graph.order.ops_of(call.call);
-    const auto elsewhere = [&](OpId op) { return graph.ops.stream[op] != graph.ops.stream[nodes.front()]; };
-    if (std::any_of(nodes.begin(), nodes.end(), elsewhere)) {
-      call.cost = std::max(call.cost, std::min(before, kBranchingNodeCost * static_cast<double>(nodes.size())));
-    }
-    if (before > 0) kept[row] = call.cost / before;
+void take_out_tracer(const Graph& graph, Program& program) {
+  const double scale = graph.hardware.tracer_scale().at(program.outlook);
+  for (const StepId id : program.steps.ids()) {
+    const Step& step = program.steps[id];
+    if (step.call == kNone || (step.kind != StepKind::HostWork && step.kind != StepKind::Glue)) continue;
+    untrace_call(graph, program, id, id + std::max<Index>(1, graph.order.ops_of(step.call).size()), scale);
   }
-
-  std::vector<double> owed(scene.ops.size());
-  for (Index row = 0; row < scene.ops.size(); ++row) {
-    SceneOp& op = scene.ops[row];
-    if (op.call != kNone) op.issue_offset *= kept[op.call];
-    if (graph.waits[op.op].rest == Cause::Tracer) op.anchored = 0;
-    owed[row] = scale * device_cost(graph, cost, op.op);
-    collect(owed[row], op.work, 0.4);
-    double owed_when_held = owed[row];
-    collect(owed_when_held, op.hold_lag, 0.9);
-  }
-  for (Tie& tie : scene.ties) {
-    double due = joins_ops(tie.kind) ? owed[tie.to] : 0;
-    collect(due, tie.lag, 0.9);
+  for (GpuWork& work : program.works) {
+    if (work.op == kNone) continue;
+    if (graph.waits[work.op].rest == Cause::Tracer) work.anchored = 0;
+    double owed = scale * device_cost(graph, graph.hardware.tracer_cost(), work.op);
+    collect(owed, work.duration, 0.4);
+    work.tracer_lag = static_cast<float>(owed);
+    collect(owed, work.hold_lag, 0.9);
   }
 }
 

@@ -22,32 +22,48 @@ struct Preview {
   std::vector<Call> calls;
 };
 
+/// From the safest. A change that is known to race is not offered, so it has no value here.
+enum class Safety : std::uint8_t { KeepsOrder, NoSharedDataSeen, Unchecked };
+
+/// Two steps that a fix no longer keeps in order, each with its line.
+struct LostOrdering {
+  std::string first, second;
+
+  bool operator==(const LostOrdering&) const = default;
+};
+
 struct Finding {
   Cause cause = Cause::Unknown;
   std::string kind;       // Which fix this is, as a stable key: "raise_priority".
   std::string fix;        // A headline: "Give stream 14 a higher priority".
   std::string diagnosis;  // Who waited, for whom, by what mechanism and where.
   std::string change;     // Code in the program's own language; may have several lines.
-  std::string assumes;
-  bool conditional = false;
+  std::string assumes;    // What has to hold for it to be safe, then what its gain takes for granted.
+  Safety safety = Safety::Unchecked;
+  std::vector<LostOrdering> lost;
   bool upper_bound = false;  // The gain depends on other ranks.
   Time gain_ns = 0, gain_low_ns = 0, gain_high_ns = 0;
   Time predicted_ns = 0;
   /// Findings are numbered from 1, largest gain first. Those that gain only together share a number and a gain.
   int number = 0;
   std::vector<int> on_top_of;
+  std::vector<int> instead_of;  // Other ways to mend the same thing.
   std::vector<Place> sites;
   SeenWait worst;
   std::optional<Preview> preview;  // With Options::previews.
+
+  bool conditional() const { return safety != Safety::KeepsOrder; }
 };
 
-/// A tempting change that the replay found not worth making.
+/// A tempting change that is not worth making, or not safe to make.
 struct Dismissed {
   Cause cause = Cause::Unknown;
   std::string fix;
   std::string where;  // May be empty.
   Time gain_ns = 0;
   std::string explain;
+  std::string reason;  // A sentence.
+  bool refused = false;  // Whatever it gains.
 };
 
 /// A conclusion in whole sentences.

@@ -103,6 +103,14 @@ void drop_warm_up(const Graph& graph, std::vector<Stretch>& iterations) {
   iterations.erase(iterations.begin(), iterations.begin() + static_cast<std::ptrdiff_t>(warm_up));
 }
 
+Time longest_operation(const Graph& graph, Interval issue) {
+  Time longest = 0;
+  for (const CallId call : calls_in(graph.process, issue)) {
+    for (const OpId op : graph.order.ops_of(call)) longest = std::max(longest, graph.ops.duration(op));
+  }
+  return longest;
+}
+
 void add_phase(const Window& window, Interval phase, std::vector<Interval>& issues) {
   const IntervalSet recorded = intersect(window.all, IntervalSet({phase}));
   issues.insert(issues.end(), recorded.parts().begin(), recorded.parts().end());
@@ -113,6 +121,10 @@ Window default_window(const Graph& graph) {
   const Interval whole = window.all.hull();
   Loop loop = find_loop(graph);
   window.iterations = iterations_of(graph, std::move(loop.issues), window.all);
+  // A loop over streams issues its rounds side by side, so most of them add no time of their own.
+  const auto adds_no_time = [&](const Stretch& round) { return round.span.length() < longest_operation(graph, round.issue) / 100; };
+  if (2 * std::count_if(window.iterations.begin(), window.iterations.end(), adds_no_time) > std::ssize(window.iterations))
+    window.iterations.clear();
   window.iteration_name = loop.name;
   const Time loop_start = window.iterations.empty() ? whole.end : window.iterations.front().span.start;
   drop_warm_up(graph, window.iterations);

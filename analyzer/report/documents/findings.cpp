@@ -21,15 +21,13 @@ std::string who_has_it(const job::Job& job, const job::FoldedFinding& folded) {
 }  // namespace
 
 std::string finding_headline(const analysis::Finding& finding) {
-  return format("{}. {} [{}]{}", finding.number, finding.fix, cause_key(finding.cause),
-                finding.conditional ? " (conditional)" : "");
+  return format("{}. {} [{}] ({})", finding.number, finding.fix, cause_key(finding.cause), safety_text(finding.safety));
 }
 
 std::string finding_score(const analysis::Result& result, const analysis::Finding& finding, std::size_t together) {
   std::string text = format("{}; {}", change_text(result, finding.predicted_ns + finding.gain_ns, finding.predicted_ns),
                             gain_text(result, finding));
-  for (std::size_t at = 0; at < finding.on_top_of.size(); ++at)
-    text += format("{}{}", at == 0 ? "; on top of " : " and ", finding.on_top_of[at]);
+  text += relation_text(finding);
   return together > 1 ? format("{}; only with all {} changes numbered {}", text, together, finding.number) : text;
 }
 
@@ -41,8 +39,8 @@ void write_finding_body(Document& document, const analysis::Finding& finding) {
   if (finding.sites.size() > kSitesListed) sites += format("; and {} more", finding.sites.size() - kSitesListed);
   if (!sites.empty()) document.item("At:", sites, Ink::Plain);
   if (!finding.assumes.empty())
-    document.item(finding.conditional ? "Only if:" : "Assumes:", finding.assumes,
-                  finding.conditional ? Ink::Yellow : Ink::Plain);
+    document.item(finding.conditional() ? "Only if:" : "Assumes:", finding.assumes,
+                  finding.conditional() ? Ink::Yellow : Ink::Plain);
   document.code(finding.change);
 }
 

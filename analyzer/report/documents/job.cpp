@@ -62,10 +62,11 @@ void write_job(Document& document, const job::Job& job, const TraceArguments& ar
 
   document.gap();
   for (const std::string& limit : member_limits(job)) document.item("Limit:", limit, Ink::Dim);
-  const auto by_error = [](auto& a, auto& b) { return a.result.replay.error < b.result.replay.error; };
-  const double error = std::max_element(job.members.begin(), job.members.end(), by_error)->result.replay.error;
-  document.paragraph(format("The replay reproduces each process within {}.", percent_text(std::max(error, 0.001))),
-                     Ink::Dim);
+  std::optional<double> error;
+  for (const job::Member& member : job.members) error = std::max(error, member.result.replay.held_out_error);
+  if (error) {
+    document.paragraph(format("On iterations that it was not calibrated on, the replay misses a process by {} at most.", percent_text(*error)), Ink::Dim);
+  }
   const job::Member& of_interest = job.straggler ? job.members[job.straggler->members.front()] : first;
   document.command(format("whywait report {}", arguments(of_interest)));
 }

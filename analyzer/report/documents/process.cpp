@@ -63,20 +63,9 @@ void write_advice(Document& document, const analysis::Result& result) {
     write_finding_body(document, finding);
   }
   document.gap();
-  if (!findings.empty() && findings.back().number > 1) {
-    if (result.best_ns < result.untraced_ns)
-      document.item("With all that keep the program's order:", change_text(result, result.untraced_ns, result.best_ns),
-                    Ink::Green);
-    if (result.best_conditional_ns < result.best_ns)
-      document.item("With all of them:", change_text(result, result.untraced_ns, result.best_conditional_ns),
-                    Ink::Green);
-  }
-  for (const analysis::Dismissed& dismissed : result.dismissed) {
-    document.item("Not worth changing:",
-                  format("{}{}{}: gains {}.", dismissed.fix, dismissed.where.empty() ? "" : ", at ", dismissed.where,
-                         percent_text(share_of(dismissed.gain_ns, result.untraced_steady_ns))),
-                  Ink::Plain);
-  }
+  for (const auto& [lead, figures] : combined_gains(result)) document.item(lead, figures, Ink::Green);
+  for (const analysis::Dismissed& dismissed : result.dismissed)
+    document.item(format("{}:", dismissed_title(dismissed.refused)), dismissed_text(result, dismissed), Ink::Plain);
 }
 
 }  // namespace

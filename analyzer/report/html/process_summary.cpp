@@ -37,12 +37,12 @@ void write_page_finding(JsonWriter& json, const Result& result, const analysis::
     write_shown(json, "diagnosis", finding.diagnosis);
     write_shown(json, "code", code_lines(finding.change));
     write_shown(json, "assumes", finding.assumes);
-    json.field("conditional", finding.conditional);
-    json.key("onTopOf").array(finding.on_top_of);
+    json.field("conditional", finding.conditional());
+    json.field("safety", safety_text(finding.safety));
     json.field("gain", 1 - share_of(per_iteration(result, finding.predicted_ns), per_iteration(result, before)));
     json.field("upperBound", finding.upper_bound);
     write_shown(json, "change", change_text(result, before, finding.predicted_ns));
-    write_shown(json, "range", gain_text(result, finding));
+    write_shown(json, "range", gain_text(result, finding) + relation_text(finding));
     json.key("sites").array(finding.sites, [&](const auto& site) { json.value(printable(site_text(site))); });
   });
 }
@@ -86,15 +86,9 @@ void write_page_iterations(JsonWriter& json, const analysis::Iterations& iterati
   });
 }
 
-std::vector<std::string> combined_gains(const Result& result) {
+std::vector<std::string> combined_lines(const Result& result) {
   std::vector<std::string> lines;
-  if (result.findings.empty() || result.findings.back().number == 1) return lines;
-  if (result.best_ns < result.untraced_ns) {
-    lines.push_back("With all that keep the program's order: " +
-                    change_text(result, result.untraced_ns, result.best_ns));
-  }
-  if (result.best_conditional_ns < result.best_ns)
-    lines.push_back("With all of them: " + change_text(result, result.untraced_ns, result.best_conditional_ns));
+  for (const auto& [lead, figures] : combined_gains(result)) lines.push_back(format("{} {}", lead, figures));
   return lines;
 }
 
@@ -112,12 +106,11 @@ void write_page_process(JsonWriter& json, const job::Member& member) {
     write_shown(json, "verdict", result.verdict.summary.text);
     write_shown(json, "reasons", statement_texts(result.verdict.reasons));
     json.key("findings").array(result.findings, [&](const auto& row) { write_page_finding(json, result, row); });
-    write_shown(json, "combined", combined_gains(result));
+    write_shown(json, "combined", combined_lines(result));
     json.key("dismissed").array(result.dismissed, [&](const analysis::Dismissed& dismissed) {
       json.object([&] {
-        write_shown(json, "fix", dismissed.fix);
-        write_shown(json, "where", dismissed.where);
-        json.field("gain", share_of(dismissed.gain_ns, result.untraced_steady_ns));
+        json.field("title", dismissed_title(dismissed.refused));
+        write_shown(json, "text", dismissed_text(result, dismissed));
       });
     });
     json.key("devices").array(result.devices, [&](const auto& row) { write_page_device(json, result, row); });

@@ -65,6 +65,8 @@ void write_conclusions(JsonWriter& json, const Result& result) {
       json.field("fix", dismissed.fix);
       json.field_or_null("where", dismissed.where);
       json.field("gain_ns", dismissed.gain_ns);
+      json.field("reason", dismissed.reason);
+      json.field("refused", dismissed.refused);
       json.field_or_null("explain", dismissed.explain);
     });
   });
@@ -104,7 +106,15 @@ void write_finding(JsonWriter& json, const analysis::Finding& finding) {
     json.field("fix", finding.fix);
     json.field("diagnosis", finding.diagnosis);
     json.field("change", finding.change);
-    json.field("conditional", finding.conditional);
+    json.field("safety", safety_key(finding.safety));
+    json.field("conditional", finding.conditional());
+    json.key("lost_orderings").array(finding.lost, [&](const analysis::LostOrdering& lost) {
+      json.object([&] {
+        json.field("first", lost.first);
+        json.field("second", lost.second);
+      });
+    });
+    json.key("instead_of").array(finding.instead_of);
     json.field("assumes", finding.assumes);
     json.field("gain_ns", finding.gain_ns);
     json.field("gain_low_ns", finding.gain_low_ns);
@@ -129,6 +139,7 @@ void write_process_fields(JsonWriter& json, const Result& result) {
     json.field("error", result.replay.error);
     json.field("start_error_p95", result.replay.start_error_p95);
     json.field("anchored", result.replay.anchored);
+    json.field("held_out_error", result.replay.held_out_error);
     json.field("sampled", result.replay.sampled);
   });
   json.key("devices").array(result.devices, [&](const analysis::DeviceResult& device) { write_device(json, device); });

@@ -29,6 +29,14 @@ analysis::Place read_place(const JsonValue& from) {
           .count = from["count"].maybe<std::uint64_t>(model::kMaxTime).value_or(0)};
 }
 
+/// Results that have no `safety` called some fixes unconditional that lose orderings, so none of theirs is checked.
+analysis::Safety read_safety(const JsonValue& finding) {
+  for (const analysis::Safety safety : {analysis::Safety::KeepsOrder, analysis::Safety::NoSharedDataSeen}) {
+    if (finding["safety"].text() == safety_key(safety)) return safety;
+  }
+  return analysis::Safety::Unchecked;
+}
+
 analysis::Finding read_finding(const JsonValue& from) {
   analysis::Finding finding{.cause = read_cause(from["cause"]),
                             .kind = from["kind"].text(),
@@ -36,7 +44,7 @@ analysis::Finding read_finding(const JsonValue& from) {
                             .diagnosis = from["diagnosis"].text(),
                             .change = from["change"].text(),
                             .assumes = from["assumes"].text(),
-                            .conditional = from["conditional"].boolean(),
+                            .safety = read_safety(from),
                             .upper_bound = from["upper_bound"].boolean(),
                             .gain_ns = from["gain_ns"].time(),
                             .gain_low_ns = from["gain_low_ns"].time(),
@@ -45,6 +53,9 @@ analysis::Finding read_finding(const JsonValue& from) {
                             .number = static_cast<int>(from["number"].whole(INT_MAX))};
   for (const JsonValue& number : from["on_top_of"].items())
     finding.on_top_of.push_back(static_cast<int>(number.whole(INT_MAX)));
+  for (const JsonValue& number : from["instead_of"].items())
+    finding.instead_of.push_back(static_cast<int>(number.whole(INT_MAX)));
+  for (const JsonValue& lost : from["lost_orderings"].items()) finding.lost.push_back({lost["first"].text(), lost["second"].text()});
   for (const JsonValue& site : from["sites"].items()) finding.sites.push_back(read_place(site));
   if (const std::string id = from["explain"].text(); id.starts_with("op")) {
     model::Index row = model::kNone;
@@ -95,6 +106,7 @@ void read_window(const JsonValue& from, analysis::Result& result) {
   result.untraced_ns = from["untraced_ns"].time();
   result.untraced_steady_ns = from["untraced_steady_ns"].time();
   result.replay.error = from["replay"]["error"].real();
+  result.replay.held_out_error = from["replay"]["held_out_error"].maybe_real();
   const JsonValue iterations = from["iterations"];
   if (!iterations) return;
   if (iterations["count"].whole(kMostIterations) == 0) iterations["count"].refuse("must not be 0");

@@ -69,7 +69,8 @@ class ProcessExport {
         json_.field("diagnosis", printable(finding.diagnosis));
         json_.field("predicted",
                     printable(change_text(result_, finding.predicted_ns + finding.gain_ns, finding.predicted_ns)));
-        json_.field("conditional", finding.conditional);
+        json_.field("safety", safety_key(finding.safety));
+        json_.field("conditional", finding.conditional());
         if (!finding.assumes.empty()) json_.field("assumes", printable(finding.assumes));
       });
     }

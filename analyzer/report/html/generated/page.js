@@ -337,6 +337,9 @@
 
   // page/sections/findings.ts
   var sitesShown = 4;
+  function safetyChip(finding) {
+    return el("span", finding.conditional ? "chip conditional" : "chip safe", finding.safety);
+  }
   function sites(texts) {
     const rest = texts.slice(sitesShown);
     return [
@@ -349,13 +352,7 @@
     const part = el(
       "div",
       "change",
-      el(
-        "div",
-        "title",
-        el("h3", "", title2),
-        causeChip(finding.cause),
-        finding.conditional && el("span", "chip conditional", "conditional")
-      ),
+      el("div", "title", el("h3", "", title2), causeChip(finding.cause), safetyChip(finding)),
       el("p", "", finding.diagnosis),
       finding.code.length > 0 && el("pre", "", finding.code.join("\n")),
       finding.assumes && el("p", "assumes", el("b", "", finding.conditional ? "Only if: " : "Assumes: "), finding.assumes),
@@ -374,7 +371,7 @@
       el("div", "gain", finding.upperBound && el("small", "", "up to "), `\u2212${percent(finding.gain)}`),
       el("div", "saving", sized(el("span"), 1 - finding.gain)),
       el("p", "", withArrow(finding.change).replace(/ \([^(]*\)$/, "")),
-      el("p", "muted", finding.range, finding.onTopOf.length > 0 && `; on top of ${finding.onTopOf.join(" and ")}`),
+      el("p", "muted", finding.range),
       scope && el("p", "muted", scope),
       button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], show)
     );
@@ -392,13 +389,14 @@
     });
   }
   function findingsSection(process, show, folded) {
-    const dismissed = process.dismissed.map(
-      ({ fix, where, gain }) => `${fix}${where && `, at ${where}`}: gains ${percent(gain)}.`
-    );
+    const dismissed = [...new Set(process.dismissed.map(({ title: title2 }) => title2))].map((title2) => {
+      const texts = process.dismissed.filter((change2) => change2.title === title2).map(({ text }) => text);
+      return el("div", "dismissed", el("h3", "", title2), bullets("", texts));
+    });
     const content = [
       findingCards(process.findings.map((finding, index) => ({ finding, show: () => show(index) }))),
       bullets("combined", process.combined.map(withArrow)),
-      dismissed.length > 0 && el("div", "dismissed", el("h3", "", "Not worth changing"), bullets("", dismissed))
+      dismissed
     ];
     if (folded && process.findings.length + dismissed.length === 0) return null;
     if (folded) return el("details", "own", el("summary", "", `Findings of ${process.name} alone`), content);
@@ -1045,7 +1043,7 @@
         "line",
         el("b", "", `Predicted after ${fixes.length > 1 ? "fixes" : "fix"} ${fixes.join(" and ")}`),
         el("span", "good", finding.upperBound && "at best ", withArrow(finding.change)),
-        finding.conditional && el("span", "chip conditional", "conditional"),
+        safetyChip(finding),
         el("span", "muted", rows.length > 0 ? remarks : "The replayed stretch is left out of this file.")
       );
       this.element = el("div", "prediction", heading, this.pane.element);

@@ -17,7 +17,6 @@ export interface Report {
 /** The same finding in several processes, shown as a typical one has it. */
 export interface FoldedFinding {
   number: number;
-  onTopOf: number[];
   process: number;
   finding: number;
   where: string;
@@ -45,7 +44,7 @@ export interface ProcessReport {
   reasons: string[];
   findings: Finding[];
   combined: string[];
-  dismissed: { fix: string; where: string; gain: number }[];
+  dismissed: { title: string; text: string }[];
   devices: Device[];
   iterations: Iterations | null;
   limits: string[];
@@ -61,6 +60,7 @@ export interface Finding {
   code: string[];
   assumes: string;
   conditional: boolean;
+  safety: string;
   onTopOf: number[];
   gain: number;
   upperBound: boolean;

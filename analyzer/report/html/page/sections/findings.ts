@@ -13,6 +13,10 @@ export interface Entry {
   scope?: string;
 }
 
+export function safetyChip(finding: Finding): HTMLElement {
+  return el("span", finding.conditional ? "chip conditional" : "chip safe", finding.safety);
+}
+
 function sites(texts: string[]): Child {
   const rest = texts.slice(sitesShown);
   return [
@@ -26,13 +30,7 @@ function change({ finding, show }: Entry, at: number, together: Entry[]): HTMLEl
   const part = el(
     "div",
     "change",
-    el(
-      "div",
-      "title",
-      el("h3", "", title),
-      causeChip(finding.cause),
-      finding.conditional && el("span", "chip conditional", "conditional"),
-    ),
+    el("div", "title", el("h3", "", title), causeChip(finding.cause), safetyChip(finding)),
     el("p", "", finding.diagnosis),
     finding.code.length > 0 && el("pre", "", finding.code.join("\n")),
     finding.assumes &&
@@ -53,7 +51,7 @@ function score({ finding, show, scope }: Entry): HTMLElement {
     el("div", "gain", finding.upperBound && el("small", "", "up to "), `−${percent(finding.gain)}`),
     el("div", "saving", sized(el("span"), 1 - finding.gain)),
     el("p", "", withArrow(finding.change).replace(/ \([^(]*\)$/, "")),
-    el("p", "muted", finding.range, finding.onTopOf.length > 0 && `; on top of ${finding.onTopOf.join(" and ")}`),
+    el("p", "muted", finding.range),
     scope && el("p", "muted", scope),
     button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], show),
   );
@@ -75,13 +73,14 @@ export function findingCards(entries: Entry[]): Child {
 
 /** `folded` hides them behind a summary, for a job that has listed them already. */
 export function findingsSection(process: ProcessReport, show: (finding: number) => void, folded: boolean): Child {
-  const dismissed = process.dismissed.map(
-    ({ fix, where, gain }) => `${fix}${where && `, at ${where}`}: gains ${percent(gain)}.`,
-  );
+  const dismissed = [...new Set(process.dismissed.map(({ title }) => title))].map((title) => {
+    const texts = process.dismissed.filter((change) => change.title === title).map(({ text }) => text);
+    return el("div", "dismissed", el("h3", "", title), bullets("", texts));
+  });
   const content = [
     findingCards(process.findings.map((finding, index) => ({ finding, show: () => show(index) }))),
     bullets("combined", process.combined.map(withArrow)),
-    dismissed.length > 0 && el("div", "dismissed", el("h3", "", "Not worth changing"), bullets("", dismissed)),
+    dismissed,
   ];
   if (folded && process.findings.length + dismissed.length === 0) return null;
   if (folded) return el("details", "own", el("summary", "", `Findings of ${process.name} alone`), content);

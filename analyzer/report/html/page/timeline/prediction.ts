@@ -2,6 +2,7 @@ import { el } from "../dom";
 import type { Drawing, Instance, Interval } from "../drawing";
 import { count, withArrow } from "../format";
 import type { Finding } from "../report";
+import { safetyChip } from "../sections/findings";
 import { Pane, type Shade } from "./pane";
 import type { Viewport } from "./viewport";
 
@@ -41,7 +42,7 @@ export class Prediction {
       "line",
       el("b", "", `Predicted after ${fixes.length > 1 ? "fixes" : "fix"} ${fixes.join(" and ")}`),
       el("span", "good", finding.upperBound && "at best ", withArrow(finding.change)),
-      finding.conditional && el("span", "chip conditional", "conditional"),
+      safetyChip(finding),
       el("span", "muted", rows.length > 0 ? remarks : "The replayed stretch is left out of this file."),
     );
     this.element = el("div", "prediction", heading, this.pane.element);

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "analyzer/analysis/device/estimate.hpp"
+#include "analyzer/analysis/device/geometry.hpp"
+
+namespace whywait::analysis {
+
+enum class QueueKind : std::uint8_t { Compute, Upload, Download };
+inline constexpr std::size_t kQueueKinds = 3;
+
+constexpr QueueKind queue_kind(model::OpKind kind) {
+  return kind == model::OpKind::H2D ? QueueKind::Upload : is_transfer(kind) ? QueueKind::Download : QueueKind::Compute;
+}
+
+/// CUDA_DEVICE_MAX_CONNECTIONS, and CUDA_DEVICE_MAX_COPY_CONNECTIONS where it overrides that for copies.
+struct Connections {
+  static constexpr int kDefault = 8, kMost = 32;
+  int all = kDefault;
+  std::optional<int> copy;
+};
+
+/// One direction of a GPU's link. Rates are bytes per nanosecond.
+struct LinkDirection {
+  Estimate pinned_rate;
+  Estimate pageable_rate;  // As the caller sees it, which is also how fast the host packs data for the link.
+  Estimate two_way_speed;  // The share of the pinned rate that is left while the other direction is busy.
+};
+
+struct Gpu {
+  LinkDirection up, down;
+  Estimate copy_latency;  // What a pinned copy takes beside its bytes.
+  bool one_engine = false;
+  bool copies_in_issue_order = false;
+  bool priority_helps = true;
+  bool has_copy_connections = false;
+  std::optional<int> greatest_priority;
+  double usable_queues = 1;  // The share of the connections on which streams run independently.
+
+  const LinkDirection& link(model::OpKind kind) const { return kind == model::OpKind::H2D ? up : down; }
+};
+
+/// What the hardware does, as probed, as seen in this trace, or else as is usual. Blame, replay, metrics and the
+/// verdict all ask it.
+class DeviceModel {
+ public:
+  static constexpr Index kEnginesPerDevice = 3;
+
+  /// Per SM: with more warps, kernels slow each other.
+  static constexpr Estimate kSaturatingWarps{16, 6, 48};
+  /// On an H100 a graph that is one chain launches in a few microseconds, and a node follows another within one.
+  static constexpr Estimate kGraphLaunch{6'000, 15'000, 3'000}, kGraphLaunchPerNode{20, 300, 0};
+  static constexpr Estimate kGraphLaunchPerBranchingNode{450, 900, 0};
+  static constexpr Estimate kLagInBranch{400, 1'000, 100}, kLagAcrossBranches{1'200, 2'500, 400};
+  /// What is left of the contention in launches once threads no longer share a stream's lock.
+  static constexpr Estimate kContentionLeft{0.5, 1, 0};
+  /// Work runs slower once it has new neighbours or loses its pauses, and no run repeats exactly.
+  static constexpr Estimate kKernelDrift{1, 1.06, 0.98}, kCopyDrift{1, 1.08, 0.92}, kHostDrift{1, 1.05, 0.95};
+  static constexpr Estimate kAnotherRun{1, 0.97, 1.03};
+
+  explicit DeviceModel(const model::Process& process);
+
+  /// Whether running work that takes this share of the SMs' slots leaves no room for another block.
+  static constexpr bool sms_full(double taken) { return taken > 0.98; }
+
+  Index gpu_count() const { return static_cast<Index>(gpus_.size()); }
+  const Gpu& gpu(Index device) const { return gpus_[device]; }
+  Shape shape_of(OpId op) const { return geometry_.of(op); }
+  /// A transfer's copy engine, numbered across the devices.
+  Index engine_of(OpId op) const;
+  Connections connections() const { return connections_; }
+  /// How many hardware queues of this kind the streams are dealt onto.
+  int queues(Index device, QueueKind kind, Connections connections) const;
+
+  const model::TracerCost& tracer_cost() const { return tracer_cost_; }
+  /// A factor on that cost. A costlier tracer leaves less for a fix to gain.
+  Estimate tracer_scale() const { return tracer_scale_; }
+
+ private:
+  const model::Process& process_;
+  Geometry geometry_;
+  Connections connections_;
+  std::vector<Gpu> gpus_;
+  model::TracerCost tracer_cost_;
+  Estimate tracer_scale_;
+};
+
+/// The raw rate of the device's PCIe link in bytes per second, where the trace names the link.
+std::optional<double> nominal_link_rate(const model::Device& device);
+
+}  // namespace whywait::analysis

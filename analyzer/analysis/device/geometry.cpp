@@ -1,0 +1,63 @@
+#include "analyzer/analysis/device/geometry.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace whywait::analysis {
+namespace {
+
+constexpr double kWarp = 32;
+constexpr double kRegisterUnit = 256;                // Registers are given to a warp in multiples of this.
+constexpr double kReservedSharedBytes = 1024;        // Per block, from compute capability 8.
+constexpr double kBytesPerWave = 4.0 * 1024 * 1024;  // Of the driver's own copy and fill kernels, roughly.
+
+double product(const std::array<std::uint32_t, 3>& sizes) { return 1.0 * sizes[0] * sizes[1] * sizes[2]; }
+
+Shape kernel_shape(const model::Device& device, const model::Launch& launch) {
+  const double blocks = product(launch.grid);
+  const double warps = std::ceil(product(launch.block) / kWarp);
+  const double sms = device.sm_count.value_or(0);
+  if (blocks == 0 || warps == 0 || sms <= 0) return {};
+
+  double per_sm =
+      std::min<double>(device.max_blocks_per_sm.value_or(32), device.max_threads_per_sm.value_or(2048) / kWarp / warps);
+  if (launch.registers != 0) {
+    const double per_warp = std::ceil(launch.registers * kWarp / kRegisterUnit) * kRegisterUnit;
+    per_sm = std::min(per_sm, device.registers_per_sm.value_or(65536) / per_warp / warps);
+  }
+  if (launch.shared_bytes != 0 && device.shared_bytes_per_sm) {
+    const double reserved = device.compute_major.value_or(0) >= 8 ? kReservedSharedBytes : 0;
+    per_sm = std::min(per_sm, *device.shared_bytes_per_sm / (launch.shared_bytes + reserved));
+  }
+  const double resident = std::max(1.0, std::floor(per_sm)) * sms;
+  const double waves = std::ceil(blocks / resident);
+  const double at_once = std::min(blocks, resident);
+  return {.slots = static_cast<float>(at_once / resident),
+          .last_slots = static_cast<float>((blocks - (waves - 1) * resident) / resident),
+          .waves = static_cast<float>(waves),
+          .sms = static_cast<float>(std::min(1.0, blocks / sms)),
+          .warps_per_sm = static_cast<float>(warps * std::max(1.0, at_once / sms)),
+          .known = true};
+}
+
+}  // namespace
+
+Geometry::Geometry(const model::Process& process) : process_(process) {
+  for (const model::Device& device : process.devices) {
+    for (const model::Launch& launch : process.launches) shapes_.push_back(kernel_shape(device, launch));
+  }
+}
+
+Shape Geometry::of(OpId op) const {
+  const auto& ops = process_.ops;
+  if (is_kernel(ops.kind[op])) {
+    return ops.launch[op] == kNone ? Shape{}
+                                   : shapes_[process_.device_of(op) * process_.launches.size() + ops.launch[op]];
+  }
+  const double waves = std::max(static_cast<double>(ops.bytes[op]), 1.0) / kBytesPerWave;
+  const auto share = static_cast<float>(std::min(1.0, waves));
+  return {
+      .slots = share, .last_slots = share, .waves = static_cast<float>(std::ceil(waves)), .sms = share, .known = true};
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "analyzer/analysis/result/cause.hpp"
+
+namespace whywait::analysis {
+
+/// How an operation occupies the SMs, from its launch configuration. Shares are of the blocks that the GPU can hold.
+struct Shape {
+  float slots = 1;          // While it has blocks left to dispatch.
+  float last_slots = 1;     // During its last wave.
+  float waves = 1;          // A whole number.
+  float sms = 1;            // The share of the SMs that it reaches.
+  float warps_per_sm = 64;  // On those.
+  bool known = false;
+};
+
+/// Device-to-device copies and memsets run on the SMs too.
+constexpr bool uses_sms(model::OpKind kind) { return !is_transfer(kind); }
+
+class Geometry {
+ public:
+  explicit Geometry(const model::Process& process);
+
+  Shape of(OpId op) const;
+
+ private:
+  const model::Process& process_;
+  std::vector<Shape> shapes_;  // Per device and launch configuration.
+};
+
+}  // namespace whywait::analysis

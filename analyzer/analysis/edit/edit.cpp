@@ -1,0 +1,111 @@
+#include "analyzer/analysis/edit/edit.hpp"
+
+#include <algorithm>
+
+#include "analyzer/analysis/program/needs.hpp"
+#include "analyzer/analysis/snippet/recipes.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+// What a record, a stream wait or a sync that has nothing to wait for costs, untraced, on an H100.
+constexpr double kNativeEventCall = 600, kPythonEventCall = 3'000;
+
+}  // namespace
+
+bool Edit::may(StepId step, Recipe recipe) {
+  const bool allowed = program_.steps[step].call != kNone && recipe_text(recipe, program_.steps[step].caller) != nullptr;
+  refused_ |= !allowed;
+  return allowed;
+}
+
+bool Edit::write(StepId id, Change change) {
+  if (!may(id, change.recipe)) return false;
+  if (log_ == nullptr) return true;
+  const Step& step = program_.steps[id];
+  change.caller = step.caller;
+  change.call = step.call;
+  change.site = change.where < Where::Ahead ? 0 : step.site;
+  change.in_graph = step.graph == InGraph::Chain;
+  log_->add(change);
+  return true;
+}
+
+Change Edit::naming(StepId id, LocalStreamId stream, Recipe recipe, Where where) const {
+  const LocalStream& named = program_.streams[stream];
+  Change change{.recipe = recipe, .where = where, .stream = named.name};
+  if (!named.name.empty()) return change;
+  const LocalStreamId own = program_.steps[id].stream;
+  const bool is_own = own != kNone && program_.streams[own].recorded == named.recorded;
+  const bool legacy = named.kind == model::StreamKind::LegacyDefault;
+  change.stream = !is_own ? kOtherStream : legacy ? kLegacyStream : kOwnStream;
+  if (!is_own) change.subject = named.recorded;
+  return change;
+}
+
+StepId Edit::insert(Spot spot, Step step) {
+  StepId anchor = spot.where == Where::Before ? program_.steps[program_.statement_begin(spot.step)].previous
+                                              : program_.statement_end(spot.step);
+  while (spot.where == Where::After && program_.steps[program_.steps[anchor].next].inserted) anchor = program_.steps[anchor].next;
+  const Step& beside = program_.steps[spot.step];
+  step.inserted = true;
+  step.caller = {beside.caller.dialect};
+  step.call = beside.call;
+  step.site = beside.site;
+  step.graph = beside.graph == InGraph::Branching ? InGraph::No : beside.graph;
+  step.cost = step.graph != InGraph::No ? 0 : is_python(step.caller.dialect) ? kPythonEventCall : kNativeEventCall;
+  const StepId id = program_.steps.add(step);
+  program_.link_after(anchor, id);
+  return id;
+}
+
+void Edit::cap_cost(StepId id, double cost) {
+  Step& step = program_.steps[id];
+  step.cost = std::min(step.cost, cost);
+  if (step.work != kNone) program_.works[step.work].issue_offset = std::min(program_.works[step.work].issue_offset, step.cost);
+}
+
+void Edit::stop_waiting(StepId id) {
+  Step& step = program_.steps[id];
+  loosened_ |= step.awaits != Awaits::Nothing && !step.incidental;
+  step.awaits = Awaits::Nothing;
+  step.release = 0;
+}
+
+void Edit::erase(StepId id) {
+  stop_waiting(id);
+  Step& step = program_.steps[id];
+  step.kind = StepKind::Removed;
+  step.cost = 0;
+  step.work = kNone;
+}
+
+void Edit::finish() {
+  if (!std::exchange(loosened_, false)) return;
+  const Orderings orderings = derive_orderings(program_);
+  std::multimap<StepId, StepId> needed;
+  for (const GpuWork& work : program_.works) {
+    if (work.needed_by != kNone && program_.steps[work.step].work != kNone) needed.emplace(work.needed_by, work.step);
+  }
+  Coverer coverer(program_, orderings);
+  coverer.for_each_needed_wait([&](StepId wait) {
+    // A wait that was dropped on purpose is the validator's to refuse.
+    if (program_.steps[wait].dropped) return;
+    coverer.cover_wait(wait);
+    for (StepId next = program_.steps[wait].next; program_.steps[next].inserted; next = program_.steps[next].next) {
+      if (next < orderings.runs.end_id()) coverer.cover_wait(next);
+    }
+    std::set<LocalStreamId> streams;
+    const auto [first, last] = needed.equal_range(wait);
+    for (auto row = std::reverse_iterator(last); row != std::reverse_iterator(first); ++row) {
+      if (coverer.covered(row->second)) continue;
+      coverer.cover_work(row->second);
+      streams.insert(program_.steps[row->second].stream);
+    }
+    if (streams.empty()) return;
+    const bool one = streams.size() == 1 && graph_.host.blocks[program_.steps[wait].call] != Blocks::OnContext;
+    one ? sync(after(wait), *streams.begin()) : sync_device(after(wait));
+  });
+}
+
+}  // namespace whywait::analysis

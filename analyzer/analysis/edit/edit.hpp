@@ -1,0 +1,120 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "analyzer/analysis/program/program.hpp"
+#include "analyzer/analysis/snippet/change.hpp"
+
+namespace whywait::analysis {
+
+/// A place for a new call: beside the user's statement that holds `step`.
+struct Spot {
+  StepId step;
+  Where where;
+};
+inline Spot before(StepId step) { return {step, Where::Before}; }
+inline Spot after(StepId step) { return {step, Where::After}; }
+
+/// An event as snippets name it: "uploaded", or "used[i % 2]" for one of a pair.
+using EventName = std::string_view;
+
+/// The distinct changes that a fix makes, in the order in which it first makes them.
+class ChangeLog {
+ public:
+  void add(const Change& change) {
+    if (seen_.emplace(change.key(), change.subject).second) changes_.push_back(change);
+  }
+  const std::vector<Change>& changes() const { return changes_; }
+
+ private:
+  std::set<std::pair<decltype(Change().key()), StreamId>> seen_;
+  std::vector<Change> changes_;
+};
+
+/// The verbs: all that a fix can do to a program. Each changes steps, streams or buffers as a user's edit would, and logs
+/// the code for it. None touches an ordering. Each refuses a step that is not the user's to edit in that way.
+class Edit {
+ public:
+  Edit(const Graph& graph, Program& program, ChangeLog* log) : graph_(graph), program_(program), log_(log) {}
+
+  /// Whether a verb has refused since the last time that this was asked.
+  bool take_refusal() { return std::exchange(refused_, false); }
+  /// Adds a sync wherever the edits have left a needed wait covering less than it did.
+  void finish();
+
+  // Streams: streams.cpp.
+  /// A non-blocking stream of that name, one for each stream that work is taken from.
+  LocalStreamId side_stream(StepId step, std::string_view name);
+  void move_to_stream(StepId step, LocalStreamId stream);
+  void move_to_thread_stream(StepId step);
+  void make_non_blocking(StepId step);
+  /// For the step's stream. The legacy default stream cannot have one, so all its work moves.
+  void set_priority(StepId step, int priority);
+  void share_context(StepId step);
+  void set_connections(StepId step, Connections connections);
+
+  // Waits: waits.cpp.
+  StepId record(Spot spot, LocalStreamId stream, EventName event);
+  /// `record` is none for an event that was recorded before the program began.
+  void wait(Spot spot, LocalStreamId stream, StepId record, EventName event);
+  /// A record and the wait for it.
+  void order(Spot after, LocalStreamId first, Spot before, LocalStreamId second, EventName event);
+  /// Begins a branch of the graph whose first node is `node`.
+  void fork(StepId node, LocalStreamId origin, LocalStreamId branch);
+  void sync(Spot spot, LocalStreamId stream);
+  void sync_device(Spot spot);
+  /// A stream wait, a sync, or the blocking of a copy.
+  void remove_wait(StepId step);
+  /// Changes nothing, but says that this instance stays where others of its site go.
+  void keep_wait(StepId step);
+  void wait_for_instead(StepId wait, StepId record, EventName event);
+  void wait_a_round_earlier(StepId wait, StepId earlier_record);
+  void block_instead_of_polling(StepId poll);
+  void unblock_launch(StepId launch);
+
+  // Memory and code: memory.cpp.
+  void pin(StepId copy);
+  /// For a copy that is about to be moved.
+  void add_buffer(StepId copy);
+  /// Moves an allocation or a free out of the loop; for a pool's, keeps the pool from missing.
+  void hoist(StepId step);
+  /// Lets a framework's pool grow its blocks, where it now allocates new ones as sizes change.
+  void grow_in_place(StepId allocation);
+  void load_early(StepId step);
+
+  // Calls: calls.cpp.
+  /// Reissues a run of one thread's calls in this order, none before the host work that led up to it.
+  void reorder(std::span<const StepId> calls);
+  /// Moves a call, and what follows it in its stream, to just after a later one of its thread.
+  void move_after(StepId step, StepId later);
+  void merge(std::span<const StepId> copies);
+  /// `steps` are all those from the first call to the last.
+  void capture(std::span<const StepId> steps);
+
+ private:
+  /// Fills in the change's place from `step`, and logs it. False if that step's caller cannot make it.
+  bool write(StepId step, Change change);
+  /// The same without logging, for a step that another change speaks for.
+  bool may(StepId step, Recipe recipe);
+  /// A change that names `stream` as the user at `step` would.
+  Change naming(StepId step, LocalStreamId stream, Recipe recipe, Where where) const;
+  Recipe issue_recipe(StepId step) const;
+  void declare(StepId step, EventName event);
+  StepId insert(Spot spot, Step step);
+  void rehome(StepId step, LocalStreamId stream);
+  void make_pinned(StepId copy);
+  void stop_waiting(StepId step);
+  void erase(StepId step);
+  void cap_cost(StepId step, double cost);
+
+  const Graph& graph_;
+  Program& program_;
+  ChangeLog* log_;
+  bool refused_ = false;
+  bool loosened_ = false;  // Whether some wait may now cover less.
+  std::map<std::pair<LocalStreamId, std::string_view>, LocalStreamId> side_streams_;
+  std::map<ThreadId, LocalStreamId> thread_streams_;
+};
+
+}  // namespace whywait::analysis

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/replay/replay.hpp"
+#include "analyzer/analysis/safety/validator.hpp"
+
+namespace whywait::analysis {
+
+/// A fix, less some of its parts.
+struct Choice {
+  const Fix* fix = nullptr;
+  PartKeys left_out;
+};
+using Choices = std::vector<Choice>;
+
+Choices joined(Choices first, const Choices& second);
+
+/// Applies choices to the programs, in the order of their fixes, to see what they do, gain and lose.
+class Trials {
+ public:
+  Trials(const Graph& graph, const Replay& replay) : graph_(graph), replay_(replay) {}
+
+  Rewrite rewrite(Choices choices) const;
+  Replay::Total run(const Choices& choices) const { return choices.empty() ? replay_.untraced() : replay_.run(rewrite(choices)); }
+  /// What `choice` does when it is made with `others`.
+  Survey survey(const Choices& others, const Choice& choice) const;
+  /// The same, after leaving out the parts that cannot be made.
+  Survey settle(const Choices& others, Choice& choice) const;
+  /// What it loses when it is made with `others`, and when it is made alone.
+  Judgement judge(const Choices& others, const Choice& choice) const;
+
+ private:
+  /// `survey` and `sites` are for the fix `watched`.
+  void apply(Program& program, Choices choices, const Fix* watched, Survey* survey, const std::set<SiteKey>* sites) const;
+
+  const Graph& graph_;
+  const Replay& replay_;
+};
+
+}  // namespace whywait::analysis

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "analyzer/analysis/program/caller.hpp"
+#include "analyzer/analysis/window/window.hpp"
+
+/// A program is what the user wrote, as far as a stretch of the trace shows it. Its times are nanoseconds from its
+/// first call.
+namespace whywait::analysis {
+
+using StepId = model::Id<struct StepTag>;
+using WorkId = model::Id<struct WorkTag>;
+using BufferId = model::Id<struct BufferTag>;
+/// A stream of one program, which may be one that a fix has added.
+using LocalStreamId = model::Id<struct LocalStreamTag>;
+
+enum class StepKind : std::uint8_t {
+  HostWork,  // The user's code between two calls. It may touch any host memory.
+  Glue,      // A library's code between a copy and its own wait for it. It touches none.
+  Issue,
+  Callback,  // Puts something in a stream that leaves no record.
+  Record,
+  Wait,  // Of a stream, for an event.
+  Sync,
+  Allocate,
+  Free,
+  Load,
+  Message,  // An MPI call.
+  Other,
+  Removed,
+};
+
+/// What a step's thread stands still for.
+enum class Awaits : std::uint8_t {
+  Nothing,
+  OwnWork,
+  OwnStart,  // Pageable memory is staged, and the call returns before the last piece lands.
+  Stream,
+  Event,
+  Context,
+  Observed,  // The source does not say; the timeline does.
+};
+
+/// Why the host must have the GPU's results when a wait returns.
+enum class Need : std::uint8_t { None, LastOfIteration, BeforeMessage, Collective, UnseenWork };
+
+enum class InGraph : std::uint8_t { No, Chain, Branching, Captured };
+
+struct Step {
+  StepKind kind = StepKind::Other;
+  Awaits awaits = Awaits::Nothing;
+  Need need = Need::None;
+  InGraph graph = InGraph::No;
+  Caller caller;
+  bool incidental = false;  // Its wait is the driver's own business, which no program can rely on.
+  bool drains = false;      // A late load: nothing issued from here on starts before earlier work has ended.
+  bool opens_iteration = false;
+  bool inserted = false, moved = false, dropped = false;  // By a fix: new; to another stream or place; its wait.
+  /// The recorded call. Host work has the one that follows it, and an inserted step the one that it stands beside.
+  CallId call = kNone;
+  ThreadId thread = kNone;  // None for work whose call is not in the trace.
+  LocalStreamId stream = kNone;
+  StepId record = kNone;  // The event that it waits for, unless that was recorded before the program.
+  WorkId work = kNone;
+  StepId earlier = kNone, later = kNone;   // In the order in which all threads' steps take effect.
+  StepId previous = kNone, next = kNone;  // In its thread.
+  SiteKey site = 0;
+  double cost = 0;
+  double wake = 0;     // From the end of what it awaits to its return.
+  double release = 0;  // It cannot return before this, for reasons outside the program.
+};
+
+/// One side of a copy.
+struct BufferUse {
+  BufferId buffer = kNone;  // Traces do not record it, so any two uses may be of one buffer.
+  model::MemoryKind kind = model::MemoryKind::Unknown;
+  bool doubled = false;  // A fix lets two buffers take turns.
+};
+
+/// What a step puts on the GPU.
+struct GpuWork {
+  OpId op = kNone;  // None for a callback.
+  StepId step = kNone;
+  LocalStreamId stream = kNone;
+  Index engine = kNone;  // kNone if it needs none.
+  Index queue = kNone;   // kNone if it shares none.
+  StepId needed_by = kNone;  // Its thread's first needed wait that covers it, in the recording.
+  model::OpKind kind = model::OpKind::Compute;
+  BufferUse host, device;
+  bool ends_graph = false;   // No node of its launch follows it.
+  bool squeezes_in = false;  // Seen to run beside kernels that by their geometry fill the SMs.
+  bool changes = false;      // Its grid or size differs between iterations.
+  bool has_recorded_lags = true;  // Whether the recorded delays before it still apply.
+  std::uint64_t bytes = 0;
+  Shape shape;
+  double duration = 0;   // With the GPU to itself.
+  double last_wave = 1;  // The share of that.
+
+  Interval recorded;
+  Time bound_at = -model::kMaxTime;  // The recorded moment that its start followed, unless it was held.
+  double explained = 0;              // Of the recorded delay after that, by `anchored` and `staging`.
+  double issue_offset = 0, issue_lag = 0;
+  double release = 0;   // It cannot start before this, for reasons outside the program.
+  double anchored = 0;  // A recorded delay after it is ready that nothing explains, and so no fix may shrink.
+  double staging = 0;   // With its engine or the SMs reserved: to stage pageable memory, or to switch contexts.
+  double hold_lag = 0;  // From its engine or the SMs coming free to its start, if it had to wait for them.
+  StepId behind = kNone;
+  float behind_lag = 0;  // From the start of that one, which was ahead of it in its queue.
+  float tracer_lag = 0;  // The part of any lag before it that is the tracer's.
+
+  /// The moment that it was seen to follow gets the recorded lag. Any other gets the usual one, if that is no later.
+  double lag_after(Time moment, double usual) const {
+    const double slack = std::max(0.0, static_cast<double>(recorded.start - moment) - explained);
+    return moment == bound_at ? slack : std::min(usual, slack);
+  }
+  bool pageable() const { return host.kind == model::MemoryKind::Pageable; }
+};
+
+struct LocalStream {
+  StreamId recorded = kNone;  // For one that a fix adds, the stream that it takes work from.
+  std::string_view name;      // In snippets, of one that a fix adds.
+  Index device = 0, context = 0;
+  model::StreamKind kind = model::StreamKind::Unknown;
+  int priority = 0;
+};
+
+/// The usual delays in this trace, for orderings that were not seen to bind and for those that a fix adds.
+struct Lags {
+  double issue = 0;
+  double same_stream = 0;
+  double cross_stream = 0;
+  double wake = 0;
+  double call = 0;  // The cost of an asynchronous call.
+};
+
+struct Observations;
+
+struct Program {
+  const DeviceModel* hardware = nullptr;
+  Stretch stretch;
+  double weight = 1;  // How many times its length it stands for.
+  Outlook outlook = Outlook::Expected;
+  Lags lags;
+  Table<StepId, Step> steps;
+  Table<WorkId, GpuWork> works;  // In recorded order of start, then the callbacks.
+  Table<LocalStreamId, LocalStream> streams;
+  Index contexts = 1;
+  StepId first = kNone;
+  std::shared_ptr<const Observations> observed;
+  bool links_missing = false;  // Some wait, callback or stream's kind is not known, so neither are all orderings.
+  double tail = 0;             // Host work after the last call.
+  Time anchored_ns = 0;
+
+  /// The steps as they are now, so that a fix can edit while it loops over them.
+  std::vector<StepId> in_order() const;
+  /// The step that issues the operation, or none.
+  StepId step_of(OpId op) const;
+  const GpuWork* work_of(StepId step) const { return steps[step].work == kNone ? nullptr : &works[steps[step].work]; }
+  const Gpu& gpu_of(const GpuWork& work) const { return hardware->gpu(streams[work.stream].device); }
+  bool on_legacy_stream(StepId step) const {
+    return steps[step].stream != kNone && streams[steps[step].stream].kind == model::StreamKind::LegacyDefault;
+  }
+  /// The first and last step of the user's statement that holds this one.
+  StepId statement_begin(StepId step) const;
+  StepId statement_end(StepId step) const;
+  /// Whether its thread goes on only once its work has ended, by its own wait or by one in the same statement.
+  bool blocks(StepId step) const { return steps[step].awaits == Awaits::OwnWork || statement_end(step) != step; }
+  /// The nearest step of its thread with GPU work, or none.
+  StepId previous_issue(StepId step) const;
+  StepId next_issue(StepId step) const;
+
+  /// Puts an unlinked step into `anchor`'s thread, just after it.
+  void link_after(StepId anchor, StepId step);
+  void unlink(StepId step);
+};
+
+}  // namespace whywait::analysis

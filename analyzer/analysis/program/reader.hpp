@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analyzer/analysis/program/repetition.hpp"
+#include "analyzer/analysis/program/sampling.hpp"
+
+namespace whywait::analysis {
+
+/// Measured on the operations that start before `until`.
+Lags usual_lags(const Graph& graph, Time until = model::kMaxTime);
+
+/// Turns stretches of a recording into programs, with the recorded times.
+class ProgramReader {
+ public:
+  ProgramReader(const Graph& graph, const Window& window);
+
+  Program read(const SampledStretch& sampled, Outlook outlook) const;
+
+  const Graph& graph;
+  const Window& window;
+  const Callers callers;
+  const Table<CallId, Need> needs;
+  const Repetition repetition;
+  const Lags lags;
+};
+
+}  // namespace whywait::analysis

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+
+#include "analyzer/analysis/window/window.hpp"
+
+namespace whywait::analysis {
+
+/// Which operations come with the same grids and sizes in every iteration that has them.
+class Repetition {
+ public:
+  Repetition(const Graph& graph, const Window& window);
+
+  bool changes(OpId op) const { return changing_.contains(kind_of(op)); }
+
+ private:
+  using Kind = std::pair<model::OpKind, model::StringId>;
+  Kind kind_of(OpId op) const { return {ops_.kind[op], ops_.name[op]}; }
+
+  const model::Operations& ops_;
+  std::set<Kind> changing_;
+};
+
+}  // namespace whywait::analysis

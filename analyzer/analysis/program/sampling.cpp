@@ -1,0 +1,143 @@
+#include "analyzer/analysis/program/sampling.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/analysis/window/stretches.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+// Sizes count calls and operations.
+constexpr Index kSampleSize = 24'000;
+constexpr Index kLongestStretch = 48'000;  // A longer iteration is cut.
+constexpr Index kUndrainedStretch = 8'000;
+constexpr std::size_t kMostStretches = 256;
+constexpr Index kSeamSize = 2'000;  // On either side.
+
+/// A stretch that may be picked.
+struct SizedStretch {
+  Stretch stretch;
+  Index size = 0;
+  Time counted = 0;  // Of its span, what belongs to the steady part.
+
+  double pace() const { return static_cast<double>(counted) / std::max<Index>(size, 1); }
+};
+
+Index size_of(const Graph& graph, Interval issue) {
+  const CallId first = first_call_from(graph.process, issue.start), last = first_call_from(graph.process, issue.end);
+  return last - first + graph.order.first_op[last] - graph.order.first_op[first];
+}
+
+bool closed(const Graph& graph, const Window& window, Interval issue) {
+  const auto first = window.closing.begin() + first_call_from(graph.process, issue.start).row();
+  const auto last = window.closing.begin() + first_call_from(graph.process, issue.end).row();
+  return std::find(first, last, true) != last;
+}
+
+bool runs_into(const Graph& graph, const Window& window, const Stretch& earlier, const Stretch& later) {
+  const Interval between{earlier.issue.end, later.issue.start};
+  if (between.length() > 0 && work_end(graph, between) != kNoWork) return false;
+  if (earlier.span.end > later.issue.start + kClockSlack) return true;
+  // A host that merely lags behind the GPU would run ahead of it after a fix.
+  return later.span.start - earlier.span.end <= earlier.span.length() / 10 && !closed(graph, window, earlier.issue);
+}
+
+std::vector<Stretch> cut_long(const Graph& graph, const Stretch& stretch) {
+  std::vector<Interval> issues{stretch.issue};
+  Index size = 0;
+  for (CallId call = first_call_from(graph.process, stretch.issue.start);
+       call < graph.calls.end_id() && graph.calls.start[call] < stretch.issue.end; ++call) {
+    const bool drained = call > CallId(0) && graph.stood_still(call - 1);
+    if (size >= (drained ? kUndrainedStretch / 2 : kUndrainedStretch) &&
+        graph.calls.start[call] > issues.back().start) {
+      issues.back().end = graph.calls.start[call];
+      issues.push_back({graph.calls.start[call], stretch.issue.end});
+      size = 0;
+    }
+    size += 1 + graph.order.ops_of(call).size();
+  }
+  std::vector<Stretch> parts = make_stretches(graph, issues);
+  for (Stretch& part : parts) {
+    part.span = {std::max(part.span.start, stretch.span.start), std::max(part.span.end, stretch.span.start)};
+  }
+  return parts;
+}
+
+std::vector<SizedStretch> cut_and_join(const Graph& graph, const Window& window, std::span<const Stretch> stretches) {
+  std::vector<SizedStretch> sized;
+  const Stretch* previous = nullptr;
+  for (const Stretch& stretch : stretches) {
+    const Index size = size_of(graph, stretch.issue);
+    if (size > kLongestStretch) {
+      for (const Stretch& part : cut_long(graph, stretch)) {
+        sized.push_back({part, size_of(graph, part.issue), window.all.within(part.span)});
+      }
+    } else if (previous != nullptr && sized.back().size + size <= kUndrainedStretch &&
+               runs_into(graph, window, *previous, stretch)) {
+      SizedStretch& one = sized.back();
+      one.stretch.issue.end = stretch.issue.end;
+      one.stretch.span.end = stretch.span.end;
+      one.size += size;
+      one.counted += window.all.within(stretch.span);
+    } else {
+      sized.push_back({stretch, size, window.all.within(stretch.span)});
+    }
+    previous = &stretch;
+  }
+  std::erase_if(sized, [](const SizedStretch& one) { return one.counted <= 0; });
+  return sized;
+}
+
+}  // namespace
+
+std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window, std::span<const Stretch> stretches) {
+  std::vector<SizedStretch> sized = cut_and_join(graph, window, stretches);
+  double size = 0, time = 0, size_by_time = 0;
+  for (const SizedStretch& one : sized) {
+    size += one.size;
+    time += static_cast<double>(one.counted);
+    size_by_time += static_cast<double>(one.counted) * one.size;
+  }
+  std::vector<SampledStretch> sample;
+  const auto take = [&](const SizedStretch& one, double stands_for) {
+    sample.push_back({one.stretch, stands_for / static_cast<double>(one.stretch.span.length())});
+  };
+  if (size <= kSampleSize && sized.size() <= kMostStretches) {
+    for (const SizedStretch& one : sized) take(one, static_cast<double>(one.counted));
+    return sample;
+  }
+
+  const double picks = std::clamp<std::size_t>(
+      static_cast<std::size_t>(kSampleSize / std::max(1.0, size_by_time / time)), 1, kMostStretches);
+  std::stable_sort(sized.begin(), sized.end(), [](const SizedStretch& a, const SizedStretch& b) { return a.pace() < b.pace(); });
+  double passed = 0, picked = 0;
+  for (const SizedStretch& one : sized) {
+    passed += static_cast<double>(one.counted);
+    const double due = std::floor(passed / time * picks + 0.5);
+    if (due > picked) take(one, (due - picked) * time / picks);
+    picked = due;
+  }
+  std::sort(sample.begin(), sample.end(),
+            [](const SampledStretch& a, const SampledStretch& b) { return a.stretch.issue.start < b.stretch.issue.start; });
+  return sample;
+}
+
+std::vector<SampledStretch> seams_of(const Graph& graph, std::span<const SampledStretch> sample) {
+  if (sample.empty() || graph.calls.size() == 0) return {};
+  std::vector<Interval> issues;
+  for (const Time moment : {sample.front().stretch.issue.start, sample[sample.size() / 2].stretch.issue.start,
+                            sample.back().stretch.issue.end}) {
+    const CallId middle = std::min(first_call_from(graph.process, moment), graph.calls.end_id() - 1);
+    CallId first = middle, last = middle;
+    const auto size = [&](CallId from, CallId to) { return to - from + graph.order.first_op[to] - graph.order.first_op[from]; };
+    while (first > CallId(0) && size(first, middle) < kSeamSize) --first;
+    while (last + 1 < graph.calls.end_id() && size(middle, last) < kSeamSize) ++last;
+    issues.push_back({graph.calls.start[first], graph.calls.start[last] + 1});
+  }
+  std::vector<SampledStretch> seams;
+  for (const Stretch& stretch : make_stretches(graph, IntervalSet(std::move(issues)).parts())) seams.push_back({stretch, 0});
+  return seams;
+}
+
+}  // namespace whywait::analysis

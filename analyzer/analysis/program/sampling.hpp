@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analyzer/analysis/program/program.hpp"
+
+namespace whywait::analysis {
+
+struct SampledStretch {
+  Stretch stretch;
+  double weight = 1;  // How many times its length it stands for.
+};
+
+/// Cuts or joins `stretches` of the window where the program has drained the GPU, or else where it must, and picks as
+/// many as a search for fixes can afford. Each stands for an equal share of the time, from the fastest to the slowest.
+std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window, std::span<const Stretch> stretches);
+
+/// Stretches across the beginning, the middle and the end of the steady part. They hold the orderings that reach from
+/// one sampled stretch into the next, and into what comes before and after the loop.
+std::vector<SampledStretch> seams_of(const Graph& graph, std::span<const SampledStretch> sample);
+
+}  // namespace whywait::analysis

@@ -1,0 +1,95 @@
+#include "analyzer/analysis/safety/happens_before.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace whywait::analysis {
+namespace {
+
+constexpr std::size_t kMostCells = 8 << 20;  // Steps times chains, at four bytes each.
+
+}  // namespace
+
+HappensBefore::HappensBefore(const Program& program) : entries_(program.steps.size()), clocks_(program.steps.size()) {
+  struct Thread {
+    Clock clock;
+    std::vector<Index> chains;
+  };
+  const Orderings orderings = derive_orderings(program);
+  std::unordered_map<StepId, Stored> handed_over;
+  for (const Ordering& ordering : orderings.all) {
+    if (ordering.rule == Rule::Handoff) handed_over[ordering.from];
+  }
+  std::unordered_map<ThreadId, Thread> threads;
+  Table<LocalStreamId, std::vector<Index>> stream_chains(program.streams.size());
+  Clock clock;
+  for (StepId id = program.first; id != kNone && complete_; id = program.steps[id].later) {
+    const Step& step = program.steps[id];
+    Thread& thread = threads[step.thread];
+    if (step.work != kNone) {
+      clock = thread.clock;
+      for (const Ordering& ordering : orderings.into(id)) {
+        if (is_guaranteed(ordering.rule) && to_work(ordering.rule)) merge_step(clock, ordering.from);
+      }
+      place(id, chain_for(stream_chains[step.stream], clock), clock);
+    }
+    for (const Ordering& ordering : orderings.into(id)) {
+      if (ordering.rule == Rule::Sync) merge_step(thread.clock, ordering.from);
+      if (ordering.rule == Rule::Handoff) merge(thread.clock, handed_over[ordering.from]);
+    }
+    if (step.work == kNone && touches_data(step)) {
+      place(id, chain_for(thread.chains, thread.clock), thread.clock);
+      merge_step(thread.clock, id);
+    }
+    if (const auto found = handed_over.find(id); found != handed_over.end()) found->second = store(thread.clock);
+    complete_ = cells_.size() <= kMostCells;
+  }
+}
+
+HappensBefore::Stored HappensBefore::store(const Clock& clock) {
+  cells_.insert(cells_.end(), clock.begin(), clock.end());
+  return {cells_.size() - clock.size(), static_cast<Index>(clock.size())};
+}
+
+void HappensBefore::merge(Clock& clock, Stored stored) const {
+  clock.resize(std::max<std::size_t>(clock.size(), stored.size));
+  for (Index chain = 0; chain < stored.size; ++chain) clock[chain] = std::max(clock[chain], cells_[stored.first + chain]);
+}
+
+void HappensBefore::merge_step(Clock& clock, StepId step) const {
+  const auto [chain, position] = entries_[step];
+  if (chain == kNone) return;
+  merge(clock, clocks_[step]);
+  clock.resize(std::max<std::size_t>(clock.size(), chain + 1));
+  clock[chain] = std::max(clock[chain], position + 1);
+}
+
+Index HappensBefore::chain_for(std::vector<Index>& candidates, const Clock& clock) {
+  for (const Index chain : candidates) {
+    if (chain < clock.size() && clock[chain] == chains_[chain].size()) return chain;
+  }
+  candidates.push_back(chains());
+  chains_.emplace_back();
+  return candidates.back();
+}
+
+void HappensBefore::place(StepId step, Index chain, const Clock& clock) {
+  entries_[step] = {chain, static_cast<Index>(chains_[chain].size())};
+  chains_[chain].push_back(step);
+  clocks_[step] = store(clock);
+}
+
+Index HappensBefore::known(StepId step, Index chain) const {
+  return chain < clocks_[step].size ? cells_[clocks_[step].first + chain] : 0;
+}
+
+bool HappensBefore::holds(StepId first, StepId second) const {
+  return entries_[first].chain != kNone && known(second, entries_[first].chain) > entries_[first].position;
+}
+
+StepId HappensBefore::predecessor(StepId step) const {
+  const auto [chain, position] = entries_[step];
+  return position == 0 ? kNone : chains_[chain][position - 1];
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "analyzer/analysis/program/orderings.hpp"
+
+namespace whywait::analysis {
+
+/// Whether a step can read or write the program's data: as GPU work if it has any, and otherwise on the host.
+inline bool touches_data(const Step& step) {
+  return step.work != kNone || step.kind == StepKind::HostWork || step.kind == StepKind::Message;
+}
+
+/// What a program's guaranteed orderings imply among the steps that touch data. Those steps lie on chains, each in
+/// order: a thread's host work, a stream's work, a branch of a graph. A step knows how much of each chain precedes it.
+class HappensBefore {
+ public:
+  explicit HappensBefore(const Program& program);
+
+  /// False if the program has too many chains to follow, and then nothing else may be asked.
+  bool complete() const { return complete_; }
+  bool holds(StepId first, StepId second) const;
+
+  Index chains() const { return static_cast<Index>(chains_.size()); }
+  std::span<const StepId> chain(Index chain) const { return chains_[chain]; }
+  /// How many steps of the chain precede the step.
+  Index known(StepId step, Index chain) const;
+  /// The step before it on its own chain, or none.
+  StepId predecessor(StepId step) const;
+
+ private:
+  using Clock = std::vector<Index>;
+  struct Entry {
+    Index chain = kNone, position = 0;
+  };
+  struct Stored {
+    std::size_t first = 0;
+    Index size = 0;
+  };
+
+  Stored store(const Clock& clock);
+  void merge(Clock& clock, Stored stored) const;
+  /// Adds the step to the clock, with all that precedes it.
+  void merge_step(Clock& clock, StepId step) const;
+  void place(StepId step, Index chain, const Clock& clock);
+  Index chain_for(std::vector<Index>& candidates, const Clock& clock);
+
+  std::vector<std::vector<StepId>> chains_;
+  Table<StepId, Entry> entries_;
+  Table<StepId, Stored> clocks_;
+  std::vector<Index> cells_;
+  bool complete_ = true;
+};
+
+}  // namespace whywait::analysis

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <string_view>
+
+#include "analyzer/analysis/program/caller.hpp"
+
+namespace whywait::analysis {
+
+/// One thing that the user writes.
+enum class Recipe : std::uint8_t {
+  // In the environment.
+  Connections,
+  CopyConnections,
+  AsynchronousLaunches,
+  EagerLoading,
+  GrowingSegments,
+  // Beside a call, or where its stream is made.
+  NewStream,
+  NewEvent,
+  NewEventPair,
+  SetPerStream,
+  GraphBranch,
+  KeepWait,
+  Record,
+  Wait,
+  SyncStream,
+  SyncDevice,
+  NonBlocking,
+  RaisePriority,
+  LowerPriority,
+  UseStream,
+  ThreadStream,
+  OneContext,
+  Capture,
+  CaptureBranches,
+  LaunchGraph,
+  // In place of a call.
+  IssueKernel,
+  IssueUpload,
+  IssueDownload,
+  IssueDeviceCopy,
+  IssueMemset,
+  IssueToSymbol,
+  IssueFromSymbol,
+  IssueOther,
+  IssueRecord,
+  IssueWait,
+  IssueSync,
+  SecondBuffer,
+  PinSource,
+  PinTarget,
+  PinnedDownload,
+  PinnedDownloadAsync,
+  RemoveSync,
+  RemoveWait,
+  DeferRead,
+  UnblockUpload,
+  ResultSlots,
+  UnblockDownload,
+  BlockInsteadOfPolling,
+  AllocateDevice,
+  AllocatePinned,
+  AllocateManaged,
+  Register,
+  CallOnce,
+  RemoveAllocation,
+  RemoveFree,
+  KeepPool,
+  LoadEarly,
+  MergeUploads,
+  MergeDownloads,
+  MergeDeviceCopies,
+  BreadthFirst,
+  MoveLater,
+};
+inline constexpr std::size_t kRecipes = static_cast<std::size_t>(Recipe::MoveLater) + 1;
+
+/// Where it goes. The last four are by the change's call: `Ahead` is once before the loop, but for that call.
+enum class Where : std::uint8_t { Environment, Once, Ahead, Before, Instead, After };
+
+// A change's stream is one that a fix adds, or one of these.
+inline constexpr std::string_view kOwnStream = "(own)", kLegacyStream = "(legacy)", kOtherStream = "other";
+
+/// What a verb has done, in the terms of the source. Snippets are made of nothing else.
+struct Change {
+  Recipe recipe = Recipe::RemoveSync;
+  Where where = Where::Instead;
+  Caller caller;
+  CallId call = kNone;
+  SiteKey site = 0;
+  std::string_view stream = kOwnStream;
+  std::string_view event;
+  StreamId subject = kNone;   // The recorded stream that `other` or a stream's new property is about.
+  CallId other_call = kNone;  // Where a capture ends, or a call moves to.
+  bool in_graph = false;      // The call launches a graph, and the change is to that graph's capture.
+  bool doubled = false;       // It takes two buffers in turn.
+  bool blocking = false;      // The stream that it makes is a blocking one.
+  int number = 0;             // A priority, or a count of connections.
+
+  auto key() const { return std::tuple(recipe, where, site, stream, event, doubled, in_graph); }
+};
+
+}  // namespace whywait::analysis

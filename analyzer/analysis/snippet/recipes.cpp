@@ -1,0 +1,108 @@
+#include "analyzer/analysis/snippet/recipes.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::Dialect;
+using model::Library;
+
+const char* environment_recipe(Recipe recipe, Dialect dialect) {
+  switch (recipe) {
+    case Recipe::Connections: return "export CUDA_DEVICE_MAX_CONNECTIONS=$number";
+    case Recipe::CopyConnections: return "export CUDA_DEVICE_MAX_COPY_CONNECTIONS=$number";
+    case Recipe::AsynchronousLaunches: return "unset CUDA_LAUNCH_BLOCKING";
+    case Recipe::EagerLoading: return "export CUDA_MODULE_LOADING=EAGER";
+    default:
+      return dialect == Dialect::PyTorch ? "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True" : nullptr;
+  }
+}
+
+/// XLA owns the streams, events and memory.
+const char* jax_recipe(Recipe recipe) {
+  return recipe == Recipe::LoadEarly ? "compiled = jax.jit(function).lower(example).compile()  # for each shape" : nullptr;
+}
+
+/// Triton launches on PyTorch's current stream.
+const char* triton_recipe(Recipe recipe) {
+  switch (recipe) {
+    case Recipe::IssueKernel: return "with torch.cuda.stream($stream):\n    kernel[grid](tensor)";
+    case Recipe::LoadEarly: return "kernel[grid](torch.empty_like(tensor))  # on scratch, for each configuration";
+    default: return pytorch_recipe(recipe);
+  }
+}
+
+const char* dialect_recipe(Recipe recipe, Dialect dialect) {
+  switch (dialect) {
+    case Dialect::Cuda: return runtime_recipe(recipe);
+    case Dialect::Driver: return driver_recipe(recipe);
+    case Dialect::PyTorch: return pytorch_recipe(recipe);
+    case Dialect::CuPy: return cupy_recipe(recipe);
+    case Dialect::Jax: return jax_recipe(recipe);
+    case Dialect::Numba: return numba_recipe(recipe);
+    case Dialect::Triton: return triton_recipe(recipe);
+    case Dialect::OtherPython: break;
+  }
+  return nullptr;
+}
+
+bool names_a_stream(Recipe recipe) { return recipe >= Recipe::IssueKernel && recipe <= Recipe::IssueSync; }
+
+const char* cublas_switch(Recipe recipe) {
+  if (names_a_stream(recipe)) return "cublasSetStream(handle, $stream);  // then the same call";
+  switch (recipe) {
+    case Recipe::ResultSlots: return "float* results;\ncudaMalloc((void**)&results, count * sizeof(float));";
+    case Recipe::UnblockDownload:
+      return "cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE);\n"
+             "// Then the same call, with results + i for its result. From here on\n"
+             "// alpha and beta are read from the GPU too.";
+    default: return nullptr;
+  }
+}
+
+const char* thrust_switch(Recipe recipe) {
+  if (names_a_stream(recipe)) return "{ auto policy = thrust::cuda::par.on($stream); }  // for the same call";
+  switch (recipe) {
+    case Recipe::RemoveSync: return "{ auto policy = thrust::cuda::par_nosync.on($stream); }  // for the same call";
+    case Recipe::AllocateDevice:
+    case Recipe::KeepPool:
+      return "// One pool for each stream; a device_vector is itself made here instead.\n"
+             "thrust::device_memory_resource upstream;\n"
+             "thrust::mr::new_delete_resource books;\n"
+             "thrust::mr::disjoint_unsynchronized_pool_resource pool(&upstream, &books);\n"
+             "thrust::mr::allocator<char, decltype(pool)> scratch(&pool);\n"
+             "auto policy = thrust::cuda::par(scratch).on(stream);  // or par_nosync, as now";
+    case Recipe::RemoveAllocation:
+    case Recipe::RemoveFree: return "// the same call, with `policy`";
+    default: return nullptr;
+  }
+}
+
+const char* process_group_switch(Recipe recipe, Dialect dialect) {
+  if (recipe != Recipe::RaisePriority || !is_python(dialect)) return nullptr;
+  return "options = torch.distributed.ProcessGroupNCCL.Options()\n"
+         "options.is_high_priority_stream = True\n"
+         "torch.distributed.init_process_group(\"nccl\", pg_options=options)";
+}
+
+}  // namespace
+
+const char* recipe_text(Recipe recipe, Caller caller) {
+  if (recipe < Recipe::NewStream) return environment_recipe(recipe, caller.dialect);
+  const bool rewrites_call = recipe >= Recipe::IssueKernel;
+  const char* own = dialect_recipe(recipe, caller.dialect);
+  switch (caller.library) {
+    case Library::None: return own;
+    // These run on the user's stream, so the user can put anything beside them.
+    case Library::Cublas: return rewrites_call ? cublas_switch(recipe) : own;
+    case Library::Thrust: return rewrites_call ? thrust_switch(recipe) : own;
+    case Library::Math:
+    case Library::Nccl: return rewrites_call ? nullptr : own;
+    case Library::SizedByData: return recipe == Recipe::IssueKernel || !rewrites_call ? own : nullptr;
+    case Library::ProcessGroup: return process_group_switch(recipe, caller.dialect);
+    case Library::Mpi:
+    case Library::Other: break;
+  }
+  return nullptr;
+}
+
+}  // namespace whywait::analysis

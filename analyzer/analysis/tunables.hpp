@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// The thresholds that decide which advice is given. None of them decides whether advice is safe.
+/// Shares are of the untraced steady part, and times are nanoseconds. "The samples" are those of bench/accuracy.
+namespace whywait::analysis {
+
+/// The gain that a fix needs. Untraced runs of one sample differ by up to 3%.
+inline constexpr double kLeastGain = 0.03;
+/// A fix that the user has to check costs more to make, so it needs more.
+inline constexpr double kLeastUncheckedGain = 0.10;
+/// A site that adds less than this share of its fix's gain is an edit made in vain.
+inline constexpr double kNeedlessShare = 0.02;
+/// A wait this long looks worth removing, so the report says why it is not.
+inline constexpr double kTemptingWait = 0.02;
+/// A replay that misses its own recording by more predicts nothing. On the samples it misses by under 2%.
+inline constexpr double kWorstReplayError = 0.15;
+
+/// Copies up to this size cost more to issue than to run, and pageable uploads travel inside their command.
+inline constexpr std::uint64_t kSmallCopyBytes = 64 << 10;
+/// Fewer small copies than this save less than packing them costs the user.
+inline constexpr std::size_t kFewestCopiesToMerge = 4;
+/// One copy holds up another by choice, not by chance, if it is this many times as large.
+inline constexpr std::uint64_t kBulkRatio = 4;
+
+/// The most host work that making one call takes. Native code takes 1 to 5 us, and an eager PyTorch operator 5 to 50,
+/// or up to 200 under its profiler.
+inline constexpr double kNativeCallWork = 20'000, kPythonCallWork = 200'000;
+
+/// Launching a graph costs as much as two or three kernels do, so a shorter one cannot gain much.
+inline constexpr std::size_t kFewestKernelsToCapture = 8;
+/// Each graph is a capture to write and static buffers to keep; nobody maintains more in one loop.
+inline constexpr std::size_t kMostGraphs = 3;
+/// A thread that spends less of its time on launches is not held up by them, and what a graph then seems to gain is
+/// within the doubt about the tracer's cost.
+inline constexpr double kBusyIssuing = 0.1;
+
+/// Nobody makes a second stream in order to have it overlap less than this, so the waits between the two are suspect.
+inline constexpr double kHardlyAnyOverlap = 0.2;
+/// A stream is light beside another if it has at most this share of its work. Priority delays the heavy one by that.
+inline constexpr double kLightStream = 0.5;
+/// Operations that may follow a collective and still deliver its result, such as scaling and unpacking a gradient.
+inline constexpr int kCollectiveEpilogue = 4;
+/// A sync returns 5 to 20 us after its work has ended, and 100 on Windows. A later one waited for something unseen.
+inline constexpr double kSlowestWakeUp = 150'000;
+/// A pool serves a block in 2 to 5 us. Mapping memory takes 50 us and up.
+inline constexpr double kPoolMiss = 50'000;
+/// Frameworks' pools stop growing within a few iterations, which is no fault.
+inline constexpr std::size_t kIterationsToSettle = 5;
+
+}  // namespace whywait::analysis
