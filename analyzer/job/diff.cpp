@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
-#include "analyzer/analysis/tunables.hpp"
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/tunables.hpp"
 #include "analyzer/job/folding.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -129,7 +129,8 @@ std::optional<Prediction> recall_prediction(const Job& before, const std::vector
     if (change.state == State::Gone) gone.push_back(&*change.before);
   }
   const auto miss = [&](const FoldedFinding* folded) {
-    return std::abs(scale_of(*folded) * static_cast<double>(folded->finding.gain_ns) - (time.before_ns - time.after_ns));
+    return std::abs(scale_of(*folded) * static_cast<double>(folded->finding.gain_ns) -
+                    (time.before_ns - time.after_ns));
   };
   std::stable_sort(gone.begin(), gone.end(), [&](auto a, auto b) { return miss(a) < miss(b); });
   std::optional<Prediction> sum;

@@ -54,7 +54,6 @@ struct Site {
   Frame library;  // The innermost frame in a library between the user and CUDA, such as Thrust or PyTorch.
   Dialect dialect = Dialect::Cuda;
   Library made_by = Library::None;
-  StringId entry = 0;  // The function of `made_by` that the user called, where it has a name.
 };
 
 }  // namespace whywait::model

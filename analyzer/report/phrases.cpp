@@ -119,16 +119,21 @@ std::string_view safety_text(analysis::Safety safety) {
 
 std::string relation_text(const analysis::Finding& finding) {
   std::string text;
-  for (const auto& [lead, numbers] : {std::pair("; on top of ", &finding.on_top_of), {"; instead of ", &finding.instead_of}}) {
-    for (std::size_t at = 0; at < numbers->size(); ++at) text += format("{}{}", at == 0 ? lead : " and ", (*numbers)[at]);
+  for (const auto& [lead, numbers] :
+       {std::pair("; on top of ", &finding.on_top_of), {"; instead of ", &finding.instead_of}}) {
+    for (std::size_t at = 0; at < numbers->size(); ++at)
+      text += format("{}{}", at == 0 ? lead : " and ", (*numbers)[at]);
   }
   return text;
 }
 
 std::string dismissed_text(const Result& result, const analysis::Dismissed& dismissed) {
   return format("{}{}{}: {} {}.{}", dismissed.fix, dismissed.where.empty() ? "" : ", at ", dismissed.where,
-                dismissed.refused ? "would gain" : "gains", percent_text(share_of(dismissed.gain_ns, result.untraced_steady_ns)),
-                dismissed.refused || dismissed.gain_ns >= analysis::kLeastGain * result.untraced_steady_ns ? " " + dismissed.reason : "");
+                dismissed.refused ? "would gain" : "gains",
+                percent_text(share_of(dismissed.gain_ns, result.untraced_steady_ns)),
+                dismissed.refused || dismissed.gain_ns >= analysis::kLeastGain * result.untraced_steady_ns
+                    ? " " + dismissed.reason
+                    : "");
 }
 
 std::string_view dismissed_title(bool refused) { return refused ? "Not safe to change" : "Not worth changing"; }
@@ -138,7 +143,8 @@ std::vector<std::pair<std::string, std::string>> combined_gains(const Result& re
   const auto stacked = [](const analysis::Finding& finding) { return !finding.on_top_of.empty(); };
   if (std::none_of(result.findings.begin(), result.findings.end(), stacked)) return gains;
   if (result.best_ns < result.untraced_ns)
-    gains.emplace_back("With all that keep the program's order:", change_text(result, result.untraced_ns, result.best_ns));
+    gains.emplace_back("With all that keep the program's order:",
+                       change_text(result, result.untraced_ns, result.best_ns));
   if (result.best_conditional_ns < result.best_ns)
     gains.emplace_back("With all of them:", change_text(result, result.untraced_ns, result.best_conditional_ns));
   return gains;
@@ -152,9 +158,11 @@ std::string quality_sentence(const Result& result) {
   }
   const analysis::ReplayQuality& replay = result.replay;
   std::string text = replay.held_out_error
-                         ? format("Calibrated on the first half of the iterations, the replay misses the others by {}.", percent_text(*replay.held_out_error))
+                         ? format("Calibrated on the first half of the iterations, the replay misses the others by {}.",
+                                  percent_text(*replay.held_out_error))
                          : "There are too few iterations to test the replay on some that it was not calibrated on.";
-  if (replay.sampled < 0.995) text += format(" Fixes are scored on a sample of {} of this trace.", percent_text(replay.sampled));
+  if (replay.sampled < 0.995)
+    text += format(" Fixes are scored on a sample of {} of this trace.", percent_text(replay.sampled));
   text += format(" {} of the time is anchored, and {} of stall time is unexplained.", percent_text(replay.anchored),
                  percent_text(share_of(unknown, stalled)));
   const double cost = share_of(result.steady_ns - result.untraced_steady_ns, result.steady_ns);

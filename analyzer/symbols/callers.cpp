@@ -32,11 +32,9 @@ class CallerFinder {
     for (std::size_t at = inner_.size(); at-- > 0;) {
       const Library library = inner_[at] < Owner::Library ? Library::None : library_of(at, caller.dialect);
       // What the user called decides, except that nothing makes MPI's or NCCL's calls the user's.
-      const bool decides = caller.library == Library::None ||
-                           (is_communication(library) && !is_communication(caller.library));
-      if (library == Library::None || !decides) continue;
-      caller.library = library;
-      caller.entry = &stack_[at];
+      const bool decides =
+          caller.library == Library::None || (is_communication(library) && !is_communication(caller.library));
+      if (library != Library::None && decides) caller.library = library;
     }
     return caller;
   }

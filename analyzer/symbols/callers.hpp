@@ -11,7 +11,6 @@ namespace whywait::symbols {
 struct Caller {
   model::Dialect dialect = model::Dialect::Cuda;
   model::Library library = model::Library::None;
-  const model::Frame* entry = nullptr;
 };
 
 /// `inner` holds the owners of the stack's frames between CUDA and the user's, innermost first.

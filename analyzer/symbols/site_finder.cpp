@@ -168,7 +168,6 @@ model::Site SiteFinder::site_of(const model::Stack& stack) {
   const Caller caller = find_caller(process_, stack, owners);
   site.dialect = caller.dialect;
   site.made_by = caller.library;
-  if (caller.entry != nullptr) site.entry = for_display(*caller.entry).function;
   return site;
 }
 

@@ -40,7 +40,9 @@ void Edit::move_after(StepId id, StepId later) {
 
 void Edit::merge(std::span<const StepId> copies) {
   const OpKind kind = program_.work_of(copies.front())->kind;
-  const Recipe recipe = kind == OpKind::H2D ? Recipe::MergeUploads : kind == OpKind::D2H ? Recipe::MergeDownloads : Recipe::MergeDeviceCopies;
+  const Recipe recipe = kind == OpKind::H2D   ? Recipe::MergeUploads
+                        : kind == OpKind::D2H ? Recipe::MergeDownloads
+                                              : Recipe::MergeDeviceCopies;
   const auto allowed = [&](StepId copy) { return may(copy, recipe); };
   if (!std::all_of(copies.begin(), copies.end(), allowed)) return;
   // The host work between downloads may read each as it arrives, and that between uploads may fill each.
@@ -74,14 +76,17 @@ void Edit::merge(std::span<const StepId> copies) {
 
 void Edit::capture(std::span<const StepId> steps) {
   std::vector<StepId> issues;
-  std::copy_if(steps.begin(), steps.end(), std::back_inserter(issues), [&](StepId id) { return program_.steps[id].work != kNone; });
-  const auto on_legacy = std::find_if(issues.begin(), issues.end(), [&](StepId id) { return program_.on_legacy_stream(id); });
+  std::copy_if(steps.begin(), steps.end(), std::back_inserter(issues),
+               [&](StepId id) { return program_.steps[id].work != kNone; });
+  const auto on_legacy =
+      std::find_if(issues.begin(), issues.end(), [&](StepId id) { return program_.on_legacy_stream(id); });
   const LocalStreamId origin = program_.steps[on_legacy == issues.end() ? issues.front() : *on_legacy].stream;
-  const bool several = std::any_of(issues.begin(), issues.end(), [&](StepId id) { return program_.steps[id].stream != origin; });
+  const bool several =
+      std::any_of(issues.begin(), issues.end(), [&](StepId id) { return program_.steps[id].stream != origin; });
   // The legacy stream's implicit waits cannot be captured. One chain keeps them all.
   const bool implicit = on_legacy != issues.end() && std::any_of(issues.begin(), issues.end(), [&](StepId id) {
-    return program_.streams[program_.steps[id].stream].kind == model::StreamKind::Blocking;
-  });
+                          return program_.streams[program_.steps[id].stream].kind == model::StreamKind::Blocking;
+                        });
   const bool branches = several && !implicit;
   const Recipe recipe = branches ? Recipe::CaptureBranches : Recipe::Capture;
   if (!std::all_of(issues.begin(), issues.end(), [&](StepId id) { return may(id, recipe); })) return;
@@ -92,7 +97,8 @@ void Edit::capture(std::span<const StepId> steps) {
   write(issues.front(), launch);
 
   const Outlook outlook = program_.outlook;
-  double ahead = DeviceModel::kGraphLaunch.at(outlook) + DeviceModel::kGraphLaunchPerNode.at(outlook) * static_cast<double>(issues.size());
+  double ahead = DeviceModel::kGraphLaunch.at(outlook) +
+                 DeviceModel::kGraphLaunchPerNode.at(outlook) * static_cast<double>(issues.size());
   for (const StepId id : steps) {
     Step& step = program_.steps[id];
     step.graph = InGraph::Captured;

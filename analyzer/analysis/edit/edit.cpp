@@ -14,7 +14,8 @@ constexpr double kNativeEventCall = 600, kPythonEventCall = 3'000;
 }  // namespace
 
 bool Edit::may(StepId step, Recipe recipe) {
-  const bool allowed = program_.steps[step].call != kNone && recipe_text(recipe, program_.steps[step].caller) != nullptr;
+  const bool allowed =
+      program_.steps[step].call != kNone && recipe_text(recipe, program_.steps[step].caller) != nullptr;
   refused_ |= !allowed;
   return allowed;
 }
@@ -46,7 +47,8 @@ Change Edit::naming(StepId id, LocalStreamId stream, Recipe recipe, Where where)
 StepId Edit::insert(Spot spot, Step step) {
   StepId anchor = spot.where == Where::Before ? program_.steps[program_.statement_begin(spot.step)].previous
                                               : program_.statement_end(spot.step);
-  while (spot.where == Where::After && program_.steps[program_.steps[anchor].next].inserted) anchor = program_.steps[anchor].next;
+  while (spot.where == Where::After && program_.steps[program_.steps[anchor].next].inserted)
+    anchor = program_.steps[anchor].next;
   const Step& beside = program_.steps[spot.step];
   step.inserted = true;
   step.caller = {beside.caller.dialect};
@@ -62,7 +64,8 @@ StepId Edit::insert(Spot spot, Step step) {
 void Edit::cap_cost(StepId id, double cost) {
   Step& step = program_.steps[id];
   step.cost = std::min(step.cost, cost);
-  if (step.work != kNone) program_.works[step.work].issue_offset = std::min(program_.works[step.work].issue_offset, step.cost);
+  if (step.work != kNone)
+    program_.works[step.work].issue_offset = std::min(program_.works[step.work].issue_offset, step.cost);
 }
 
 void Edit::stop_waiting(StepId id) {

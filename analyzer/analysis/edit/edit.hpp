@@ -32,8 +32,8 @@ class ChangeLog {
   std::vector<Change> changes_;
 };
 
-/// The verbs: all that a fix can do to a program. Each changes steps, streams or buffers as a user's edit would, and logs
-/// the code for it. None touches an ordering. Each refuses a step that is not the user's to edit in that way.
+/// The verbs: all that a fix can do to a program. Each changes steps, streams or buffers as a user's edit would, and
+/// logs the code for it. None touches an ordering. Each refuses a step that is not the user's to edit in that way.
 class Edit {
  public:
   Edit(const Graph& graph, Program& program, ChangeLog* log) : graph_(graph), program_(program), log_(log) {}

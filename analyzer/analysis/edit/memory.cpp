@@ -38,7 +38,8 @@ void Edit::pin(StepId copy) {
   } else {
     const bool blocks = synchronous || program_.statement_end(copy) != copy;
     if (!write(copy, {Recipe::PinTarget, Where::Ahead})) return;
-    write(copy, naming(copy, step.stream, blocks ? Recipe::PinnedDownload : Recipe::PinnedDownloadAsync, Where::Instead));
+    write(copy,
+          naming(copy, step.stream, blocks ? Recipe::PinnedDownload : Recipe::PinnedDownloadAsync, Where::Instead));
   }
   make_pinned(copy);
   stop_waiting(copy);
@@ -52,7 +53,9 @@ void Edit::add_buffer(StepId copy) {
   // A symbol or an array has no second one to take turns with.
   const Recipe recipe = issue_recipe(copy);
   refused_ |= recipe != Recipe::IssueUpload && recipe != Recipe::IssueDownload;
-  work.device.doubled = write(copy, {.recipe = Recipe::SecondBuffer, .where = Where::Ahead, .event = work.kind == OpKind::H2D ? "inputs" : "outputs"});
+  work.device.doubled = write(copy, {.recipe = Recipe::SecondBuffer,
+                                     .where = Where::Ahead,
+                                     .event = work.kind == OpKind::H2D ? "inputs" : "outputs"});
 }
 
 void Edit::hoist(StepId id) {
@@ -60,11 +63,13 @@ void Edit::hoist(StepId id) {
   const ApiKind kind = graph_.process.api_kind(step.call);
   const bool pooled = kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree;
   if (pooled) {
-    if (!write(id, {Recipe::KeepPool, step.caller.library == model::Library::None ? Where::Once : Where::Ahead})) return;
+    if (!write(id, {Recipe::KeepPool, step.caller.library == model::Library::None ? Where::Once : Where::Ahead}))
+      return;
     if (step.caller.library != model::Library::None) write(id, {Recipe::RemoveAllocation});
   } else if (step.kind == StepKind::Free) {
     if (!write(id, {Recipe::RemoveFree})) return;
-  } else if (!write(id, {allocation_recipe(graph_.process.api_name(step.call)), Where::Ahead}) || !write(id, {Recipe::RemoveAllocation})) {
+  } else if (!write(id, {allocation_recipe(graph_.process.api_name(step.call)), Where::Ahead}) ||
+             !write(id, {Recipe::RemoveAllocation})) {
     return;
   }
   // The first work after a miss waits for the memory to be mapped.
@@ -92,7 +97,8 @@ void Edit::load_early(StepId id) {
   Step& step = program_.steps[id];
   // Frameworks compile on first use. Native code is there from the start, and only loaded late.
   const bool lazy = step.kind != StepKind::Load && !is_python(step.caller.dialect);
-  if (!write(id, lazy ? Change{Recipe::EagerLoading, Where::Environment} : Change{Recipe::LoadEarly, Where::Ahead})) return;
+  if (!write(id, lazy ? Change{Recipe::EagerLoading, Where::Environment} : Change{Recipe::LoadEarly, Where::Ahead}))
+    return;
   if (step.work == kNone) return erase(id);
   stop_waiting(id);
   cap_cost(id, program_.lags.call);

@@ -20,7 +20,8 @@ Recipe Edit::issue_recipe(StepId id) const {
   if (is_kernel(kind)) return Recipe::IssueKernel;
   if (step.caller.dialect == model::Dialect::Cuda && says("Symbol") && is_transfer(kind))
     return kind == OpKind::H2D ? Recipe::IssueToSymbol : Recipe::IssueFromSymbol;
-  if (says("2D") || says("3D") || says("Array") || says("Batch") || says("Symbol") || kind == OpKind::Peer) return Recipe::IssueOther;
+  if (says("2D") || says("3D") || says("Array") || says("Batch") || says("Symbol") || kind == OpKind::Peer)
+    return Recipe::IssueOther;
   return kind == OpKind::H2D   ? Recipe::IssueUpload
          : kind == OpKind::D2H ? Recipe::IssueDownload
          : kind == OpKind::D2D ? Recipe::IssueDeviceCopy
@@ -33,7 +34,8 @@ LocalStreamId Edit::side_stream(StepId step, std::string_view name) {
   const auto [side, fresh] = side_streams_.try_emplace({from, name}, program_.streams.end_id());
   if (!fresh) return side->second;
   const auto same_name = [&](const auto& other) { return other.first.second == name; };
-  if (std::count_if(side_streams_.begin(), side_streams_.end(), same_name) > 1) write(step, {Recipe::SetPerStream, Where::Once});
+  if (std::count_if(side_streams_.begin(), side_streams_.end(), same_name) > 1)
+    write(step, {Recipe::SetPerStream, Where::Once});
   // The new stream knows nothing of what the set-up has issued.
   write(step, {Recipe::SyncDevice, Where::Once});
   write(step, {.recipe = Recipe::NewStream, .where = Where::Once, .stream = name});
@@ -52,7 +54,8 @@ void Edit::rehome(StepId id, LocalStreamId stream) {
   GpuWork& work = program_.works[step.work];
   if (step.graph != InGraph::Branching) work.stream = stream;
   const DeviceModel& hardware = *program_.hardware;
-  if (!program_.gpu_of(work).one_engine && hardware.queues(program_.streams[stream].device, queue_kind(work.kind), hardware.connections()) > 1)
+  if (!program_.gpu_of(work).one_engine &&
+      hardware.queues(program_.streams[stream].device, queue_kind(work.kind), hardware.connections()) > 1)
     work.queue = kNone;
 }
 
@@ -71,7 +74,8 @@ void Edit::move_to_stream(StepId id, LocalStreamId stream) {
   const bool synchronous = graph_.process.api_kind(step.call) == ApiKind::Copy && step.kind == StepKind::Issue &&
                            is_transfer(program_.works[step.work].kind);
   const StepId end = program_.statement_end(id);
-  if ((synchronous || end != id) && step.caller.library == model::Library::None) write(id, naming(id, stream, Recipe::IssueSync, Where::Instead));
+  if ((synchronous || end != id) && step.caller.library == model::Library::None)
+    write(id, naming(id, stream, Recipe::IssueSync, Where::Instead));
   if (synchronous && step.awaits != Awaits::OwnWork) {
     program_.steps[id].awaits = Awaits::OwnWork;
     program_.steps[id].wake = program_.lags.wake;
@@ -89,7 +93,8 @@ void Edit::move_to_thread_stream(StepId id) {
     LocalStream stream = program_.streams[step.stream];
     stream.name = "own";
     // PyTorch has only non-blocking streams to give.
-    const bool pytorch = step.caller.dialect == model::Dialect::PyTorch || step.caller.dialect == model::Dialect::Triton;
+    const bool pytorch =
+        step.caller.dialect == model::Dialect::PyTorch || step.caller.dialect == model::Dialect::Triton;
     stream.kind = pytorch ? StreamKind::NonBlocking : StreamKind::Blocking;
     program_.streams.push_back(stream);
   }
@@ -133,8 +138,12 @@ void Edit::set_priority(StepId step, int priority) {
 
 void Edit::share_context(StepId step) {
   const LocalStream kept = program_.streams[program_.steps[step].stream];
-  const auto apart = [&](const LocalStream& stream) { return stream.device == kept.device && stream.context != kept.context; };
-  if (!write(step, {Recipe::OneContext, Where::Once}) || std::none_of(program_.streams.begin(), program_.streams.end(), apart)) return;
+  const auto apart = [&](const LocalStream& stream) {
+    return stream.device == kept.device && stream.context != kept.context;
+  };
+  if (!write(step, {Recipe::OneContext, Where::Once}) ||
+      std::none_of(program_.streams.begin(), program_.streams.end(), apart))
+    return;
   LocalStreamId legacy = kNone;
   for (const StepId id : program_.steps.ids()) {
     if (!program_.on_legacy_stream(id) || program_.streams[program_.steps[id].stream].device != kept.device) continue;
@@ -152,9 +161,11 @@ void Edit::share_context(StepId step) {
 void Edit::set_connections(StepId step, Connections connections) {
   const DeviceModel& hardware = *program_.hardware;
   const Connections old = hardware.connections();
-  if (connections.all != old.all) write(step, {.recipe = Recipe::Connections, .where = Where::Environment, .number = connections.all});
+  if (connections.all != old.all)
+    write(step, {.recipe = Recipe::Connections, .where = Where::Environment, .number = connections.all});
   if (connections.copy != old.copy)
-    write(step, {.recipe = Recipe::CopyConnections, .where = Where::Environment, .number = connections.copy.value_or(0)});
+    write(step,
+          {.recipe = Recipe::CopyConnections, .where = Where::Environment, .number = connections.copy.value_or(0)});
   // The driver deals a context's streams round the queues of each kind.
   std::map<std::pair<Index, QueueKind>, std::map<LocalStreamId, Index>> hands;
   for (const StepId id : program_.in_order()) {
@@ -163,7 +174,9 @@ void Edit::set_connections(StepId step, Connections connections) {
     const LocalStream& stream = program_.streams[work.stream];
     const QueueKind kind = queue_kind(work.kind);
     const int queues = hardware.queues(stream.device, kind, connections);
-    if (graph_.ops.channel[work.op] == kNone || work.queue == kNone || queues == hardware.queues(stream.device, kind, old)) continue;
+    if (graph_.ops.channel[work.op] == kNone || work.queue == kNone ||
+        queues == hardware.queues(stream.device, kind, old))
+      continue;
     auto& hand = hands[{stream.context, kind}];
     const Index dealt = hand.try_emplace(work.stream, hand.size()).first->second % queues;
     constexpr Index kPastChannels = Index{1} << 30;

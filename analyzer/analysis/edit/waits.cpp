@@ -62,7 +62,11 @@ void Edit::remove_wait(StepId id) {
     const bool downloads = program_.works[step.work].kind != OpKind::H2D;
     const Recipe plain = issue_recipe(first);
     const bool has_own_form = plain != Recipe::IssueUpload && plain != Recipe::IssueDownload;
-    if (!write(first, naming(first, step.stream, has_own_form ? plain : downloads ? Recipe::UnblockDownload : Recipe::UnblockUpload, Where::Instead)))
+    if (!write(first, naming(first, step.stream,
+                             has_own_form ? plain
+                             : downloads  ? Recipe::UnblockDownload
+                                          : Recipe::UnblockUpload,
+                             Where::Instead)))
       return;
     // A download into pageable memory blocks whatever call makes it.
     if (downloads && (!has_own_form || program_.works[step.work].pageable())) {
@@ -93,7 +97,8 @@ void Edit::wait_a_round_earlier(StepId wait, StepId earlier_record) {
   const StepId record = program_.steps[wait].record;
   // One statement may both record and wait, so the stream that records is named as the waiting one sees it.
   const StepId viewpoint = program_.steps[record].site == program_.steps[wait].site ? wait : record;
-  Change change = naming(viewpoint, program_.steps[record].stream, Recipe::Record, viewpoint == wait ? Where::Before : Where::After);
+  Change change = naming(viewpoint, program_.steps[record].stream, Recipe::Record,
+                         viewpoint == wait ? Where::Before : Where::After);
   change.event = "ready[i % 2]";
   if (!write(record, change)) return;
   declare(record, change.event);
@@ -102,7 +107,8 @@ void Edit::wait_a_round_earlier(StepId wait, StepId earlier_record) {
 
 void Edit::block_instead_of_polling(StepId poll) {
   const LocalStreamId stream = program_.steps[poll].stream;
-  if (write(poll, stream == kNone ? Change{Recipe::BlockInsteadOfPolling, Where::Before} : naming(poll, stream, Recipe::BlockInsteadOfPolling, Where::Before)))
+  if (write(poll, stream == kNone ? Change{Recipe::BlockInsteadOfPolling, Where::Before}
+                                  : naming(poll, stream, Recipe::BlockInsteadOfPolling, Where::Before)))
     program_.steps[poll].wake = std::min(program_.steps[poll].wake, program_.lags.wake);
 }
 

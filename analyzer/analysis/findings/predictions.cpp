@@ -29,9 +29,11 @@ std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
   for (const Part& part : parts) {
     std::vector<Part::Site> sites;
     for (const auto& [key, site] : part.sites) sites.push_back(site);
-    const CallId worst = part.worst.call != kNone || part.worst.waiter == kNone ? part.worst.call : graph.ops.call[part.worst.waiter];
+    const CallId worst =
+        part.worst.call != kNone || part.worst.waiter == kNone ? part.worst.call : graph.ops.call[part.worst.waiter];
     const auto rank = [&](const Part::Site& site) {
-      return std::tuple(worst == kNone || site_key(graph.process, site.call) != site_key(graph.process, worst), -site.count, site.call);
+      return std::tuple(worst == kNone || site_key(graph.process, site.call) != site_key(graph.process, worst),
+                        -site.count, site.call);
     };
     std::sort(sites.begin(), sites.end(), [&](const Part::Site& a, const Part::Site& b) { return rank(a) < rank(b); });
     for (const Part::Site& site : sites) {
@@ -71,7 +73,8 @@ class Predictor {
         untraced_(replay.untraced().length),
         scale_(share_of(result.steady_ns, replay.traced_length())) {
     // Scaling by the traced replay takes the replay's own error out of every figure.
-    result.untraced_steady_ns = replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(untraced_)) : result.steady_ns;
+    result.untraced_steady_ns =
+        replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(untraced_)) : result.steady_ns;
     result.untraced_ns = result.window_ns - result.steady_ns + result.untraced_steady_ns;
     result.best_ns = result.best_conditional_ns = result.untraced_ns;
   }
@@ -81,7 +84,8 @@ class Predictor {
     for (const Move& move : plan_.moves) scores.push_back(score(move));
     std::vector<std::size_t> order(scores.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return scores[a].gain_ns > scores[b].gain_ns; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::size_t a, std::size_t b) { return scores[a].gain_ns > scores[b].gain_ns; });
     for (std::size_t at = 0; at < order.size(); ++at) scores[order[at]].number = static_cast<int>(at) + 1;
 
     for (const std::size_t index : order) {
@@ -108,7 +112,9 @@ class Predictor {
         const Fix& fix = *rejection.choice.fix;
         if (rejection.refusal.has_value() != refused || problems.contains(fix.problem)) continue;
         const std::vector<Part> parts = trials_.survey({}, rejection.choice).ranked_parts();
-        const double weight = parts.empty() ? 0 : refused ? untraced_ + rejection.gain : std::max(parts.front().waited, rejection.gain);
+        const double weight = parts.empty() ? 0
+                              : refused     ? untraced_ + rejection.gain
+                                            : std::max(parts.front().waited, rejection.gain);
         if (weight < kTemptingWait * untraced_) continue;
         // What is too small to be judged may be no choice of the user's at all.
         if (!refused && trials_.judge({}, rejection.choice).refusal()) continue;
@@ -117,22 +123,27 @@ class Predictor {
       }
     }
     std::stable_sort(tempting.begin(), tempting.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
-    for (std::size_t at = 0; at < std::min(tempting.size(), kMostDismissed); ++at) result_.dismissed.push_back(std::move(tempting[at].second));
+    for (std::size_t at = 0; at < std::min(tempting.size(), kMostDismissed); ++at)
+      result_.dismissed.push_back(std::move(tempting[at].second));
   }
 
  private:
-  Time scaled(double length) const { return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime)); }
+  Time scaled(double length) const {
+    return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime));
+  }
 
   static bool compete(const Move& one, const Move& other) {
     const auto alike = [](const Choice& a, const Choice& b) { return a.fix->problem == b.fix->problem; };
-    return std::find_first_of(one.choices.begin(), one.choices.end(), other.choices.begin(), other.choices.end(), alike) != one.choices.end();
+    return std::find_first_of(one.choices.begin(), one.choices.end(), other.choices.begin(), other.choices.end(),
+                              alike) != one.choices.end();
   }
 
   std::vector<std::size_t> most_missed_first(const Move& move) const {
     std::vector<std::size_t> order(move.choices.size());
     std::vector<double> without;
     std::iota(order.begin(), order.end(), 0);
-    for (const std::size_t at : order) without.push_back(order.size() > 1 ? trials_.run(made_with(plan_, move, at)).length : 0);
+    for (const std::size_t at : order)
+      without.push_back(order.size() > 1 ? trials_.run(made_with(plan_, move, at)).length : 0);
     std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return without[a] > without[b]; });
     return order;
   }
@@ -140,7 +151,8 @@ class Predictor {
   Finding score(const Move& move) const {
     const Choices under = plan_.under(move), all = joined(under, move.choices);
     const auto window_with = [&](const Choices& choices) {
-      return result_.untraced_ns - std::llround(result_.untraced_steady_ns * (1 - trials_.run(choices).length / untraced_));
+      return result_.untraced_ns -
+             std::llround(result_.untraced_steady_ns * (1 - trials_.run(choices).length / untraced_));
     };
     Finding finding{.upper_bound = depends_on_other_ranks(replay_), .predicted_ns = window_with(all)};
     finding.gain_low_ns = finding.gain_high_ns = finding.gain_ns = window_with(under) - finding.predicted_ns;
@@ -151,7 +163,8 @@ class Predictor {
     };
     for (const Outlook outlook : {Outlook::Poor, Outlook::Good}) {
       // The recording is itself one run among many.
-      const Time gain = scaled(DeviceModel::kAnotherRun.at(outlook) * replay_.run(before, outlook).length - replay_.run(drifted, outlook).length);
+      const Time gain = scaled(DeviceModel::kAnotherRun.at(outlook) * replay_.run(before, outlook).length -
+                               replay_.run(drifted, outlook).length);
       finding.gain_low_ns = std::min(std::max<Time>(gain, 0), finding.gain_low_ns);
       finding.gain_high_ns = std::max(finding.gain_high_ns, std::min(gain, finding.gain_ns + finding.predicted_ns));
     }
@@ -179,7 +192,8 @@ class Predictor {
     finding.sites = sites_of(graph_, parts);
     finding.worst = parts.front().worst;
     if (preview)
-      finding.preview = replay_.preview(trials_.rewrite(joined(others, {choice})), finding.worst.when.start + finding.worst.when.length() / 2);
+      finding.preview = replay_.preview(trials_.rewrite(joined(others, {choice})),
+                                        finding.worst.when.start + finding.worst.when.length() / 2);
     result_.findings.push_back(std::move(finding));
   }
 
@@ -195,7 +209,7 @@ class Predictor {
             shown == kNone ? "" : op_id(shown),
             rejection.refusal ? word_refusal(graph_, *rejection.refusal)
             : little          ? format("A change has to gain {:.0f}%.", 100 * kLeastGain)
-                              : format("A change that cannot be checked has to gain {:.0f}%.", 100 * kLeastUncheckedGain),
+                     : format("A change that cannot be checked has to gain {:.0f}%.", 100 * kLeastUncheckedGain),
             rejection.refusal.has_value()};
   }
 

@@ -11,7 +11,8 @@ constexpr std::size_t kMostMoves = 6;  // Of each safety.
 constexpr std::size_t kPartsJudgedAlone = 8;
 
 bool mends(const Choices& choices, Index problem) {
-  return std::any_of(choices.begin(), choices.end(), [&](const Choice& choice) { return choice.fix->problem == problem; });
+  return std::any_of(choices.begin(), choices.end(),
+                     [&](const Choice& choice) { return choice.fix->problem == problem; });
 }
 
 /// `choices` without those that `others` are alternatives to.
@@ -39,7 +40,8 @@ class Search {
       for (std::size_t taken = 0; taken < kMostMoves && try_move(checked); ++taken) list_candidates();
     }
     for (Candidate& candidate : candidates_) {
-      if (!candidate.barred && !mends(taken(), candidate.choice.fix->problem)) plan_.rejected.push_back({candidate.choice, candidate.gain});
+      if (!candidate.barred && !mends(taken(), candidate.choice.fix->problem))
+        plan_.rejected.push_back({candidate.choice, candidate.gain});
     }
     for (const auto& [fix, rejection] : refused_) plan_.rejected.push_back(rejection);
     for (std::size_t move = 0, found = plan_.moves.size(); move < found; ++move) add_alternatives(move);
@@ -65,11 +67,13 @@ class Search {
       const auto settled = [&](std::size_t move) {
         const Choices& choices = plan_.moves[move].choices;
         const auto is_it = [&](const Choice& choice) { return choice.fix == &fix; };
-        return mends(choices, fix.problem) && (!plan_.moves[move].checked || std::any_of(choices.begin(), choices.end(), is_it));
+        return mends(choices, fix.problem) &&
+               (!plan_.moves[move].checked || std::any_of(choices.begin(), choices.end(), is_it));
       };
       if (std::any_of(standing_.begin(), standing_.end(), settled)) continue;
       Choice choice{&fix};
-      if (!trials_.settle(without(taken(), {choice}), choice).parts.empty()) candidates_.push_back({choice, gain({choice})});
+      if (!trials_.settle(without(taken(), {choice}), choice).parts.empty())
+        candidates_.push_back({choice, gain({choice})});
     }
   }
 
@@ -137,7 +141,8 @@ class Search {
       const bool alternative = !group.empty() && group.back()->choice.fix->problem == candidate.choice.fix->problem;
       if (!alternative) group.push_back(&candidate);
       // What keeps waiting in another way hides the others as before.
-      if (alternative && (beats(candidate, *group.back()) || candidate.safety > group.back()->safety)) group.back() = &candidate;
+      if (alternative && (beats(candidate, *group.back()) || candidate.safety > group.back()->safety))
+        group.back() = &candidate;
     }
     double together = group.size() < 2 ? 0 : gain(choices(group));
     if (together < threshold) return false;
@@ -178,8 +183,8 @@ class Search {
       }
     }
     // It gains more than a move that beat it before, so that move is what unlocked it.
-    while (!move.on_top_of.empty() && move.on_top_of.back() + 1 == plan_.moves.size() && plan_.moves.back().checked == checked &&
-           gain_of(move) > gain_of(plan_.moves.back())) {
+    while (!move.on_top_of.empty() && move.on_top_of.back() + 1 == plan_.moves.size() &&
+           plan_.moves.back().checked == checked && gain_of(move) > gain_of(plan_.moves.back())) {
       move.choices = joined(std::move(plan_.moves.back().choices), move.choices);
       move.on_top_of.pop_back();
       plan_.moves.pop_back();
@@ -199,7 +204,8 @@ class Search {
     const Replay::Total base = trials_.run(under);
     for (const Fix& fix : fixes_) {
       const auto offers = [&](const Move& other) {
-        return std::any_of(other.choices.begin(), other.choices.end(), [&](const Choice& choice) { return choice.fix == &fix; });
+        return std::any_of(other.choices.begin(), other.choices.end(),
+                           [&](const Choice& choice) { return choice.fix == &fix; });
       };
       if (fix.problem != chosen.problem || std::any_of(plan_.moves.begin(), plan_.moves.end(), offers)) continue;
       Choice choice{&fix};
@@ -209,7 +215,8 @@ class Search {
       if (gained < share(kLeastGain) || repeats) continue;
       const Judgement judgement = trials_.judge(under, choice);
       const bool safe = judgement.safety() == Safety::KeepsOrder;
-      if (judgement.refusal() || (!safe && (move.checked || &fix > &chosen || gained < share(kLeastUncheckedGain)))) continue;
+      if (judgement.refusal() || (!safe && (move.checked || &fix > &chosen || gained < share(kLeastUncheckedGain))))
+        continue;
       plan_.moves.push_back({{choice}, move.on_top_of, safe && move.checked});
     }
   }

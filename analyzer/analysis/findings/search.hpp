@@ -8,7 +8,7 @@ namespace whywait::analysis {
 struct Move {
   Choices choices;
   std::vector<std::size_t> on_top_of;  // Earlier moves.
-  bool checked = true;                             // It and those under it keep every ordering.
+  bool checked = true;                 // It and those under it keep every ordering.
 };
 
 struct Rejection {

@@ -58,8 +58,7 @@ Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device)
       SeenWait seen = blocked_in(graph, call);
       // A pageable copy holds its thread until it is over, which keeps every other stream's next copy from being
       // issued.
-      if (graph.host.cause[call] == Cause::PageableCopy)
-        seen.waiter = next_in_another_stream(graph, seen.blocker);
+      if (graph.host.cause[call] == Cause::PageableCopy) seen.waiter = next_in_another_stream(graph, seen.blocker);
       // The wait that ends an iteration holds up only the next.
       if (seen.waiter != kNone && program.step_of(seen.waiter) != kNone)
         obstacles.add(graph, graph.host.cause[call], seen);
@@ -95,20 +94,23 @@ std::string mechanism(const Graph& graph, Cause cause, const SeenWait& worst, In
 std::optional<Statement> why_priority_helps(const Graph& graph, const Replay& replay, Index device) {
   for (const Program& program : replay.programs()) {
     for (const GpuWork& work : program.works) {
-      const OpId overtaken = runs_on(graph, work, device) && program.streams[work.stream].priority < 0 ? overtaken_by_priority(graph, work.op) : kNone;
+      const OpId overtaken = runs_on(graph, work, device) && program.streams[work.stream].priority < 0
+                                 ? overtaken_by_priority(graph, work.op)
+                                 : kNone;
       if (overtaken == kNone) continue;
       const auto level = [](Program& edited) {
         for (LocalStream& stream : edited.streams) stream.priority = 0;
       };
       const double loss = share_of(replay.run(level).length, replay.untraced().length) - 1;
-      return Statement{format("The higher priority of {} lets {} start between the {} of {}. At equal priority it "
-                              "would wait for the last of them, {}.",
-                              stream_label(graph.process, graph.ops.stream[work.op]), describe_op(graph.process, work.op),
-                              count_text(static_cast<std::uint64_t>(graph.hardware.shape_of(overtaken).waves), "wave"),
-                              describe_op(graph.process, overtaken),
-                              loss >= 0.01 ? format("and the program would take {} longer", percent_text(loss))
-                                           : "though that would cost the program nothing"),
-                       op_id(work.op)};
+      return Statement{
+          format("The higher priority of {} lets {} start between the {} of {}. At equal priority it "
+                 "would wait for the last of them, {}.",
+                 stream_label(graph.process, graph.ops.stream[work.op]), describe_op(graph.process, work.op),
+                 count_text(static_cast<std::uint64_t>(graph.hardware.shape_of(overtaken).waves), "wave"),
+                 describe_op(graph.process, overtaken),
+                 loss >= 0.01 ? format("and the program would take {} longer", percent_text(loss))
+                              : "though that would cost the program nothing"),
+          op_id(work.op)};
     }
   }
   return std::nullopt;

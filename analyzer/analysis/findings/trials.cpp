@@ -9,7 +9,8 @@ Choices joined(Choices first, const Choices& second) {
   return first;
 }
 
-void Trials::apply(Program& program, Choices choices, const Fix* watched, Survey* survey, const std::set<SiteKey>* sites) const {
+void Trials::apply(Program& program, Choices choices, const Fix* watched, Survey* survey,
+                   const std::set<SiteKey>* sites) const {
   // Fixes lie in one vector, so this is their order.
   std::sort(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) { return a.fix < b.fix; });
   for (const Choice& choice : choices) {

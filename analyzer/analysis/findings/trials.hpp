@@ -21,7 +21,9 @@ class Trials {
   Trials(const Graph& graph, const Replay& replay) : graph_(graph), replay_(replay) {}
 
   Rewrite rewrite(Choices choices) const;
-  Replay::Total run(const Choices& choices) const { return choices.empty() ? replay_.untraced() : replay_.run(rewrite(choices)); }
+  Replay::Total run(const Choices& choices) const {
+    return choices.empty() ? replay_.untraced() : replay_.run(rewrite(choices));
+  }
   /// What `choice` does when it is made with `others`.
   Survey survey(const Choices& others, const Choice& choice) const;
   /// The same, after leaving out the parts that cannot be made.
@@ -31,7 +33,8 @@ class Trials {
 
  private:
   /// `survey` and `sites` are for the fix `watched`.
-  void apply(Program& program, Choices choices, const Fix* watched, Survey* survey, const std::set<SiteKey>* sites) const;
+  void apply(Program& program, Choices choices, const Fix* watched, Survey* survey,
+             const std::set<SiteKey>* sites) const;
 
   const Graph& graph_;
   const Replay& replay_;

@@ -13,7 +13,9 @@ void trim_choice(const Trials& trials, Plan& plan, std::size_t index, std::size_
   const std::vector<Part> parts = trials.survey(made_with(plan, move, at), choice).ranked_parts();
   if (parts.size() < 2) return;
   const auto length = [&](const Move& upto) { return trials.run(joined(plan.under(upto), upto.choices)).length; };
-  const auto builds_on_it = [&](const Move& other) { return std::count(other.on_top_of.begin(), other.on_top_of.end(), index) > 0; };
+  const auto builds_on_it = [&](const Move& other) {
+    return std::count(other.on_top_of.begin(), other.on_top_of.end(), index) > 0;
+  };
   const auto top = std::find_if(plan.moves.rbegin(), plan.moves.rend(), builds_on_it);
   const double own = length(move), margin = kNeedlessShare * (trials.run(plan.under(move)).length - own);
   const double with_all = top == plan.moves.rend() ? 0 : length(*top);
@@ -30,7 +32,8 @@ void trim_choice(const Trials& trials, Plan& plan, std::size_t index, std::size_
     }
   };
   if (parts.size() > kPartsTriedAlone) try_without(std::span(parts).subspan(kPartsTriedAlone));
-  for (std::size_t part = std::min(parts.size(), kPartsTriedAlone); part-- > 0 && left > 1;) try_without({&parts[part], 1});
+  for (std::size_t part = std::min(parts.size(), kPartsTriedAlone); part-- > 0 && left > 1;)
+    try_without({&parts[part], 1});
   if (left == parts.size()) return;
   const Judgement trimmed = trials.judge(made_with(plan, move, at), choice);
   if (trimmed.refusal() || (move.checked && trimmed.safety() != Safety::KeepsOrder)) choice = whole;

@@ -183,9 +183,9 @@ class Judge {
     if (bound == Bound::Link) {
       const OpKind kind = graph_.ops.kind[usage_.longest_copy];
       const char* engine = graph_.hardware.gpu(device_.device).one_engine ? "the one copy engine"
-                           : kind == OpKind::H2D                ? "the upload engine"
-                           : kind == OpKind::D2H                ? "the download engine"
-                                                                : "the engine for peer copies";
+                           : kind == OpKind::H2D                          ? "the upload engine"
+                           : kind == OpKind::D2H                          ? "the download engine"
+                                                                          : "the engine for peer copies";
       return {format("the link: {} is the bottleneck, busy {} of the time.{}", engine, percent, more_overlap()),
               id_of(usage_.longest_copy)};
     }

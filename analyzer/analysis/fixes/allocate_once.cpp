@@ -15,12 +15,15 @@ bool from_pool(const Graph& graph, CallId call) {
   return graph.process.api_kind(call) == ApiKind::PoolAlloc || graph.process.api_kind(call) == ApiKind::PoolFree;
 }
 
-bool registers(const Graph& graph, CallId call) { return graph.process.api_name(call).find("egister") != std::string::npos; }
+bool registers(const Graph& graph, CallId call) {
+  return graph.process.api_name(call).find("egister") != std::string::npos;
+}
 
 /// Allocations and frees only make sense together, so those of one kind of memory and one library are one part.
 PartKey family_of(const Graph& graph, const Step& step) {
   const bool on_host = graph.process.api_name(step.call).find("Host") != std::string::npos;
-  return static_cast<PartKey>(step.caller.library) << 3 | from_pool(graph, step.call) << 2 | on_host << 1 | registers(graph, step.call);
+  return static_cast<PartKey>(step.caller.library) << 3 | from_pool(graph, step.call) << 2 | on_host << 1 |
+         registers(graph, step.call);
 }
 
 bool allocates(const Step& step) { return step.kind == StepKind::Allocate || step.kind == StepKind::Free; }
@@ -36,8 +39,9 @@ Churn find_churn(const Evidence& evidence) {
   const Graph& graph = evidence.graph;
   const Interval steady = evidence.window.steady_part().hull();
   const std::vector<Stretch>& iterations = evidence.window.iterations;
-  const Time settled =
-      iterations.size() < 3 ? steady.start : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
+  const Time settled = iterations.size() < 3
+                           ? steady.start
+                           : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
   Churn churn;
   std::set<std::uint64_t> seen;
   for (const CallId call : calls_in(graph.process, steady)) {
@@ -82,16 +86,19 @@ Advice advise_allocating(const Graph& graph, const Churn& churn, bool keep_waiti
                 "Buffers that are in use at the same time each get their own, and all fit in memory together."};
   if (from_pool(graph, worst.call)) {
     advice.headline = "Keep the pool's memory between iterations";
-    advice.diagnosis += " The pool misses: by default it gives its free memory back at every sync, and must map it again.";
+    advice.diagnosis +=
+        " The pool misses: by default it gives its free memory back at every sync, and must map it again.";
     advice.assumes = "The pool's memory is not needed for anything else meanwhile.";
   } else if (registers(graph, worst.call)) {
     advice.headline = "Register the host memory once";
     advice.assumes = "The same buffers are registered each time, and outlive the loop.";
   } else if (dialect == Dialect::PyTorch || dialect == Dialect::CuPy || dialect == Dialect::Triton) {
     advice.headline = "Keep the memory pool from missing";
-    advice.diagnosis += churn.freed.contains(parts.front().key)
-                            ? " The framework's pool misses because it is being emptied, by the program or because memory ran short."
-                            : " The framework's pool misses because it is still growing: sizes change, or a stream or the host holds on to blocks.";
+    advice.diagnosis +=
+        churn.freed.contains(parts.front().key)
+            ? " The framework's pool misses because it is being emptied, by the program or because memory ran short."
+            : " The framework's pool misses because it is still growing: sizes change, or a stream or the host holds "
+              "on to blocks.";
     advice.assumes = "The pool's memory is not needed for anything else meanwhile.";
   }
   if (keep_waiting && worst.blocker != kNone) advice.headline += ", and sync where it frees";
@@ -105,8 +112,9 @@ void propose_allocating_once(const Evidence& evidence, std::vector<Fix>& fixes) 
   if (churn->dialects.empty()) return;
   // Where a free waits for nothing, the first keeps every ordering too, with less to write.
   for (const bool keep_waiting : {false, true}) {
-    fixes.push_back({Cause::Allocation, "allocate_once", [=](Proposal& out) { allocate_once(out, *churn, keep_waiting); },
-                     [=, &graph = evidence.graph](auto parts) { return advise_allocating(graph, *churn, keep_waiting, parts); }});
+    fixes.push_back(
+        {Cause::Allocation, "allocate_once", [=](Proposal& out) { allocate_once(out, *churn, keep_waiting); },
+         [=, &graph = evidence.graph](auto parts) { return advise_allocating(graph, *churn, keep_waiting, parts); }});
   }
 }
 

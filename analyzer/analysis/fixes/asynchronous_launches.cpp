@@ -23,7 +23,8 @@ Advice advise_unblocking(const Graph& graph, const SeenWait& worst) {
           format("{} held its thread for {}, until its own {} had ended. {}, so the host never gets ahead of the GPU.",
                  describe_call(graph.process, worst.call), duration_text(worst.when.length()),
                  op_name(graph.process, graph.order.op_of(worst.call)),
-                 told ? "CUDA_LAUNCH_BLOCKING is set and makes every launch do that" : "Launches do that when CUDA_LAUNCH_BLOCKING is set")};
+                 told ? "CUDA_LAUNCH_BLOCKING is set and makes every launch do that"
+                      : "Launches do that when CUDA_LAUNCH_BLOCKING is set")};
 }
 
 }  // namespace
@@ -33,7 +34,9 @@ void propose_asynchronous_launches(const Evidence& evidence, std::vector<Fix>& f
   double launches = 0, blocked = 0;
   for (const Program& program : evidence.programs) {
     for (const Step& step : program.steps) {
-      if (step.kind != StepKind::Issue || step.call == kNone || graph.process.api_kind(step.call) != model::ApiKind::Launch) continue;
+      if (step.kind != StepKind::Issue || step.call == kNone ||
+          graph.process.api_kind(step.call) != model::ApiKind::Launch)
+        continue;
       ++launches;
       blocked += program.works[step.work].recorded.end <= graph.calls.end[step.call] + kClockSlack;
     }

@@ -3,9 +3,9 @@
 
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
-#include "analyzer/model/text.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/analysis/window/period.hpp"
+#include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -16,7 +16,9 @@ using Run = std::vector<StepId>;  // Every step, from a call on.
 constexpr double kTwice = 1.9;  // Allowing for the weights of a sample.
 
 /// PyTorch's backward pass runs on a thread of its own, while its user's thread waits, and is captured with it.
-ThreadId driving_thread(const Step& step) { return step.caller.dialect == model::Dialect::PyTorch ? kNone : step.thread; }
+ThreadId driving_thread(const Step& step) {
+  return step.caller.dialect == model::Dialect::PyTorch ? kNone : step.thread;
+}
 
 bool capturable(const Graph& graph, const Program& program, StepId id) {
   const Step& step = program.steps[id];
@@ -26,12 +28,15 @@ bool capturable(const Graph& graph, const Program& program, StepId id) {
   const ApiKind api = graph.process.api_kind(step.call);
   switch (step.kind) {
     case StepKind::Issue:
-      return !program.work_of(id)->pageable() && !program.blocks(id) && api != ApiKind::Copy && graph.host.cause[step.call] != Cause::ModuleLoad;
+      return !program.work_of(id)->pageable() && !program.blocks(id) && api != ApiKind::Copy &&
+             graph.host.cause[step.call] != Cause::ModuleLoad;
     case StepKind::Allocate:
     case StepKind::Free: return api == ApiKind::PoolAlloc || api == ApiKind::PoolFree;
     case StepKind::Other: return api == ApiKind::EventQuery;
     case StepKind::Sync: return step.dropped;
-    default: return step.kind == StepKind::Record || step.kind == StepKind::Wait || step.kind == StepKind::Removed || step.kind == StepKind::Glue;
+    default:
+      return step.kind == StepKind::Record || step.kind == StepKind::Wait || step.kind == StepKind::Removed ||
+             step.kind == StepKind::Glue;
   }
 }
 
@@ -40,9 +45,11 @@ bool capturable(const Graph& graph, const Program& program, StepId id) {
 std::span<const StepId> trimmed(const Program& program, const Run& run, std::array<StepId, 2> outside) {
   const auto usable = [&](StepId id, StepId edge) {
     const Step& step = program.steps[id];
-    const bool shares_call = edge != kNone && program.steps[edge].kind != StepKind::HostWork && program.steps[edge].site == step.site &&
+    const bool shares_call = edge != kNone && program.steps[edge].kind != StepKind::HostWork &&
+                             program.steps[edge].site == step.site &&
                              (is_python(step.caller.dialect) || step.caller.library != model::Library::None);
-    return (step.kind == StepKind::Issue || step.kind == StepKind::Record || step.kind == StepKind::Wait) && !shares_call;
+    return (step.kind == StepKind::Issue || step.kind == StepKind::Record || step.kind == StepKind::Wait) &&
+           !shares_call;
   };
   const auto first = std::find_if(run.begin(), run.end(), [&](StepId id) { return usable(id, outside[0]); });
   const auto last = std::find_if(run.rbegin(), run.rend(), [&](StepId id) { return usable(id, outside[1]); }).base();
@@ -51,13 +58,15 @@ std::span<const StepId> trimmed(const Program& program, const Run& run, std::arr
 
 std::vector<StepId> kernels_of(const Program& program, std::span<const StepId> steps) {
   std::vector<StepId> kernels;
-  std::copy_if(steps.begin(), steps.end(), std::back_inserter(kernels),
-               [&](StepId id) { return program.steps[id].kind == StepKind::Issue && is_kernel(program.work_of(id)->kind); });
+  std::copy_if(steps.begin(), steps.end(), std::back_inserter(kernels), [&](StepId id) {
+    return program.steps[id].kind == StepKind::Issue && is_kernel(program.work_of(id)->kind);
+  });
   return kernels;
 }
 
 bool changes(const Program& program, std::span<const StepId> steps) {
-  return std::any_of(steps.begin(), steps.end(), [&](StepId id) { return program.steps[id].work != kNone && program.work_of(id)->changes; });
+  return std::any_of(steps.begin(), steps.end(),
+                     [&](StepId id) { return program.steps[id].work != kNone && program.work_of(id)->changes; });
 }
 
 void add_capture(Proposal& out, PartKey key, std::span<const StepId> steps) {
@@ -65,7 +74,10 @@ void add_capture(Proposal& out, PartKey key, std::span<const StepId> steps) {
   const std::vector<StepId> kernels = kernels_of(program, steps);
   if (kernels.size() < kFewestKernelsToCapture) return;
   const CallId first = program.steps[kernels.front()].call, last = program.steps[kernels.back()].call;
-  const SeenWait seen{{out.graph.calls.start[first], out.graph.calls.end[last]}, program.work_of(kernels.back())->op, program.work_of(kernels.front())->op, first};
+  const SeenWait seen{{out.graph.calls.start[first], out.graph.calls.end[last]},
+                      program.work_of(kernels.back())->op,
+                      program.work_of(kernels.front())->op,
+                      first};
   out.add(key, kernels, seen, [&](Edit& edit) { edit.capture(steps); });
 }
 
@@ -119,9 +131,12 @@ void capture_iterations(Proposal& out) {
     const auto is_kernel_step = [&](StepId id) { return !kernels_of(program, {&id, 1}).empty(); };
     run.erase(std::find_if(run.rbegin(), run.rend(), is_kernel_step).base(), run.end());
     run.erase(run.begin(), std::find_if(run.begin(), run.end(), is_kernel_step));
-    const auto waits = [&](StepId id) { return program.steps[id].awaits != Awaits::Nothing && !program.steps[id].incidental; };
+    const auto waits = [&](StepId id) {
+      return program.steps[id].awaits != Awaits::Nothing && !program.steps[id].incidental;
+    };
     const auto in_graph = [&](StepId id) { return program.steps[id].graph != InGraph::No; };
-    if ((changes(program, run) || std::any_of(run.begin(), run.end(), waits)) && std::none_of(run.begin(), run.end(), in_graph))
+    if ((changes(program, run) || std::any_of(run.begin(), run.end(), waits)) &&
+        std::none_of(run.begin(), run.end(), in_graph))
       add_capture(out, 0, run);
   };
   std::map<ThreadId, Run> runs;
@@ -143,9 +158,11 @@ Advice advise_graph(const Graph& graph, std::span<const Part> parts) {
   }
   const double each = share_of(worst.when.length(), durations.size());
   const auto typical = static_cast<double>(median(durations));
-  return {parts.size() == 1 ? "Capture these launches in a CUDA graph" : format("Capture these launches in {} CUDA graphs", parts.size()),
-          format("From {} on, {} are issued in a row at {} each, and the typical one runs for {}.{}", describe_op(graph.process, worst.blocker),
-                 count_text(durations.size(), "operation"), duration_text(each), duration_text(typical),
+  return {parts.size() == 1 ? "Capture these launches in a CUDA graph"
+                            : format("Capture these launches in {} CUDA graphs", parts.size()),
+          format("From {} on, {} are issued in a row at {} each, and the typical one runs for {}.{}",
+                 describe_op(graph.process, worst.blocker), count_text(durations.size(), "operation"),
+                 duration_text(each), duration_text(typical),
                  typical < each ? " The GPU finishes it before the next arrives, so more streams cannot help." : "")};
 }
 

@@ -80,7 +80,8 @@ class CopyMover {
     if (step.graph != InGraph::Chain || std::exchange(rounds.launch, step.call) == step.call) return;
     rounds.latest = rounds.before = kNone;
     StepId first = copy;
-    while (program_.steps[program_.steps[first].previous].graph == InGraph::Chain) first = program_.steps[first].previous;
+    while (program_.steps[program_.steps[first].previous].graph == InGraph::Chain)
+      first = program_.steps[first].previous;
     edit.fork(first, step.stream, rounds.side);
   }
 
@@ -126,8 +127,8 @@ Advice advise_copy_streams(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const SeenWait& worst = parts.front().worst;
   const OpId copy = copy_in(graph, worst);
-  std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time", describe_op(process, copy),
-                                 stream_label(process, graph.ops.stream[copy]));
+  std::string diagnosis = format("The {} is on {} with the kernels, and a stream runs one thing at a time",
+                                 describe_op(process, copy), stream_label(process, graph.ops.stream[copy]));
   if (worst.blocker != kNone && worst.when.length() > 0 && (copy == worst.waiter || copy == worst.blocker)) {
     diagnosis += format(": {} waited {} behind {}, though they use different hardware", op_name(process, worst.waiter),
                         duration_text(worst.when.length()), describe_op(process, worst.blocker));

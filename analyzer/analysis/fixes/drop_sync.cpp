@@ -2,23 +2,24 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/fixes/flow.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
-#include "analyzer/analysis/fixes/flow.hpp"
 
 namespace whywait::analysis {
 namespace {
 
 enum class Form : std::uint8_t {
-  ByEvents,    // The GPU's work keeps its order, and only the host goes on.
-  Plain,       // Only what usually feeds the next work keeps it.
-  Last,  // Never offered: it shows what the iteration's last wait costs, and why it stays.
+  ByEvents,  // The GPU's work keeps its order, and only the host goes on.
+  Plain,     // Only what usually feeds the next work keeps it.
+  Last,      // Never offered: it shows what the iteration's last wait costs, and why it stays.
 };
 
 /// `id` is the last step of its statement.
 bool asks_to_wait(const Graph& graph, const Program& program, StepId id) {
   const Step& step = program.steps[id];
-  if (step.awaits == Awaits::Nothing || step.incidental || step.inserted || program.statement_end(id) != id || graph.host.blocker[step.call] == kNone)
+  if (step.awaits == Awaits::Nothing || step.incidental || step.inserted || program.statement_end(id) != id ||
+      graph.host.blocker[step.call] == kNone)
     return false;
   const GpuWork* copy = program.work_of(program.statement_begin(id));
   if (copy == nullptr) return step.kind == StepKind::Sync;
@@ -49,7 +50,8 @@ void drop(Proposal& out, Form form) {
     edited.insert(program.steps[id].site);
     out.add(id, blocked_in(graph, call), [&](Edit& edit) {
       edit.remove_wait(id);
-      if (neighbours && program.steps[awaited].stream != program.steps[next].stream && (feeds || form == Form::ByEvents))
+      if (neighbours && program.steps[awaited].stream != program.steps[next].stream &&
+          (feeds || form == Form::ByEvents))
         edit.order(after(awaited), program.steps[awaited].stream, before(next), program.steps[next].stream, "done");
     });
   }
@@ -64,10 +66,13 @@ Advice advise_dropping(const Graph& graph, Form form, std::span<const Part> part
   const Place place = place_of(process, worst.call);
   const OpId blocker = graph.host.blocker[worst.call];
   std::string diagnosis = describe_call(process, worst.call);
-  if (!place.library.empty() && !source_label(process, worst.call).empty()) diagnosis += format(", inside {},", place.library);
-  diagnosis += format(" held its thread for {}, until {} had ended", duration_text(worst.when.length()), describe_op(process, blocker));
+  if (!place.library.empty() && !source_label(process, worst.call).empty())
+    diagnosis += format(", inside {},", place.library);
+  diagnosis += format(" held its thread for {}, until {} had ended", duration_text(worst.when.length()),
+                      describe_op(process, blocker));
   if (worst.waiter != kNone)
-    diagnosis += format(". Only then did the thread go on to {}, with the GPU run dry", describe_op(process, worst.waiter));
+    diagnosis +=
+        format(". Only then did the thread go on to {}, with the GPU run dry", describe_op(process, worst.waiter));
   const bool defers = graph.ops.kind[blocker] == model::OpKind::D2H && form != Form::Last;
   return {defers ? "Defer this sync" : "Drop this sync", diagnosis + "." + other_sites(graph, parts)};
 }

@@ -19,7 +19,8 @@ void Proposal::note(PartKey key, std::span<const StepId> steps, const SeenWait& 
     const Step& step = program.steps[id];
     survey_->sites.insert(step.site);
     if (step.call != kNone)
-      part.sites.try_emplace(site_key(graph.process, step.call), Part::Site{step.call}).first->second.count += std::max(1.0, program.weight);
+      part.sites.try_emplace(site_key(graph.process, step.call), Part::Site{step.call}).first->second.count +=
+          std::max(1.0, program.weight);
   }
 }
 

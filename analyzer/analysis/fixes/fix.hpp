@@ -44,7 +44,8 @@ struct Survey {
 class Proposal {
  public:
   /// With `sites`, only those are edited.
-  Proposal(const Graph& source, Program& edited, const PartKeys& left_out, Survey* survey, const std::set<SiteKey>* sites)
+  Proposal(const Graph& source, Program& edited, const PartKeys& left_out, Survey* survey,
+           const std::set<SiteKey>* sites)
       : graph(source),
         program(edited),
         edit_(source, edited, survey == nullptr ? nullptr : &survey->log),
@@ -55,7 +56,8 @@ class Proposal {
   /// One instance of a part: the steps that the user would edit, the wait that it mends, and the edit.
   template <typename Verbs>
   void add(PartKey key, std::span<const StepId> steps, const SeenWait& seen, Verbs verbs) {
-    if (left_out_.contains(key) || (only_sites_ != nullptr && !only_sites_->contains(program.steps[steps.front()].site)))
+    if (left_out_.contains(key) ||
+        (only_sites_ != nullptr && !only_sites_->contains(program.steps[steps.front()].site)))
       return;
     verbs(edit_);
     if (survey_ != nullptr) note(key, steps, seen);
@@ -93,7 +95,7 @@ struct Fix {
   std::function<void(Proposal&)> edit;
   std::function<Advice(std::span<const Part>)> advise;  // For the parts that are kept, the most important first.
   std::size_t most_parts = std::numeric_limits<std::size_t>::max();
-  double least_count = 0;   // A part that occurs less often is left out.
+  double least_count = 0;     // A part that occurs less often is left out.
   bool stands_alone = false;  // Its gain is too doubtful to count towards that of a combination.
   Index problem = 0;          // Fixes with the same one are alternatives. `propose_fixes` sets it.
 };

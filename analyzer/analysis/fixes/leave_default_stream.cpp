@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/fix.hpp"
-#include "analyzer/analysis/naming.hpp"
-#include "analyzer/model/text.hpp"
-#include "analyzer/analysis/program/orderings.hpp"
 #include "analyzer/analysis/fixes/flow.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/program/orderings.hpp"
+#include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -19,7 +19,8 @@ bool acts_on_stream(const Step& step) {
 }
 
 bool is_blocking(const Program& program, StepId step) {
-  return step != kNone && program.steps[step].stream != kNone && program.streams[program.steps[step].stream].kind == StreamKind::Blocking;
+  return step != kNone && program.steps[step].stream != kNone &&
+         program.streams[program.steps[step].stream].kind == StreamKind::Blocking;
 }
 
 /// The nearest work that a step's thread issues to a blocking stream, on either side of a run on the default stream.
@@ -70,7 +71,8 @@ std::map<StepId, SeenWait> implicit_waits(const Graph& graph, const Program& pro
     const OpId from = program.work_of(ordering.from)->op, to = program.work_of(ordering.to)->op;
     if (from == kNone || to == kNone || program.steps[ordering.via].call == kNone) continue;
     const Wait& wait = graph.waits[to];
-    const SeenWait seen{{wait.dependency == from ? wait.issued : wait.ready, wait.ready}, to, from, program.steps[ordering.via].call};
+    const SeenWait seen{
+        {wait.dependency == from ? wait.issued : wait.ready, wait.ready}, to, from, program.steps[ordering.via].call};
     SeenWait& worst = waits.try_emplace(ordering.via, seen).first->second;
     if (seen.when.length() > worst.when.length()) worst = seen;
   }
@@ -84,26 +86,31 @@ void leave(Proposal& out, const std::map<SiteKey, Votes>& votes) {
   std::vector<std::pair<StepId, Neighbours>> leaving;
   for (const StepId id : program.in_order()) {
     const bool leads_statement = program.statement_begin(id) == id;
-    if (program.on_legacy_stream(id) && acts_on_stream(program.steps[id]) && leads_statement && program.steps[id].call != kNone)
+    if (program.on_legacy_stream(id) && acts_on_stream(program.steps[id]) && leads_statement &&
+        program.steps[id].call != kNone)
       leaving.emplace_back(id, neighbours_of(program, id));
   }
-  const bool only_marks = std::all_of(leaving.begin(), leaving.end(), [&](const auto& row) { return program.steps[row.first].kind == StepKind::Record; });
+  const bool only_marks = std::all_of(leaving.begin(), leaving.end(), [&](const auto& row) {
+    return program.steps[row.first].kind == StepKind::Record;
+  });
   // All of it moves together, and so stays in order.
   for (const auto& [id, around] : leaving) {
     const auto caused = waits.find(id);
     const auto voted = votes.find(program.steps[id].site);
     const Votes keeps = voted == votes.end() ? Votes{} : voted->second;
-    out.add(0, {&id, 1}, caused == waits.end() ? SeenWait{} : caused->second, [&, step = id, near = around](Edit& edit) {
-      // An event with no work of its own is there to mark what came just before it.
-      if (only_marks && near.previous != kNone) return edit.move_to_stream(step, program.steps[near.previous].stream);
-      const LocalStreamId side = edit.side_stream(step, "side");
-      const bool marks = program.steps[step].kind == StepKind::Record;
-      if (near.previous != kNone && (keeps.follows > 0 || marks))
-        edit.order(after(near.previous), program.steps[near.previous].stream, before(step), side, "produced");
-      edit.move_to_stream(step, side);
-      if (near.next != kNone && keeps.precedes > 0 && !program.blocks(step))
-        edit.order(after(step), side, before(near.next), program.steps[near.next].stream, "delivered");
-    });
+    out.add(0, {&id, 1}, caused == waits.end() ? SeenWait{} : caused->second,
+            [&, step = id, near = around](Edit& edit) {
+              // An event with no work of its own is there to mark what came just before it.
+              if (only_marks && near.previous != kNone)
+                return edit.move_to_stream(step, program.steps[near.previous].stream);
+              const LocalStreamId side = edit.side_stream(step, "side");
+              const bool marks = program.steps[step].kind == StepKind::Record;
+              if (near.previous != kNone && (keeps.follows > 0 || marks))
+                edit.order(after(near.previous), program.steps[near.previous].stream, before(step), side, "produced");
+              edit.move_to_stream(step, side);
+              if (near.next != kNone && keeps.precedes > 0 && !program.blocks(step))
+                edit.order(after(step), side, before(near.next), program.steps[near.next].stream, "delivered");
+            });
   }
 }
 
@@ -120,12 +127,16 @@ void stop_blocking(Proposal& out) {
 
 Advice advise_leaving(const Graph& graph, const char* headline, const SeenWait& worst) {
   const model::Process& process = graph.process;
-  if (worst.call == kNone) return {headline, "The legacy default stream waits for every blocking stream, and they all wait for it."};
+  if (worst.call == kNone)
+    return {headline, "The legacy default stream waits for every blocking stream, and they all wait for it."};
   const OpId issued = graph.order.op_of(worst.call);
   std::string diagnosis = format(
-      "{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in turn. So {} ",
-      issued == kNone ? describe_call(process, worst.call) : describe_op(process, issued), describe_op(process, worst.waiter));
-  diagnosis += worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
+      "{} goes to the legacy default stream, which waits for every blocking stream, and which they all wait for in "
+      "turn. So {} ",
+      issued == kNone ? describe_call(process, worst.call) : describe_op(process, issued),
+      describe_op(process, worst.waiter));
+  diagnosis +=
+      worst.when.length() > 0 ? format("waited {} for ", duration_text(worst.when.length())) : "cannot run beside ";
   return {headline, diagnosis + describe_op(process, worst.blocker) + "."};
 }
 
@@ -134,11 +145,17 @@ Advice advise_leaving(const Graph& graph, const char* headline, const SeenWait& 
 void propose_leaving_default_stream(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   const auto& streams = graph.process.streams;
-  if (std::none_of(streams.begin(), streams.end(), [](const model::Stream& one) { return one.kind == StreamKind::Blocking; })) return;
-  fixes.push_back({Cause::DefaultStream, "leave_default_stream", [votes = count_votes(evidence)](Proposal& out) { leave(out, votes); },
-                   [&graph](auto parts) { return advise_leaving(graph, "Move this work off the default stream", parts.front().worst); }});
-  fixes.push_back({Cause::DefaultStream, "leave_default_stream", stop_blocking,
-                   [&graph](auto parts) { return advise_leaving(graph, "Make the other streams non-blocking", parts.front().worst); }});
+  if (std::none_of(streams.begin(), streams.end(),
+                   [](const model::Stream& one) { return one.kind == StreamKind::Blocking; }))
+    return;
+  fixes.push_back({Cause::DefaultStream, "leave_default_stream",
+                   [votes = count_votes(evidence)](Proposal& out) { leave(out, votes); },
+                   [&graph](auto parts) {
+                     return advise_leaving(graph, "Move this work off the default stream", parts.front().worst);
+                   }});
+  fixes.push_back({Cause::DefaultStream, "leave_default_stream", stop_blocking, [&graph](auto parts) {
+                     return advise_leaving(graph, "Make the other streams non-blocking", parts.front().worst);
+                   }});
 }
 
 }  // namespace whywait::analysis

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/fix.hpp"
-#include "analyzer/analysis/naming.hpp"
-#include "analyzer/model/text.hpp"
 #include "analyzer/analysis/fixes/flow.hpp"
+#include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/program/orderings.hpp"
 #include "analyzer/analysis/window/period.hpp"
+#include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -25,9 +25,11 @@ std::vector<EventLink> list_links(const Program& program) {
   std::set<StepId> listed;
   for (const Ordering& ordering : derive_orderings(program).all) {
     if (ordering.rule != Rule::Event) continue;
-    const Step &wait = program.steps[ordering.via], &from = program.steps[ordering.from], &to = program.steps[ordering.to];
+    const Step &wait = program.steps[ordering.via], &from = program.steps[ordering.from],
+               &to = program.steps[ordering.to];
     const bool direct = from.stream == program.steps[wait.record].stream && to.stream == wait.stream;
-    if (direct && !wait.inserted && from.kind == StepKind::Issue && to.kind == StepKind::Issue && listed.insert(ordering.via).second)
+    if (direct && !wait.inserted && from.kind == StepKind::Issue && to.kind == StepKind::Issue &&
+        listed.insert(ordering.via).second)
       links.push_back({ordering.via, ordering.from, ordering.to});
   }
   std::sort(links.begin(), links.end(), [](const EventLink& a, const EventLink& b) { return a.wait < b.wait; });
@@ -54,7 +56,8 @@ Doubts find_doubts(const Evidence& evidence) {
     }
     std::set<StreamPair> seen;
     for (const EventLink& link : list_links(program)) {
-      if (!seen.insert(streams_of(graph, program, link)).second) doubts.in_rounds.insert(streams_of(graph, program, link));
+      if (!seen.insert(streams_of(graph, program, link)).second)
+        doubts.in_rounds.insert(streams_of(graph, program, link));
     }
     pairs.merge(seen);
   }
@@ -62,7 +65,8 @@ Doubts find_doubts(const Evidence& evidence) {
   for (auto& [stream, parts] : intervals) busy[stream] = IntervalSet(std::move(parts));
   std::erase_if(pairs, [&](const StreamPair& pair) {
     const IntervalSet &first = busy[pair.first], &second = busy[pair.second];
-    return pair.first == pair.second || common_length(first, second) >= kHardlyAnyOverlap * std::min(first.length(), second.length());
+    return pair.first == pair.second ||
+           common_length(first, second) >= kHardlyAnyOverlap * std::min(first.length(), second.length());
   });
   for (OpId op{0}; op < graph.ops.end_id() && doubts.pairs.size() < pairs.size(); ++op) {
     for (const Edge& edge : graph.dependencies.before(op)) {
@@ -84,11 +88,13 @@ bool runs_a_round_ahead(const Graph& graph, OpId first_target, Index round) {
 }
 
 /// The first of the uploads that the link covers and the one before it did not, and their number.
-std::pair<StepId, Index> round_of_uploads(const Graph& graph, const Program& program, const EventLink& link, StepId covered) {
+std::pair<StepId, Index> round_of_uploads(const Graph& graph, const Program& program, const EventLink& link,
+                                          StepId covered) {
   StepId first = link.from;
   for (Index count = 1;; ++count) {
     const StepId earlier = program.step_of(graph.order.previous_in_stream[program.work_of(first)->op]);
-    if (earlier == kNone || earlier == covered || program.work_of(earlier) == nullptr || program.work_of(earlier)->kind != OpKind::H2D)
+    if (earlier == kNone || earlier == covered || program.work_of(earlier) == nullptr ||
+        program.work_of(earlier)->kind != OpKind::H2D)
       return {first, count};
     first = earlier;
   }
@@ -107,7 +113,8 @@ void narrow(Proposal& out, const Doubts& doubts) {
     StepId enough = kNone;
     if (usually_feeds(from, to)) {
       // If the uploads also wait for the kernels, that wait is the one in doubt, and this one delivers their input.
-      if (from.kind != OpKind::H2D || to.kind != OpKind::Compute || doubts.pairs.contains({pair.second, pair.first})) continue;
+      if (from.kind != OpKind::H2D || to.kind != OpKind::Compute || doubts.pairs.contains({pair.second, pair.first}))
+        continue;
       const auto [first, count] = round_of_uploads(graph, program, link, covered);
       const bool prefetches = runs_a_round_ahead(graph, doubts.pairs.at(pair), count);
       if (!prefetches && (count == 1 || program.steps[first].site == program.steps[link.from].site)) continue;
@@ -116,12 +123,16 @@ void narrow(Proposal& out, const Doubts& doubts) {
     const Wait& wait = graph.waits[to.op];
     const OpId previous = graph.order.previous_in_stream[to.op];
     const Time free = std::clamp(previous == kNone ? wait.issued : graph.ops.end[previous], wait.issued, wait.ready);
-    const SeenWait seen{{wait.dependency == from.op ? free : wait.ready, wait.ready}, to.op, from.op, program.steps[link.wait].call};
+    const SeenWait seen{
+        {wait.dependency == from.op ? free : wait.ready, wait.ready}, to.op, from.op, program.steps[link.wait].call};
     const bool copies = is_transfer(from.kind) || is_transfer(to.kind);
     const PartKey key = scramble(program.steps[link.wait].site) + 2 * is_transfer(from.kind) + is_transfer(to.kind);
     out.add(key, std::array{link.wait, record}, seen, [&, before = earlier_record](Edit& edit) {
-      if (enough != kNone) return edit.wait_for_instead(link.wait, edit.record(after(enough), program.steps[enough].stream, "needed"), "needed");
-      copies || doubts.in_rounds.contains(pair) ? edit.wait_a_round_earlier(link.wait, before) : edit.remove_wait(link.wait);
+      if (enough != kNone)
+        return edit.wait_for_instead(link.wait, edit.record(after(enough), program.steps[enough].stream, "needed"),
+                                     "needed");
+      copies || doubts.in_rounds.contains(pair) ? edit.wait_a_round_earlier(link.wait, before)
+                                                : edit.remove_wait(link.wait);
     });
   }
 }
@@ -130,11 +141,14 @@ Advice advise_narrowing(const Graph& graph, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const SeenWait& worst = parts.front().worst;
   const std::string blocker = describe_op(process, worst.blocker);
-  std::string diagnosis = format("{} makes {} wait for all that {} was given before the event, so {} ", describe_call(process, worst.call),
-                                 stream_label(process, graph.ops.stream[worst.waiter]), stream_label(process, graph.ops.stream[worst.blocker]),
-                                 describe_op(process, worst.waiter));
-  diagnosis += worst.when.length() > 0 ? format("waited {} for {}", duration_text(worst.when.length()), blocker) : "comes after " + blocker;
-  return {"Narrow or drop this wait", diagnosis + ". The two streams hardly ever run together." + other_sites(graph, parts)};
+  std::string diagnosis =
+      format("{} makes {} wait for all that {} was given before the event, so {} ", describe_call(process, worst.call),
+             stream_label(process, graph.ops.stream[worst.waiter]),
+             stream_label(process, graph.ops.stream[worst.blocker]), describe_op(process, worst.waiter));
+  diagnosis += worst.when.length() > 0 ? format("waited {} for {}", duration_text(worst.when.length()), blocker)
+                                       : "comes after " + blocker;
+  return {"Narrow or drop this wait",
+          diagnosis + ". The two streams hardly ever run together." + other_sites(graph, parts)};
 }
 
 }  // namespace
@@ -142,7 +156,8 @@ Advice advise_narrowing(const Graph& graph, std::span<const Part> parts) {
 void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes) {
   Doubts doubts = find_doubts(evidence);
   if (doubts.pairs.empty()) return;
-  fixes.push_back({Cause::EventWait, "narrow_wait", [doubts = std::move(doubts)](Proposal& out) { narrow(out, doubts); },
+  fixes.push_back({Cause::EventWait, "narrow_wait",
+                   [doubts = std::move(doubts)](Proposal& out) { narrow(out, doubts); },
                    [&graph = evidence.graph](auto parts) { return advise_narrowing(graph, parts); }});
 }
 

@@ -14,7 +14,8 @@ void share_context(Proposal& out) {
     const OpId op = out.program.work_of(id)->op;
     const Wait& wait = out.graph.waits[op];
     if (wait.held == Cause::ContextSwitch)
-      out.add(0, {&id, 1}, {{wait.at_head, wait.released}, op, wait.holder}, [&](Edit& edit) { edit.share_context(id); });
+      out.add(0, {&id, 1}, {{wait.at_head, wait.released}, op, wait.holder},
+              [&](Edit& edit) { edit.share_context(id); });
   }
 }
 
@@ -22,7 +23,8 @@ Advice advise_one_context(const Graph& graph, const SeenWait& worst) {
   return {"Use one context for all threads",
           format("{} was ready but waited {} while {} of another context had the GPU. Contexts take turns; only "
                  "streams of one context run side by side.",
-                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()), describe_op(graph.process, worst.blocker))};
+                 describe_op(graph.process, worst.waiter), duration_text(worst.when.length()),
+                 describe_op(graph.process, worst.blocker))};
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
-#include "analyzer/model/text.hpp"
 #include "analyzer/analysis/window/stretches.hpp"
+#include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -36,10 +36,12 @@ std::set<ThreadId> find_workers(const Graph& graph, const Program& program) {
   by_kernels.erase(std::set<model::StringId>{});
   std::set<ThreadId> workers;
   for (auto& [kernels, pending] : by_kernels) {
-    std::sort(pending.begin(), pending.end(), [](const auto& a, const auto& b) { return a.first.start < b.first.start; });
+    std::sort(pending.begin(), pending.end(),
+              [](const auto& a, const auto& b) { return a.first.start < b.first.start; });
     auto latest = pending.front();
     for (const auto& next : pending) {
-      if (next.first.start < latest.first.end && next.second != latest.second) workers.insert({next.second, latest.second});
+      if (next.first.start < latest.first.end && next.second != latest.second)
+        workers.insert({next.second, latest.second});
       if (next.first.end > latest.first.end) latest = next;
     }
   }
@@ -58,7 +60,8 @@ void split_by_thread(Proposal& out) {
       const OpId op = program.work_of(id)->op;
       const Wait& wait = graph.waits[op];
       const StepId blocker = program.step_of(wait.dependency);
-      if (blocker != kNone && program.steps[blocker].thread != step.thread && workers.contains(program.steps[blocker].thread))
+      if (blocker != kNone && program.steps[blocker].thread != step.thread &&
+          workers.contains(program.steps[blocker].thread))
         seen = {{wait.issued, wait.ready}, op, wait.dependency, step.call};
     }
     out.add(0, {&id, 1}, seen, [&](Edit& edit) { edit.move_to_thread_stream(id); });
@@ -68,10 +71,12 @@ void split_by_thread(Proposal& out) {
 Advice advise_per_thread(const Graph& graph, const SeenWait& worst) {
   const model::Process& process = graph.process;
   const auto thread_of = [&](OpId op) { return process.threads[graph.calls.thread[graph.ops.call[op]]].id; };
-  std::string diagnosis = "Threads that name no stream all share the legacy default stream, which runs one thing at a time";
+  std::string diagnosis =
+      "Threads that name no stream all share the legacy default stream, which runs one thing at a time";
   if (worst.waiter != kNone) {
-    diagnosis += format(": {} of thread {} waited {} behind {} of thread {}", describe_op(process, worst.waiter), thread_of(worst.waiter),
-                        duration_text(worst.when.length()), describe_op(process, worst.blocker), thread_of(worst.blocker));
+    diagnosis += format(": {} of thread {} waited {} behind {} of thread {}", describe_op(process, worst.waiter),
+                        thread_of(worst.waiter), duration_text(worst.when.length()),
+                        describe_op(process, worst.blocker), thread_of(worst.blocker));
   }
   return {"Give each thread a stream of its own", diagnosis + "."};
 }

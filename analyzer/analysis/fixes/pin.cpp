@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/fix.hpp"
-#include "analyzer/analysis/naming.hpp"
-#include "analyzer/model/text.hpp"
 #include "analyzer/analysis/metrics/transfers.hpp"
+#include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -44,9 +44,11 @@ Advice advise_pinning(const Graph& graph, const char* headline, std::span<const 
   std::string diagnosis =
       format("{} copies {} {} pageable memory, which the driver stages through a buffer of its own",
              describe_call(process, worst.call), bytes_text(bytes), graph.ops.kind[op] == OpKind::H2D ? "from" : "to");
-  if (const double seen = share_of(bytes, as_the_caller_saw(graph, op)); bytes > kSmallCopyBytes && seen < rate.expected) {
+  if (const double seen = share_of(bytes, as_the_caller_saw(graph, op));
+      bytes > kSmallCopyBytes && seen < rate.expected) {
     constexpr EnumArray<Origin, const char*, 3> kOrigins{{"as is usual on such a link", "in this trace", "as probed"}};
-    diagnosis += format(": {}, against {} pinned {}", rate_text(1e9 * seen), rate_text(1e9 * rate.expected), kOrigins[rate.origin]);
+    diagnosis += format(": {}, against {} pinned {}", rate_text(1e9 * seen), rate_text(1e9 * rate.expected),
+                        kOrigins[rate.origin]);
   }
   const bool asynchronous = process.api_kind(worst.call) == model::ApiKind::CopyAsync;
   diagnosis += format(". {} its thread for {}", asynchronous ? "Though asynchronous by name, it held" : "It held",
@@ -60,7 +62,8 @@ Advice advise_pinning(const Graph& graph, const char* headline, std::span<const 
 
 void propose_pinning(const Evidence& evidence, std::vector<Fix>& fixes) {
   for (const bool keep_waiting : {true, false}) {
-    const char* headline = keep_waiting ? "Pin the host buffers" : "Pin the host buffers, and let the host go on during the copies";
+    const char* headline =
+        keep_waiting ? "Pin the host buffers" : "Pin the host buffers, and let the host go on during the copies";
     fixes.push_back({Cause::PageableCopy, "pin_memory", [=](Proposal& out) { pin(out, keep_waiting); },
                      [=, &graph = evidence.graph](auto parts) { return advise_pinning(graph, headline, parts); }});
   }

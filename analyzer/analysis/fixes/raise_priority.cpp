@@ -29,7 +29,8 @@ Rivals find_rivals(const Evidence& evidence) {
       load.work += program.weight * work.duration * work.shape.slots;
       if (work.shape.waves < 2) continue;
       load.in_waves += program.weight * work.duration;
-      if (load.heaviest == kNone || graph.ops.duration(work.op) > graph.ops.duration(load.heaviest)) load.heaviest = work.op;
+      if (load.heaviest == kNone || graph.ops.duration(work.op) > graph.ops.duration(load.heaviest))
+        load.heaviest = work.op;
     }
   }
   const auto& streams = graph.process.streams;
@@ -51,7 +52,8 @@ Rivals find_rivals(const Evidence& evidence) {
 /// Whether nothing can be put above the rival, so that it has to come down.
 bool at_the_top(const Graph& graph, OpId rival) {
   const int priority = graph.process.streams[graph.ops.stream[rival]].priority.value_or(0);
-  return priority < 0 && priority <= graph.hardware.gpu(graph.process.device_of(rival)).greatest_priority.value_or(priority);
+  return priority < 0 &&
+         priority <= graph.hardware.gpu(graph.process.device_of(rival)).greatest_priority.value_or(priority);
 }
 
 /// For each stream, a step that shows who made it: a library that has streams of its own, or else the user.
@@ -62,7 +64,8 @@ std::map<StreamId, StepId> find_makers(const Program& program) {
   };
   std::map<StreamId, StepId> makers;
   for (const GpuWork& work : program.works) {
-    if (program.steps[work.step].kind != StepKind::Issue || program.steps[work.step].graph != InGraph::No || !program.streams[work.stream].name.empty())
+    if (program.steps[work.step].kind != StepKind::Issue || program.steps[work.step].graph != InGraph::No ||
+        !program.streams[work.stream].name.empty())
       continue;
     StepId& maker = makers.try_emplace(program.streams[work.stream].recorded, work.step).first->second;
     if (rank(work.step) < rank(maker)) maker = work.step;
@@ -87,7 +90,8 @@ void prioritize(Proposal& out, const Rivals& rivals) {
       const StreamId heavy = graph.ops.stream[rival->second];
       int to_beat = graph.process.streams[heavy].priority.value_or(0);
       if (at_the_top(graph, rival->second) && makers.contains(heavy)) edit.set_priority(makers.at(heavy), to_beat = 0);
-      if (graph.process.streams[rival->first].priority.value_or(0) >= to_beat) edit.set_priority(makers.at(rival->first), to_beat - 1);
+      if (graph.process.streams[rival->first].priority.value_or(0) >= to_beat)
+        edit.set_priority(makers.at(rival->first), to_beat - 1);
     });
   }
 }
@@ -97,12 +101,14 @@ Advice advise_priority(const Graph& graph, const Rivals& rivals, std::span<const
   const SeenWait& worst = parts.front().worst;
   const StreamId stream = graph.ops.stream[worst.waiter];
   const std::string waiter = describe_op(process, worst.waiter);
-  std::string diagnosis = worst.when.length() > 0
-                              ? format("{} was ready but waited {} for free SMs", waiter, duration_text(worst.when.length()))
-                              : format("{} would wait for free SMs", waiter);
-  diagnosis += format(": {} has {} of blocks, and without a higher priority all of them go first.", describe_op(process, worst.blocker),
+  std::string diagnosis = worst.when.length() > 0 ? format("{} was ready but waited {} for free SMs", waiter,
+                                                           duration_text(worst.when.length()))
+                                                  : format("{} would wait for free SMs", waiter);
+  diagnosis += format(": {} has {} of blocks, and without a higher priority all of them go first.",
+                      describe_op(process, worst.blocker),
                       count_text(static_cast<std::uint64_t>(graph.hardware.shape_of(worst.blocker).waves), "wave"));
-  if (graph.ops.kind[worst.waiter] == model::OpKind::D2D) diagnosis += " A copy within the device needs SMs like any kernel.";
+  if (graph.ops.kind[worst.waiter] == model::OpKind::D2D)
+    diagnosis += " A copy within the device needs SMs like any kernel.";
   const CallId after = first_call_from(process, worst.when.end);
   if (after > CallId(0) && graph.stood_still(after - 1) && graph.ops.stream[graph.host.blocker[after - 1]] == stream)
     diagnosis += format(" {} turns that wait into host time.", describe_call(process, after - 1));
@@ -114,9 +120,12 @@ Advice advise_priority(const Graph& graph, const Rivals& rivals, std::span<const
             format("{} Its stream has the greatest priority, so {} cannot be put above it.", diagnosis, names)};
   }
   if (process.streams[stream].kind == model::StreamKind::LegacyDefault)
-    return {format("Move the work of {} to a higher priority", names), diagnosis + " The default stream cannot have one."};
+    return {format("Move the work of {} to a higher priority", names),
+            diagnosis + " The default stream cannot have one."};
   return {format("Give {} a higher priority", names), diagnosis,
-          process.streams[stream].priority ? "" : "The streams have the same priority now, and this one keeps its flags; this trace tells neither."};
+          process.streams[stream].priority
+              ? ""
+              : "The streams have the same priority now, and this one keeps its flags; this trace tells neither."};
 }
 
 }  // namespace

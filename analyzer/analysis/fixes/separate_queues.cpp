@@ -22,11 +22,12 @@ SeenWait queued(const Graph& graph, const Program& program, StepId id) {
 
 bool reorderable(const Program& program, StepId id) {
   const Step& step = program.steps[id];
-  const bool linked = step.kind == StepKind::Issue || (!program.links_missing && (step.kind == StepKind::Record || step.kind == StepKind::Wait));
+  const bool linked = step.kind == StepKind::Issue ||
+                      (!program.links_missing && (step.kind == StepKind::Record || step.kind == StepKind::Wait));
   const Step& lead_up = program.steps[step.previous];
-  return linked && step.awaits == Awaits::Nothing && step.graph == InGraph::No && step.stream != kNone && !step.inserted &&
-         step.caller.library == model::Library::None && !program.on_legacy_stream(id) && lead_up.kind == StepKind::HostWork &&
-         program.statement_end(id) == id;
+  return linked && step.awaits == Awaits::Nothing && step.graph == InGraph::No && step.stream != kNone &&
+         !step.inserted && step.caller.library == model::Library::None && !program.on_legacy_stream(id) &&
+         lead_up.kind == StepKind::HostWork && program.statement_end(id) == id;
 }
 
 /// Each stream's first operation, then each one's second. A record stays with the operation before it, and a wait
@@ -66,7 +67,8 @@ void issue_breadth_first(Proposal& out) {
     if (step.thread == kNone) continue;
     std::vector<StepId>& run = runs[step.thread];
     const bool host_work = step.kind == StepKind::HostWork;
-    const bool continues = host_work ? call_work(step.cost, step.caller) == step.cost && step.next != kNone : reorderable(program, id);
+    const bool continues =
+        host_work ? call_work(step.cost, step.caller) == step.cost && step.next != kNone : reorderable(program, id);
     if (!continues || run.size() == kLongestReordering) reorder(std::exchange(run, {}));
     if (continues && !host_work) run.push_back(id);
   }
@@ -100,7 +102,8 @@ Advice advise_queues(const Graph& graph, std::string headline, const char* assum
   const model::Process& process = graph.process;
   const auto where = [&](OpId op) {
     const std::string source = source_label(process, graph.ops.call[op]);
-    return format("{} ({}{}stream {})", op_name(process, op), source, source.empty() ? "" : ", ", process.streams[graph.ops.stream[op]].id);
+    return format("{} ({}{}stream {})", op_name(process, op), source, source.empty() ? "" : ", ",
+                  process.streams[graph.ops.stream[op]].id);
   };
   const QueueKind kind = queue_kind(graph.ops.kind[worst.waiter]);
   const int queues = graph.hardware.queues(process.device_of(worst.waiter), kind, graph.hardware.connections());
@@ -108,10 +111,13 @@ Advice advise_queues(const Graph& graph, std::string headline, const char* assum
       graph.ops.channel[worst.waiter] == kNone
           ? "The copy engine takes copies in issue order."
           : format("Their streams share a hardware queue, which runs in issue order: all streams' {} go through {}.",
-                   kind == QueueKind::Compute ? "kernels" : kind == QueueKind::Upload ? "uploads" : "downloads", count_text(queues, "queue"));
+                   kind == QueueKind::Compute  ? "kernels"
+                   : kind == QueueKind::Upload ? "uploads"
+                                               : "downloads",
+                   count_text(queues, "queue"));
   return {std::move(headline),
-          format("{} was ready but waited {} behind {}, which was issued earlier and was not ready. {}", where(worst.waiter),
-                 duration_text(worst.when.length()), where(worst.blocker), mechanism),
+          format("{} was ready but waited {} behind {}, which was issued earlier and was not ready. {}",
+                 where(worst.waiter), duration_text(worst.when.length()), where(worst.blocker), mechanism),
           assumes};
 }
 
@@ -129,7 +135,8 @@ void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) 
     }
   }
   if (worst.waiter == kNone) return;
-  const auto add = [&](std::string_view kind, std::function<void(Proposal&)> edit, const std::string& headline, const char* assumes) {
+  const auto add = [&](std::string_view kind, std::function<void(Proposal&)> edit, const std::string& headline,
+                       const char* assumes) {
     fixes.push_back({graph.waits[worst.waiter].queued, kind, std::move(edit),
                      [=, &graph](auto parts) { return advise_queues(graph, headline, assumes, parts.front().worst); }});
   };
@@ -143,9 +150,12 @@ void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) 
   if (kernels || !apart) more.all = Connections::kMost;
   if (copies && apart && now.copy.value_or(more.all) < Connections::kMost) more.copy = Connections::kMost;
   if (more.all == now.all && more.copy == now.copy) return;
-  add("more_connections", [more](Proposal& out) { add_connections(out, more); },
+  add(
+      "more_connections", [more](Proposal& out) { add_connections(out, more); },
       more.all != now.all ? "Raise CUDA_DEVICE_MAX_CONNECTIONS" : "Raise CUDA_DEVICE_MAX_COPY_CONNECTIONS",
-      now.all == 1 ? "Nothing has set the variable to 1 in order to have kernels start in issue order, as Megatron does." : "");
+      now.all == 1
+          ? "Nothing has set the variable to 1 in order to have kernels start in issue order, as Megatron does."
+          : "");
 }
 
 }  // namespace whywait::analysis

@@ -20,7 +20,8 @@ StepId bulk_before(const Graph& graph, const Program& program, StepId id) {
            program.steps[other].graph == InGraph::No && !program.steps[other].moved && !program.blocks(other);
   };
   StepId first = kNone;
-  for (OpId op = wait.held == Cause::CopyEngine ? wait.holder : kNone; is_bulk(program.step_of(op)); op = graph.order.previous_in_stream[op])
+  for (OpId op = wait.held == Cause::CopyEngine ? wait.holder : kNone; is_bulk(program.step_of(op));
+       op = graph.order.previous_in_stream[op])
     first = program.step_of(op);
   return first;
 }
@@ -33,11 +34,12 @@ void put_first(Proposal& out) {
     if (bulk == kNone) continue;
     const OpId op = program.work_of(small)->op;
     const Wait& wait = out.graph.waits[op];
-    out.add(program.steps[small].site, std::array{small, bulk}, {{wait.at_head, wait.released}, op, wait.holder}, [&](Edit& edit) {
-      edit.move_after(bulk, small);
-      // Issued later, the bulk copy would still be ready sooner if the small one has work to wait for.
-      edit.order(after(small), program.steps[small].stream, after(small), program.steps[bulk].stream, "sent");
-    });
+    out.add(program.steps[small].site, std::array{small, bulk}, {{wait.at_head, wait.released}, op, wait.holder},
+            [&](Edit& edit) {
+              edit.move_after(bulk, small);
+              // Issued later, the bulk copy would still be ready sooner if the small one has work to wait for.
+              edit.order(after(small), program.steps[small].stream, after(small), program.steps[bulk].stream, "sent");
+            });
   }
 }
 

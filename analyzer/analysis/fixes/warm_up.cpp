@@ -24,10 +24,11 @@ Advice advise_warming_up(const Graph& graph, std::span<const Part> parts) {
   const SeenWait& worst = parts.front().worst;
   const OpId launched = graph.order.op_of(worst.call);
   std::string diagnosis =
-      format("{} held its thread for {} while the driver loaded or compiled {}", describe_call(graph.process, worst.call),
-             duration_text(worst.when.length()),
+      format("{} held its thread for {} while the driver loaded or compiled {}",
+             describe_call(graph.process, worst.call), duration_text(worst.when.length()),
              launched == kNone ? "a module" : op_name(graph.process, launched) + " on its first use");
-  if (worst.blocker != kNone) diagnosis += format(", which also had to wait for {}", describe_op(graph.process, worst.blocker));
+  if (worst.blocker != kNone)
+    diagnosis += format(", which also had to wait for {}", describe_op(graph.process, worst.blocker));
   const bool drained = std::any_of(graph.host.late_loads.begin(), graph.host.late_loads.end(),
                                    [&](const LateLoad& load) { return load.call == worst.call; });
   if (drained) diagnosis += ". Nothing issued after it could start until the GPU had drained";

@@ -139,7 +139,8 @@ class Blamer {
       wait.holder = foreign;
       wait.held = Cause::ContextSwitch;
       wait.released = start;
-    } else if (DeviceModel::sms_full(taken) && (late || ops_.end[biggest] <= start) && held_throughout(biggest, op, wait)) {
+    } else if (DeviceModel::sms_full(taken) && (late || ops_.end[biggest] <= start) &&
+               held_throughout(biggest, op, wait)) {
       wait.holder = biggest;
       wait.released = ops_.end[biggest] <= start ? freed : start;
     }

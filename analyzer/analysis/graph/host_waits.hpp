@@ -36,7 +36,7 @@ struct HostWaits {
   /// The last operation to end of those that it waits for, even if that was before the call.
   Table<CallId, OpId> blocker;
   std::vector<std::pair<CallId, CallId>> lock_holders;  // Sorted. Few calls have one.
-  std::vector<LateLoad> late_loads;  // Sorted.
+  std::vector<LateLoad> late_loads;                     // Sorted.
   std::vector<Time> usual_cost;                         // Per API, when it does not have to wait.
 };
 

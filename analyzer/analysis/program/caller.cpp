@@ -28,7 +28,8 @@ const model::Site* Callers::site(CallId call) const {
 
 Caller Callers::of(CallId call, OpId op) const {
   Caller caller{prevailing_};
-  if (const model::Site* known = site(call)) caller = {is_python(known->dialect) ? known->dialect : native_, known->made_by};
+  if (const model::Site* known = site(call))
+    caller = {is_python(known->dialect) ? known->dialect : native_, known->made_by};
   if (op != kNone && process_.ops.kind[op] == model::OpKind::Collective && !is_communication(caller.library) &&
       (process_.ops.flags[op] & model::kFromGraph) == 0)
     caller.library = Library::Nccl;

@@ -21,8 +21,7 @@ bool waits_for_gpu(const Graph& graph, CallId call) {
 void mark_last_waits(const Graph& graph, Interval issue, Table<CallId, Need>& needs) {
   std::map<ThreadId, CallId> last;
   const auto is_free = [&](CallId call) { return graph.host.cause[call] == Cause::Allocation; };
-  for (const CallId call :
-       calls_in(graph.process, issue)) {
+  for (const CallId call : calls_in(graph.process, issue)) {
     if (!waits_for_gpu(graph, call)) continue;
     const bool for_upload = graph.ops.kind[graph.host.blocker[call]] == OpKind::H2D;
     if (for_upload && graph.host.blocks[call] != Blocks::OnContext) continue;
@@ -33,7 +32,8 @@ void mark_last_waits(const Graph& graph, Interval issue, Table<CallId, Need>& ne
 }
 
 bool ends_a_collective(const Graph& graph, OpId op) {
-  for (int passed = 0; passed <= kCollectiveEpilogue && op != kNone; ++passed, op = graph.order.previous_in_stream[op]) {
+  for (int passed = 0; passed <= kCollectiveEpilogue && op != kNone;
+       ++passed, op = graph.order.previous_in_stream[op]) {
     if (graph.ops.kind[op] == OpKind::Collective) return true;
   }
   return false;
@@ -42,10 +42,12 @@ bool ends_a_collective(const Graph& graph, OpId op) {
 Need own_need(const Graph& graph, CallId call) {
   const OpId blocker = graph.host.blocker[call];
   const auto covered = graph.dependencies.covered_by(call);
-  if (ends_a_collective(graph, blocker) ||
-      std::any_of(covered.begin(), covered.end(), [&](const Edge& edge) { return ends_a_collective(graph, edge.from); }))
+  if (ends_a_collective(graph, blocker) || std::any_of(covered.begin(), covered.end(), [&](const Edge& edge) {
+        return ends_a_collective(graph, edge.from);
+      }))
     return Need::Collective;
-  const auto late = static_cast<double>(graph.calls.end[call] - std::max(graph.calls.start[call], graph.ops.end[blocker]));
+  const auto late =
+      static_cast<double>(graph.calls.end[call] - std::max(graph.calls.start[call], graph.ops.end[blocker]));
   const bool unseen = is_sync(graph.process.api_kind(call)) &&
                       late > std::max(kSlowestWakeUp, static_cast<double>(graph.calls.duration(call)) / 5);
   return unseen ? Need::UnseenWork : Need::None;

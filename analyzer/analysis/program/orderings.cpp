@@ -83,7 +83,9 @@ class Deriver {
   /// A graph's launch stays behind all that came before it in its stream, and ahead of the rest.
   void launch_node(StepId id, bool has_edges) {
     const Step& node = steps_[id];
-    const auto same_launch = [&](StepId other) { return steps_[other].work != kNone && steps_[other].call == node.call; };
+    const auto same_launch = [&](StepId other) {
+      return steps_[other].work != kNone && steps_[other].call == node.call;
+    };
     if (!same_launch(node.previous)) frontiers_.enter(node.stream, id);
     if (!has_edges) follow(frontiers_.peek(node.stream), id);
     if (program_.work_of(id)->ends_graph) sinks_.push_back(id);
@@ -155,12 +157,14 @@ class Deriver {
       // A launch stalls behind a blocking copy only while that is on the default stream. The host work after it may
       // rely on the copy, and so keeps its place.
       case Rule::Lock:
-        return from.graph != InGraph::Captured && (to.kind == StepKind::HostWork || (to.awaits != Awaits::Nothing && !from.moved));
+        return from.graph != InGraph::Captured &&
+               (to.kind == StepKind::HostWork || (to.awaits != Awaits::Nothing && !from.moved));
       case Rule::Queue:
       case Rule::QueueEnd:
         return !from.moved && !to.moved && first->queue == second->queue && to.graph != InGraph::Captured;
       case Rule::Turn:
-        return second->pageable() || program_.streams[first->stream].context != program_.streams[second->stream].context;
+        return second->pageable() ||
+               program_.streams[first->stream].context != program_.streams[second->stream].context;
       default: return true;
     }
   }
@@ -170,7 +174,8 @@ class Deriver {
     const auto& seen = observed_.orderings;
     // Steps mostly come in the order of their ids.
     if ((cursor_ > 0 && seen[cursor_ - 1].to >= id) || (cursor_ < seen.size() && seen[cursor_].to < id))
-      cursor_ = std::partition_point(seen.begin(), seen.end(), [&](const Ordering& row) { return row.to < id; }) - seen.begin();
+      cursor_ = std::partition_point(seen.begin(), seen.end(), [&](const Ordering& row) { return row.to < id; }) -
+                seen.begin();
     bool has_edges = false;
     for (; cursor_ < seen.size() && seen[cursor_].to == id; ++cursor_) {
       if (!still_holds(seen[cursor_])) continue;

@@ -37,7 +37,7 @@ struct Ordering {
 
 /// Where the recording departs from the rules. No fix edits these; each lapses once its reason has gone.
 struct Observations {
-  std::vector<Ordering> orderings;                       // Sorted by `to`.
+  std::vector<Ordering> orderings;                      // Sorted by `to`.
   std::vector<std::pair<StepId, StepId>> contradicted;  // Sorted: the rules order them, and they were seen to overlap.
 };
 

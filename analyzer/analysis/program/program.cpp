@@ -32,7 +32,8 @@ std::vector<StepId> Program::in_order() const {
 }
 
 StepId Program::step_of(OpId op) const {
-  const auto found = std::partition_point(works.begin(), works.end(), [&](const GpuWork& work) { return work.op < op; });
+  const auto found =
+      std::partition_point(works.begin(), works.end(), [&](const GpuWork& work) { return work.op < op; });
   return op != kNone && found != works.end() && found->op == op ? found->step : kNone;
 }
 

@@ -65,7 +65,7 @@ struct Step {
   LocalStreamId stream = kNone;
   StepId record = kNone;  // The event that it waits for, unless that was recorded before the program.
   WorkId work = kNone;
-  StepId earlier = kNone, later = kNone;   // In the order in which all threads' steps take effect.
+  StepId earlier = kNone, later = kNone;  // In the order in which all threads' steps take effect.
   StepId previous = kNone, next = kNone;  // In its thread.
   SiteKey site = 0;
   double cost = 0;
@@ -85,14 +85,14 @@ struct GpuWork {
   OpId op = kNone;  // None for a callback.
   StepId step = kNone;
   LocalStreamId stream = kNone;
-  Index engine = kNone;  // kNone if it needs none.
-  Index queue = kNone;   // kNone if it shares none.
+  Index engine = kNone;      // kNone if it needs none.
+  Index queue = kNone;       // kNone if it shares none.
   StepId needed_by = kNone;  // Its thread's first needed wait that covers it, in the recording.
   model::OpKind kind = model::OpKind::Compute;
   BufferUse host, device;
-  bool ends_graph = false;   // No node of its launch follows it.
-  bool squeezes_in = false;  // Seen to run beside kernels that by their geometry fill the SMs.
-  bool changes = false;      // Its grid or size differs between iterations.
+  bool ends_graph = false;        // No node of its launch follows it.
+  bool squeezes_in = false;       // Seen to run beside kernels that by their geometry fill the SMs.
+  bool changes = false;           // Its grid or size differs between iterations.
   bool has_recorded_lags = true;  // Whether the recorded delays before it still apply.
   std::uint64_t bytes = 0;
   Shape shape;

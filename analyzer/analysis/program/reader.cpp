@@ -20,7 +20,8 @@ void reconcile(Reading& reading) {
     const OpId from = program.work_of(ordering.from)->op;
     const OpId to = to_work(ordering.rule) ? program.work_of(ordering.to)->op : kNone;
     if (from == kNone || (to_work(ordering.rule) && to == kNone)) continue;
-    const Time reached = to_work(ordering.rule) ? graph.ops.start[to] : graph.calls.end[program.steps[ordering.to].call];
+    const Time reached =
+        to_work(ordering.rule) ? graph.ops.start[to] : graph.calls.end[program.steps[ordering.to].call];
     if (from_start(ordering.rule) ? graph.ops.start[from] > reached : graph.ops.end[from] > reached + kClockSlack)
       observed.contradicted.emplace_back(ordering.from, ordering.to);
   }
@@ -29,7 +30,9 @@ void reconcile(Reading& reading) {
   const auto add_if_missing = [&](OpId op, StepId to, Rule rule) {
     const StepId from = program.step_of(op);
     const auto into = derived.into(to);
-    const auto is_it = [&](const Ordering& known) { return known.from == from && !from_start(known.rule) && to_work(known.rule) == to_work(rule); };
+    const auto is_it = [&](const Ordering& known) {
+      return known.from == from && !from_start(known.rule) && to_work(known.rule) == to_work(rule);
+    };
     if (from != kNone && from != to && std::none_of(into.begin(), into.end(), is_it))
       observed.orderings.push_back({from, to, kNone, rule});
   };

@@ -12,7 +12,8 @@ Repetition::Repetition(const Graph& graph, const Window& window) : ops_(graph.op
     sums.clear();
     for (const CallId call : calls_in(graph.process, iteration.issue)) {
       for (const OpId op : graph.order.ops_of(call))
-        sums[kind_of(op)] += scramble(is_kernel(ops_.kind[op]) ? ops_.launch[op] + std::uint64_t{1} : ops_.bytes[op] + 1);
+        sums[kind_of(op)] +=
+            scramble(is_kernel(ops_.kind[op]) ? ops_.launch[op] + std::uint64_t{1} : ops_.bytes[op] + 1);
     }
     for (const auto& [kind, sum] : sums) {
       if (first_seen.try_emplace(kind, sum).first->second != sum) changing_.insert(kind);

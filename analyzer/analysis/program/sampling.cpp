@@ -91,7 +91,8 @@ std::vector<SizedStretch> cut_and_join(const Graph& graph, const Window& window,
 
 }  // namespace
 
-std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window, std::span<const Stretch> stretches) {
+std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window,
+                                             std::span<const Stretch> stretches) {
   std::vector<SizedStretch> sized = cut_and_join(graph, window, stretches);
   double size = 0, time = 0, size_by_time = 0;
   for (const SizedStretch& one : sized) {
@@ -110,7 +111,8 @@ std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& w
 
   const double picks = std::clamp<std::size_t>(
       static_cast<std::size_t>(kSampleSize / std::max(1.0, size_by_time / time)), 1, kMostStretches);
-  std::stable_sort(sized.begin(), sized.end(), [](const SizedStretch& a, const SizedStretch& b) { return a.pace() < b.pace(); });
+  std::stable_sort(sized.begin(), sized.end(),
+                   [](const SizedStretch& a, const SizedStretch& b) { return a.pace() < b.pace(); });
   double passed = 0, picked = 0;
   for (const SizedStretch& one : sized) {
     passed += static_cast<double>(one.counted);
@@ -118,8 +120,9 @@ std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& w
     if (due > picked) take(one, (due - picked) * time / picks);
     picked = due;
   }
-  std::sort(sample.begin(), sample.end(),
-            [](const SampledStretch& a, const SampledStretch& b) { return a.stretch.issue.start < b.stretch.issue.start; });
+  std::sort(sample.begin(), sample.end(), [](const SampledStretch& a, const SampledStretch& b) {
+    return a.stretch.issue.start < b.stretch.issue.start;
+  });
   return sample;
 }
 
@@ -130,13 +133,16 @@ std::vector<SampledStretch> seams_of(const Graph& graph, std::span<const Sampled
                             sample.back().stretch.issue.end}) {
     const CallId middle = std::min(first_call_from(graph.process, moment), graph.calls.end_id() - 1);
     CallId first = middle, last = middle;
-    const auto size = [&](CallId from, CallId to) { return to - from + graph.order.first_op[to] - graph.order.first_op[from]; };
+    const auto size = [&](CallId from, CallId to) {
+      return to - from + graph.order.first_op[to] - graph.order.first_op[from];
+    };
     while (first > CallId(0) && size(first, middle) < kSeamSize) --first;
     while (last + 1 < graph.calls.end_id() && size(middle, last) < kSeamSize) ++last;
     issues.push_back({graph.calls.start[first], graph.calls.start[last] + 1});
   }
   std::vector<SampledStretch> seams;
-  for (const Stretch& stretch : make_stretches(graph, IntervalSet(std::move(issues)).parts())) seams.push_back({stretch, 0});
+  for (const Stretch& stretch : make_stretches(graph, IntervalSet(std::move(issues)).parts()))
+    seams.push_back({stretch, 0});
   return seams;
 }
 

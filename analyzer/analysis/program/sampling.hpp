@@ -11,7 +11,8 @@ struct SampledStretch {
 
 /// Cuts or joins `stretches` of the window where the program has drained the GPU, or else where it must, and picks as
 /// many as a search for fixes can afford. Each stands for an equal share of the time, from the fastest to the slowest.
-std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window, std::span<const Stretch> stretches);
+std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window,
+                                             std::span<const Stretch> stretches);
 
 /// Stretches across the beginning, the middle and the end of the steady part. They hold the orderings that reach from
 /// one sampled stretch into the next, and into what comes before and after the loop.

@@ -79,7 +79,8 @@ class EffectOrder {
     for (const Edge& edge : graph_.dependencies.covered_by(call)) {
       put_across(row_of(edge.from), row);
       const OpId next = graph_.order.next_in_stream[edge.from];
-      if (graph_.process.api_kind(call) == ApiKind::StreamSync && graph_.ops.stream[edge.from] == graph_.calls.stream[call])
+      if (graph_.process.api_kind(call) == ApiKind::StreamSync &&
+          graph_.ops.stream[edge.from] == graph_.calls.stream[call])
         put_across(row, row_of(next));
     }
   }
@@ -117,7 +118,8 @@ std::vector<Source> list_sources(const Graph& graph, const Stretch& stretch) {
   const auto start = [&](const Source& source) {
     return source.call == kNone ? starts[source.op] : graph.calls.start[source.call];
   };
-  std::stable_sort(sources.begin(), sources.end(), [&](const Source& a, const Source& b) { return start(a) < start(b); });
+  std::stable_sort(sources.begin(), sources.end(),
+                   [&](const Source& a, const Source& b) { return start(a) < start(b); });
   return EffectOrder(graph, sources).sorted();
 }
 

@@ -57,7 +57,7 @@ class StepTimer {
       case Blocks::OnCovered:
         if (calls_.record[step.call] != kNone) return Awaits::Event;
         return step.stream != kNone && (kind == ApiKind::StreamSync || kind == ApiKind::StreamQuery) ? Awaits::Stream
-                                                                                                   : Awaits::Observed;
+                                                                                                     : Awaits::Observed;
       case Blocks::OnContext: return step.stream != kNone ? Awaits::Context : Awaits::Observed;
       case Blocks::OnOwnEnd: return Awaits::OwnWork;
       case Blocks::OnOwnStart: return Awaits::OwnStart;
@@ -83,7 +83,8 @@ class StepTimer {
       step.cost = usual;
       step.wake = since(calls_.end[holder]);
       observe(reading_.step_of(holder), id, Rule::Lock);
-      if (program_.steps[step.next].kind == StepKind::HostWork) observe(reading_.step_of(holder), step.next, Rule::Lock);
+      if (program_.steps[step.next].kind == StepKind::HostWork)
+        observe(reading_.step_of(holder), step.next, Rule::Lock);
       return;
     }
 

@@ -103,12 +103,13 @@ class StepBuilder {
     const CallId previous = graph_.order.previous_call[call];
     if (reading_.step_of(previous) == kNone || !reader_.callers.same_statement(previous, call)) return false;
     const auto is = [&](CallId some, ApiKind kind) { return graph_.process.api_kind(some) == kind; };
-    if (is(call, ApiKind::StreamSync) && is(previous, ApiKind::EventRecord)) return program_.statement_begin(reading_.step_of(previous)) != reading_.step_of(previous);
+    if (is(call, ApiKind::StreamSync) && is(previous, ApiKind::EventRecord))
+      return program_.statement_begin(reading_.step_of(previous)) != reading_.step_of(previous);
     const CallId next = call + 1;
-    const bool ends_in_sync = is(call, ApiKind::StreamSync) ||
-                              (is(call, ApiKind::EventRecord) && next < graph_.calls.end_id() &&
-                               graph_.order.previous_call[next] == call && is(next, ApiKind::StreamSync) &&
-                               reader_.callers.same_statement(call, next));
+    const bool ends_in_sync =
+        is(call, ApiKind::StreamSync) ||
+        (is(call, ApiKind::EventRecord) && next < graph_.calls.end_id() && graph_.order.previous_call[next] == call &&
+         is(next, ApiKind::StreamSync) && reader_.callers.same_statement(call, next));
     const OpId copy = graph_.order.op_of(previous);
     return ends_in_sync && is(previous, ApiKind::CopyAsync) && copy != kNone &&
            (graph_.calls.stream[call] == kNone || graph_.calls.stream[call] == graph_.ops.stream[copy]);
@@ -121,7 +122,8 @@ class StepBuilder {
               .call = call,
               .thread = graph_.calls.thread[call],
               .site = reader_.callers.site_of(call)};
-    for (; iteration_ != reader_.window.iterations.end() && iteration_->issue.start <= graph_.calls.start[call]; ++iteration_)
+    for (; iteration_ != reader_.window.iterations.end() && iteration_->issue.start <= graph_.calls.start[call];
+         ++iteration_)
       step.opens_iteration = true;
     append(step);
 

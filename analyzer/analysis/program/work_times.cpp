@@ -44,7 +44,8 @@ class WorkTimer {
     if (is_transfer(work.kind)) {
       work.engine = graph_.hardware.engine_of(op);
       // Without recorded queues, such an engine stands for one. These numbers count down, away from the channels'.
-      if (work.queue == kNone && program_.gpu_of(work).copies_in_issue_order) work.queue = Index{kNone} - 1 - work.engine;
+      if (work.queue == kNone && program_.gpu_of(work).copies_in_issue_order)
+        work.queue = Index{kNone} - 1 - work.engine;
     } else {
       work.shape = graph_.hardware.shape_of(op);
       work.last_wave = 1 / work.shape.waves;
@@ -63,7 +64,8 @@ class WorkTimer {
     if (wait.rest != Cause::PageableCopy && !held) work.anchored = excess;
     work.hold_lag = held ? rest - work.staging : std::min(lags.same_stream, rest);
     if (held && wait.held == Cause::ContextSwitch)
-      work.staging = static_cast<double>(std::max<Time>(0, ops_.start[op] - std::max(wait.at_head, ops_.end[wait.holder])));
+      work.staging =
+          static_cast<double>(std::max<Time>(0, ops_.start[op] - std::max(wait.at_head, ops_.end[wait.holder])));
     if (wait.rest == Cause::Unknown) anchored_.push_back({wait.released, ops_.start[op]});
     if (!called && wait.dependency == kNone) anchored_.push_back({busy_until_, ops_.start[op]});
     work.explained = work.anchored + work.staging;
@@ -81,9 +83,11 @@ class WorkTimer {
   void follow_load(GpuWork& work) {
     const LateLoad* load = graph_.late_load_before(work.op);
     const StepId loader = load == nullptr ? kNone : reading_.step_of(load->call);
-    if (loader == kNone || program_.step_of(load->drained) == kNone || program_.steps[loader].awaits != Awaits::Nothing) return;
+    if (loader == kNone || program_.step_of(load->drained) == kNone || program_.steps[loader].awaits != Awaits::Nothing)
+      return;
     Step& step = program_.steps[loader];
-    if (!std::exchange(step.drains, true)) step.wake = static_cast<double>(ops_.start[work.op] - ops_.end[load->drained]);
+    if (!std::exchange(step.drains, true))
+      step.wake = static_cast<double>(ops_.start[work.op] - ops_.end[load->drained]);
     work.anchored = 0;
   }
 
@@ -97,7 +101,8 @@ class WorkTimer {
     work.duration = std::clamp(static_cast<double>(ops_.end[work.op] - ops_.end[from]), 0.0, work.duration);
     if (program_.step_of(from) != kNone) return;
     const Time end = std::min(ops_.end[from], ops_.start[work.op]);
-    const double usual = ops_.stream[from] == ops_.stream[work.op] ? program_.lags.same_stream : program_.lags.cross_stream;
+    const double usual =
+        ops_.stream[from] == ops_.stream[work.op] ? program_.lags.same_stream : program_.lags.cross_stream;
     work.release = std::max(work.release, reading_.since_start(end) + work.lag_after(end, usual));
   }
 
@@ -108,7 +113,8 @@ class WorkTimer {
       after_end(edge.from, work);
       if (edge.kind == EdgeKind::Assumed && edge.from != wait.dependency) observe(edge.from, work, Rule::Inferred);
       const StepId from = program_.step_of(edge.from);
-      if (edge.kind != EdgeKind::Graph || program_.steps[work.step].graph != InGraph::Branching || from == kNone) continue;
+      if (edge.kind != EdgeKind::Graph || program_.steps[work.step].graph != InGraph::Branching || from == kNone)
+        continue;
       observe(edge.from, work, Rule::GraphEdge);
       program_.works[program_.steps[from].work].ends_graph = false;
     }
@@ -121,12 +127,14 @@ class WorkTimer {
     const OpId op = work.op;
     const Wait& wait = graph_.waits[op];
     const bool held = wait.released > wait.at_head, known = ops_.channel[op] != kNone;
-    const OpId ahead =
-        known || is_transfer(work.kind) ? std::exchange(last_in_queue_[{known, known ? ops_.channel[op] : work.engine}], op) : kNone;
+    const OpId ahead = known || is_transfer(work.kind)
+                           ? std::exchange(last_in_queue_[{known, known ? ops_.channel[op] : work.engine}], op)
+                           : kNone;
     if (wait.ahead != kNone && ahead != kNone && ops_.stream[ahead] != ops_.stream[op]) {
       observe(ahead, work, Rule::Queue);
       if (!held) work.behind = program_.step_of(ahead);
-      work.behind_lag = static_cast<float>(std::max(0.0, static_cast<double>(ops_.start[op] - ops_.start[ahead]) - work.explained));
+      work.behind_lag =
+          static_cast<float>(std::max(0.0, static_cast<double>(ops_.start[op] - ops_.start[ahead]) - work.explained));
     }
     if (held && wait.held == Cause::SharedChannel) {
       after_end(wait.holder, work);

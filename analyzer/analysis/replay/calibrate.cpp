@@ -28,7 +28,8 @@ void learn_from_holds(const Graph& graph, Program& program) {
     GpuWork& holder = program.works[id];
     const double left = static_cast<double>(holder.recorded.end - program.works[held].recorded.start) /
                         static_cast<double>(std::max<Time>(1, holder.recorded.length()));
-    if (holder.shape.slots < 0.5F || left > std::max(draining_share(holder), holder.shape.waves > 1 ? holder.last_wave : 0))
+    if (holder.shape.slots < 0.5F ||
+        left > std::max(draining_share(holder), holder.shape.waves > 1 ? holder.last_wave : 0))
       continue;
     learnt[id] = true;
     holder.shape.slots = 1;

@@ -21,8 +21,10 @@ struct Times {
 std::array<std::uint64_t, 3> likenesses(const Graph& graph, const Program& program, const Step& step) {
   const auto mixed = [](std::uint64_t seed, std::uint64_t value) { return scramble(seed + 1) + value; };
   const OpId op = step.work == kNone ? kNone : program.works[step.work].op;
-  const std::uint64_t kind = mixed(static_cast<std::uint64_t>(step.kind), op == kNone ? 0 : static_cast<std::uint64_t>(graph.ops.kind[op]));
-  const std::uint64_t function = mixed(mixed(kind, step.call == kNone ? 0 : graph.calls.api[step.call]), op == kNone ? 0 : graph.ops.name[op]);
+  const std::uint64_t kind =
+      mixed(static_cast<std::uint64_t>(step.kind), op == kNone ? 0 : static_cast<std::uint64_t>(graph.ops.kind[op]));
+  const std::uint64_t function =
+      mixed(mixed(kind, step.call == kNone ? 0 : graph.calls.api[step.call]), op == kNone ? 0 : graph.ops.name[op]);
   // Host work lies between two places, and so does the pause before a thread's first call.
   const SiteKey before = step.previous == kNone ? 0 : program.steps[step.previous].site;
   const std::uint64_t size = op == kNone ? before : mixed(graph.ops.launch[op], graph.ops.bytes[op]);

@@ -77,9 +77,11 @@ double Replay::busiest_resource() const {
       const double time = program.weight * work.duration;
       if (is_kernel(work.kind) && work.op != kNone) most = std::max(most, streams[graph_.ops.stream[work.op]] += time);
       if (work.engine == kNone && (is_transfer(work.kind) || work.kind == model::OpKind::Collective)) continue;
-      const double load = work.shape.sms * std::min(1.0, work.shape.warps_per_sm / DeviceModel::kSaturatingWarps.expected);
+      const double load =
+          work.shape.sms * std::min(1.0, work.shape.warps_per_sm / DeviceModel::kSaturatingWarps.expected);
       const double filled = 1 - work.last_wave * (1 - work.shape.last_slots / work.shape.slots);
-      most = std::max(most, hardware[{stream.device, work.engine}] += time * (work.engine == kNone ? load * filled : 1));
+      most =
+          std::max(most, hardware[{stream.device, work.engine}] += time * (work.engine == kNone ? load * filled : 1));
     }
   }
   return most;

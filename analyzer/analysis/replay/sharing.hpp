@@ -17,7 +17,9 @@ inline int priority_of(const Program& program, WorkId work) {
   return program.gpu_of(program.works[work]).priority_helps ? program.streams[program.works[work].stream].priority : 0;
 }
 
-inline bool has_one_phase(const GpuWork& work) { return work.last_wave >= 1 || work.shape.slots == work.shape.last_slots; }
+inline bool has_one_phase(const GpuWork& work) {
+  return work.last_wave >= 1 || work.shape.slots == work.shape.last_slots;
+}
 
 /// How the work that runs on one device shares its SMs and its link.
 class Sharing {

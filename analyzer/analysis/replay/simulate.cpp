@@ -51,7 +51,8 @@ class Simulation {
       end = std::max(end, agenda_.returned(step) + program_.tail);
     }
     for (const Outcome::Times& work : outcome_.works) end = std::max(end, work.end);
-    outcome_.length = std::max(0.0, end - static_cast<double>(program_.stretch.span.start - program_.stretch.issue.start));
+    outcome_.length =
+        std::max(0.0, end - static_cast<double>(program_.stretch.span.start - program_.stretch.issue.start));
     return std::move(outcome_);
   }
 
@@ -104,7 +105,8 @@ class Simulation {
       std::vector<Tenant>& tenants = device.sharing.tenants;
       for (std::size_t at = 0; at < tenants.size(); ++at) {
         const WorkId work = tenants[at].work;
-        if (work_to_next_change(tenants[at]) > kDone && std::find(due_.begin(), due_.end(), work) == due_.end()) continue;
+        if (work_to_next_change(tenants[at]) > kDone && std::find(due_.begin(), due_.end(), work) == due_.end())
+          continue;
         if (std::exchange(tenants[at].in_last_wave, true)) {
           tenants.erase(tenants.begin() + static_cast<std::ptrdiff_t>(at--));
           ended_.push_back(work);

@@ -62,7 +62,7 @@ struct Dismissed {
   std::string where;  // May be empty.
   Time gain_ns = 0;
   std::string explain;
-  std::string reason;  // A sentence.
+  std::string reason;    // A sentence.
   bool refused = false;  // Whatever it gains.
 };
 

@@ -18,7 +18,7 @@ struct Iterations {
 struct ReplayQuality {
   double error = 0, start_error_p95 = 0, anchored = 0;  // Shares of the window.
   double sampled = 1;                                   // The share of the steady part that was replayed.
-  std::optional<double> held_out_error;  // On iterations that the replay was not calibrated on.
+  std::optional<double> held_out_error;                 // On iterations that the replay was not calibrated on.
 };
 
 /// A place whose calls wait for the GPU, or would if it were busy, whatever that costs.

@@ -53,7 +53,8 @@ HappensBefore::Stored HappensBefore::store(const Clock& clock) {
 
 void HappensBefore::merge(Clock& clock, Stored stored) const {
   clock.resize(std::max<std::size_t>(clock.size(), stored.size));
-  for (Index chain = 0; chain < stored.size; ++chain) clock[chain] = std::max(clock[chain], cells_[stored.first + chain]);
+  for (Index chain = 0; chain < stored.size; ++chain)
+    clock[chain] = std::max(clock[chain], cells_[stored.first + chain]);
 }
 
 void HappensBefore::merge_step(Clock& clock, StepId step) const {

@@ -52,11 +52,15 @@ class Comparison {
       const Step& step = before_.steps[id];
       const StepId named = step.kind == StepKind::HostWork && step.previous != kNone ? step.previous : id;
       const OpId op = name_of(id).op;
-      return std::pair(before_.steps[named].site, op == kNone ? 0 : (std::uint64_t{graph_.ops.name[op]} + 1) * model::kOpKinds + static_cast<Index>(graph_.ops.kind[op]));
+      return std::pair(before_.steps[named].site, op == kNone
+                                                      ? 0
+                                                      : (std::uint64_t{graph_.ops.name[op]} + 1) * model::kOpKinds +
+                                                            static_cast<Index>(graph_.ops.kind[op]));
     };
     const auto [first_site, first_work] = likeness(first);
     const auto [second_site, second_work] = likeness(second);
-    out_.lost_.try_emplace({first_site, first_work, second_site, second_work}, LostPair{name_of(first), name_of(second)})
+    out_.lost_
+        .try_emplace({first_site, first_work, second_site, second_work}, LostPair{name_of(first), name_of(second)})
         .first->second.count += std::max(before_.weight, 1e-3);
   }
 
@@ -67,9 +71,12 @@ class Comparison {
     if (was.kind == StepKind::Load && is.kind == StepKind::Removed &&
         graph_.process.api_name(was.call).find("Unload") != std::string::npos)
       doubt(Doubt::KeptModule, id);
-    const bool waits_less = is.awaits != was.awaits && !was.incidental && (was.release > 0 || was.awaits == Awaits::Observed);
-    const bool restreamed = was.stream != kNone && (is.stream != was.stream || after_.streams[is.stream].kind != before_.streams[was.stream].kind);
-    if (before_.links_missing && (restreamed || (is.moved && !was.moved) || waits_less)) doubt(Doubt::UnseenOrderings, id);
+    const bool waits_less =
+        is.awaits != was.awaits && !was.incidental && (was.release > 0 || was.awaits == Awaits::Observed);
+    const bool restreamed = was.stream != kNone && (is.stream != was.stream ||
+                                                    after_.streams[is.stream].kind != before_.streams[was.stream].kind);
+    if (before_.links_missing && (restreamed || (is.moved && !was.moved) || waits_less))
+      doubt(Doubt::UnseenOrderings, id);
     if (was.work == kNone) return;
     if (is.work == kNone) return doubt(Doubt::MergedCopies, id);
     const GpuWork &old = before_.works[was.work], &now = after_.works[is.work];
@@ -84,14 +91,17 @@ class Comparison {
     }
   }
 
-  bool is_collective(StepId id) const { return before_.steps[id].work != kNone && before_.work_of(id)->kind == OpKind::Collective; }
+  bool is_collective(StepId id) const {
+    return before_.steps[id].work != kNone && before_.work_of(id)->kind == OpKind::Collective;
+  }
 
   /// Only what a step follows and its predecessor did not has to be looked at: the rest is implied.
   void find_lost_pairs(StepId second) {
     StepId predecessor = was_.predecessor(second);
     while (predecessor != kNone && !survives(predecessor)) predecessor = was_.predecessor(predecessor);
     for (Index chain = 0; chain < was_.chains(); ++chain) {
-      const Index known = was_.known(second, chain), implied = predecessor == kNone ? 0 : was_.known(predecessor, chain);
+      const Index known = was_.known(second, chain),
+                  implied = predecessor == kNone ? 0 : was_.known(predecessor, chain);
       if (known <= implied) continue;
       const auto newly = was_.chain(chain).subspan(implied, known - implied);
       const auto latest = std::find_if(newly.rbegin(), newly.rend(), [&](StepId id) { return survives(id); });
@@ -100,7 +110,8 @@ class Comparison {
       if (before_.steps[second].work == kNone || before_.steps[*latest].work == kNone) continue;
       const auto collective = std::find_if(latest, newly.rend(), [&](StepId id) { return is_collective(id); });
       if (is_collective(second)) refuse(Objection::PartsCollective, *latest, second);
-      if (collective != newly.rend() && !is_.holds(*collective, second)) refuse(Objection::PartsCollective, *collective, second);
+      if (collective != newly.rend() && !is_.holds(*collective, second))
+        refuse(Objection::PartsCollective, *collective, second);
     }
   }
 
@@ -111,7 +122,8 @@ class Comparison {
       const Step& step = before_.steps[id];
       if (step.kind != StepKind::Issue || !is_kernel(before_.work_of(id)->kind)) continue;
       const StepId earlier = std::exchange(last[{step.thread, step.stream}], id);
-      if (earlier != kNone && was_.holds(earlier, id) && !is_.holds(earlier, id)) refuse(Objection::PartsKernels, earlier, id);
+      if (earlier != kNone && was_.holds(earlier, id) && !is_.holds(earlier, id))
+        refuse(Objection::PartsKernels, earlier, id);
     }
   }
 
@@ -123,7 +135,8 @@ class Comparison {
   void check_needed_wait(const GpuWork& work) {
     if (work.needed_by == kNone) return;
     const StepId reader = host_work_after(work.needed_by);
-    if (was_.holds(work.step, reader) && !is_.holds(work.step, reader)) refuse(Objection::DropsNeededWait, work.step, work.needed_by);
+    if (was_.holds(work.step, reader) && !is_.holds(work.step, reader))
+      refuse(Objection::DropsNeededWait, work.step, work.needed_by);
   }
 
   /// A copy is done with pageable memory when its call returns, whenever an upload's data arrives.
@@ -149,6 +162,8 @@ std::vector<LostPair> Judgement::lost() const {
   return pairs;
 }
 
-void Validator::compare(const Program& before, const Program& after) { Comparison(graph_, before, after, judgement_).compare(); }
+void Validator::compare(const Program& before, const Program& after) {
+  Comparison(graph_, before, after, judgement_).compare();
+}
 
 }  // namespace whywait::analysis

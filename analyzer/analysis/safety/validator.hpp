@@ -43,7 +43,9 @@ class Judgement {
     StepName first, second;
   };
 
-  Safety safety() const { return lost_.empty() && doubts_.empty() && !refusal_ ? Safety::KeepsOrder : Safety::Unchecked; }
+  Safety safety() const {
+    return lost_.empty() && doubts_.empty() && !refusal_ ? Safety::KeepsOrder : Safety::Unchecked;
+  }
   /// The most frequent come first.
   std::vector<LostPair> lost() const;
   const std::map<Doubt, StepName>& doubts() const { return doubts_; }

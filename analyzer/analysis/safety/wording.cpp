@@ -19,17 +19,27 @@ std::string describe(const Graph& graph, StepName name) {
 std::string word_doubt(const Graph& graph, Doubt doubt, StepName name) {
   switch (doubt) {
     case Doubt::SecondBuffer:
-      return format("The {} can take two buffers in turn: each round fills its buffer whole, and none reads an earlier round's.", describe(graph, name));
+      return format(
+          "The {} can take two buffers in turn: each round fills its buffer whole, and none reads an earlier round's.",
+          describe(graph, name));
     case Doubt::MergedCopies:
-      return format("The pieces, such as the {}, lie side by side or can be packed, and none depends on the host's having seen another.", describe(graph, name));
+      return format(
+          "The pieces, such as the {}, lie side by side or can be packed, and none depends on the host's having seen "
+          "another.",
+          describe(graph, name));
     case Doubt::FrozenArguments:
-      return format("From {} on, every kernel gets the same arguments each time, those passed by value included: a graph "
-                    "freezes them, and the trace does not show them. The host code between these calls only issues them, "
-                    "since it will run once.", describe(graph, name));
-    case Doubt::KeptModule: return format("Nothing relies on {} to reset the module's variables.", describe(graph, name));
-    case Doubt::SharedContext: return "No thread relies on having its own copy of a __device__ variable, or on faults being kept apart.";
+      return format(
+          "From {} on, every kernel gets the same arguments each time, those passed by value included: a graph "
+          "freezes them, and the trace does not show them. The host code between these calls only issues them, "
+          "since it will run once.",
+          describe(graph, name));
+    case Doubt::KeptModule:
+      return format("Nothing relies on {} to reset the module's variables.", describe(graph, name));
+    case Doubt::SharedContext:
+      return "No thread relies on having its own copy of a __device__ variable, or on faults being kept apart.";
     case Doubt::UnseenOrderings:
-      return format("No wait that this trace does not show, or shows without its event, orders {}.", describe(graph, name));
+      return format("No wait that this trace does not show, or shows without its event, orders {}.",
+                    describe(graph, name));
     case Doubt::TooWide: break;
   }
   return "The change loses no ordering: there are too many streams and threads to check that.";
@@ -64,9 +74,12 @@ std::string word_conditions(const Graph& graph, const Judgement& judgement) {
                    lost[at].first, lost[at].second);
   }
   if (lost.size() > kPairsWorded)
-    text += format("; and {}{} more pairs, which --format json lists", lost.size() == kPairsListed ? "at least " : "", lost.size() - kPairsWorded);
-  if (!lost.empty()) text += ". The first of a pair stands for what precedes it in its stream too, the second for what follows it.";
-  for (const auto& [doubt, name] : judgement.doubts()) text += (text.empty() ? "" : " ") + word_doubt(graph, doubt, name);
+    text += format("; and {}{} more pairs, which --format json lists", lost.size() == kPairsListed ? "at least " : "",
+                   lost.size() - kPairsWorded);
+  if (!lost.empty())
+    text += ". The first of a pair stands for what precedes it in its stream too, the second for what follows it.";
+  for (const auto& [doubt, name] : judgement.doubts())
+    text += (text.empty() ? "" : " ") + word_doubt(graph, doubt, name);
   return text;
 }
 
@@ -76,8 +89,10 @@ std::string word_refusal(const Graph& graph, const Judgement::Refusal& refusal) 
   switch (refusal.objection) {
     case Objection::DropsNeededWait: return format("{} is {}.", wait, word_need(refusal.need));
     case Objection::PartsKernels:
-      return format("It parts {} from {}, two kernels of one stream, and the trace does not show their data.", first, second);
-    case Objection::PartsCollective: return format("It parts {} from {}, and a collective keeps its order.", first, second);
+      return format("It parts {} from {}, two kernels of one stream, and the trace does not show their data.", first,
+                    second);
+    case Objection::PartsCollective:
+      return format("It parts {} from {}, and a collective keeps its order.", first, second);
     case Objection::CapturesWait: return format("A graph cannot span a wait for a result, as in {}.", wait);
     case Objection::CapturesChanges: break;
   }

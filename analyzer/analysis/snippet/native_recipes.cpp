@@ -5,38 +5,29 @@ namespace {
 
 const char* native_recipe(Recipe recipe) {
   switch (recipe) {
-    case Recipe::SetPerStream:
-      return "// Each stream that does this needs a set of its own.";
+    case Recipe::SetPerStream: return "// Each stream that does this needs a set of its own.";
     case Recipe::GraphBranch: return "// `forked` once at its start, any `joined` at its end, the rest at each copy:";
     case Recipe::KeepWait: return "// But keep it as it is where the host needs the result: an iteration's last time.";
-    case Recipe::UseStream:
-      return "// Name $stream in every call that now goes to the default stream.";
-    case Recipe::IssueOther:
-      return "// the same call in its Async form, on $stream";
+    case Recipe::UseStream: return "// Name $stream in every call that now goes to the default stream.";
+    case Recipe::IssueOther: return "// the same call in its Async form, on $stream";
     case Recipe::PinnedDownload:
-    case Recipe::PinnedDownloadAsync:
-      return "";
+    case Recipe::PinnedDownloadAsync: return "";
     case Recipe::RemoveSync:
-    case Recipe::RemoveWait:
-      return "// nothing";
+    case Recipe::RemoveWait: return "// nothing";
     case Recipe::DeferRead:
       return "// Nothing. Give each download a pinned place of its own, and read them\n"
-"// all after the iteration's last wait, which stays.";
-    case Recipe::CallOnce:
-      return "// make the same call here";
-    case Recipe::RemoveAllocation:
-      return "// nothing: take the buffer that was made before the loop";
-    case Recipe::RemoveFree:
-      return "// nothing: release it after the loop";
-    case Recipe::LoadEarly:
-      return "// load the module here, and keep it";
+             "// all after the iteration's last wait, which stays.";
+    case Recipe::CallOnce: return "// make the same call here";
+    case Recipe::RemoveAllocation: return "// nothing: take the buffer that was made before the loop";
+    case Recipe::RemoveFree: return "// nothing: release it after the loop";
+    case Recipe::LoadEarly: return "// load the module here, and keep it";
     case Recipe::BreadthFirst:
       return "// The same calls with the same arguments, and no event shared by two streams:\n"
-"for (int stage = 0; stage < stages; ++stage)\n"
-"  for (int lane = 0; lane < streams; ++lane) issue(stage, lane);";
+             "for (int stage = 0; stage < stages; ++stage)\n"
+             "  for (int lane = 0; lane < streams; ++lane) issue(stage, lane);";
     case Recipe::MoveLater:
       return "// Move this call, and what follows it in its stream, to just after\n"
-"// $other_call.";
+             "// $other_call.";
     default: return nullptr;
   }
 }
@@ -47,117 +38,98 @@ const char* runtime_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::NewStream:
       return "cudaStream_t $stream;\n"
-"cudaStreamCreateWithFlags(&$stream, cudaStreamNonBlocking);";
+             "cudaStreamCreateWithFlags(&$stream, cudaStreamNonBlocking);";
     case Recipe::NewEvent:
       return "cudaEvent_t $event;\n"
-"cudaEventCreateWithFlags(&$event, cudaEventDisableTiming);";
+             "cudaEventCreateWithFlags(&$event, cudaEventDisableTiming);";
     case Recipe::NewEventPair:
       return "cudaEvent_t $event[2];\n"
-"for (auto& e : $event) cudaEventCreateWithFlags(&e, cudaEventDisableTiming);";
+             "for (auto& e : $event) cudaEventCreateWithFlags(&e, cudaEventDisableTiming);";
     case Recipe::Record:
-    case Recipe::IssueRecord:
-      return "cudaEventRecord($event, $stream);";
+    case Recipe::IssueRecord: return "cudaEventRecord($event, $stream);";
     case Recipe::Wait:
-    case Recipe::IssueWait:
-      return "cudaStreamWaitEvent($stream, $event, 0);";
+    case Recipe::IssueWait: return "cudaStreamWaitEvent($stream, $event, 0);";
     case Recipe::SyncStream:
-    case Recipe::IssueSync:
-      return "cudaStreamSynchronize($stream);";
-    case Recipe::SyncDevice:
-      return "cudaDeviceSynchronize();";
-    case Recipe::NonBlocking:
-      return "cudaStreamCreateWithFlags(&$stream, cudaStreamNonBlocking);";
+    case Recipe::IssueSync: return "cudaStreamSynchronize($stream);";
+    case Recipe::SyncDevice: return "cudaDeviceSynchronize();";
+    case Recipe::NonBlocking: return "cudaStreamCreateWithFlags(&$stream, cudaStreamNonBlocking);";
     case Recipe::RaisePriority:
       return "int least, greatest;\n"
-"cudaDeviceGetStreamPriorityRange(&least, &greatest);\n"
-"cudaStreamCreateWithPriority(&$stream, $flags, greatest);";
-    case Recipe::LowerPriority:
-      return "cudaStreamCreateWithPriority(&$stream, $flags, 0);  // the least";
+             "cudaDeviceGetStreamPriorityRange(&least, &greatest);\n"
+             "cudaStreamCreateWithPriority(&$stream, $flags, greatest);";
+    case Recipe::LowerPriority: return "cudaStreamCreateWithPriority(&$stream, $flags, 0);  // the least";
     case Recipe::ThreadStream:
       return "cudaStream_t own = cudaStreamPerThread;\n"
-"// Name it in each worker's launches, copies and syncs.";
-    case Recipe::OneContext:
-      return "cudaSetDevice(ordinal);  // in each thread, in place of making a context";
+             "// Name it in each worker's launches, copies and syncs.";
+    case Recipe::OneContext: return "cudaSetDevice(ordinal);  // in each thread, in place of making a context";
     case Recipe::Capture:
       return "cudaStream_t capture;\n"
-"cudaStreamCreateWithFlags(&capture, cudaStreamNonBlocking);\n"
-"cudaStreamBeginCapture(capture, cudaStreamCaptureModeGlobal);\n"
-"issue(capture);  // the calls from there to $other_call, on this stream\n"
-"cudaGraph_t graph;\n"
-"cudaStreamEndCapture(capture, &graph);\n"
-"cudaGraphExec_t exec;\n"
-"cudaGraphInstantiateWithFlags(&exec, graph, 0);";
+             "cudaStreamCreateWithFlags(&capture, cudaStreamNonBlocking);\n"
+             "cudaStreamBeginCapture(capture, cudaStreamCaptureModeGlobal);\n"
+             "issue(capture);  // the calls from there to $other_call, on this stream\n"
+             "cudaGraph_t graph;\n"
+             "cudaStreamEndCapture(capture, &graph);\n"
+             "cudaGraphExec_t exec;\n"
+             "cudaGraphInstantiateWithFlags(&exec, graph, 0);";
     case Recipe::CaptureBranches:
       return "cudaEvent_t edge;\n"
-"cudaEventCreateWithFlags(&edge, cudaEventDisableTiming);\n"
-"cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);\n"
-"cudaEventRecord(edge, stream);\n"
-"for (cudaStream_t branch : others) cudaStreamWaitEvent(branch, edge, 0);\n"
-"issue(stream);  // the calls from there to $other_call, as they are\n"
-"for (cudaStream_t branch : others) {\n"
-"  cudaEventRecord(edge, branch);\n"
-"  cudaStreamWaitEvent(stream, edge, 0);\n"
-"}\n"
-"cudaGraph_t graph;\n"
-"cudaStreamEndCapture(stream, &graph);\n"
-"cudaGraphExec_t exec;\n"
-"cudaGraphInstantiateWithFlags(&exec, graph, 0);";
-    case Recipe::LaunchGraph:
-      return "cudaGraphLaunch(exec, $stream);  // for all up to $other_call";
-    case Recipe::IssueKernel:
-      return "kernel<<<grid, block, shared_bytes, $stream>>>(device);";
-    case Recipe::IssueUpload:
-      return "cudaMemcpyAsync($buffer, host, bytes, cudaMemcpyHostToDevice, $stream);";
-    case Recipe::IssueDownload:
-      return "cudaMemcpyAsync(host, $buffer, bytes, cudaMemcpyDeviceToHost, $stream);";
-    case Recipe::IssueDeviceCopy:
-      return "cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, $stream);";
-    case Recipe::IssueMemset:
-      return "cudaMemsetAsync(device, value, bytes, $stream);";
+             "cudaEventCreateWithFlags(&edge, cudaEventDisableTiming);\n"
+             "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);\n"
+             "cudaEventRecord(edge, stream);\n"
+             "for (cudaStream_t branch : others) cudaStreamWaitEvent(branch, edge, 0);\n"
+             "issue(stream);  // the calls from there to $other_call, as they are\n"
+             "for (cudaStream_t branch : others) {\n"
+             "  cudaEventRecord(edge, branch);\n"
+             "  cudaStreamWaitEvent(stream, edge, 0);\n"
+             "}\n"
+             "cudaGraph_t graph;\n"
+             "cudaStreamEndCapture(stream, &graph);\n"
+             "cudaGraphExec_t exec;\n"
+             "cudaGraphInstantiateWithFlags(&exec, graph, 0);";
+    case Recipe::LaunchGraph: return "cudaGraphLaunch(exec, $stream);  // for all up to $other_call";
+    case Recipe::IssueKernel: return "kernel<<<grid, block, shared_bytes, $stream>>>(device);";
+    case Recipe::IssueUpload: return "cudaMemcpyAsync($buffer, host, bytes, cudaMemcpyHostToDevice, $stream);";
+    case Recipe::IssueDownload: return "cudaMemcpyAsync(host, $buffer, bytes, cudaMemcpyDeviceToHost, $stream);";
+    case Recipe::IssueDeviceCopy: return "cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, $stream);";
+    case Recipe::IssueMemset: return "cudaMemsetAsync(device, value, bytes, $stream);";
     case Recipe::IssueToSymbol:
       return "cudaMemcpyToSymbolAsync(symbol, host, bytes, offset,\n"
-"                        cudaMemcpyHostToDevice, $stream);";
+             "                        cudaMemcpyHostToDevice, $stream);";
     case Recipe::IssueFromSymbol:
       return "cudaMemcpyFromSymbolAsync(host, symbol, bytes, offset,\n"
-"                          cudaMemcpyDeviceToHost, $stream);";
+             "                          cudaMemcpyDeviceToHost, $stream);";
     case Recipe::SecondBuffer:
       return "void* $event[2];  // the kernels of round i use $event[i % 2]\n"
-"for (void*& buffer : $event) cudaMalloc(&buffer, bytes);";
+             "for (void*& buffer : $event) cudaMalloc(&buffer, bytes);";
     case Recipe::PinSource:
-    case Recipe::PinTarget:
-      return "cudaMallocHost(&host, bytes);  // in place of malloc; or cudaHostRegister";
-    case Recipe::UnblockUpload:
-      return "cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, $stream);";
+    case Recipe::PinTarget: return "cudaMallocHost(&host, bytes);  // in place of malloc; or cudaHostRegister";
+    case Recipe::UnblockUpload: return "cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, $stream);";
     case Recipe::ResultSlots:
       return "char* results;\n"
-"cudaMallocHost(&results, count * bytes);";
+             "cudaMallocHost(&results, count * bytes);";
     case Recipe::UnblockDownload:
       return "cudaMemcpyAsync(results + i * bytes, device, bytes, cudaMemcpyDeviceToHost,\n"
-"                $stream);  // read them after the iteration's last wait";
+             "                $stream);  // read them after the iteration's last wait";
     case Recipe::BlockInsteadOfPolling:
       return "cudaStreamSynchronize($stream);  // or cudaEventSynchronize, for an event";
-    case Recipe::AllocateDevice:
-      return "cudaMalloc(&device, bytes);  // the most that it needs; one for each stream";
-    case Recipe::AllocatePinned:
-      return "cudaMallocHost(&host, bytes);  // the most that it needs; one for each stream";
-    case Recipe::AllocateManaged:
-      return "cudaMallocManaged(&device, bytes);  // the most; one for each stream";
-    case Recipe::Register:
-      return "cudaHostRegister(host, bytes, cudaHostRegisterDefault);  // each buffer";
+    case Recipe::AllocateDevice: return "cudaMalloc(&device, bytes);  // the most that it needs; one for each stream";
+    case Recipe::AllocatePinned: return "cudaMallocHost(&host, bytes);  // the most that it needs; one for each stream";
+    case Recipe::AllocateManaged: return "cudaMallocManaged(&device, bytes);  // the most; one for each stream";
+    case Recipe::Register: return "cudaHostRegister(host, bytes, cudaHostRegisterDefault);  // each buffer";
     case Recipe::KeepPool:
       return "cudaMemPool_t pool;\n"
-"cudaDeviceGetMemPool(&pool, ordinal);  // or the pool that the call names\n"
-"uint64_t keep = UINT64_MAX;\n"
-"cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);";
+             "cudaDeviceGetMemPool(&pool, ordinal);  // or the pool that the call names\n"
+             "uint64_t keep = UINT64_MAX;\n"
+             "cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);";
     case Recipe::MergeUploads:
       return "// One copy of all the pieces, where the last one is now:\n"
-"cudaMemcpyAsync(device, host, total_bytes, cudaMemcpyHostToDevice, $stream);";
+             "cudaMemcpyAsync(device, host, total_bytes, cudaMemcpyHostToDevice, $stream);";
     case Recipe::MergeDownloads:
       return "// One copy of all the pieces, where the first one is now:\n"
-"cudaMemcpyAsync(host, device, total_bytes, cudaMemcpyDeviceToHost, $stream);";
+             "cudaMemcpyAsync(host, device, total_bytes, cudaMemcpyDeviceToHost, $stream);";
     case Recipe::MergeDeviceCopies:
       return "// One copy of all the pieces, where the last one is now:\n"
-"cudaMemcpyAsync(to, from, total_bytes, cudaMemcpyDefault, $stream);";
+             "cudaMemcpyAsync(to, from, total_bytes, cudaMemcpyDefault, $stream);";
     default: return native_recipe(recipe);
   }
 }
@@ -166,114 +138,96 @@ const char* driver_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::NewStream:
       return "CUstream $stream;\n"
-"cuStreamCreate(&$stream, CU_STREAM_NON_BLOCKING);";
+             "cuStreamCreate(&$stream, CU_STREAM_NON_BLOCKING);";
     case Recipe::NewEvent:
       return "CUevent $event;\n"
-"cuEventCreate(&$event, CU_EVENT_DISABLE_TIMING);";
+             "cuEventCreate(&$event, CU_EVENT_DISABLE_TIMING);";
     case Recipe::NewEventPair:
       return "CUevent $event[2];\n"
-"for (CUevent& e : $event) cuEventCreate(&e, CU_EVENT_DISABLE_TIMING);";
+             "for (CUevent& e : $event) cuEventCreate(&e, CU_EVENT_DISABLE_TIMING);";
     case Recipe::Record:
-    case Recipe::IssueRecord:
-      return "cuEventRecord($event, $stream);";
+    case Recipe::IssueRecord: return "cuEventRecord($event, $stream);";
     case Recipe::Wait:
-    case Recipe::IssueWait:
-      return "cuStreamWaitEvent($stream, $event, 0);";
+    case Recipe::IssueWait: return "cuStreamWaitEvent($stream, $event, 0);";
     case Recipe::SyncStream:
-    case Recipe::IssueSync:
-      return "cuStreamSynchronize($stream);";
-    case Recipe::SyncDevice:
-      return "cuCtxSynchronize();";
-    case Recipe::NonBlocking:
-      return "cuStreamCreate(&$stream, CU_STREAM_NON_BLOCKING);";
+    case Recipe::IssueSync: return "cuStreamSynchronize($stream);";
+    case Recipe::SyncDevice: return "cuCtxSynchronize();";
+    case Recipe::NonBlocking: return "cuStreamCreate(&$stream, CU_STREAM_NON_BLOCKING);";
     case Recipe::RaisePriority:
       return "int least, greatest;\n"
-"cuCtxGetStreamPriorityRange(&least, &greatest);\n"
-"cuStreamCreateWithPriority(&$stream, $flags, greatest);";
-    case Recipe::LowerPriority:
-      return "cuStreamCreateWithPriority(&$stream, $flags, 0);  // the least";
+             "cuCtxGetStreamPriorityRange(&least, &greatest);\n"
+             "cuStreamCreateWithPriority(&$stream, $flags, greatest);";
+    case Recipe::LowerPriority: return "cuStreamCreateWithPriority(&$stream, $flags, 0);  // the least";
     case Recipe::ThreadStream:
       return "CUstream own = CU_STREAM_PER_THREAD;\n"
-"// Name it in each worker's launches, copies and syncs.";
+             "// Name it in each worker's launches, copies and syncs.";
     case Recipe::OneContext:
       return "CUcontext context;\n"
-"cuDevicePrimaryCtxRetain(&context, ordinal);\n"
-"cuCtxSetCurrent(context);  // in each thread, in place of cuCtxCreate";
+             "cuDevicePrimaryCtxRetain(&context, ordinal);\n"
+             "cuCtxSetCurrent(context);  // in each thread, in place of cuCtxCreate";
     case Recipe::Capture:
       return "CUstream capture;\n"
-"cuStreamCreate(&capture, CU_STREAM_NON_BLOCKING);\n"
-"cuStreamBeginCapture(capture, CU_STREAM_CAPTURE_MODE_GLOBAL);\n"
-"issue(capture);  // the calls from there to $other_call, on this stream\n"
-"CUgraph graph;\n"
-"cuStreamEndCapture(capture, &graph);\n"
-"CUgraphExec exec;\n"
-"cuGraphInstantiateWithFlags(&exec, graph, 0);";
+             "cuStreamCreate(&capture, CU_STREAM_NON_BLOCKING);\n"
+             "cuStreamBeginCapture(capture, CU_STREAM_CAPTURE_MODE_GLOBAL);\n"
+             "issue(capture);  // the calls from there to $other_call, on this stream\n"
+             "CUgraph graph;\n"
+             "cuStreamEndCapture(capture, &graph);\n"
+             "CUgraphExec exec;\n"
+             "cuGraphInstantiateWithFlags(&exec, graph, 0);";
     case Recipe::CaptureBranches:
       return "CUevent edge;\n"
-"cuEventCreate(&edge, CU_EVENT_DISABLE_TIMING);\n"
-"cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);\n"
-"cuEventRecord(edge, stream);\n"
-"for (CUstream branch : others) cuStreamWaitEvent(branch, edge, 0);\n"
-"issue(stream);  // the calls from there to $other_call, as they are\n"
-"for (CUstream branch : others) {\n"
-"  cuEventRecord(edge, branch);\n"
-"  cuStreamWaitEvent(stream, edge, 0);\n"
-"}\n"
-"CUgraph graph;\n"
-"cuStreamEndCapture(stream, &graph);\n"
-"CUgraphExec exec;\n"
-"cuGraphInstantiateWithFlags(&exec, graph, 0);";
-    case Recipe::LaunchGraph:
-      return "cuGraphLaunch(exec, $stream);  // for all up to $other_call";
+             "cuEventCreate(&edge, CU_EVENT_DISABLE_TIMING);\n"
+             "cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);\n"
+             "cuEventRecord(edge, stream);\n"
+             "for (CUstream branch : others) cuStreamWaitEvent(branch, edge, 0);\n"
+             "issue(stream);  // the calls from there to $other_call, as they are\n"
+             "for (CUstream branch : others) {\n"
+             "  cuEventRecord(edge, branch);\n"
+             "  cuStreamWaitEvent(stream, edge, 0);\n"
+             "}\n"
+             "CUgraph graph;\n"
+             "cuStreamEndCapture(stream, &graph);\n"
+             "CUgraphExec exec;\n"
+             "cuGraphInstantiateWithFlags(&exec, graph, 0);";
+    case Recipe::LaunchGraph: return "cuGraphLaunch(exec, $stream);  // for all up to $other_call";
     case Recipe::IssueKernel:
       return "cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,\n"
-"               shared_bytes, $stream, arguments, nullptr);";
-    case Recipe::IssueUpload:
-      return "cuMemcpyHtoDAsync($buffer, host, bytes, $stream);";
-    case Recipe::IssueDownload:
-      return "cuMemcpyDtoHAsync(host, $buffer, bytes, $stream);";
-    case Recipe::IssueDeviceCopy:
-      return "cuMemcpyDtoDAsync(to, from, bytes, $stream);";
-    case Recipe::IssueMemset:
-      return "cuMemsetD8Async(device, value, bytes, $stream);  // or D16 or D32, as now";
+             "               shared_bytes, $stream, arguments, nullptr);";
+    case Recipe::IssueUpload: return "cuMemcpyHtoDAsync($buffer, host, bytes, $stream);";
+    case Recipe::IssueDownload: return "cuMemcpyDtoHAsync(host, $buffer, bytes, $stream);";
+    case Recipe::IssueDeviceCopy: return "cuMemcpyDtoDAsync(to, from, bytes, $stream);";
+    case Recipe::IssueMemset: return "cuMemsetD8Async(device, value, bytes, $stream);  // or D16 or D32, as now";
     case Recipe::SecondBuffer:
       return "CUdeviceptr $event[2];  // the kernels of round i use $event[i % 2]\n"
-"for (CUdeviceptr& buffer : $event) cuMemAlloc(&buffer, bytes);";
+             "for (CUdeviceptr& buffer : $event) cuMemAlloc(&buffer, bytes);";
     case Recipe::PinSource:
-    case Recipe::PinTarget:
-      return "cuMemHostAlloc(&host, bytes, 0);  // in place of malloc; or cuMemHostRegister";
-    case Recipe::UnblockUpload:
-      return "cuMemcpyHtoDAsync(device, host, bytes, $stream);";
+    case Recipe::PinTarget: return "cuMemHostAlloc(&host, bytes, 0);  // in place of malloc; or cuMemHostRegister";
+    case Recipe::UnblockUpload: return "cuMemcpyHtoDAsync(device, host, bytes, $stream);";
     case Recipe::ResultSlots:
       return "char* results;\n"
-"cuMemHostAlloc((void**)&results, count * bytes, 0);";
+             "cuMemHostAlloc((void**)&results, count * bytes, 0);";
     case Recipe::UnblockDownload:
       return "cuMemcpyDtoHAsync(results + i * bytes, device, bytes, $stream);\n"
-"// Read them after the iteration's last wait.";
-    case Recipe::BlockInsteadOfPolling:
-      return "cuStreamSynchronize($stream);  // or cuEventSynchronize, for an event";
-    case Recipe::AllocateDevice:
-      return "cuMemAlloc(&device, bytes);  // the most that it needs; one for each stream";
-    case Recipe::AllocatePinned:
-      return "cuMemHostAlloc(&host, bytes, 0);  // the most; one for each stream";
-    case Recipe::AllocateManaged:
-      return "cuMemAllocManaged(&device, bytes, CU_MEM_ATTACH_GLOBAL);  // one per stream";
-    case Recipe::Register:
-      return "cuMemHostRegister(host, bytes, 0);  // each buffer";
+             "// Read them after the iteration's last wait.";
+    case Recipe::BlockInsteadOfPolling: return "cuStreamSynchronize($stream);  // or cuEventSynchronize, for an event";
+    case Recipe::AllocateDevice: return "cuMemAlloc(&device, bytes);  // the most that it needs; one for each stream";
+    case Recipe::AllocatePinned: return "cuMemHostAlloc(&host, bytes, 0);  // the most; one for each stream";
+    case Recipe::AllocateManaged: return "cuMemAllocManaged(&device, bytes, CU_MEM_ATTACH_GLOBAL);  // one per stream";
+    case Recipe::Register: return "cuMemHostRegister(host, bytes, 0);  // each buffer";
     case Recipe::KeepPool:
       return "CUmemoryPool pool;\n"
-"cuDeviceGetMemPool(&pool, ordinal);  // or the pool that the call names\n"
-"cuuint64_t keep = UINT64_MAX;\n"
-"cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);";
+             "cuDeviceGetMemPool(&pool, ordinal);  // or the pool that the call names\n"
+             "cuuint64_t keep = UINT64_MAX;\n"
+             "cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);";
     case Recipe::MergeUploads:
       return "// One copy of all the pieces, where the last one is now:\n"
-"cuMemcpyHtoDAsync(device, host, total_bytes, $stream);";
+             "cuMemcpyHtoDAsync(device, host, total_bytes, $stream);";
     case Recipe::MergeDownloads:
       return "// One copy of all the pieces, where the first one is now:\n"
-"cuMemcpyDtoHAsync(host, device, total_bytes, $stream);";
+             "cuMemcpyDtoHAsync(host, device, total_bytes, $stream);";
     case Recipe::MergeDeviceCopies:
       return "// One copy of all the pieces, where the last one is now:\n"
-"cuMemcpyDtoDAsync(to, from, total_bytes, $stream);";
+             "cuMemcpyDtoDAsync(to, from, total_bytes, $stream);";
     default: return native_recipe(recipe);
   }
 }

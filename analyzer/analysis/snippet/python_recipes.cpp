@@ -5,32 +5,27 @@ namespace {
 
 const char* python_recipe(Recipe recipe) {
   switch (recipe) {
-    case Recipe::SetPerStream:
-      return "# Each stream that does this needs a set of its own.";
+    case Recipe::SetPerStream: return "# Each stream that does this needs a set of its own.";
     case Recipe::GraphBranch: return "# `forked` once at its start, any `joined` at its end, the rest at each copy:";
     case Recipe::KeepWait: return "# But keep it as it is where the host needs the result: an iteration's last time.";
     case Recipe::RemoveSync:
-    case Recipe::RemoveWait:
-      return "# nothing";
+    case Recipe::RemoveWait: return "# nothing";
     case Recipe::DeferRead:
       return "# Nothing. Give each download a pinned place of its own, and read them\n"
-"# all after the iteration's last wait, which stays.";
+             "# all after the iteration's last wait, which stays.";
     case Recipe::BreadthFirst:
       return "# The same calls with the same arguments, and no event shared by two streams:\n"
-"for stage in range(stages):\n"
-"    for lane in range(streams):\n"
-"        issue(stage, lane)";
+             "for stage in range(stages):\n"
+             "    for lane in range(streams):\n"
+             "        issue(stage, lane)";
     case Recipe::MoveLater:
       return "# Move this call, and what follows it in its stream, to just after\n"
-"# $other_call.";
+             "# $other_call.";
     case Recipe::SyncStream:
-    case Recipe::IssueSync:
-      return "$stream.synchronize()";
-    case Recipe::BlockInsteadOfPolling:
-      return "$stream.synchronize()  # or the event's";
+    case Recipe::IssueSync: return "$stream.synchronize()";
+    case Recipe::BlockInsteadOfPolling: return "$stream.synchronize()  # or the event's";
     case Recipe::Record:
-    case Recipe::IssueRecord:
-      return "$event.record($stream)";
+    case Recipe::IssueRecord: return "$event.record($stream)";
     default: return nullptr;
   }
 }
@@ -39,90 +34,76 @@ const char* python_recipe(Recipe recipe) {
 
 const char* pytorch_recipe(Recipe recipe) {
   switch (recipe) {
-    case Recipe::NewStream:
-      return "$stream = torch.cuda.Stream()";
-    case Recipe::NewEvent:
-      return "$event = torch.cuda.Event()";
-    case Recipe::NewEventPair:
-      return "$event = [torch.cuda.Event(), torch.cuda.Event()]";
+    case Recipe::NewStream: return "$stream = torch.cuda.Stream()";
+    case Recipe::NewEvent: return "$event = torch.cuda.Event()";
+    case Recipe::NewEventPair: return "$event = [torch.cuda.Event(), torch.cuda.Event()]";
     case Recipe::Wait:
-    case Recipe::IssueWait:
-      return "$stream.wait_event($event)";
-    case Recipe::SyncDevice:
-      return "torch.cuda.synchronize()";
+    case Recipe::IssueWait: return "$stream.wait_event($event)";
+    case Recipe::SyncDevice: return "torch.cuda.synchronize()";
     case Recipe::RaisePriority:
-    case Recipe::LowerPriority:
-      return "$stream = torch.cuda.Stream(priority=$number)";
-    case Recipe::UseStream:
-      return "torch.cuda.set_stream($stream)";
+    case Recipe::LowerPriority: return "$stream = torch.cuda.Stream(priority=$number)";
+    case Recipe::UseStream: return "torch.cuda.set_stream($stream)";
     case Recipe::ThreadStream:
       return "own = torch.cuda.Stream()  # in each worker, as it starts\n"
-"own.wait_stream(torch.cuda.default_stream())\n"
-"torch.cuda.set_stream(own)";
+             "own.wait_stream(torch.cuda.default_stream())\n"
+             "torch.cuda.set_stream(own)";
     case Recipe::Capture:
       return "static_input = tensor.clone()  # for each input; after a few eager steps\n"
-"graph = torch.cuda.CUDAGraph()\n"
-"with torch.cuda.graph(graph):\n"
-"    static_output = step(static_input)  # from there to $other_call";
+             "graph = torch.cuda.CUDAGraph()\n"
+             "with torch.cuda.graph(graph):\n"
+             "    static_output = step(static_input)  # from there to $other_call";
     case Recipe::CaptureBranches:
       return "static_input = tensor.clone()  # for each input; after a few eager steps\n"
-"graph = torch.cuda.CUDAGraph()\n"
-"with torch.cuda.graph(graph):\n"
-"    for branch in others:\n"
-"        branch.wait_stream(torch.cuda.current_stream())\n"
-"    static_output = step(static_input)  # from there to $other_call\n"
-"    for branch in others:\n"
-"        torch.cuda.current_stream().wait_stream(branch)";
+             "graph = torch.cuda.CUDAGraph()\n"
+             "with torch.cuda.graph(graph):\n"
+             "    for branch in others:\n"
+             "        branch.wait_stream(torch.cuda.current_stream())\n"
+             "    static_output = step(static_input)  # from there to $other_call\n"
+             "    for branch in others:\n"
+             "        torch.cuda.current_stream().wait_stream(branch)";
     case Recipe::LaunchGraph:
       return "static_input.copy_(tensor)\n"
-"graph.replay()  # for all up to $other_call; it overwrites static_output";
+             "graph.replay()  # for all up to $other_call; it overwrites static_output";
     case Recipe::IssueKernel:
     case Recipe::IssueDeviceCopy:
     case Recipe::IssueMemset:
     case Recipe::IssueOther:
       return "with torch.cuda.stream($stream):\n"
-"    output = step(tensor)  # the same statement\n"
-"tensor.record_stream($stream)";
+             "    output = step(tensor)  # the same statement\n"
+             "tensor.record_stream($stream)";
     case Recipe::IssueUpload:
       return "with torch.cuda.stream($stream):\n"
-"    $buffer.copy_(host, non_blocking=True)";
+             "    $buffer.copy_(host, non_blocking=True)";
     case Recipe::IssueDownload:
       return "with torch.cuda.stream($stream):\n"
-"    host.copy_($buffer, non_blocking=True)\n"
-"$buffer.record_stream($stream)";
+             "    host.copy_($buffer, non_blocking=True)\n"
+             "$buffer.record_stream($stream)";
     case Recipe::SecondBuffer:
       return "# The kernels of round i use $event[i % 2].\n"
-"$event = [torch.empty_like(tensor), torch.empty_like(tensor)]";
-    case Recipe::PinSource:
-      return "host = host.pin_memory()  # and fill this one; or DataLoader(pin_memory=True)";
+             "$event = [torch.empty_like(tensor), torch.empty_like(tensor)]";
+    case Recipe::PinSource: return "host = host.pin_memory()  # and fill this one; or DataLoader(pin_memory=True)";
     case Recipe::PinTarget:
     case Recipe::RemoveAllocation:
-    case Recipe::AllocateDevice:
-      return "";
+    case Recipe::AllocateDevice: return "";
     case Recipe::PinnedDownload:
       return "host = torch.empty_like(tensor, device=\"cpu\", pin_memory=True)  # or pin yours\n"
-"host.copy_(tensor)";
+             "host.copy_(tensor)";
     case Recipe::PinnedDownloadAsync:
       return "host = torch.empty_like(tensor, device=\"cpu\", pin_memory=True)  # or pin yours\n"
-"host.copy_(tensor, non_blocking=True)";
-    case Recipe::UnblockUpload:
-      return "tensor = host.to(\"cuda\", non_blocking=True)";
+             "host.copy_(tensor, non_blocking=True)";
+    case Recipe::UnblockUpload: return "tensor = host.to(\"cuda\", non_blocking=True)";
     case Recipe::UnblockDownload:
       return "results.append(tensor.detach().to(\"cpu\", non_blocking=True))\n"
-"# No .item() or `if tensor` here: read them after the iteration's last wait.";
-    case Recipe::RemoveFree:
-      return "# no torch.cuda.empty_cache()";
+             "# No .item() or `if tensor` here: read them after the iteration's last wait.";
+    case Recipe::RemoveFree: return "# no torch.cuda.empty_cache()";
     case Recipe::LoadEarly:
       return "with torch.no_grad():\n"
-"    step(torch.zeros_like(tensor))  # for each shape; it must update no state";
+             "    step(torch.zeros_like(tensor))  # for each shape; it must update no state";
     case Recipe::MergeUploads:
       return "tensors = torch.stack(host_pieces).to(\"cuda\").unbind()  # where the last is now";
-    case Recipe::MergeDownloads:
-      return "values = torch.stack(pieces).tolist()  # where the first is now";
-    case Recipe::MergeDeviceCopies:
-      return "torch._foreach_copy_(targets, pieces)  # where the last is now";
-    case Recipe::ResultSlots:
-      return "results = []  # anew for each iteration";
+    case Recipe::MergeDownloads: return "values = torch.stack(pieces).tolist()  # where the first is now";
+    case Recipe::MergeDeviceCopies: return "torch._foreach_copy_(targets, pieces)  # where the last is now";
+    case Recipe::ResultSlots: return "results = []  # anew for each iteration";
     default: return python_recipe(recipe);
   }
 }
@@ -130,79 +111,59 @@ const char* pytorch_recipe(Recipe recipe) {
 /// These work from CuPy 11 on.
 const char* cupy_recipe(Recipe recipe) {
   switch (recipe) {
-    case Recipe::NewStream:
-      return "$stream = cupy.cuda.Stream(non_blocking=True)";
-    case Recipe::NonBlocking:
-      return "$stream = cupy.cuda.Stream(non_blocking=True)";
-    case Recipe::NewEvent:
-      return "$event = cupy.cuda.Event(disable_timing=True)";
-    case Recipe::NewEventPair:
-      return "$event = [cupy.cuda.Event(disable_timing=True) for _ in range(2)]";
+    case Recipe::NewStream: return "$stream = cupy.cuda.Stream(non_blocking=True)";
+    case Recipe::NonBlocking: return "$stream = cupy.cuda.Stream(non_blocking=True)";
+    case Recipe::NewEvent: return "$event = cupy.cuda.Event(disable_timing=True)";
+    case Recipe::NewEventPair: return "$event = [cupy.cuda.Event(disable_timing=True) for _ in range(2)]";
     case Recipe::Wait:
-    case Recipe::IssueWait:
-      return "$stream.wait_event($event)";
-    case Recipe::SyncDevice:
-      return "cupy.cuda.Device().synchronize()";
+    case Recipe::IssueWait: return "$stream.wait_event($event)";
+    case Recipe::SyncDevice: return "cupy.cuda.Device().synchronize()";
     case Recipe::RaisePriority:
     case Recipe::LowerPriority:
       return "try:\n"
-"    $stream = cupy.cuda.Stream(non_blocking=$flags, priority=$number)\n"
-"except TypeError:  # before CuPy 14\n"
-"    made = ctypes.c_void_p()\n"
-"    driver = ctypes.CDLL(\"libcuda.so.1\")\n"
-"    driver.cuStreamCreateWithPriority(ctypes.byref(made), int($flags), $number)\n"
-"    $stream = cupy.cuda.ExternalStream(made.value)";
-    case Recipe::UseStream:
-      return "$stream.use()";
-    case Recipe::ThreadStream:
-      return "cupy.cuda.Stream.ptds.use()  # in each worker, as it starts";
+             "    $stream = cupy.cuda.Stream(non_blocking=$flags, priority=$number)\n"
+             "except TypeError:  # before CuPy 14\n"
+             "    made = ctypes.c_void_p()\n"
+             "    driver = ctypes.CDLL(\"libcuda.so.1\")\n"
+             "    driver.cuStreamCreateWithPriority(ctypes.byref(made), int($flags), $number)\n"
+             "    $stream = cupy.cuda.ExternalStream(made.value)";
+    case Recipe::UseStream: return "$stream.use()";
+    case Recipe::ThreadStream: return "cupy.cuda.Stream.ptds.use()  # in each worker, as it starts";
     case Recipe::Capture:
       return "with cupy.cuda.Stream(non_blocking=True) as capture:\n"
-"    capture.begin_capture()\n"
-"    step(array)  # from there to $other_call, writing into arrays with out=\n"
-"    graph = capture.end_capture()";
-    case Recipe::LaunchGraph:
-      return "graph.launch($stream)  # for all up to $other_call";
+             "    capture.begin_capture()\n"
+             "    step(array)  # from there to $other_call, writing into arrays with out=\n"
+             "    graph = capture.end_capture()";
+    case Recipe::LaunchGraph: return "graph.launch($stream)  # for all up to $other_call";
     case Recipe::IssueKernel:
     case Recipe::IssueDeviceCopy:
     case Recipe::IssueMemset:
     case Recipe::IssueOther:
       return "with $stream:\n"
-"    step(array)  # the same statement; keep its arrays alive until it has run";
-    case Recipe::IssueUpload:
-      return "$buffer.set(host, stream=$stream)";
-    case Recipe::IssueDownload:
-      return "$buffer.data.copy_to_host_async(host.ctypes.data, host.nbytes, $stream)";
+             "    step(array)  # the same statement; keep its arrays alive until it has run";
+    case Recipe::IssueUpload: return "$buffer.set(host, stream=$stream)";
+    case Recipe::IssueDownload: return "$buffer.data.copy_to_host_async(host.ctypes.data, host.nbytes, $stream)";
     case Recipe::SecondBuffer:
       return "# The kernels of round i use $event[i % 2].\n"
-"$event = [cupy.empty_like(array), cupy.empty_like(array)]";
-    case Recipe::PinSource:
-      return "host = cupyx.empty_like_pinned(host)  # and fill this one";
+             "$event = [cupy.empty_like(array), cupy.empty_like(array)]";
+    case Recipe::PinSource: return "host = cupyx.empty_like_pinned(host)  # and fill this one";
     case Recipe::PinTarget:
     case Recipe::RemoveAllocation:
-    case Recipe::AllocateDevice:
-      return "";
-    case Recipe::PinnedDownload:
-      return "host = array.get(out=cupyx.empty_pinned(array.shape, array.dtype))";
+    case Recipe::AllocateDevice: return "";
+    case Recipe::PinnedDownload: return "host = array.get(out=cupyx.empty_pinned(array.shape, array.dtype))";
     case Recipe::PinnedDownloadAsync:
       return "host = cupyx.empty_pinned(array.shape, array.dtype)\n"
-"array.data.copy_to_host_async(host.ctypes.data, host.nbytes, $stream)";
-    case Recipe::UnblockUpload:
-      return "array.set(host, stream=$stream)";
-    case Recipe::ResultSlots:
-      return "results = []  # anew for each iteration";
+             "array.data.copy_to_host_async(host.ctypes.data, host.nbytes, $stream)";
+    case Recipe::UnblockUpload: return "array.set(host, stream=$stream)";
+    case Recipe::ResultSlots: return "results = []  # anew for each iteration";
     case Recipe::UnblockDownload:
       return "results.append(cupyx.empty_pinned(array.shape, array.dtype))\n"
-"array.data.copy_to_host_async(results[-1].ctypes.data, array.nbytes, $stream)\n"
-"# No .get(), float() or `if array`: read them after the iteration's last wait.";
-    case Recipe::RemoveFree:
-      return "# no free_all_blocks(), and leave the memory pool on";
-    case Recipe::LoadEarly:
-      return "step(cupy.zeros_like(array))  # for each type; it must update no state";
-    case Recipe::MergeUploads:
-      return "arrays = cupy.asarray(numpy.stack(host_pieces))  # where the last is now";
-    case Recipe::MergeDownloads:
-      return "values = cupy.stack(pieces).get()  # where the first is now";
+             "array.data.copy_to_host_async(results[-1].ctypes.data, array.nbytes, $stream)\n"
+             "# No .get(), float() or `if array`: read them after the iteration's last wait.";
+    case Recipe::RemoveFree: return "# no free_all_blocks(), and leave the memory pool on";
+    case Recipe::LoadEarly: return "step(cupy.zeros_like(array))  # for each type; it must update no state";
+    case Recipe::MergeUploads: return "arrays = cupy.asarray(numpy.stack(host_pieces))  # where the last is now";
+    case Recipe::MergeDownloads: return "values = cupy.stack(pieces).get()  # where the first is now";
     default: return python_recipe(recipe);
   }
 }
@@ -212,69 +173,47 @@ const char* numba_recipe(Recipe recipe) {
     case Recipe::NewStream:
     case Recipe::NonBlocking:
       return "made = ctypes.c_void_p()  # Numba's own streams have no flags or priority\n"
-"driver = ctypes.CDLL(\"libcuda.so.1\")\n"
-"driver.cuStreamCreate(ctypes.byref(made), 1)  # non-blocking\n"
-"$stream = cuda.external_stream(made.value)";
-    case Recipe::NewEvent:
-      return "$event = cuda.event(timing=False)";
-    case Recipe::NewEventPair:
-      return "$event = [cuda.event(timing=False), cuda.event(timing=False)]";
+             "driver = ctypes.CDLL(\"libcuda.so.1\")\n"
+             "driver.cuStreamCreate(ctypes.byref(made), 1)  # non-blocking\n"
+             "$stream = cuda.external_stream(made.value)";
+    case Recipe::NewEvent: return "$event = cuda.event(timing=False)";
+    case Recipe::NewEventPair: return "$event = [cuda.event(timing=False), cuda.event(timing=False)]";
     case Recipe::Wait:
-    case Recipe::IssueWait:
-      return "$event.wait($stream)";
-    case Recipe::SyncDevice:
-      return "cuda.synchronize()";
+    case Recipe::IssueWait: return "$event.wait($stream)";
+    case Recipe::SyncDevice: return "cuda.synchronize()";
     case Recipe::RaisePriority:
     case Recipe::LowerPriority:
       return "made = ctypes.c_void_p()  # Numba's own streams have no flags or priority\n"
-"driver = ctypes.CDLL(\"libcuda.so.1\")\n"
-"driver.cuStreamCreateWithPriority(ctypes.byref(made), int($flags), $number)\n"
-"$stream = cuda.external_stream(made.value)";
-    case Recipe::UseStream:
-      return "# Name $stream in every call that now goes to the default stream.";
+             "driver = ctypes.CDLL(\"libcuda.so.1\")\n"
+             "driver.cuStreamCreateWithPriority(ctypes.byref(made), int($flags), $number)\n"
+             "$stream = cuda.external_stream(made.value)";
+    case Recipe::UseStream: return "# Name $stream in every call that now goes to the default stream.";
     case Recipe::ThreadStream:
       return "own = cuda.per_thread_default_stream()\n"
-"# Name it in each worker's launches, copies and syncs.";
-    case Recipe::IssueKernel:
-      return "kernel[grid, block, $stream](array)";
-    case Recipe::IssueUpload:
-      return "$buffer.copy_to_device(host, stream=$stream)";
-    case Recipe::IssueDownload:
-      return "$buffer.copy_to_host(host, stream=$stream)";
-    case Recipe::IssueDeviceCopy:
-      return "target.copy_to_device(array, stream=$stream)";
+             "# Name it in each worker's launches, copies and syncs.";
+    case Recipe::IssueKernel: return "kernel[grid, block, $stream](array)";
+    case Recipe::IssueUpload: return "$buffer.copy_to_device(host, stream=$stream)";
+    case Recipe::IssueDownload: return "$buffer.copy_to_host(host, stream=$stream)";
+    case Recipe::IssueDeviceCopy: return "target.copy_to_device(array, stream=$stream)";
     case Recipe::SecondBuffer:
       return "# The kernels of round i use $event[i % 2].\n"
-"$event = [cuda.device_array_like(array), cuda.device_array_like(array)]";
-    case Recipe::PinSource:
-      return "host = cuda.pinned_array_like(host)  # and fill this one";
-    case Recipe::PinTarget:
-      return "host = cuda.pinned_array(array.shape, array.dtype)  # one for each result kept";
-    case Recipe::PinnedDownload:
-      return "array.copy_to_host(host)";
-    case Recipe::PinnedDownloadAsync:
-      return "array.copy_to_host(host, stream=$stream)";
-    case Recipe::UnblockUpload:
-      return "array.copy_to_device(host, stream=$stream)";
-    case Recipe::ResultSlots:
-      return "results = cuda.pinned_array((count, *array.shape), array.dtype)";
+             "$event = [cuda.device_array_like(array), cuda.device_array_like(array)]";
+    case Recipe::PinSource: return "host = cuda.pinned_array_like(host)  # and fill this one";
+    case Recipe::PinTarget: return "host = cuda.pinned_array(array.shape, array.dtype)  # one for each result kept";
+    case Recipe::PinnedDownload: return "array.copy_to_host(host)";
+    case Recipe::PinnedDownloadAsync: return "array.copy_to_host(host, stream=$stream)";
+    case Recipe::UnblockUpload: return "array.copy_to_device(host, stream=$stream)";
+    case Recipe::ResultSlots: return "results = cuda.pinned_array((count, *array.shape), array.dtype)";
     case Recipe::UnblockDownload:
       return "array.copy_to_host(results[i], stream=$stream)\n"
-"# Read them after the iteration's last wait.";
-    case Recipe::AllocateDevice:
-      return "array = cuda.device_array_like(host)  # one for each stream";
-    case Recipe::AllocatePinned:
-      return "host = cuda.pinned_array_like(host)  # one for each stream";
-    case Recipe::RemoveAllocation:
-      return "# write into the array made before the loop: copy_to_device, not to_device";
-    case Recipe::RemoveFree:
-      return "# nothing is freed once the arrays are kept";
-    case Recipe::LoadEarly:
-      return "kernel[grid, block](cuda.device_array_like(array))  # on scratch, for each type";
-    case Recipe::MergeUploads:
-      return "arrays = cuda.to_device(numpy.stack(host_pieces))  # where the last is now";
-    case Recipe::MergeDownloads:
-      return "values = array.copy_to_host()  # all the pieces, where the first is now";
+             "# Read them after the iteration's last wait.";
+    case Recipe::AllocateDevice: return "array = cuda.device_array_like(host)  # one for each stream";
+    case Recipe::AllocatePinned: return "host = cuda.pinned_array_like(host)  # one for each stream";
+    case Recipe::RemoveAllocation: return "# write into the array made before the loop: copy_to_device, not to_device";
+    case Recipe::RemoveFree: return "# nothing is freed once the arrays are kept";
+    case Recipe::LoadEarly: return "kernel[grid, block](cuda.device_array_like(array))  # on scratch, for each type";
+    case Recipe::MergeUploads: return "arrays = cuda.to_device(numpy.stack(host_pieces))  # where the last is now";
+    case Recipe::MergeDownloads: return "values = array.copy_to_host()  # all the pieces, where the first is now";
     default: return python_recipe(recipe);
   }
 }

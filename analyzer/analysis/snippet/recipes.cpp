@@ -12,14 +12,14 @@ const char* environment_recipe(Recipe recipe, Dialect dialect) {
     case Recipe::CopyConnections: return "export CUDA_DEVICE_MAX_COPY_CONNECTIONS=$number";
     case Recipe::AsynchronousLaunches: return "unset CUDA_LAUNCH_BLOCKING";
     case Recipe::EagerLoading: return "export CUDA_MODULE_LOADING=EAGER";
-    default:
-      return dialect == Dialect::PyTorch ? "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True" : nullptr;
+    default: return dialect == Dialect::PyTorch ? "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True" : nullptr;
   }
 }
 
 /// XLA owns the streams, events and memory.
 const char* jax_recipe(Recipe recipe) {
-  return recipe == Recipe::LoadEarly ? "compiled = jax.jit(function).lower(example).compile()  # for each shape" : nullptr;
+  return recipe == Recipe::LoadEarly ? "compiled = jax.jit(function).lower(example).compile()  # for each shape"
+                                     : nullptr;
 }
 
 /// Triton launches on PyTorch's current stream.

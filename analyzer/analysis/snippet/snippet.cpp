@@ -22,8 +22,10 @@ struct Vocabulary {
 Vocabulary vocabulary_of(Dialect dialect) {
   switch (dialect) {
     case Dialect::Cuda: return {"stream", "cudaStreamLegacy", "device", "cudaStreamDefault", "cudaStreamNonBlocking"};
-    case Dialect::Driver: return {"stream", "CU_STREAM_LEGACY", "device", "CU_STREAM_DEFAULT", "CU_STREAM_NON_BLOCKING"};
-    case Dialect::CuPy: return {"cupy.cuda.get_current_stream()", "cupy.cuda.get_current_stream()", "array", "False", "True"};
+    case Dialect::Driver:
+      return {"stream", "CU_STREAM_LEGACY", "device", "CU_STREAM_DEFAULT", "CU_STREAM_NON_BLOCKING"};
+    case Dialect::CuPy:
+      return {"cupy.cuda.get_current_stream()", "cupy.cuda.get_current_stream()", "array", "False", "True"};
     case Dialect::Numba: return {"stream", "cuda.legacy_default_stream()", "array", "False", "True"};
     default: return {"torch.cuda.current_stream()", "torch.cuda.current_stream()", "tensor", "False", "True"};
   }
@@ -34,7 +36,8 @@ std::string_view comment_mark(Caller caller) { return is_python(caller.dialect) 
 std::string place_name(const Graph& graph, CallId call) {
   const std::string source = source_label(graph.process, call);
   const OpId op = graph.order.op_of(call);
-  return printable(!source.empty() ? source : "the " + (op == kNone ? graph.process.api_name(call) : op_name(graph.process, op)));
+  return printable(
+      !source.empty() ? source : "the " + (op == kNone ? graph.process.api_name(call) : op_name(graph.process, op)));
 }
 
 struct Section {
@@ -54,7 +57,10 @@ std::string heading(const Section& section) {
   if (section.where == Where::Ahead) return format("{} Once, for {}:\n", section.mark, places);
   if (section.in_graph) return format("{} In the capture of the graph that {} launches:\n", section.mark, places);
   return format("{} {} {}:\n", section.mark,
-                section.where == Where::Before ? "Before" : section.where == Where::After ? "After" : "In place of", places);
+                section.where == Where::Before  ? "Before"
+                : section.where == Where::After ? "After"
+                                                : "In place of",
+                places);
 }
 
 class Writer {
@@ -71,7 +77,8 @@ class Writer {
       row->second.push_back(&change);
     }
     if (!once_.empty()) {
-      const auto first = std::find_if(changes_.begin(), changes_.end(), [](const Change& one) { return one.where == Where::Once; });
+      const auto first =
+          std::find_if(changes_.begin(), changes_.end(), [](const Change& one) { return one.where == Where::Once; });
       sections_.push_back({.mark = comment_mark(first->caller), .code = joined(once_)});
     }
     for (const SiteKey site : sites_) add_section(by_site_[site], Where::Ahead, Where::Ahead, Where::Ahead);
@@ -108,7 +115,8 @@ class Writer {
     const auto rewrites = [](const Change* change) {
       return change->where == Where::Instead && !change_code(*change, "").empty();
     };
-    if (std::any_of(changes.begin(), changes.end(), rewrites)) return add_section(changes, Where::Instead, Where::Before, Where::After);
+    if (std::any_of(changes.begin(), changes.end(), rewrites))
+      return add_section(changes, Where::Instead, Where::Before, Where::After);
     add_section(changes, Where::Before, Where::Before, Where::Before);
     add_section(changes, Where::After, Where::After, Where::After);
   }
@@ -120,7 +128,8 @@ class Writer {
                  [&](const Change* change) { return change->where >= first && change->where <= last; });
     // A graph's calls share one site, and each one's lines are to stay together.
     if (!chosen.empty() && !chosen.front()->in_graph)
-      std::stable_sort(chosen.begin(), chosen.end(), [](const Change* a, const Change* b) { return a->where < b->where; });
+      std::stable_sort(chosen.begin(), chosen.end(),
+                       [](const Change* a, const Change* b) { return a->where < b->where; });
     std::vector<std::string> lines;
     for (const Change* change : chosen) add_line(lines, *change);
     if (lines.empty()) return;
@@ -130,7 +139,8 @@ class Writer {
     });
     if (same == sections_.end()) same = sections_.insert(same, std::move(section));
     std::string place = place_name(graph_, chosen.front()->call);
-    if (std::find(same->places.begin(), same->places.end(), place) == same->places.end()) same->places.push_back(std::move(place));
+    if (std::find(same->places.begin(), same->places.end(), place) == same->places.end())
+      same->places.push_back(std::move(place));
   }
 
   const Graph& graph_;
@@ -153,17 +163,21 @@ std::string change_code(const Change& change, std::string_view other_call) {
   const std::string number = std::to_string(change.number);
   const std::string buffer = change.doubled ? format("{}[i % 2]", change.event) : std::string(words.buffer);
   const std::pair<std::string_view, std::string_view> values[] = {
-      {"$stream", stream}, {"$event", change.event},    {"$buffer", buffer},
-      {"$number", number}, {"$other_call", other_call}, {"$flags", change.blocking ? words.blocking : words.non_blocking}};
+      {"$stream", stream},         {"$event", change.event},
+      {"$buffer", buffer},         {"$number", number},
+      {"$other_call", other_call}, {"$flags", change.blocking ? words.blocking : words.non_blocking}};
   std::string code;
   for (std::string_view rest = recipe_text(change.recipe, change.caller); !rest.empty();) {
-    const auto named = std::find_if(std::begin(values), std::end(values), [&](const auto& value) { return rest.starts_with(value.first); });
+    const auto named = std::find_if(std::begin(values), std::end(values),
+                                    [&](const auto& value) { return rest.starts_with(value.first); });
     code += named == std::end(values) ? rest.substr(0, 1) : named->second;
     rest.remove_prefix(named == std::end(values) ? 1 : named->first.size());
   }
   return code;
 }
 
-std::string write_snippet(const Graph& graph, std::span<const Change> changes) { return Writer(graph, changes).write(); }
+std::string write_snippet(const Graph& graph, std::span<const Change> changes) {
+  return Writer(graph, changes).write();
+}
 
 }  // namespace whywait::analysis

@@ -122,8 +122,11 @@ Window default_window(const Graph& graph) {
   Loop loop = find_loop(graph);
   window.iterations = iterations_of(graph, std::move(loop.issues), window.all);
   // A loop over streams issues its rounds side by side, so most of them add no time of their own.
-  const auto adds_no_time = [&](const Stretch& round) { return round.span.length() < longest_operation(graph, round.issue) / 100; };
-  if (2 * std::count_if(window.iterations.begin(), window.iterations.end(), adds_no_time) > std::ssize(window.iterations))
+  const auto adds_no_time = [&](const Stretch& round) {
+    return round.span.length() < longest_operation(graph, round.issue) / 100;
+  };
+  if (2 * std::count_if(window.iterations.begin(), window.iterations.end(), adds_no_time) >
+      std::ssize(window.iterations))
     window.iterations.clear();
   window.iteration_name = loop.name;
   const Time loop_start = window.iterations.empty() ? whole.end : window.iterations.front().span.start;

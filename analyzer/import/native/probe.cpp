@@ -62,7 +62,7 @@ void apply_probe(std::string_view json, model::Device& device, std::optional<mod
                                    .copies_in_issue_order = measured.flag("copies_in_issue_order"),
                                    .priority_helps = measured.flag("priority_helps"),
                                    .independent_streams = measured.count("independent_streams"),
- .max_connections = ProbeObject(document, "abilities").count("max_connections")};
+                                   .max_connections = ProbeObject(document, "abilities").count("max_connections")};
   if (measured.sound()) device.measured = abilities;
 
   ProbeObject added(document, "tracer_cost");

@@ -65,7 +65,9 @@ void write_job(Document& document, const job::Job& job, const TraceArguments& ar
   std::optional<double> error;
   for (const job::Member& member : job.members) error = std::max(error, member.result.replay.held_out_error);
   if (error) {
-    document.paragraph(format("On iterations that it was not calibrated on, the replay misses a process by {} at most.", percent_text(*error)), Ink::Dim);
+    document.paragraph(format("On iterations that it was not calibrated on, the replay misses a process by {} at most.",
+                              percent_text(*error)),
+                       Ink::Dim);
   }
   const job::Member& of_interest = job.straggler ? job.members[job.straggler->members.front()] : first;
   document.command(format("whywait report {}", arguments(of_interest)));

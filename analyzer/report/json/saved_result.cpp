@@ -55,7 +55,8 @@ analysis::Finding read_finding(const JsonValue& from) {
     finding.on_top_of.push_back(static_cast<int>(number.whole(INT_MAX)));
   for (const JsonValue& number : from["instead_of"].items())
     finding.instead_of.push_back(static_cast<int>(number.whole(INT_MAX)));
-  for (const JsonValue& lost : from["lost_orderings"].items()) finding.lost.push_back({lost["first"].text(), lost["second"].text()});
+  for (const JsonValue& lost : from["lost_orderings"].items())
+    finding.lost.push_back({lost["first"].text(), lost["second"].text()});
   for (const JsonValue& site : from["sites"].items()) finding.sites.push_back(read_place(site));
   if (const std::string id = from["explain"].text(); id.starts_with("op")) {
     model::Index row = model::kNone;

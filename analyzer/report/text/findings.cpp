@@ -17,8 +17,9 @@ constexpr std::size_t kSitesShown = 4;
 constexpr std::string_view kIndent = "   ";
 
 void write_score(Page& page, const Result& result, const Finding& finding) {
-  const std::string text = format("{}; {}", change_text(result, finding.predicted_ns + finding.gain_ns, finding.predicted_ns),
-                            gain_text(result, finding));
+  const std::string text =
+      format("{}; {}", change_text(result, finding.predicted_ns + finding.gain_ns, finding.predicted_ns),
+             gain_text(result, finding));
   page.paragraph(kIndent, text + relation_text(finding), Ink::Green);
 }
 
@@ -68,14 +69,13 @@ void write_findings(Page& page, const Result& result) {
     const auto last =
         std::find_if(first, findings.end(), [&](const Finding& other) { return other.number != first->number; });
     const bool together = last - first > 1;
-    const std::string headline = together ? format("Make these {} changes, which need each other", last - first)
-                                          : title(*first);
+    const std::string headline =
+        together ? format("Make these {} changes, which need each other", last - first) : title(*first);
     page.blank();
     page.paragraph(format("{}. ", first->number), headline, Ink::Bold);
     write_score(page, result, *first);
     for (char letter = 'a'; first != last; ++first, ++letter) {
-      if (together)
-        page.paragraph(format("{}) ", letter), title(*first), Ink::Bold);
+      if (together) page.paragraph(format("{}) ", letter), title(*first), Ink::Bold);
       write_body(page, *first);
     }
   }
