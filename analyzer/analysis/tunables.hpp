@@ -20,6 +20,8 @@ inline constexpr double kWorstReplayError = 0.15;
 
 /// Copies up to this size cost more to issue than to run, and pageable uploads travel inside their command.
 inline constexpr std::uint64_t kSmallCopyBytes = 64 << 10;
+/// Staging this much empties the host's caches: after 16 MiB, a PyTorch operator took 190 us in place of 30.
+inline constexpr std::uint64_t kCacheFlushingBytes = 2 << 20;
 /// Fewer small copies than this save less than packing them costs the user.
 inline constexpr std::size_t kFewestCopiesToMerge = 4;
 /// One copy holds up another by choice, not by chance, if it is this many times as large.

@@ -53,8 +53,22 @@ class CallerFinder {
     }
     // torch.profiler records nothing but PyTorch, whichever frames it happened to keep.
     if (profiled) return Dialect::PyTorch;
-    const auto in_python = [](const Frame& frame) { return frame.kind == FrameKind::Python; };
-    return std::any_of(stack_.begin(), stack_.end(), in_python) ? Dialect::OtherPython : Dialect::Cuda;
+    // A binding passes the user's own calls on under their C names.
+    for (std::size_t at = 0; at < inner_.size(); ++at) {
+      if (inner_[at] >= Owner::Library && !in_binding(stack_[at]) && has_python()) return Dialect::OtherPython;
+    }
+    return Dialect::Cuda;
+  }
+
+  bool has_python() const {
+    return std::any_of(stack_.begin(), stack_.end(),
+                       [](const Frame& frame) { return frame.kind == FrameKind::Python; });
+  }
+
+  bool in_binding(const Frame& frame) const {
+    const std::string& path =
+        frame.module < process_.modules.size() ? process_.modules[frame.module].path : process_.strings[frame.file];
+    return starts_with_any(within_site_packages(path), "cuda/ pycuda/ cffi/ _cffi_backend");
   }
 
   Library library_of(std::size_t at, Dialect dialect) const {
@@ -73,7 +87,7 @@ class CallerFinder {
       return sizes ? Library::SizedByData : Library::None;
     }
     // These only pass a call on: a smart pointer's deleter, a thread's function.
-    if (starts_with_any(name, "std:: __gnu_cxx::")) return Library::None;
+    if (starts_with_any(name, "std:: __gnu_cxx::") || in_binding(frame)) return Library::None;
     if (name.starts_with("cublas") || module.starts_with("libcublas")) return Library::Cublas;
     if (name.starts_with("thrust::")) return Library::Thrust;
     const bool takes_a_stream =

@@ -17,10 +17,11 @@ class Case:
     """One manifest entry; samples/README.md describes the fields."""
 
     name: str
-    kind: Literal["pair", "stacked", "control", "situation"]
+    kind: Literal["pair", "stacked", "control", "situation", "trap"]
     source: str
     slow: str
     fixed: str | None = None
+    tempting: str | None = None
     causes: list[str] = field(default_factory=list)
     conditional: bool = False
     marker: str | None = None

@@ -67,6 +67,7 @@ class Outcome:
     lines: list[int]
     slow: Variant
     fixed: Variant | None
+    tempting_is_wrong: bool
 
     def variants(self) -> list[Variant]:
         return [self.slow, self.fixed] if self.fixed else [self.slow]
@@ -82,15 +83,19 @@ class Outcome:
 
     @property
     def applied(self) -> list[Json]:
-        """The findings that the fixed variant stands for: the first, or with stacked causes all the safe ones."""
-        if self.case.kind == "stacked":
-            return [finding for finding in self.slow.findings if not finding["conditional"]]
-        return self.slow.findings[:1]
+        """The findings that the fixed variant stands for."""
+        findings = self.slow.findings
+        if self.case.kind == "trap":
+            return [finding for finding in findings if not finding["conditional"]]
+        if self.case.kind == "stacked" and findings:
+            best = min(findings, key=lambda finding: int(finding["predicted_ns"]))
+            return [finding for finding in findings if finding["number"] in [best["number"], *best["on_top_of"]]]
+        return findings[:1]
 
     @property
     def names_cause(self) -> bool:
         named = {finding["cause"] for finding in self.applied}
-        return named == set(self.case.causes) if self.case.kind == "stacked" else bool(named & set(self.case.causes))
+        return bool(named & set(self.case.causes)) if self.case.kind == "pair" else named == set(self.case.causes)
 
     @property
     def names_line(self) -> bool:
@@ -156,4 +161,5 @@ def read_outcome(whywait: Path, recordings: Path, case: Case, mode: Mode) -> Out
         steps = _steps_in_window(process, mode, measured["traced_steps"])
         return Variant(f"{case.name}.{which}", process, steps, statistics.median(measured[which]["untraced_step_ns"]))
 
-    return Outcome(case, measured["lines"], variant("slow"), variant("fixed") if case.fixed else None)
+    fixed = variant("fixed") if case.fixed else None
+    return Outcome(case, measured["lines"], variant("slow"), fixed, measured.get("tempting_is_wrong", False))

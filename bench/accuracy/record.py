@@ -18,7 +18,12 @@ from turns import Job, run_in_turn
 
 TRACED_STEPS = 14
 TIMED_STEPS = 24
-SCHEDULING_SETTINGS = {"CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"}
+SCHEDULING_SETTINGS = {
+    "CUDA_DEVICE_MAX_CONNECTIONS",
+    "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
+    "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_LOADING",
+}
 
 
 @dataclass
@@ -75,12 +80,20 @@ def run_wave(runs: dict[str, Runs], build: Path) -> None:
         print(f"{command:60}", *(f"{ns / 1e6:.3f} ms" for ns in done.times()), *errors, sep="  ")
 
 
-def save(case: Case, runs: dict[str, Runs], output: Path) -> None:
+def gives_wrong_results(command: str, build: Path, environment: dict[str, str]) -> bool:
+    settings, arguments = split_command(command, build)
+    done = subprocess.run(arguments, env=environment | settings, capture_output=True, text=True)
+    return done.stdout.strip().endswith("results WRONG")
+
+
+def save(case: Case, runs: dict[str, Runs], corrupted: dict[str, bool], output: Path) -> None:
     """Replaces the case's files, once all its processes have run without error."""
     variants = {variant: runs[command] for variant, command in case.commands().items()}
     if any(job.error or not job.step_ns for variant in variants.values() for job in variant.jobs()):
         return
     measured: dict[str, object] = {"lines": case.marked_lines(), "traced_steps": TRACED_STEPS}
+    if case.tempting:
+        measured["tempting_is_wrong"] = corrupted[case.tempting]
     for name, variant in variants.items():
         assert variant.trace is not None
         shutil.copyfile(variant.trace, output / f"{case.name}.{name}.sqlite")
@@ -119,13 +132,14 @@ def main() -> int:
             command: plan(command, command in threaded, build, environment, tempfile.mkdtemp(dir=scratch), options.runs)
             for command in commands
         }
+        corrupted = {c.tempting: gives_wrong_results(c.tempting, build, environment) for c in cases if c.tempting}
         size = max(1, options.at_once // (1 + options.runs))
         for first in range(0, len(commands), size):
             wave = commands[first : first + size]
             run_wave({command: runs[command] for command in wave}, build)
             for case in cases:
                 if set(wave).intersection(case.commands().values()):
-                    save(case, runs, options.output)
+                    save(case, runs, corrupted, options.output)
     return 1 if any(job.error for done in runs.values() for job in done.jobs()) else 0
 
 

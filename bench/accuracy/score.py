@@ -3,11 +3,13 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from manifest import RECORDINGS, ROOT, load_cases
 from outcomes import Mode, Outcome, read_outcome, report
-from targets import Score, score_imported, score_samples
+from pins import moved_errors, pin_errors
+from targets import Score, score_imported, score_samples, score_traps
 
 KNOWN_MISSES = Path(__file__).with_name("known_misses.txt")
 
@@ -44,8 +46,10 @@ def pair_row(ranged: Outcome, *others: Outcome) -> list[str]:
     ]
 
 
-def print_samples(title: str, outcomes: dict[Mode, list[Outcome]]) -> dict[str, Score]:
-    scores = [score_samples(outcomes[mode]) for mode in Mode]
+def print_samples(
+    title: str, outcomes: dict[Mode, list[Outcome]], scorer: Callable[[list[Outcome]], list[Score]]
+) -> dict[str, Score]:
+    scores = [scorer(outcomes[mode]) for mode in Mode]
     headings = [mode.value for mode in Mode]
     print(f"## {title}\n\nMisses are in bold. Times are milliseconds per step, untraced.\n")
     print_table(
@@ -93,25 +97,37 @@ def main() -> int:
     parser.add_argument("--whywait", type=Path, default=ROOT / "build" / "bin" / "whywait")
     parser.add_argument("--recordings", type=Path, default=RECORDINGS)
     parser.add_argument("--imported", type=Path, metavar="DIR", help="also replay the nsys and Kineto traces in DIR")
-    parser.add_argument("--check", action="store_true", help="exit 1 on a miss that known_misses.txt does not list")
+    parser.add_argument("--check", action="store_true", help="exit 1 on a new miss, or if a pair's error has moved")
+    parser.add_argument("--pin", action="store_true", help="write each pair's error into pinned_errors.json")
     options = parser.parse_args()
 
     cases = load_cases(options.names)
+    samples = [case for case in cases if case.kind != "trap"]
     scores: list[tuple[str, Score]] = []
-    for title, unseen in [("Samples that the model was built with", False), ("Samples written afterwards", True)]:
-        if group := [case for case in cases if case.unseen == unseen]:
-            outcomes = {
-                mode: [read_outcome(options.whywait, options.recordings, case, mode) for case in group] for mode in Mode
-            }
-            prefix = "unseen " if unseen else ""
-            scores += [(prefix + key, score) for key, score in print_samples(title, outcomes).items()]
+    errors: dict[str, list[float]] = {}
+    for title, prefix, group, scorer in [
+        ("Samples that the model was built with", "", [case for case in samples if not case.unseen], score_samples),
+        ("Samples written afterwards", "unseen ", [case for case in samples if case.unseen], score_samples),
+        ("Traps", "trap ", [case for case in cases if case.kind == "trap"], score_traps),
+    ]:
+        if not group:
+            continue
+        outcomes = {
+            mode: [read_outcome(options.whywait, options.recordings, case, mode) for case in group] for mode in Mode
+        }
+        scores += [(prefix + key, score) for key, score in print_samples(title, outcomes, scorer).items()]
+        errors |= {row[0].case.name: [o.error for o in row] for row in zip(*outcomes.values()) if row[0].case.causes}
     if options.imported:
         scores.append(("imported", print_imported(options.whywait, options.imported)))
 
-    if options.check and (misses := new_misses(scores)):
-        print(f"Not in {KNOWN_MISSES.name}:", *misses, sep="\n", file=sys.stderr)
-        return 1
-    return 0
+    if options.pin:
+        pin_errors(errors)
+    if not options.check:
+        return 0
+    faults = [f"Not in {KNOWN_MISSES.name}: {miss}" for miss in new_misses(scores)] + moved_errors(errors)
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":

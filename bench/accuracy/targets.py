@@ -5,9 +5,6 @@ from statistics import median
 
 from outcomes import Json, Outcome, Variant
 
-# The fixes for these causes remove an ordering that the program asked for.
-UNSAFE_CAUSES = {"host_sync", "stream_order", "event_wait"}
-
 
 @dataclass(frozen=True)
 class Score:
@@ -63,22 +60,17 @@ def _score_pairs(pairs: list[Outcome]) -> list[Score]:
 
 def _score_restraint(outcomes: list[Outcome]) -> list[Score]:
     clean = [o.slow for o in outcomes if o.case.kind == "control"]
-    clean += [o.fixed for o in outcomes if o.fixed and o.case.kind != "situation"]
+    clean += [o.fixed for o in outcomes if o.fixed and o.case.kind not in ("situation", "trap")]
     false_alarms = {variant.name: _causes(variant.findings) for variant in clean if variant.findings}
-    variants = [variant for outcome in outcomes for variant in outcome.variants()]
-    unsafe = {
-        variant.name: _causes(unmarked)
-        for variant in variants
-        if (unmarked := [f for f in variant.findings if f["cause"] in UNSAFE_CAUSES and not f["conditional"]])
-    }
+    named = [outcome for outcome in outcomes if outcome.names_cause and outcome.applied]
     mislabelled = {
         o.slow.name: "conditional" if o.applied[0]["conditional"] else "not conditional"
-        for o in outcomes
-        if o.names_cause and o.applied[0]["conditional"] != o.case.conditional
+        for o in named
+        if o.applied[0]["conditional"] != o.case.conditional
     }
     return [
         _count("quiet", "No finding on a control or a fixed variant", len(clean), false_alarms),
-        _count("safe", "Just the fixes that remove an ordering are conditional", len(variants), unsafe | mislabelled),
+        _count("safe", "Just the fixes that give something up are conditional", len(named), mislabelled),
     ]
 
 
@@ -86,7 +78,9 @@ def _score_traces(variants: list[Variant], single_threaded: list[Variant]) -> li
     def replay(key: str) -> dict[str, float]:
         return {variant.name: variant.process["replay"][key] for variant in variants}
 
+    held_out = [error for error in replay("held_out_error").values() if error is not None]
     return [
+        _median("held_out", "Replay of iterations that it was not calibrated on: median error", held_out, 0.05),
         _worst("replay", "Replay with no fix: the window", replay("error"), 0.03),
         _worst("starts", "Replay with no fix: 95% of start times", replay("start_error_p95"), 0.03),
         _worst("anchored", "Replay with no fix: the anchored share", replay("anchored"), 0.02),
@@ -102,6 +96,16 @@ def score_samples(outcomes: list[Outcome]) -> list[Score]:
         *_score_pairs([outcome for outcome in outcomes if outcome.case.causes]),
         *_score_restraint(outcomes),
         *_score_traces(variants, single_threaded),
+    ]
+
+
+def score_traps(traps: list[Outcome]) -> list[Score]:
+    harmless = {trap.case.name: "" for trap in traps if not trap.tempting_is_wrong}
+    other = {trap.case.name: _causes(trap.applied) for trap in traps if not (trap.names_cause and trap.names_line)}
+    return [
+        _count("corrupts", "The tempting change gives wrong results", len(traps), harmless),
+        _count("checked", "The findings that keep every ordering are those of the fixed variant", len(traps), other),
+        _worst("error", "Every predicted time", {trap.case.name: trap.error for trap in traps}, 0.2),
     ]
 
 

@@ -117,8 +117,9 @@ Index DeviceModel::engine_of(OpId op) const {
 int DeviceModel::queues(Index device, QueueKind kind, Connections connections) const {
   const Gpu& gpu = gpus_[device];
   if (kind == QueueKind::Compute) return std::max(1, static_cast<int>(gpu.usable_queues * connections.all));
-  // The two directions get half each.
-  return std::max(1, (gpu.has_copy_connections ? connections.copy.value_or(connections.all) : connections.all) / 2);
+  // On an H100 each direction gets as many as a variable says, and half the default where neither is set.
+  if (gpu.has_copy_connections && connections.copy) return *connections.copy;
+  return connections.all == Connections::kDefault ? Connections::kDefault / 2 : connections.all;
 }
 
 std::optional<double> nominal_link_rate(const model::Device& device) {

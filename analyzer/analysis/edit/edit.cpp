@@ -10,6 +10,7 @@ namespace {
 
 // What a record, a stream wait or a sync that has nothing to wait for costs, untraced, on an H100.
 constexpr double kNativeEventCall = 600, kPythonEventCall = 3'000;
+constexpr int kIssuesSearched = 16;
 
 }  // namespace
 
@@ -28,6 +29,7 @@ bool Edit::write(StepId id, Change change) {
   change.call = step.call;
   change.site = change.where < Where::Ahead ? 0 : step.site;
   change.in_graph = step.graph == InGraph::Chain;
+  change.last_time_only = last_time_only_;
   log_->add(change);
   return true;
 }
@@ -40,7 +42,16 @@ Change Edit::naming(StepId id, LocalStreamId stream, Recipe recipe, Where where)
   const bool is_own = own != kNone && program_.streams[own].recorded == named.recorded;
   const bool legacy = named.kind == model::StreamKind::LegacyDefault;
   change.stream = !is_own ? kOtherStream : legacy ? kLegacyStream : kOwnStream;
-  if (!is_own) change.subject = named.recorded;
+  if (is_own) return change;
+  change.subject = named.recorded;
+  StepId issue = id;
+  for (int passed = 0; log_ != nullptr && passed < kIssuesSearched && issue != kNone; ++passed) {
+    if (program_.steps[issue].stream == stream) {
+      change.subject_call = program_.steps[issue].call;
+      break;
+    }
+    issue = program_.previous_issue(issue);
+  }
   return change;
 }
 
@@ -90,12 +101,20 @@ void Edit::finish() {
   for (const GpuWork& work : program_.works) {
     if (work.needed_by != kNone && program_.steps[work.step].work != kNone) needed.emplace(work.needed_by, work.step);
   }
+  // The sites whose calls are needed waits at some times and not at others.
+  std::set<SiteKey> needless_too;
+  for (const Step& step : program_.steps) {
+    if (log_ != nullptr && step.call != kNone && !step.inserted && step.kind != StepKind::HostWork &&
+        step.kind != StepKind::Glue && step.need == Need::None && graph_.host.blocker[step.call] != kNone)
+      needless_too.insert(step.site);
+  }
   Coverer coverer(program_, orderings);
   coverer.for_each_needed_wait([&](StepId wait) {
     // A wait that was dropped on purpose is the validator's to refuse.
     if (program_.steps[wait].dropped) return;
-    coverer.cover_wait(wait);
-    for (StepId next = program_.steps[wait].next; program_.steps[next].inserted; next = program_.steps[next].next) {
+    const StepId end = program_.statement_end(wait);
+    coverer.cover_wait(end);
+    for (StepId next = program_.steps[end].next; program_.steps[next].inserted; next = program_.steps[next].next) {
       if (next < orderings.runs.end_id()) coverer.cover_wait(next);
     }
     std::set<LocalStreamId> streams;
@@ -106,6 +125,7 @@ void Edit::finish() {
       streams.insert(program_.steps[row->second].stream);
     }
     if (streams.empty()) return;
+    last_time_only_ = needless_too.contains(program_.steps[wait].site);
     const bool one = streams.size() == 1 && graph_.host.blocks[program_.steps[wait].call] != Blocks::OnContext;
     one ? sync(after(wait), *streams.begin()) : sync_device(after(wait));
   });

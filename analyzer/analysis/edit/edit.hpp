@@ -104,6 +104,8 @@ class Edit {
   StepId insert(Spot spot, Step step);
   void rehome(StepId step, LocalStreamId stream);
   void make_pinned(StepId copy);
+  /// Gives the launch after a copy that is no longer staged the cost of the next one from its line.
+  void warm_up_after(StepId copy);
   void stop_waiting(StepId step);
   void erase(StepId step);
   void cap_cost(StepId step, double cost);
@@ -112,7 +114,8 @@ class Edit {
   Program& program_;
   ChangeLog* log_;
   bool refused_ = false;
-  bool loosened_ = false;  // Whether some wait may now cover less.
+  bool loosened_ = false;        // Whether some wait may now cover less.
+  bool last_time_only_ = false;  // For the changes that `finish` makes.
   std::map<std::pair<LocalStreamId, std::string_view>, LocalStreamId> side_streams_;
   std::map<ThreadId, LocalStreamId> thread_streams_;
 };

@@ -30,6 +30,17 @@ void Edit::make_pinned(StepId copy) {
   cap_cost(copy, program_.lags.call);
 }
 
+void Edit::warm_up_after(StepId copy) {
+  const StepId cold = program_.next_issue(copy), warm = cold == kNone ? kNone : program_.next_issue(cold);
+  if (warm == kNone || program_.steps[warm].site != program_.steps[cold].site ||
+      !is_kernel(program_.work_of(cold)->kind))
+    return;
+  cap_cost(cold, program_.steps[warm].cost);
+  Step& lead_up = program_.steps[program_.steps[cold].previous];
+  const double usual = program_.steps[program_.steps[warm].previous].cost;
+  lead_up.cost -= std::max(0.0, call_work(lead_up.cost, lead_up.caller) - usual);
+}
+
 void Edit::pin(StepId copy) {
   Step& step = program_.steps[copy];
   const bool synchronous = graph_.process.api_kind(step.call) == ApiKind::Copy;
@@ -43,6 +54,7 @@ void Edit::pin(StepId copy) {
   }
   make_pinned(copy);
   stop_waiting(copy);
+  if (program_.works[step.work].bytes >= kCacheFlushingBytes && program_.outlook != Outlook::Poor) warm_up_after(copy);
   if (!synchronous) return;
   step.awaits = Awaits::OwnWork;
   step.wake = program_.lags.wake;

@@ -110,14 +110,14 @@ class Predictor {
     for (const bool refused : {true, false}) {
       for (const Rejection& rejection : plan_.rejected) {
         const Fix& fix = *rejection.choice.fix;
-        if (rejection.refusal.has_value() != refused || problems.contains(fix.problem)) continue;
+        if (rejection.refusals.empty() == refused || problems.contains(fix.problem)) continue;
         const std::vector<Part> parts = trials_.survey({}, rejection.choice).ranked_parts();
         const double weight = parts.empty() ? 0
                               : refused     ? untraced_ + rejection.gain
                                             : std::max(parts.front().waited, rejection.gain);
         if (weight < kTemptingWait * untraced_) continue;
         // What is too small to be judged may be no choice of the user's at all.
-        if (!refused && trials_.judge({}, rejection.choice).refusal()) continue;
+        if (!refused && trials_.judge({}, rejection.choice).refused()) continue;
         problems.insert(fix.problem);
         tempting.emplace_back(weight, dismiss(rejection, parts));
       }
@@ -201,16 +201,16 @@ class Predictor {
     const SeenWait& worst = parts.front().worst;
     const OpId shown = worst.waiter != kNone ? worst.waiter : worst.blocker;
     const CallId call = worst.call != kNone || shown == kNone ? worst.call : graph_.ops.call[shown];
-    const bool little = rejection.gain < kLeastGain * untraced_;
+    const bool little = rejection.gain < kLeastGain * untraced_, refused = !rejection.refusals.empty();
     return {rejection.choice.fix->cause,
             rejection.choice.fix->advise(parts).headline,
             call == kNone ? "" : describe_call(graph_.process, call),
             std::max<Time>(0, scaled(rejection.gain)),
             shown == kNone ? "" : op_id(shown),
-            rejection.refusal ? word_refusal(graph_, *rejection.refusal)
-            : little          ? format("A change has to gain {:.0f}%.", 100 * kLeastGain)
+            refused  ? word_refusals(graph_, rejection.refusals)
+            : little ? format("A change has to gain {:.0f}%.", 100 * kLeastGain)
                      : format("A change that cannot be checked has to gain {:.0f}%.", 100 * kLeastUncheckedGain),
-            rejection.refusal.has_value()};
+            refused};
   }
 
   const Graph& graph_;

@@ -43,7 +43,11 @@ class Search {
       if (!candidate.barred && !mends(taken(), candidate.choice.fix->problem))
         plan_.rejected.push_back({candidate.choice, candidate.gain});
     }
-    for (const auto& [fix, rejection] : refused_) plan_.rejected.push_back(rejection);
+    for (auto& [fix, rejection] : refused_) {
+      const bool mended = mends(taken(), fix->problem);
+      if (mended) rejection.gain = gain({rejection.choice});
+      if (!mended || rejection.gain >= share(kLeastUncheckedGain)) plan_.rejected.push_back(rejection);
+    }
     for (std::size_t move = 0, found = plan_.moves.size(); move < found; ++move) add_alternatives(move);
     trim_parts(trials_, plan_);
     return std::move(plan_);
@@ -80,8 +84,8 @@ class Search {
   /// Leaves out the parts that the validator refuses. Returns the safety of the rest, or nothing if none is left.
   std::optional<Safety> admit(const Choices& others, Choice& choice, double gain) {
     const Judgement whole = trials_.judge(others, choice);
-    if (!whole.refusal()) return whole.safety();
-    if (gain >= share(kLeastGain)) refused_.insert_or_assign(choice.fix, Rejection{choice, gain, whole.refusal()});
+    if (!whole.refused()) return whole.safety();
+    if (gain >= share(kLeastGain)) refused_.insert_or_assign(choice.fix, Rejection{choice, gain, whole.refusals()});
     const std::vector<Part> parts = trials_.survey(others, choice).ranked_parts();
     PartKeys all = choice.left_out;
     for (const Part& part : parts) all.insert(part.key);
@@ -89,11 +93,11 @@ class Search {
     for (std::size_t at = 0; parts.size() > 1 && at < std::min(parts.size(), kPartsJudgedAlone); ++at) {
       Choice alone{choice.fix, all};
       alone.left_out.erase(parts[at].key);
-      if (!trials_.judge(others, alone).refusal()) choice.left_out.erase(parts[at].key);
+      if (!trials_.judge(others, alone).refused()) choice.left_out.erase(parts[at].key);
     }
     if (choice.left_out.size() == all.size()) return std::nullopt;
     const Judgement rest = trials_.judge(others, choice);
-    if (rest.refusal()) return std::nullopt;
+    if (rest.refused()) return std::nullopt;
     refused_.erase(choice.fix);
     return rest.safety();
   }
@@ -215,7 +219,7 @@ class Search {
       if (gained < share(kLeastGain) || repeats) continue;
       const Judgement judgement = trials_.judge(under, choice);
       const bool safe = judgement.safety() == Safety::KeepsOrder;
-      if (judgement.refusal() || (!safe && (move.checked || &fix > &chosen || gained < share(kLeastUncheckedGain))))
+      if (judgement.refused() || (!safe && (move.checked || &fix > &chosen || gained < share(kLeastUncheckedGain))))
         continue;
       plan_.moves.push_back({{choice}, move.on_top_of, safe && move.checked});
     }

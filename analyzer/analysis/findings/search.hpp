@@ -14,7 +14,7 @@ struct Move {
 struct Rejection {
   Choice choice;
   double gain = 0;  // On top of all that was taken.
-  std::optional<Judgement::Refusal> refusal;
+  Judgement::Refusals refusals;
 };
 
 struct Plan {

@@ -36,7 +36,7 @@ void trim_choice(const Trials& trials, Plan& plan, std::size_t index, std::size_
     try_without({&parts[part], 1});
   if (left == parts.size()) return;
   const Judgement trimmed = trials.judge(made_with(plan, move, at), choice);
-  if (trimmed.refusal() || (move.checked && trimmed.safety() != Safety::KeepsOrder)) choice = whole;
+  if (trimmed.refused() || (move.checked && trimmed.safety() != Safety::KeepsOrder)) choice = whole;
 }
 
 }  // namespace

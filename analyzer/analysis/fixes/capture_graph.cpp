@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/program/repetition.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/analysis/window/period.hpp"
 #include "analyzer/model/text.hpp"
@@ -32,7 +33,9 @@ bool capturable(const Graph& graph, const Program& program, StepId id) {
              graph.host.cause[step.call] != Cause::ModuleLoad;
     case StepKind::Allocate:
     case StepKind::Free: return api == ApiKind::PoolAlloc || api == ApiKind::PoolFree;
-    case StepKind::Other: return api == ApiKind::EventQuery;
+    // An empty memset leaves no operation, and a framework's allocator asks after no event during a capture.
+    case StepKind::Other:
+      return api == ApiKind::Memset || (api == ApiKind::EventQuery && is_python(step.caller.dialect));
     case StepKind::Sync: return step.dropped;
     default:
       return step.kind == StepKind::Record || step.kind == StepKind::Wait || step.kind == StepKind::Removed ||
@@ -54,6 +57,29 @@ std::span<const StepId> trimmed(const Program& program, const Run& run, std::arr
   const auto first = std::find_if(run.begin(), run.end(), [&](StepId id) { return usable(id, outside[0]); });
   const auto last = std::find_if(run.rbegin(), run.rend(), [&](StepId id) { return usable(id, outside[1]); }).base();
   return first < last ? std::span<const StepId>(first, last) : std::span<const StepId>();
+}
+
+/// The pieces of a run between the events that cross its ends: a capture can neither wait for one from outside nor
+/// record one for use outside.
+std::vector<Run> self_contained(const Program& program, const std::multimap<StepId, StepId>& waits, Run whole) {
+  std::vector<Run> pieces, open{std::move(whole)};
+  while (!open.empty()) {
+    const Run run = std::move(open.back());
+    open.pop_back();
+    const std::set<StepId> inside(run.begin(), run.end());
+    const auto crosses = [&](StepId id) {
+      if (program.steps[id].kind == StepKind::Wait) return !inside.contains(program.steps[id].record);
+      const auto [first, last] = waits.equal_range(id);
+      return std::any_of(first, last, [&](const auto& wait) { return !inside.contains(wait.second); });
+    };
+    if (std::none_of(run.begin(), run.end(), crosses)) {
+      pieces.push_back(run);
+      continue;
+    }
+    open.emplace_back();
+    for (const StepId id : run) crosses(id) ? void(open.emplace_back()) : open.back().push_back(id);
+  }
+  return pieces;
 }
 
 std::vector<StepId> kernels_of(const Program& program, std::span<const StepId> steps) {
@@ -101,9 +127,17 @@ void capture_runs(Proposal& out) {
     std::size_t kernels = 0;
     bool has_iteration = false;
   };
+  std::multimap<StepId, StepId> waits;  // By their event's record.
+  for (const StepId id : program.in_order()) {
+    const Step& step = program.steps[id];
+    if (step.record != kNone && (step.kind == StepKind::Wait || step.awaits == Awaits::Event))
+      waits.emplace(step.record, id);
+  }
   const auto close = [&](Open& open, StepId stopper) {
-    const auto steps = trimmed(program, open.run, {open.stopper, stopper});
-    if (!changes(program, steps)) add_capture(out, signature(out.graph, program, steps), steps);
+    for (const Run& piece : self_contained(program, waits, std::move(open.run))) {
+      const auto steps = trimmed(program, piece, {open.stopper, stopper});
+      if (!changes(program, steps)) add_capture(out, signature(out.graph, program, steps), steps);
+    }
     open = {.stopper = stopper};
   };
   std::map<ThreadId, Open> threads;
@@ -145,7 +179,7 @@ void capture_iterations(Proposal& out) {
     if (step.thread == kNone || step.call == kNone) continue;
     Run& run = runs[driving_thread(step)];
     if (step.opens_iteration) close(std::exchange(run, {}));
-    run.push_back(id);
+    if (!is_communication(step.caller.library)) run.push_back(id);
   }
   for (auto& [thread, run] : runs) close(std::move(run));
 }
@@ -178,11 +212,15 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
     }
   }
   if (issuing < kBusyIssuing * whole) return;
-  const auto advise = [&graph = evidence.graph](auto parts) { return advise_graph(graph, parts); };
+  const auto advise = [&graph = evidence.graph, once = is_one_step(evidence.graph, evidence.window)](auto parts) {
+    Advice advice = advise_graph(graph, parts);
+    if (once) advice.assumes = "The program repeats this step with the same shapes; the trace shows it only once.";
+    return advice;
+  };
   // Building a graph costs more than its launches do, so it has to be launched again and again.
-  fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_runs, advise, kMostGraphs, kTwice, true});
-  if (!evidence.window.iterations.empty())
-    fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_iterations, advise, 1, kTwice, true});
+  const double launches = is_one_step(evidence.graph, evidence.window) ? 0 : kTwice;
+  fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_runs, advise, kMostGraphs, launches, true});
+  fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_iterations, advise, 1, 0, true});
 }
 
 }  // namespace whywait::analysis

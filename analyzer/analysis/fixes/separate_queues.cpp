@@ -25,9 +25,9 @@ bool reorderable(const Program& program, StepId id) {
   const bool linked = step.kind == StepKind::Issue ||
                       (!program.links_missing && (step.kind == StepKind::Record || step.kind == StepKind::Wait));
   const Step& lead_up = program.steps[step.previous];
-  return linked && step.awaits == Awaits::Nothing && step.graph == InGraph::No && step.stream != kNone &&
-         !step.inserted && step.caller.library == model::Library::None && !program.on_legacy_stream(id) &&
-         lead_up.kind == StepKind::HostWork && program.statement_end(id) == id;
+  return linked && (step.awaits == Awaits::Nothing || step.incidental) && step.graph == InGraph::No &&
+         step.stream != kNone && !step.inserted && step.caller.library == model::Library::None &&
+         !program.on_legacy_stream(id) && lead_up.kind == StepKind::HostWork && program.statement_end(id) == id;
 }
 
 /// Each stream's first operation, then each one's second. A record stays with the operation before it, and a wait
@@ -67,8 +67,12 @@ void issue_breadth_first(Proposal& out) {
     if (step.thread == kNone) continue;
     std::vector<StepId>& run = runs[step.thread];
     const bool host_work = step.kind == StepKind::HostWork;
+    // A pause ends the run, unless the same loop goes on after it.
+    const auto comes_next = [&](StepId earlier) { return program.steps[earlier].site == step.site; };
     const bool continues =
-        host_work ? call_work(step.cost, step.caller) == step.cost && step.next != kNone : reorderable(program, id);
+        !host_work ? reorderable(program, id)
+                   : step.next != kNone && (call_work(step.cost, step.caller) == step.cost ||
+                                            (!step.opens_iteration && std::any_of(run.begin(), run.end(), comes_next)));
     if (!continues || run.size() == kLongestReordering) reorder(std::exchange(run, {}));
     if (continues && !host_work) run.push_back(id);
   }

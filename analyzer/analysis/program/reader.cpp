@@ -7,6 +7,20 @@ namespace {
 
 constexpr Index kLagSamples = 8192;
 
+/// A window may end between a framework's copy and its own wait for it, and would then show a call that nobody wrote.
+void finish_statement(const ProgramReader& reader, std::vector<Source>& sources) {
+  using model::ApiKind;
+  const Graph& graph = reader.graph;
+  const CallId copy = sources.empty() ? kNone : sources.back().call;
+  if (copy == kNone || graph.process.api_kind(copy) != ApiKind::CopyAsync) return;
+  CallId next = copy + 1;
+  for (const ApiKind kind : {ApiKind::EventRecord, ApiKind::StreamSync}) {
+    if (next < graph.calls.end_id() && graph.process.api_kind(next) == kind &&
+        graph.order.previous_call[next] == next - 1 && reader.callers.same_statement(copy, next))
+      sources.push_back({.call = std::exchange(next, next + 1)});
+  }
+}
+
 /// Notes where the rules and the recording disagree, so that the unedited program replays as it ran.
 void reconcile(Reading& reading) {
   const Graph& graph = reading.reader.graph;
@@ -93,7 +107,9 @@ Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) cons
                   .contexts = count_contexts(graph.process),
                   .observed = observed};
   Reading reading{*this, program, *observed};
-  add_steps(reading, list_sources(graph, sampled.stretch));
+  std::vector<Source> sources = list_sources(graph, sampled.stretch);
+  finish_statement(*this, sources);
+  add_steps(reading, sources);
   time_steps(reading);
   time_works(reading);
   reconcile(reading);

@@ -8,16 +8,22 @@ namespace whywait::analysis {
 
 Repetition::Repetition(const Graph& graph, const Window& window) : ops_(graph.ops) {
   std::map<Kind, std::uint64_t> first_seen, sums;
+  const auto size_of = [&](OpId op) {
+    return scramble(is_kernel(ops_.kind[op]) ? ops_.launch[op] + std::uint64_t{1} : ops_.bytes[op] + 1);
+  };
+  const auto compare = [&](Kind kind, std::uint64_t size) {
+    if (first_seen.try_emplace(kind, size).first->second != size) changing_.insert(kind);
+  };
   for (const Stretch& iteration : window.iterations) {
     sums.clear();
     for (const CallId call : calls_in(graph.process, iteration.issue)) {
-      for (const OpId op : graph.order.ops_of(call))
-        sums[kind_of(op)] +=
-            scramble(is_kernel(ops_.kind[op]) ? ops_.launch[op] + std::uint64_t{1} : ops_.bytes[op] + 1);
+      for (const OpId op : graph.order.ops_of(call)) sums[kind_of(op)] += size_of(op);
     }
-    for (const auto& [kind, sum] : sums) {
-      if (first_seen.try_emplace(kind, sum).first->second != sum) changing_.insert(kind);
-    }
+    for (const auto& [kind, sum] : sums) compare(kind, sum);
+  }
+  if (!window.iterations.empty() || is_one_step(graph, window)) return;
+  for (const CallId call : calls_in(graph.process, window.steady_part().hull())) {
+    for (const OpId op : graph.order.ops_of(call)) compare(kind_of(op), size_of(op));
   }
 }
 

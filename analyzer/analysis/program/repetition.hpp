@@ -6,7 +6,13 @@
 
 namespace whywait::analysis {
 
-/// Which operations come with the same grids and sizes in every iteration that has them.
+/// Whether the trace is a profile of one step, which stands for many that it does not show.
+inline bool is_one_step(const Graph& graph, const Window& window) {
+  return window.iterations.empty() && graph.process.identity.source == model::Source::Kineto;
+}
+
+/// Which operations come with the same grids and sizes in every iteration that has them. Where no loop was found,
+/// they have to come with the same every time.
 class Repetition {
  public:
   Repetition(const Graph& graph, const Window& window);

@@ -40,7 +40,9 @@ class StepTimer {
     const Time start = calls_.start[step.call];
     const Time since = previous == kNone ? program_.stretch.issue.start : calls_.end[previous];
     const bool between_polls = previous != kNone && graph_.host.blocks[previous] == Blocks::Polling;
-    step.cost = between_polls ? 0 : static_cast<double>(std::max<Time>(0, start - since));
+    step.cost = between_polls || start >= program_.stretch.issue.end
+                    ? 0
+                    : static_cast<double>(std::max<Time>(0, start - since));
 
     const auto handoffs = graph_.handoffs.of(step.call);
     if (handoffs.empty() || reading_.step_of(handoffs.front().after) == kNone) return;

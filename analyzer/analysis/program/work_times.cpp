@@ -73,7 +73,11 @@ class WorkTimer {
     if (wait.rest == Cause::ModuleLoad) follow_load(work);
 
     if (called) {
-      work.issue_offset = static_cast<double>(std::max<Time>(0, wait.issued - graph_.calls.start[ops_.call[op]]));
+      // A call that stalled behind another's issues its work this long after that one has returned.
+      const CallId call = ops_.call[op],
+                   holder = graph_.host.blocks[call] == Blocks::OnCall ? graph_.host.lock_holder(call) : kNone;
+      const Time free = reading_.step_of(holder) == kNone ? graph_.calls.start[call] : graph_.calls.end[holder];
+      work.issue_offset = static_cast<double>(std::max<Time>(0, wait.issued - free));
       work.issue_lag = work.lag_after(wait.issued, lags.issue);
     } else if (wait.dependency == kNone) {
       work.release = reading_.since_start(ops_.start[op]);

@@ -48,6 +48,9 @@ std::vector<Agenda::Arc> Agenda::list_arcs() const {
                                     : node(ordering.from),
                     to_work(rule) ? node(program_.steps[ordering.to].work, kReady) : node(ordering.to),
                     lag_of(program_, ordering)});
+    if (const GpuWork* stalled = rule == Rule::Lock ? program_.work_of(ordering.to) : nullptr)
+      arcs.push_back({node(ordering.from), node(program_.steps[ordering.to].work, kReady),
+                      stalled->issue_offset + stalled->issue_lag});
   }
   return arcs;
 }

@@ -42,8 +42,8 @@ class Comparison {
   void doubt(Doubt doubt, StepId id) { out_.doubts_.try_emplace(doubt, id == kNone ? StepName{} : name_of(id)); }
 
   void refuse(Objection objection, StepId first, StepId second) {
-    // What stops a capture is the more telling reason, and is found first.
-    if (!out_.refusal_) out_.refusal_ = {objection, before_.steps[second].need, name_of(first), name_of(second)};
+    out_.refusals_.try_emplace(objection,
+                               Judgement::Refusal{before_.steps[second].need, name_of(first), name_of(second)});
   }
 
   /// Buffers are not recorded, so any pair may share one.
@@ -82,7 +82,13 @@ class Comparison {
     const GpuWork &old = before_.works[was.work], &now = after_.works[is.work];
     if (now.device.doubled != old.device.doubled) doubt(Doubt::SecondBuffer, id);
     // Grids are recorded and arguments are not.
-    if (captured) old.changes ? refuse(Objection::CapturesChanges, id, id) : doubt(Doubt::FrozenArguments, id);
+    if (!captured) return;
+    if (!old.changes) return doubt(Doubt::FrozenArguments, id);
+    // A kernel's grid makes the better example.
+    const auto known = out_.refusals_.find(Objection::CapturesChanges);
+    if (known != out_.refusals_.end() && !is_kernel(graph_.ops.kind[known->second.first.op]))
+      out_.refusals_.erase(known);
+    refuse(Objection::CapturesChanges, id, id);
   }
 
   void compare_contexts() {

@@ -31,25 +31,26 @@ enum class Doubt : std::uint8_t {
   TooWide,
 };
 
-/// A reason for which a change is not offered at all.
-enum class Objection : std::uint8_t { DropsNeededWait, PartsKernels, PartsCollective, CapturesWait, CapturesChanges };
+/// A reason for which a change is not offered at all, from the most telling.
+enum class Objection : std::uint8_t { CapturesWait, CapturesChanges, DropsNeededWait, PartsCollective, PartsKernels };
 
 /// What the validator has found. Only it makes one, so no fix can say how safe it is.
 class Judgement {
  public:
   struct Refusal {
-    Objection objection;
     Need need;
     StepName first, second;
   };
+  using Refusals = std::map<Objection, Refusal>;  // The first of each kind.
 
   Safety safety() const {
-    return lost_.empty() && doubts_.empty() && !refusal_ ? Safety::KeepsOrder : Safety::Unchecked;
+    return lost_.empty() && doubts_.empty() && !refused() ? Safety::KeepsOrder : Safety::Unchecked;
   }
   /// The most frequent come first.
   std::vector<LostPair> lost() const;
   const std::map<Doubt, StepName>& doubts() const { return doubts_; }
-  const std::optional<Refusal>& refusal() const { return refusal_; }
+  bool refused() const { return !refusals_.empty(); }
+  const Refusals& refusals() const { return refusals_; }
 
  private:
   friend class Validator;
@@ -59,7 +60,7 @@ class Judgement {
   using Likeness = std::array<std::uint64_t, 4>;
   std::map<Likeness, LostPair> lost_;
   std::map<Doubt, StepName> doubts_;
-  std::optional<Refusal> refusal_;
+  Refusals refusals_;
 };
 
 /// Compares programs with what a fix has made of them.

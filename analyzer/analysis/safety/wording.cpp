@@ -54,6 +54,22 @@ const char* word_need(Need need) {
   }
 }
 
+std::string word_refusal(const Graph& graph, Objection objection, const Judgement::Refusal& refusal) {
+  const std::string first = describe(graph, refusal.first), second = describe(graph, refusal.second);
+  const std::string wait = refusal.second.call == kNone ? second : describe_call(graph.process, refusal.second.call);
+  switch (objection) {
+    case Objection::DropsNeededWait: return format("{} is {}.", wait, word_need(refusal.need));
+    case Objection::PartsKernels:
+      return format("It parts {} from {}, two kernels of one stream, and the trace does not show their data.", first,
+                    second);
+    case Objection::PartsCollective:
+      return format("It parts {} from {}, and a collective keeps its order.", first, second);
+    case Objection::CapturesWait: return format("A graph cannot span a wait for a result, as in {}.", wait);
+    case Objection::CapturesChanges: break;
+  }
+  return format("A graph freezes grids and sizes, and those of {} change from one time to the next.", first);
+}
+
 }  // namespace
 
 std::vector<LostOrdering> list_lost_orderings(const Graph& graph, const Judgement& judgement) {
@@ -83,20 +99,14 @@ std::string word_conditions(const Graph& graph, const Judgement& judgement) {
   return text;
 }
 
-std::string word_refusal(const Graph& graph, const Judgement::Refusal& refusal) {
-  const std::string first = describe(graph, refusal.first), second = describe(graph, refusal.second);
-  const std::string wait = refusal.second.call == kNone ? second : describe_call(graph.process, refusal.second.call);
-  switch (refusal.objection) {
-    case Objection::DropsNeededWait: return format("{} is {}.", wait, word_need(refusal.need));
-    case Objection::PartsKernels:
-      return format("It parts {} from {}, two kernels of one stream, and the trace does not show their data.", first,
-                    second);
-    case Objection::PartsCollective:
-      return format("It parts {} from {}, and a collective keeps its order.", first, second);
-    case Objection::CapturesWait: return format("A graph cannot span a wait for a result, as in {}.", wait);
-    case Objection::CapturesChanges: break;
+std::string word_refusals(const Graph& graph, const Judgement::Refusals& refusals) {
+  std::string text;
+  for (const auto& [objection, refusal] : refusals) {
+    // All that stands in a graph's way has to go. Of the rest, one follows from another.
+    if (text.empty() || objection == Objection::CapturesChanges)
+      text += (text.empty() ? "" : " ") + word_refusal(graph, objection, refusal);
   }
-  return format("A graph freezes grids and sizes, and those of {} change from one iteration to the next.", first);
+  return text;
 }
 
 }  // namespace whywait::analysis

@@ -10,7 +10,7 @@ std::string word_conditions(const Graph& graph, const Judgement& judgement);
 /// Every kind of pair that is lost, up to a limit.
 std::vector<LostOrdering> list_lost_orderings(const Graph& graph, const Judgement& judgement);
 
-/// Why a change is not offered, as a sentence.
-std::string word_refusal(const Graph& graph, const Judgement::Refusal& refusal);
+/// Why a change is not offered, in sentences.
+std::string word_refusals(const Graph& graph, const Judgement::Refusals& refusals);
 
 }  // namespace whywait::analysis

@@ -90,14 +90,16 @@ struct Change {
   SiteKey site = 0;
   std::string_view stream = kOwnStream;
   std::string_view event;
-  StreamId subject = kNone;   // The recorded stream that `other` or a stream's new property is about.
-  CallId other_call = kNone;  // Where a capture ends, or a call moves to.
-  bool in_graph = false;      // The call launches a graph, and the change is to that graph's capture.
-  bool doubled = false;       // It takes two buffers in turn.
-  bool blocking = false;      // The stream that it makes is a blocking one.
-  int number = 0;             // A priority, or a count of connections.
+  StreamId subject = kNone;     // The recorded stream that `other` or a stream's new property is about.
+  CallId subject_call = kNone;  // The nearest call that issues to `other`.
+  CallId other_call = kNone;    // Where a capture ends, or a call moves to.
+  bool in_graph = false;        // The call launches a graph, and the change is to that graph's capture.
+  bool doubled = false;         // It takes two buffers in turn.
+  bool blocking = false;        // The stream that it makes is a blocking one.
+  bool last_time_only = false;  // Of the site's calls, it is for those whose result the host needs.
+  int number = 0;               // A priority, or a count of connections.
 
-  auto key() const { return std::tuple(recipe, where, site, stream, event, doubled, in_graph); }
+  auto key() const { return std::tuple(recipe, where, site, stream, event, doubled, in_graph, last_time_only); }
 };
 
 }  // namespace whywait::analysis

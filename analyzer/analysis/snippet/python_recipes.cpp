@@ -48,12 +48,14 @@ const char* pytorch_recipe(Recipe recipe) {
              "own.wait_stream(torch.cuda.default_stream())\n"
              "torch.cuda.set_stream(own)";
     case Recipe::Capture:
-      return "static_input = tensor.clone()  # for each input; after a few eager steps\n"
+      return "# After a few eager steps. An optimizer in the graph needs capturable=True.\n"
+             "static_input = tensor.clone()  # for each input\n"
              "graph = torch.cuda.CUDAGraph()\n"
              "with torch.cuda.graph(graph):\n"
              "    static_output = step(static_input)  # from there to $other_call";
     case Recipe::CaptureBranches:
-      return "static_input = tensor.clone()  # for each input; after a few eager steps\n"
+      return "# After a few eager steps. An optimizer in the graph needs capturable=True.\n"
+             "static_input = tensor.clone()  # for each input\n"
              "graph = torch.cuda.CUDAGraph()\n"
              "with torch.cuda.graph(graph):\n"
              "    for branch in others:\n"

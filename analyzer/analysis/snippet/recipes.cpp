@@ -78,7 +78,7 @@ const char* thrust_switch(Recipe recipe) {
 }
 
 const char* process_group_switch(Recipe recipe, Dialect dialect) {
-  if (recipe != Recipe::RaisePriority || !is_python(dialect)) return nullptr;
+  if (recipe != Recipe::RaisePriority || dialect != Dialect::PyTorch) return nullptr;
   return "options = torch.distributed.ProcessGroupNCCL.Options()\n"
          "options.is_high_priority_stream = True\n"
          "torch.distributed.init_process_group(\"nccl\", pg_options=options)";

@@ -99,15 +99,35 @@ class Writer {
     return text;
   }
 
+  std::string other_place(const Change& change) const {
+    if (change.other_call == kNone) return "";
+    const std::string place = place_name(graph_, change.other_call);
+    const OpId op = graph_.order.op_of(change.other_call);
+    if (op == kNone || place != place_name(graph_, change.call)) return place;
+    return change.recipe == Recipe::MoveLater
+               ? printable(format("its call for {}", stream_label(graph_.process, graph_.ops.stream[op])))
+               : printable(format("its last {}", op_name(graph_.process, op)));
+  }
+
   void add_line(std::vector<std::string>& lines, const Change& change) const {
-    std::string code = change_code(change, change.other_call == kNone ? "" : place_name(graph_, change.other_call));
+    std::string code = change_code(change, other_place(change));
     if (code.empty()) return;
-    if (change.subject != kNone) {
-      const std::string stream = printable(stream_label(graph_.process, change.subject));
+    if (change.subject != kNone && (change.stream != kOtherStream || code.find(kOtherStream) != std::string::npos)) {
+      const std::string stream =
+          change.subject_call != kNone && !source_label(graph_.process, change.subject_call).empty()
+              ? "the stream of " + place_name(graph_, change.subject_call)
+              : printable(stream_label(graph_.process, change.subject));
       code = change.stream == kOtherStream
-                 ? format("{}  {} other: {}.", code, comment_mark(change.caller), stream)
+                 ? format("{0} `other` is {1}.\n{2}", comment_mark(change.caller), stream, code)
                  : format("{} Where {} is made:\n{}", comment_mark(change.caller), stream, code);
     }
+    const auto limits_it = [&](const Change& other) {
+      return other.last_time_only && other.site == change.site && other.recipe == change.recipe &&
+             other.where == change.where;
+    };
+    if (std::any_of(changes_.begin(), changes_.end(), limits_it))
+      code = format("{} Only on an iteration's last time, where the host needs the result:\n{}",
+                    comment_mark(change.caller), code);
     if (std::find(lines.begin(), lines.end(), code) == lines.end()) lines.push_back(std::move(code));
   }
 
