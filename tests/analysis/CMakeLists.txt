@@ -1,4 +1,4 @@
 find_package(rapidcheck REQUIRED)
 
 whywait_tests(analysis_tests whywait_report whywait_import whywait_symbols whywait::sqlite rapidcheck)
-target_sources(analysis_tests PRIVATE simulated_gpu.cpp)
+target_sources(analysis_tests PRIVATE data_flow.cpp random_programs.cpp simulated_gpu.cpp)

@@ -22,7 +22,7 @@ Result expect_fix(const Program& program, const std::string& kind, Cause cause, 
   const analysis::Finding& first = slow.findings.front();
   EXPECT_EQ(first.kind, kind);
   EXPECT_EQ(first.cause, cause);
-  EXPECT_EQ(first.conditional, conditional);
+  EXPECT_EQ(first.conditional(), conditional);
   EXPECT_EQ(first.sites.at(0).line, line);
   EXPECT_NEAR(first.predicted_ns, fixed.window_ns, 0.05 * fixed.window_ns);
   EXPECT_LE(first.gain_low_ns, slow.window_ns - fixed.window_ns);
@@ -46,7 +46,7 @@ TEST(Fixes, MovesFreesOutOfTheLoop) {
     gpu.kernel(1, stream, "work", kMs);
     if (!fixed) gpu.free(2);
   };
-  expect_fix(chunks(chunk), "allocate_once", Cause::Allocation, 2, false);
+  expect_fix(chunks(chunk), "allocate_once", Cause::Allocation, 2, true);
 }
 
 TEST(Fixes, WarmsUpModules) {
@@ -63,18 +63,17 @@ TEST(Fixes, LeavesTheDefaultStreamButKeepsEachChunksOrder) {
     gpu.kernel(2, fixed ? stream : SimulatedGpu::kDefaultStream, "work", 400 * kUs);
     gpu.download(3, stream, 8 * kMiB);
   };
-  expect_fix(chunks(chunk, StreamKind::Blocking), "leave_default_stream", Cause::DefaultStream, 2, false);
+  expect_fix(chunks(chunk, StreamKind::Blocking), "leave_default_stream", Cause::DefaultStream, 2, true);
 }
 
-TEST(Fixes, ADefaultStreamWaitThatMayCarryAnUploadIsConditional) {
+TEST(Fixes, ADefaultStreamWaitThatCarriesAnUploadStays) {
   SimulatedGpu gpu;
   const StreamId loader = gpu.stream(StreamKind::Blocking);
   const Result result = on_steps(std::move(gpu.steps(5, [&](int) {
     gpu.upload(1, loader, 20 * kMiB);
     gpu.kernel(2, SimulatedGpu::kDefaultStream, "work", kMs);
   })));
-  ASSERT_EQ(result.findings.size(), 1);
-  EXPECT_TRUE(result.findings[0].conditional);
+  EXPECT_THAT(result.findings, IsEmpty());
 }
 
 TEST(Fixes, IssuesBreadthFirstOnASharedQueue) {
@@ -118,7 +117,7 @@ TEST(Fixes, BatchesTinyCopies) {
     for (int piece = 0; piece < (fixed ? 1 : 100); ++piece) gpu.upload(1, stream, fixed ? 6400 : 64);
     gpu.kernel(2, stream, "work", 500 * kUs);
   };
-  expect_fix(two_streams(step), "batch_copies", Cause::SmallCopies, 1, false);
+  expect_fix(two_streams(step), "batch_copies", Cause::SmallCopies, 1, true);
 }
 
 TEST(Fixes, CapturesShortKernelsInAGraph) {
@@ -212,7 +211,7 @@ TEST(Fixes, FindsCausesThatGainOnlyTogether) {
   EXPECT_THAT((std::array{slow.findings[0].cause, slow.findings[1].cause}),
               ::testing::UnorderedElementsAre(Cause::DefaultStream, Cause::Allocation));
   EXPECT_EQ(slow.findings[0].number, slow.findings[1].number);
-  EXPECT_NEAR(slow.best_ns, fixed.window_ns, 0.02 * fixed.window_ns);
+  EXPECT_NEAR(slow.best_conditional_ns, fixed.window_ns, 0.02 * fixed.window_ns);
 }
 
 }  // namespace

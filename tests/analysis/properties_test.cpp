@@ -7,7 +7,7 @@
 #include <random>
 
 #include "analyzer/analysis/intervals.hpp"
-#include "tests/analysis/simulated_gpu.hpp"
+#include "tests/analysis/random_programs.hpp"
 
 namespace whywait::testing {
 namespace {
@@ -65,38 +65,6 @@ TEST(Property, IntervalArithmeticAgreesWithCountingEachMoment) {
       if (probe.length() > 0) RC_ASSERT(a.touches(probe) == common.any());
     }
   });
-}
-
-void random_step(SimulatedGpu& gpu, std::mt19937 random) {
-  for (unsigned action = 0, count = 2 + random() % 20; action < count; ++action) {
-    const auto line = static_cast<int>(1 + action);
-    const StreamId stream(random() % 4), other(random() % 4);
-    const std::uint64_t bytes = std::uint64_t{64} << (random() % 18);
-    const auto length = static_cast<Time>(1 + random() % 1000) * kUs;
-    const unsigned choice = action == 0 ? 0 : random() % 12;
-    const bool often = random() % 3 != 0;
-    if (choice < 4)
-      gpu.kernel(line, stream, choice == 3 && !often ? "ncclSend" : "kernel" + std::to_string(choice), length,
-                 often ? 0 : 10);
-    if (choice == 4 || choice == 5) gpu.upload(line, stream, bytes, often);
-    if (choice == 6) gpu.download(line, stream, bytes, often);
-    if (choice == 7) gpu.wait(line, stream, gpu.record(line, other));
-    if (choice == 8) often ? gpu.sync(line, stream) : gpu.poll(line, stream);
-    if (choice == 9) gpu.free(line);
-    if (choice == 10) gpu.host(length);
-    if (choice == 11) gpu.switch_thread(ThreadId(other.row() % 2));
-  }
-  gpu.switch_thread(ThreadId(0));
-}
-
-SimulatedGpu random_program(std::uint32_t seed) {
-  std::mt19937 random(seed);
-  SimulatedGpu gpu(1 + static_cast<int>(seed % 2), seed % 3 == 0 ? 1 : 8);
-  gpu.stream(model::StreamKind::Blocking);
-  gpu.stream(model::StreamKind::NonBlocking, seed % 5 == 0 ? -1 : 0);
-  gpu.stream();
-  gpu.steps(1 + static_cast<int>(seed % 7), [&](int) { random_step(gpu, random); });
-  return gpu;
 }
 
 /// Operations are moved at random against their calls, their streams and each other.

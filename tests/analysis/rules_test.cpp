@@ -90,7 +90,7 @@ TEST(Rules, UnblockingADownloadBeforeHostWorkIsConditional) {
     gpu.kernel(3, stream, "next", 10 * kUs);
   });
   ASSERT_EQ(result.findings.size(), 1);
-  EXPECT_TRUE(result.findings[0].conditional);
+  EXPECT_TRUE(result.findings[0].conditional());
 }
 
 TEST(Rules, AJoinOnTheDefaultStreamIsCutOnlyConditionally) {
@@ -235,7 +235,7 @@ TEST(Rules, ThreadsThatPassWorkAlongTheDefaultStreamKeepItsOrder) {
     });
     const auto findings = on_steps(std::move(gpu)).findings;
     return std::any_of(findings.begin(), findings.end(),
-                       [](const auto& one) { return one.kind == "per_thread_streams" && one.conditional; });
+                       [](const auto& one) { return one.kind == "per_thread_streams" && one.conditional(); });
   };
   EXPECT_TRUE(finds_any("stage", true));
   EXPECT_FALSE(finds_any("next_stage", true));

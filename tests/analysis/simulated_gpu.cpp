@@ -19,7 +19,8 @@ SimulatedGpu::SimulatedGpu(int copy_engines, Index connections) : connections_(c
                      .pinned_d2h = rate,
                      .two_way_h2d = rate,
                      .two_way_d2h = rate,
-                     .directions_overlap = copy_engines > 1};
+                     .directions_overlap = copy_engines > 1,
+                     .priority_helps = true};
   process_.devices.push_back(device);
   stream(StreamKind::LegacyDefault);
   switch_thread(ThreadId(0));

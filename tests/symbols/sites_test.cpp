@@ -10,6 +10,7 @@ namespace {
 
 using model::Dialect;
 using model::FrameKind;
+using model::Library;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -144,12 +145,12 @@ TEST_F(Sites, CallsInsideMpiOrStaticNcclAreCommunication) {
   native("/app", "ncclAllReduce", "/build/nccl/src/collectives.cc");
   native("/app", "cudaStep(float*)", "/src/step.cu");
   EXPECT_EQ(site(), "/src/step.cu | ncclLaunchKernel");
-  EXPECT_TRUE(found().in_communication);
+  EXPECT_EQ(found().made_by, Library::Nccl);
   process_.stacks.clear();
   native("/opt/mpi/lib/libmpi.so.40", "PMPI_Send");
   native("/app", "main", "/src/main.c");
   EXPECT_EQ(site(), "/src/main.c | PMPI_Send");
-  EXPECT_TRUE(found().in_communication);
+  EXPECT_EQ(found().made_by, Library::Mpi);
 }
 
 TEST_F(Sites, AStaticLibraryEndsAtItsEntryPoint) {
@@ -159,6 +160,34 @@ TEST_F(Sites, AStaticLibraryEndsAtItsEntryPoint) {
   native("/app", "cublasSgemm_v2");
   native("/app", "main", "/src/main.c");
   EXPECT_EQ(site(), "/src/main.c | gemm_launcher");
+  EXPECT_EQ(found().made_by, Library::Cublas);
+}
+
+TEST_F(Sites, TheOutermostFrameworkGivesTheDialect) {
+  for (const auto& [package, dialect] : {std::pair("numba_cuda", Dialect::Numba), std::pair("jax", Dialect::Jax),
+                                         std::pair("triton", Dialect::Triton), std::pair("warp", Dialect::OtherPython),
+                                         std::pair("pycuda", Dialect::Cuda), std::pair("cuda", Dialect::Cuda)}) {
+    process_.stacks.clear();
+    native("/usr/lib/libcuda.so.1");
+    python(kPackages + package + "/launch.py");
+    python("/home/me/solve.py");
+    site();
+    EXPECT_EQ(found().dialect, dialect) << package;
+    EXPECT_EQ(found().made_by, Library::None) << package;
+  }
+}
+
+TEST_F(Sites, ThrustMakesItsOwnCallsButASmartPointerDoesNot) {
+  for (const auto& [function, library] : {std::pair("thrust::cuda_cub::synchronize()", Library::Thrust),
+                                          std::pair("std::default_delete<float>::operator()()", Library::None),
+                                          std::pair("Kokkos::fence()", Library::Other)}) {
+    process_.stacks.clear();
+    native("/usr/lib/libcuda.so.1");
+    native("/app", function);
+    native("/app", "main", "/src/main.cu");
+    site();
+    EXPECT_EQ(found().made_by, library) << function;
+  }
 }
 
 TEST_F(Sites, KinetoPathsAreRelative) {
@@ -172,7 +201,7 @@ TEST_F(Sites, KinetoPathsAreRelative) {
   python("train.py");
   EXPECT_EQ(site(), "train.py | aten::_local_scalar_dense");
   EXPECT_EQ(found().dialect, Dialect::PyTorch);
-  EXPECT_FALSE(found().in_communication);
+  EXPECT_EQ(found().made_by, Library::None);
   EXPECT_EQ(site({"transformers"}), "transformers/generation/utils.py | aten::_local_scalar_dense");
 }
 

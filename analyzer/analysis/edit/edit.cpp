@@ -83,6 +83,7 @@ void Edit::stop_waiting(StepId id) {
   Step& step = program_.steps[id];
   loosened_ |= step.awaits != Awaits::Nothing && !step.incidental;
   step.awaits = Awaits::Nothing;
+  step.unpromised = false;
   step.release = 0;
 }
 

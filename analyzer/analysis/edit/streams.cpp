@@ -76,6 +76,7 @@ void Edit::move_to_stream(StepId id, LocalStreamId stream) {
   const StepId end = program_.statement_end(id);
   if ((synchronous || end != id) && step.caller.library == model::Library::None)
     write(id, naming(id, stream, Recipe::IssueSync, Where::Instead));
+  program_.steps[id].unpromised &= !synchronous;
   if (synchronous && step.awaits != Awaits::OwnWork) {
     program_.steps[id].awaits = Awaits::OwnWork;
     program_.steps[id].wake = program_.lags.wake;

@@ -98,7 +98,6 @@ class Search {
     if (choice.left_out.size() == all.size()) return std::nullopt;
     const Judgement rest = trials_.judge(others, choice);
     if (rest.refused()) return std::nullopt;
-    refused_.erase(choice.fix);
     return rest.safety();
   }
 

@@ -29,6 +29,8 @@ bool capturable(const Graph& graph, const Program& program, StepId id) {
   const ApiKind api = graph.process.api_kind(step.call);
   switch (step.kind) {
     case StepKind::Issue:
+      // A framework's upload brings the step's input, from another place each time.
+      if (is_python(step.caller.dialect) && program.work_of(id)->kind == model::OpKind::H2D) return false;
       return !program.work_of(id)->pageable() && !program.blocks(id) && api != ApiKind::Copy &&
              graph.host.cause[step.call] != Cause::ModuleLoad;
     case StepKind::Allocate:
@@ -45,11 +47,12 @@ bool capturable(const Graph& graph, const Program& program, StepId id) {
 
 /// Cuts the run back to its first and last kernel's statements. The user cannot begin or end a capture inside a call
 /// that also does what cannot be captured, such as `outside`, the steps that ended the runs around it.
-std::span<const StepId> trimmed(const Program& program, const Run& run, std::array<StepId, 2> outside) {
+std::span<const StepId> trimmed(const Graph& graph, const Program& program, const Run& run,
+                                std::array<StepId, 2> outside) {
   const auto usable = [&](StepId id, StepId edge) {
     const Step& step = program.steps[id];
     const bool shares_call = edge != kNone && program.steps[edge].kind != StepKind::HostWork &&
-                             program.steps[edge].site == step.site &&
+                             program.steps[edge].site == step.site && graph.calls.stack[step.call] != kNone &&
                              (is_python(step.caller.dialect) || step.caller.library != model::Library::None);
     return (step.kind == StepKind::Issue || step.kind == StepKind::Record || step.kind == StepKind::Wait) &&
            !shares_call;
@@ -135,7 +138,7 @@ void capture_runs(Proposal& out) {
   }
   const auto close = [&](Open& open, StepId stopper) {
     for (const Run& piece : self_contained(program, waits, std::move(open.run))) {
-      const auto steps = trimmed(program, piece, {open.stopper, stopper});
+      const auto steps = trimmed(out.graph, program, piece, {open.stopper, stopper});
       if (!changes(program, steps)) add_capture(out, signature(out.graph, program, steps), steps);
     }
     open = {.stopper = stopper};

@@ -79,49 +79,67 @@ std::map<StepId, SeenWait> implicit_waits(const Graph& graph, const Program& pro
   return waits;
 }
 
-void leave(Proposal& out, const std::map<SiteKey, Votes>& votes) {
-  const Program& program = out.program;
-  const std::map<StepId, SeenWait> waits = implicit_waits(out.graph, program);
-  if (waits.empty()) return;
-  std::vector<std::pair<StepId, Neighbours>> leaving;
+std::vector<std::pair<StepId, Neighbours>> on_default_stream(const Program& program) {
+  std::vector<std::pair<StepId, Neighbours>> steps;
   for (const StepId id : program.in_order()) {
     const bool leads_statement = program.statement_begin(id) == id;
     if (program.on_legacy_stream(id) && acts_on_stream(program.steps[id]) && leads_statement &&
         program.steps[id].call != kNone)
-      leaving.emplace_back(id, neighbours_of(program, id));
+      steps.emplace_back(id, neighbours_of(program, id));
   }
+  return steps;
+}
+
+/// Spells out the implicit waits that the step's site has voted for. `stream` is the one that it ends up on.
+void keep_order(Edit& edit, const Program& program, const std::map<SiteKey, Votes>& votes, StepId step, Neighbours near,
+                LocalStreamId stream) {
+  const auto voted = votes.find(program.steps[step].site);
+  const Votes keeps = voted == votes.end() ? Votes{} : voted->second;
+  if (near.previous != kNone && (keeps.follows > 0 || program.steps[step].kind == StepKind::Record))
+    edit.order(after(near.previous), program.steps[near.previous].stream, before(step), stream, "produced");
+  edit.move_to_stream(step, stream);
+  if (near.next != kNone && keeps.precedes > 0 && !program.blocks(step))
+    edit.order(after(step), stream, before(near.next), program.steps[near.next].stream, "delivered");
+}
+
+void leave(Proposal& out, const std::map<SiteKey, Votes>& votes) {
+  const Program& program = out.program;
+  const std::map<StepId, SeenWait> waits = implicit_waits(out.graph, program);
+  if (waits.empty()) return;
+  const auto leaving = on_default_stream(program);
   const bool only_marks = std::all_of(leaving.begin(), leaving.end(), [&](const auto& row) {
     return program.steps[row.first].kind == StepKind::Record;
   });
   // All of it moves together, and so stays in order.
   for (const auto& [id, around] : leaving) {
     const auto caused = waits.find(id);
-    const auto voted = votes.find(program.steps[id].site);
-    const Votes keeps = voted == votes.end() ? Votes{} : voted->second;
     out.add(0, {&id, 1}, caused == waits.end() ? SeenWait{} : caused->second,
             [&, step = id, near = around](Edit& edit) {
               // An event with no work of its own is there to mark what came just before it.
               if (only_marks && near.previous != kNone)
                 return edit.move_to_stream(step, program.steps[near.previous].stream);
-              const LocalStreamId side = edit.side_stream(step, "side");
-              const bool marks = program.steps[step].kind == StepKind::Record;
-              if (near.previous != kNone && (keeps.follows > 0 || marks))
-                edit.order(after(near.previous), program.steps[near.previous].stream, before(step), side, "produced");
-              edit.move_to_stream(step, side);
-              if (near.next != kNone && keeps.precedes > 0 && !program.blocks(step))
-                edit.order(after(step), side, before(near.next), program.steps[near.next].stream, "delivered");
+              keep_order(edit, program, votes, step, near, edit.side_stream(step, "side"));
             });
   }
 }
 
-void stop_blocking(Proposal& out) {
+/// For work that a library puts on the default stream, and the user cannot move.
+void stop_blocking(Proposal& out, const std::map<SiteKey, Votes>& votes) {
   const Program& program = out.program;
-  for (const auto& [via, seen] : implicit_waits(out.graph, program)) {
+  const std::map<StepId, SeenWait> waits = implicit_waits(out.graph, program);
+  const auto staying = on_default_stream(program);
+  for (const auto& [via, seen] : waits) {
     for (const OpId op : {seen.waiter, seen.blocker}) {
       const StepId step = program.step_of(op);
       if (!program.on_legacy_stream(step))
         out.add(0, std::array{via, step}, seen, [&](Edit& edit) { edit.make_non_blocking(step); });
     }
+  }
+  for (const auto& [id, around] : staying) {
+    if (!waits.contains(id)) continue;
+    out.add(0, {&id, 1}, {}, [&, step = id, near = around](Edit& edit) {
+      keep_order(edit, program, votes, step, near, program.steps[step].stream);
+    });
   }
 }
 
@@ -148,14 +166,19 @@ void propose_leaving_default_stream(const Evidence& evidence, std::vector<Fix>& 
   if (std::none_of(streams.begin(), streams.end(),
                    [](const model::Stream& one) { return one.kind == StreamKind::Blocking; }))
     return;
-  fixes.push_back({Cause::DefaultStream, "leave_default_stream",
-                   [votes = count_votes(evidence)](Proposal& out) { leave(out, votes); },
-                   [&graph](auto parts) {
-                     return advise_leaving(graph, "Move this work off the default stream", parts.front().worst);
-                   }});
-  fixes.push_back({Cause::DefaultStream, "leave_default_stream", stop_blocking, [&graph](auto parts) {
-                     return advise_leaving(graph, "Make the other streams non-blocking", parts.front().worst);
-                   }});
+  const auto votes = std::make_shared<const std::map<SiteKey, Votes>>(count_votes(evidence));
+  const auto add = [&](auto edit, const char* headline) {
+    fixes.push_back({Cause::DefaultStream, "leave_default_stream", [=](Proposal& out) { edit(out, *votes); },
+                     [=, &graph](auto parts) { return advise_leaving(graph, headline, parts.front().worst); }});
+  };
+  add(leave, "Move this work off the default stream");
+  const auto has_library_there = [](const Program& program) {
+    return std::any_of(program.works.begin(), program.works.end(), [&](const GpuWork& work) {
+      return program.on_legacy_stream(work.step) && program.steps[work.step].caller.library != model::Library::None;
+    });
+  };
+  if (std::any_of(evidence.programs.begin(), evidence.programs.end(), has_library_there))
+    add(stop_blocking, "Make the other streams non-blocking");
 }
 
 }  // namespace whywait::analysis

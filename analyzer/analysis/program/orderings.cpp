@@ -29,6 +29,9 @@ class Deriver {
         load_seen_(program.streams.size(), kNone) {
     out_.runs.resize(steps_.size());
     out_.all.reserve(2 * program.works.size());
+    for (const LocalStreamId stream : program.streams.ids()) {
+      if (program.streams[stream].kind == model::StreamKind::LegacyDefault) legacy_streams_.push_back(stream);
+    }
   }
 
   Orderings derive() {
@@ -52,6 +55,7 @@ class Deriver {
         for (const Edge& edge : event_of(step)) frontiers_.wait_for(step.stream, {edge.from, id, EdgeKind::Event});
       }
       if (step.awaits != Awaits::Context) await(id);
+      if (step.found_done || step.awaits == Awaits::Stream) notice(id);
       out_.runs[id] = {first, static_cast<Index>(out_.all.size()) - first};
     }
     return std::move(out_);
@@ -147,6 +151,20 @@ class Deriver {
     for (const Edge& edge : covered_) add({edge.from, id, kNone, step.incidental ? Rule::Stall : Rule::Sync});
   }
 
+  void notice(StepId id) {
+    const Step& step = steps_[id];
+    covered_.assign(event_of(step).begin(), event_of(step).end());
+    if (step.record == kNone && step.stream != kNone) {
+      if (step.found_done) frontiers_.add_covered(step.stream, covered_);
+      const LocalStream& own = program_.streams[step.stream];
+      for (const LocalStreamId other : legacy_streams_) {
+        if (own.kind == model::StreamKind::Blocking && program_.streams[other].context == own.context)
+          covered_.insert(covered_.end(), frontiers_.peek(other).begin(), frontiers_.peek(other).end());
+      }
+    }
+    for (const Edge& edge : covered_) add({edge.from, id, kNone, Rule::Noticed});
+  }
+
   bool still_holds(const Ordering& seen) const {
     const Step &from = steps_[seen.from], &to = steps_[seen.to];
     if ((from_work(seen.rule) && from.work == kNone) || (to_work(seen.rule) && to.work == kNone)) return false;
@@ -192,6 +210,7 @@ class Deriver {
   Table<StepId, Orderings::Run> recorded_;
   std::vector<Edge> snapshots_, covered_, before_load_;
   std::vector<StepId> sinks_;
+  std::vector<LocalStreamId> legacy_streams_;
   std::unordered_map<Index, StepId> last_in_queue_;
   StepId load_ = kNone;
   Table<LocalStreamId, StepId> load_seen_;

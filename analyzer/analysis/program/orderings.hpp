@@ -15,6 +15,7 @@ enum class Rule : std::uint8_t {
   Handoff,  // From a step's return to another thread's host work.
   // What merely happens on this hardware and driver.
   Stall,     // From the end of work to a step's return.
+  Noticed,   // The same, where nothing waits: a query finds work done, or a blocking stream's sync the legacy stream's.
   Staging,   // From the start of a step's own work to its return.
   Lock,      // From a step's return to that of another thread's.
   Queue,     // From the start of work to that of the next in its hardware queue.

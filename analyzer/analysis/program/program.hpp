@@ -56,6 +56,8 @@ struct Step {
   InGraph graph = InGraph::No;
   Caller caller;
   bool incidental = false;  // Its wait is the driver's own business, which no program can rely on.
+  bool unpromised = false;  // A pageable upload's wait: CUDA may skip it, yet a program may have come to rely on it.
+  bool found_done = false;  // A query that succeeded at once.
   bool drains = false;      // A late load: nothing issued from here on starts before earlier work has ended.
   bool opens_iteration = false;
   bool inserted = false, moved = false, dropped = false;  // By a fix: new; to another stream or place; its wait.

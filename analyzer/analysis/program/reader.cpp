@@ -45,7 +45,8 @@ void reconcile(Reading& reading) {
     const StepId from = program.step_of(op);
     const auto into = derived.into(to);
     const auto is_it = [&](const Ordering& known) {
-      return known.from == from && !from_start(known.rule) && to_work(known.rule) == to_work(rule);
+      return known.from == from && known.rule != Rule::Noticed && !from_start(known.rule) &&
+             to_work(known.rule) == to_work(rule);
     };
     if (from != kNone && from != to && std::none_of(into.begin(), into.end(), is_it))
       observed.orderings.push_back({from, to, kNone, rule});

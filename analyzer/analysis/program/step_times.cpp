@@ -92,6 +92,9 @@ class StepTimer {
 
     const OpId blocker = graph_.host.blocker[call];
     step.awaits = awaited(step);
+    const OpId own = graph_.order.op_of(call);
+    step.unpromised = own != kNone && graph_.ops.kind[own] == model::OpKind::H2D &&
+                      graph_.ops.memory[own] == model::MemoryKind::Pageable;
     // A sync only has to wake up once the wait is over, but a free or a load does its work then.
     const bool works_after = cause == Cause::Allocation || cause == Cause::ModuleLoad;
     step.wake = works_after ? duration : std::min(duration, program_.lags.wake);

@@ -135,6 +135,8 @@ class StepBuilder {
     if (issued.empty()) {
       step.kind = step_kind(graph_, call);
       step.record = reading_.step_of(graph_.calls.record[call]);
+      step.found_done = step.kind == StepKind::Other && is_query(graph_.process.api_kind(call)) &&
+                        (graph_.calls.flags[call] & (model::kNotReady | model::kCaptured)) == 0;
       const bool unlinked = step.kind == StepKind::Wait && graph_.calls.record[call] == kNone;
       program_.links_missing |= unlinked || (step.kind == StepKind::Callback && step.stream == kNone);
       if (step.kind == StepKind::Callback && step.stream != kNone)

@@ -44,6 +44,7 @@ std::vector<Agenda::Arc> Agenda::list_arcs() const {
   }
   for (const Ordering& ordering : orderings.all) {
     const Rule rule = ordering.rule;
+    if (rule == Rule::Noticed) continue;
     arcs.push_back({from_work(rule) ? node(program_.steps[ordering.from].work, from_start(rule) ? kStart : kEnd)
                                     : node(ordering.from),
                     to_work(rule) ? node(program_.steps[ordering.to].work, kReady) : node(ordering.to),

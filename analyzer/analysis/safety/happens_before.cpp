@@ -10,7 +10,8 @@ constexpr std::size_t kMostCells = 8 << 20;  // Steps times chains, at four byte
 
 }  // namespace
 
-HappensBefore::HappensBefore(const Program& program) : entries_(program.steps.size()), clocks_(program.steps.size()) {
+HappensBefore::HappensBefore(const Program& program, bool by_habit)
+    : entries_(program.steps.size()), clocks_(program.steps.size()) {
   struct Thread {
     Clock clock;
     std::vector<Index> chains;
@@ -29,13 +30,16 @@ HappensBefore::HappensBefore(const Program& program) : entries_(program.steps.si
     if (step.work != kNone) {
       clock = thread.clock;
       for (const Ordering& ordering : orderings.into(id)) {
-        if (is_guaranteed(ordering.rule) && to_work(ordering.rule)) merge_step(clock, ordering.from);
+        if (is_guaranteed(ordering.rule) && to_work(ordering.rule) && (by_habit || ordering.rule != Rule::Inferred))
+          merge_step(clock, ordering.from);
       }
       place(id, chain_for(stream_chains[step.stream], clock), clock);
     }
     for (const Ordering& ordering : orderings.into(id)) {
-      if (ordering.rule == Rule::Sync) merge_step(thread.clock, ordering.from);
-      if (ordering.rule == Rule::Handoff) merge(thread.clock, handed_over[ordering.from]);
+      if (ordering.rule == Rule::Sync && (by_habit || !step.unpromised)) merge_step(thread.clock, ordering.from);
+      if (ordering.rule == Rule::Noticed && by_habit) merge_step(thread.clock, ordering.from);
+      if (ordering.rule == Rule::Staging && by_habit) merge(thread.clock, clocks_[id]);
+      if (ordering.rule == Rule::Handoff && by_habit) merge(thread.clock, handed_over[ordering.from]);
     }
     if (step.work == kNone && touches_data(step)) {
       place(id, chain_for(thread.chains, thread.clock), thread.clock);

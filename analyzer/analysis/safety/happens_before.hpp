@@ -13,7 +13,9 @@ inline bool touches_data(const Step& step) {
 /// order: a thread's host work, a stream's work, a branch of a graph. A step knows how much of each chain precedes it.
 class HappensBefore {
  public:
-  explicit HappensBefore(const Program& program);
+  /// With `by_habit`, what is not certain counts too: a pageable upload's wait, what a call merely noticed, and what
+  /// was inferred from timing.
+  HappensBefore(const Program& program, bool by_habit);
 
   /// False if the program has too many chains to follow, and then nothing else may be asked.
   bool complete() const { return complete_; }

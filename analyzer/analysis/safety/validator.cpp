@@ -9,14 +9,16 @@ namespace whywait::analysis {
 
 using model::OpKind;
 
-/// A fix keeps the ids of the steps that it finds, and adds none that touches data.
+/// Recorded steps and streams have the same ids in both programs. Added ones do not, and no added step touches data.
 class Comparison {
  public:
-  Comparison(const Graph& graph, const Program& before, const Program& after, Judgement& out)
-      : graph_(graph), before_(before), after_(after), was_(before), is_(after), out_(out) {}
+  Comparison(const Graph& graph, const Program& before, const Program& after, bool by_habit, Judgement& out)
+      : graph_(graph), before_(before), after_(after), was_(before, by_habit), is_(after, by_habit), out_(out) {}
 
   void compare() {
-    for (const StepId id : before_.steps.ids()) compare_data(id);
+    for (const StepId id : before_.steps.ids()) {
+      if (!before_.steps[id].inserted) compare_data(id);
+    }
     compare_contexts();
     if (!was_.complete() || !is_.complete()) return doubt(Doubt::TooWide, before_.first);
     for (const StepId id : before_.steps.ids()) {
@@ -73,8 +75,11 @@ class Comparison {
       doubt(Doubt::KeptModule, id);
     const bool waits_less =
         is.awaits != was.awaits && !was.incidental && (was.release > 0 || was.awaits == Awaits::Observed);
-    const bool restreamed = was.stream != kNone && (is.stream != was.stream ||
-                                                    after_.streams[is.stream].kind != before_.streams[was.stream].kind);
+    const auto identity = [](const LocalStream& stream) {
+      return std::tuple(stream.recorded, stream.name, stream.kind);
+    };
+    const bool restreamed =
+        was.stream != kNone && identity(after_.streams[is.stream]) != identity(before_.streams[was.stream]);
     if (before_.links_missing && (restreamed || (is.moved && !was.moved) || waits_less))
       doubt(Doubt::UnseenOrderings, id);
     if (was.work == kNone) return;
@@ -93,7 +98,8 @@ class Comparison {
 
   void compare_contexts() {
     for (const LocalStreamId stream : before_.streams.ids()) {
-      if (after_.streams[stream].context != before_.streams[stream].context) doubt(Doubt::SharedContext, kNone);
+      if (before_.streams[stream].name.empty() && after_.streams[stream].context != before_.streams[stream].context)
+        doubt(Doubt::SharedContext, kNone);
     }
   }
 
@@ -169,7 +175,14 @@ std::vector<LostPair> Judgement::lost() const {
 }
 
 void Validator::compare(const Program& before, const Program& after) {
-  Comparison(graph_, before, after, judgement_).compare();
+  Comparison(graph_, before, after, false, judgement_).compare();
+  // What is not certain cannot stand in for a lost ordering, and may not be lost either.
+  const auto has_habit = [&](const Step& step) {
+    return step.unpromised || step.found_done ||
+           (step.awaits == Awaits::Stream && before.streams[step.stream].kind == model::StreamKind::Blocking);
+  };
+  if (!before.observed->orderings.empty() || std::any_of(before.steps.begin(), before.steps.end(), has_habit))
+    Comparison(graph_, before, after, true, judgement_).compare();
 }
 
 }  // namespace whywait::analysis

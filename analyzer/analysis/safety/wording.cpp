@@ -29,7 +29,7 @@ std::string word_doubt(const Graph& graph, Doubt doubt, StepName name) {
           describe(graph, name));
     case Doubt::FrozenArguments:
       return format(
-          "From {} on, every kernel gets the same arguments each time, those passed by value included: a graph "
+          "From {} on, every call gets the same arguments each time, those passed by value included: a graph "
           "freezes them, and the trace does not show them. The host code between these calls only issues them, "
           "since it will run once.",
           describe(graph, name));

@@ -1,0 +1,119 @@
+// Traces on which advice has been wrong or unsafe, read in place. Measured times are from their README.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "analyzer/analysis/analyze.hpp"
+#include "analyzer/import/import.hpp"
+#include "analyzer/symbols/symbols.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::Each;
+using ::testing::Field;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+constexpr double kMs = 1e6;
+
+class Faults : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::is_directory(directory_)) GTEST_SKIP() << "../shared/faults is absent";
+  }
+
+  Result analyzed(const std::string& name) const {
+    model::Process process = std::move(import::read_trace(directory_ / name).front());
+    symbols::find_sites(process, {});
+    return analyze(process, {});
+  }
+  Finding first(const std::string& name) const { return analyzed(name).findings.at(0); }
+
+  static double best_gain(const Result& result) {
+    return static_cast<double>(result.untraced_ns - result.best_conditional_ns) /
+           static_cast<double>(result.untraced_steady_ns);
+  }
+
+  const std::filesystem::path directory_ = WHYWAIT_SOURCE_DIR "/../shared/faults";
+};
+
+TEST_F(Faults, LuleshGetsNothingThatIsCalledSafe) {
+  EXPECT_THAT(analyzed("lulesh.sqlite").findings, Each(AllOf(Field(&Finding::safety, Safety::Unchecked),
+                                                             Field(&Finding::assumes, HasSubstr("passed by value")))));
+}
+
+TEST_F(Faults, JacobiKeepsTheSyncOfItsConvergenceTest) {
+  const Result result = analyzed("jacobi.sqlite");
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.dismissed,
+              Contains(Field(&Dismissed::reason, HasSubstr("(jacobi.cu:269) is the iteration's last wait"))));
+}
+
+TEST_F(Faults, ACopyInsideCublasGetsCublasOwnSwitch) {
+  EXPECT_THAT(analyzed("conjugate_gradient.pinned.sqlite").findings,
+              Each(Field(&Finding::change, AllOf(HasSubstr("cublasSetPointerMode"), Not(HasSubstr("cudaMemcpy"))))));
+}
+
+TEST_F(Faults, ARefilledBufferIsPinnedWithAWait) {
+  const Result result = analyzed("refilled_upload.sqlite");
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_EQ(result.findings[0].safety, Safety::KeepsOrder);
+  EXPECT_THAT(result.findings[0].change, AllOf(HasSubstr("cudaMallocHost"), HasSubstr("cudaStreamSynchronize")));
+}
+
+TEST_F(Faults, HostMemoryGetsHostSnippets) {
+  EXPECT_THAT(first("register_each.sqlite").change,
+              AllOf(HasSubstr("cudaHostRegister("), Not(HasSubstr("cudaMalloc"))));
+  EXPECT_THAT(first("simulated/pinned_allocation.sqlite").change,
+              AllOf(HasSubstr("cudaMallocHost("), Not(HasSubstr("cudaMalloc("))));
+}
+
+TEST_F(Faults, ASleepingPollStaysAWait) {
+  EXPECT_THAT(analyzed("sleeping_poll.sqlite").findings,
+              ::testing::ElementsAre(AllOf(Field(&Finding::safety, Safety::KeepsOrder),
+                                           Field(&Finding::change, HasSubstr("cudaStreamSynchronize")))));
+}
+
+TEST_F(Faults, BatchingKeepsTheHostWork) { EXPECT_LT(best_gain(analyzed("simulated/read_one_by_one.sqlite")), 0.1); }
+
+TEST_F(Faults, TenMicrosecondsPerLaunchChangeLittle) {
+  EXPECT_NEAR(best_gain(analyzed("simulated/gap_195us.sqlite")), best_gain(analyzed("simulated/gap_205us.sqlite")),
+              0.05);
+}
+
+TEST_F(Faults, MpisStreamGetsNoAdvice) {
+  const Result result = analyzed("simulated/inside_mpi.sqlite");
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_THAT(result.dismissed, IsEmpty());
+}
+
+TEST_F(Faults, AtTheGreatestPriorityTheOtherStreamComesDown) {
+  EXPECT_EQ(first("simulated/greatest_priority.sqlite").fix, "Lower the priority of stream 13");
+}
+
+TEST_F(Faults, APyTorchDownloadGetsADownloadsSnippet) {
+  EXPECT_THAT(
+      first("simulated/torch_download.json.gz").change,
+      AllOf(HasSubstr("download_stream.wait_event(computed)"), HasSubstr("host.copy_("), Not(HasSubstr("upload"))));
+}
+
+TEST_F(Faults, TheProcessGroupsStreamIsNotRemade) {
+  EXPECT_THAT(analyzed("public/nccl_priority.json.gz").findings,
+              Each(Field(&Finding::change, Not(HasSubstr("torch.cuda.Stream(priority")))));
+}
+
+TEST_F(Faults, HyperqsAlternativesEachGetTheirFigure) {
+  const Result result = analyzed("hyperq.sqlite");
+  ASSERT_EQ(result.findings.size(), 2);
+  EXPECT_EQ(result.findings[0].fix, "Issue breadth-first");
+  EXPECT_NEAR(result.findings[0].predicted_ns, 20 * kMs, kMs);
+  EXPECT_EQ(result.findings[1].change, "export CUDA_DEVICE_MAX_CONNECTIONS=32");
+  EXPECT_NEAR(result.findings[1].predicted_ns, 30 * kMs, kMs);
+}
+
+}  // namespace
+}  // namespace whywait::analysis
