@@ -6,7 +6,7 @@ endif()
 
 set(documentation share/doc/whywait)
 install(FILES LICENSE THIRD_PARTY.md DESTINATION ${documentation})
-install(FILES README.md DESTINATION ${documentation} OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION ${documentation} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${documentation})
 set(WHYWAIT_NOTICES "" CACHE PATH "Licences and sources of the libraries linked in, to install as third-party/")
 if(WHYWAIT_NOTICES)

@@ -51,9 +51,8 @@ class Rules {
     return ahead;
   }
 
-  int enqueue(LocalStreamId stream, int issuer, Moment moment) {
+  int enqueue(LocalStreamId stream, Moment moment) {
     for (const int earlier : ahead_in(stream)) moment.after.push_back(earlier);
-    moment.after.push_back(issuer);
     return stream_ends_[stream] = add(std::move(moment));
   }
 
@@ -79,15 +78,15 @@ class Rules {
     if (const analysis::GpuWork* work = program_.work_of(id)) {
       const bool staged = work->pageable() && work->kind == OpKind::H2D;
       if (staged) thread = add({{thread}, id, {false, true}});
-      const int done = enqueue(step.stream, thread, {{}, id, {true, !staged}});
+      const int done = enqueue(step.stream, {{thread}, id, {true, !staged}});
       if (work->pageable() && !staged) thread = done;
       return;
     }
     Moment wait{{thread}};
     switch (api_of(step)) {
-      case ApiKind::EventRecord: events_[id] = enqueue(step.stream, thread, {}); return;
+      case ApiKind::EventRecord: events_[id] = enqueue(step.stream, {}); return;
       case ApiKind::StreamWaitEvent:
-        enqueue(step.stream, thread, {{step.record == kNone ? kNoEvent : events_.at(step.record)}});
+        enqueue(step.stream, {{events_.try_emplace(step.record, kNoEvent).first->second}});
         return;
       case ApiKind::StreamSync:
       case ApiKind::StreamQuery:

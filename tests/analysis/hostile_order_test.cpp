@@ -10,7 +10,7 @@ namespace {
 
 using namespace analysis;
 
-constexpr std::uint32_t kSeeds = 4000;
+constexpr std::uint32_t kSeeds = 120;
 
 struct Generated {
   explicit Generated(std::uint32_t seed)

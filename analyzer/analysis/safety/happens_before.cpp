@@ -10,12 +10,13 @@ constexpr std::size_t kMostCells = 8 << 20;  // Steps times chains, at four byte
 
 }  // namespace
 
-HappensBefore::HappensBefore(const Program& program, bool by_habit)
+HappensBefore::HappensBefore(const Program& program, Trust trust)
     : entries_(program.steps.size()), clocks_(program.steps.size()) {
   struct Thread {
     Clock clock;
     std::vector<Index> chains;
   };
+  const bool by_habit = trust == Trust::Habits;
   const Orderings orderings = derive_orderings(program);
   std::unordered_map<StepId, Stored> handed_over;
   for (const Ordering& ordering : orderings.all) {
@@ -37,7 +38,7 @@ HappensBefore::HappensBefore(const Program& program, bool by_habit)
     }
     for (const Ordering& ordering : orderings.into(id)) {
       if (ordering.rule == Rule::Sync && (by_habit || !step.unpromised)) merge_step(thread.clock, ordering.from);
-      if (ordering.rule == Rule::Noticed && by_habit) merge_step(thread.clock, ordering.from);
+      if (ordering.rule == Rule::Noticed && trust != Trust::Promises) merge_step(thread.clock, ordering.from);
       if (ordering.rule == Rule::Staging && by_habit) merge(thread.clock, clocks_[id]);
       if (ordering.rule == Rule::Handoff && by_habit) merge(thread.clock, handed_over[ordering.from]);
     }

@@ -9,13 +9,18 @@ inline bool touches_data(const Step& step) {
   return step.work != kNone || step.kind == StepKind::HostWork || step.kind == StepKind::Message;
 }
 
-/// What a program's guaranteed orderings imply among the steps that touch data. Those steps lie on chains, each in
+/// How much a program is taken to rely on. Each includes the one before it.
+enum class Trust : std::uint8_t {
+  Promises,  // Streams, events and syncs.
+  Notices,   // What a call found done without waiting for it.
+  Habits,    // A pageable upload's wait, and what was inferred from timing.
+};
+
+/// What a program's orderings imply among the steps that touch data. Those steps lie on chains, each in
 /// order: a thread's host work, a stream's work, a branch of a graph. A step knows how much of each chain precedes it.
 class HappensBefore {
  public:
-  /// With `by_habit`, what is not certain counts too: a pageable upload's wait, what a call merely noticed, and what
-  /// was inferred from timing.
-  HappensBefore(const Program& program, bool by_habit);
+  HappensBefore(const Program& program, Trust trust);
 
   /// False if the program has too many chains to follow, and then nothing else may be asked.
   bool complete() const { return complete_; }

@@ -12,8 +12,8 @@ using model::OpKind;
 /// Recorded steps and streams have the same ids in both programs. Added ones do not, and no added step touches data.
 class Comparison {
  public:
-  Comparison(const Graph& graph, const Program& before, const Program& after, bool by_habit, Judgement& out)
-      : graph_(graph), before_(before), after_(after), was_(before, by_habit), is_(after, by_habit), out_(out) {}
+  Comparison(const Graph& graph, const Program& before, const Program& after, Trust trust, Judgement& out)
+      : graph_(graph), before_(before), after_(after), was_(before, trust), is_(after, trust), out_(out) {}
 
   void compare() {
     for (const StepId id : before_.steps.ids()) {
@@ -175,14 +175,16 @@ std::vector<LostPair> Judgement::lost() const {
 }
 
 void Validator::compare(const Program& before, const Program& after) {
-  Comparison(graph_, before, after, false, judgement_).compare();
-  // What is not certain cannot stand in for a lost ordering, and may not be lost either.
-  const auto has_habit = [&](const Step& step) {
-    return step.unpromised || step.found_done ||
+  // What is less certain cannot stand in for a lost ordering, and may not be lost either.
+  const auto notices = [&](const Step& step) {
+    return step.found_done ||
            (step.awaits == Awaits::Stream && before.streams[step.stream].kind == model::StreamKind::Blocking);
   };
-  if (!before.observed->orderings.empty() || std::any_of(before.steps.begin(), before.steps.end(), has_habit))
-    Comparison(graph_, before, after, true, judgement_).compare();
+  const auto has = [&](auto property) { return std::any_of(before.steps.begin(), before.steps.end(), property); };
+  Comparison(graph_, before, after, Trust::Promises, judgement_).compare();
+  if (has(notices)) Comparison(graph_, before, after, Trust::Notices, judgement_).compare();
+  if (!before.observed->orderings.empty() || has([](const Step& step) { return step.unpromised; }))
+    Comparison(graph_, before, after, Trust::Habits, judgement_).compare();
 }
 
 }  // namespace whywait::analysis
