@@ -92,6 +92,15 @@ std::vector<FindingChange> compare_findings(const Job& before, const Job& after,
   for (std::size_t now = 0; now < taken.size(); ++now) {
     if (!taken[now]) changes.push_back({State::New, std::nullopt, after.findings[now]});
   }
+  // Another way to mend what is still there is no news.
+  const std::vector<FindingChange> all = changes;
+  std::erase_if(changes, [&](const FindingChange& change) {
+    return change.state == State::New && std::any_of(all.begin(), all.end(), [&](const FindingChange& other) {
+             const std::vector<int>& alternatives = change.after->finding.instead_of;
+             return other.state == State::Stays &&
+                    std::count(alternatives.begin(), alternatives.end(), other.after->finding.number) > 0;
+           });
+  });
   for (FindingChange& change : changes) {
     if (change.state == State::Stays || time.change != Change::None) continue;
     const FoldedFinding& lone = change.before ? *change.before : *change.after;

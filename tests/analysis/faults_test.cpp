@@ -102,8 +102,9 @@ TEST_F(Faults, APyTorchDownloadGetsADownloadsSnippet) {
 }
 
 TEST_F(Faults, TheProcessGroupsStreamIsNotRemade) {
-  EXPECT_THAT(analyzed("public/nccl_priority.json.gz").findings,
-              Each(Field(&Finding::change, Not(HasSubstr("torch.cuda.Stream(priority")))));
+  const Result result = analyzed("public/nccl_priority.json.gz");
+  EXPECT_THAT(result.findings, Each(Field(&Finding::change, Not(HasSubstr("torch.cuda.Stream(priority")))));
+  EXPECT_THAT(result.dismissed, Contains(Field(&Dismissed::fix, HasSubstr("is_high_priority_stream"))));
 }
 
 TEST_F(Faults, HyperqsAlternativesEachGetTheirFigure) {

@@ -12,7 +12,7 @@ using model::StreamKind;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-Result expect_fix(const Program& program, const std::string& kind, Cause cause, unsigned line, bool conditional) {
+Result expect_fix(const SlowAndFixed& program, const std::string& kind, Cause cause, unsigned line, bool conditional) {
   Result slow = on_steps(program(false));
   const Result fixed = on_steps(program(true));
   EXPECT_THAT(fixed.findings, IsEmpty()) << fixed.findings.front().fix;
@@ -95,7 +95,7 @@ TEST(Fixes, PutsTheSmallCopyFirst) {
 }
 
 TEST(Fixes, RaisesThePriorityAndLeavesTheExchangesSyncAlone) {
-  const Program halo = [](bool fixed) {
+  const SlowAndFixed halo = [](bool fixed) {
     SimulatedGpu gpu;
     const StreamId compute = gpu.stream(), edge = gpu.stream(StreamKind::NonBlocking, fixed ? -1 : 0);
     gpu.steps(5, [&](int) {
@@ -147,7 +147,7 @@ TEST(Fixes, DropsASyncOrAPollingLoopConditionally) {
 }
 
 TEST(Fixes, GivesCopiesTheirOwnStreams) {
-  const Program program = [](bool fixed) {
+  const SlowAndFixed program = [](bool fixed) {
     SimulatedGpu gpu;
     const StreamId compute = gpu.stream(), up = fixed ? gpu.stream() : compute, down = fixed ? gpu.stream() : compute;
     gpu.steps(5, [&](int) {
@@ -177,7 +177,7 @@ TEST(Fixes, NarrowsAWaitToTheUploadThatIsNeeded) {
 }
 
 TEST(Fixes, MovesAPrefetchersWaitAheadOfBothItsUploads) {
-  const Program program = [](bool fixed) {
+  const SlowAndFixed program = [](bool fixed) {
     SimulatedGpu gpu;
     const StreamId loader = gpu.stream(), compute = gpu.stream();
     const auto preload = [&] {

@@ -6,13 +6,13 @@
 
 namespace whywait::testing {
 
-using Program = std::function<SimulatedGpu(bool fixed)>;
+using SlowAndFixed = std::function<SimulatedGpu(bool fixed)>;
 
 inline analysis::Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gpu.finish(), {"step"}); }
 
 /// Four chunks a step, each on a stream of its own.
-inline Program chunks(const std::function<void(SimulatedGpu&, StreamId stream, bool fixed)>& chunk,
-                      model::StreamKind kind = model::StreamKind::NonBlocking) {
+inline SlowAndFixed chunks(const std::function<void(SimulatedGpu&, StreamId stream, bool fixed)>& chunk,
+                           model::StreamKind kind = model::StreamKind::NonBlocking) {
   return [=](bool fixed) {
     SimulatedGpu gpu;
     const std::array streams{gpu.stream(kind), gpu.stream(kind), gpu.stream(kind), gpu.stream(kind)};
@@ -24,8 +24,9 @@ inline Program chunks(const std::function<void(SimulatedGpu&, StreamId stream, b
 }
 
 /// The body gets two streams.
-inline Program two_streams(const std::function<void(SimulatedGpu&, StreamId first, StreamId second, bool fixed)>& step,
-                           Index connections = 32) {
+inline SlowAndFixed two_streams(
+    const std::function<void(SimulatedGpu&, StreamId first, StreamId second, bool fixed)>& step,
+    Index connections = 32) {
   return [=](bool fixed) {
     SimulatedGpu gpu(2, connections);
     const StreamId first = gpu.stream(), second = gpu.stream();

@@ -107,8 +107,8 @@ TEST(Safety, LeavingTheDefaultStreamKeepsAnEventAndNamesWhatItLoses) {
     const Finding finding = on_steps(with_line_in(library, 2, handed_over_by_the_default_stream(4))).findings.at(0);
     EXPECT_EQ(finding.safety, Safety::Unchecked);
     EXPECT_THAT(finding.change, HasSubstr(code));
-    EXPECT_THAT(finding.assumes, HasSubstr("consume (app.cu:2) and produce (app.cu:1)"));
-    EXPECT_THAT(finding.assumes, Not(HasSubstr("produce (app.cu:1) and consume")));
+    EXPECT_THAT(finding.assumes, HasSubstr("consume (app.cu:2) and the next produce (app.cu:1)"));
+    EXPECT_THAT(finding.assumes, Not(HasSubstr("produce (app.cu:1) and the next consume")));
   }
 }
 
@@ -123,10 +123,11 @@ TEST(Safety, AnIterationsLastWaitIsDismissedWithItsReason) {
 }
 
 TEST(Snippets, ADownloadGetsItsOwnDirectionAndTheEventThatFreesItsBuffer) {
-  EXPECT_THAT(on_steps(downloads_between_kernels()).findings.at(0).change,
-              AllOf(HasSubstr("cudaMemcpyAsync(host, outputs[i % 2], bytes, cudaMemcpyDeviceToHost, download_stream)"),
-                    HasSubstr("cudaStreamWaitEvent(download_stream, computed, 0)"),
-                    HasSubstr("cudaStreamWaitEvent(stream, downloaded[(i + 1) % 2], 0)"), Not(HasSubstr("upload"))));
+  EXPECT_THAT(
+      on_steps(downloads_between_kernels()).findings.at(0).change,
+      AllOf(HasSubstr("cudaMemcpyAsync(host, outputs[turn % 2], bytes, cudaMemcpyDeviceToHost, download_stream)"),
+            HasSubstr("cudaStreamWaitEvent(download_stream, computed, 0)"),
+            HasSubstr("cudaStreamWaitEvent(stream, downloaded[(turn + 1) % 2], 0)"), Not(HasSubstr("upload"))));
 }
 
 TEST(Snippets, AreInTheCallersApi) {
@@ -134,6 +135,34 @@ TEST(Snippets, AreInTheCallersApi) {
        {std::pair(Dialect::PyTorch, ".pin_memory()"), std::pair(Dialect::CuPy, "cupyx.empty_like_pinned"),
         std::pair(Dialect::Numba, "cuda.pinned_array_like")})
     EXPECT_THAT(on_steps(written_in(dialect, pageable_uploads())).findings.at(0).change, HasSubstr(code));
+}
+
+TEST(Snippets, AFrameworksWaitIsOnTheStreamThatTheCallNamesNotTheCurrentOne) {
+  SimulatedGpu gpu;
+  const StreamId loader = gpu.stream(), compute = gpu.stream();
+  gpu.steps(5, [&](int) {
+    for (int batch = 0; batch < 4; ++batch) {
+      gpu.wait(1, loader, gpu.record(1, compute));
+      gpu.upload(2, loader, 20 * kMiB);
+      gpu.wait(3, compute, gpu.record(3, loader));
+      gpu.kernel(4, compute, "train", kMs);
+    }
+  });
+  EXPECT_THAT(
+      on_steps(written_in(Dialect::PyTorch, std::move(gpu))).findings.at(0).change,
+      AllOf(HasSubstr("# `stream` is the stream of app.cu:2.\nstream.wait_event("), Not(HasSubstr("current_stream"))));
+}
+
+TEST(Snippets, AnUploadAndADownloadGetABufferEach) {
+  const auto round_trip = [](SimulatedGpu& gpu, StreamId stream, int) {
+    gpu.upload(1, stream, 16 * kMiB, false);
+    gpu.kernel(2, stream, "work", kMs);
+    gpu.download(3, stream, 16 * kMiB, false);
+  };
+  SimulatedGpu without_stacks = on_one_stream(round_trip);
+  std::fill(without_stacks.draft().calls.stack.begin(), without_stacks.draft().calls.stack.end(), kNone);
+  EXPECT_THAT(on_steps(std::move(without_stacks)).findings.at(0).change,
+              AllOf(HasSubstr("upload:\ncudaMallocHost(&source"), HasSubstr("download:\ncudaMallocHost(&destination")));
 }
 
 TEST(Snippets, ACallerWithNoSwitchGetsNoFinding) {

@@ -25,7 +25,7 @@ HEADERS = """
 # What a snippet may take from the program around it.
 COMMON = """
 size_t bytes, total_bytes, offset, count, shared_bytes;
-int i, stages, streams, value, ordinal;
+int turn, slot, stages, streams, value, ordinal;
 dim3 grid, block;
 cublasHandle_t handle;
 template <typename... Arguments> void issue(Arguments...);
@@ -35,7 +35,7 @@ GIVEN = {
         cudaStream_t stream, other;
         std::vector<cudaStream_t> others;
         cudaEvent_t event;
-        float *host, *device, *to, *from;
+        float *host, *source, *destination, *device, *to, *from;
         __device__ float symbol[4];
         __global__ void kernel(float*) {}
     """,
@@ -43,7 +43,7 @@ GIVEN = {
         CUstream stream, other;
         std::vector<CUstream> others;
         CUevent event;
-        void *host, **arguments;
+        void *host, *source, *destination, **arguments;
         CUdeviceptr device, to, from;
         CUfunction kernel;
     """,

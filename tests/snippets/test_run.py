@@ -31,7 +31,8 @@ def filled(value):
 
 
 def common():
-    return {"ctypes": ctypes, "numpy": numpy, "i": 1, "count": 2, "stages": 2, "streams": 2, "issue": lambda *_: None}
+    counts = {"turn": 1, "slot": 1, "count": 2, "stages": 2, "streams": 2}
+    return counts | {"ctypes": ctypes, "numpy": numpy, "source": filled(ON_HOST), "issue": lambda *_: None}
 
 
 class Framework:
@@ -39,7 +40,7 @@ class Framework:
 
     # Where a copy may leave its data.
     uploaded = ["tensor", "array", "inputs[1]", "tensors[0]", "arrays[0]"]
-    downloaded = ["host", "results[-1]", "values[0]", "values"]
+    downloaded = ["host", "destination", "results[-1]", "values[0]", "values"]
 
     def test_every_piece_runs(self):
         pieces = snippets.pieces(self.dialect)
@@ -49,6 +50,7 @@ class Framework:
                 names = common() | self.given()
                 names |= self.declared(names)
                 self.run_code(piece["code"], names)
+                self.assertEqual(numpy.mean(self.on_host(names["source"])), ON_HOST)
                 if piece["moves"] == "up":
                     self.assertIn(ON_HOST, self.values_in(self.uploaded, names))
                 if piece["moves"] == "down":
@@ -81,6 +83,7 @@ class PyTorch(Framework, unittest.TestCase):
             "torch": torch,
             "tensor": on_device(),
             "host": torch.from_numpy(filled(ON_HOST)).pin_memory(),
+            "source": torch.from_numpy(filled(ON_HOST)),
             "host_pieces": [torch.from_numpy(filled(ON_HOST))] * 4,
             "pieces": [on_device(), on_device()],
             "targets": [on_device(), on_device()],
@@ -236,7 +239,7 @@ class Numba(Framework, unittest.TestCase):
         results = cuda.pinned_array((2, SIZE), "float32")
         results[:] = 0
         inputs = [cuda.to_device(filled(ON_DEVICE)) for _ in range(2)]
-        return {"side": cuda.stream(), "inputs": inputs, "results": results}
+        return {"side": cuda.stream(), "inputs": inputs, "results": results, "destination": results[0]}
 
     def finish(self):
         cuda.synchronize()

@@ -91,6 +91,8 @@ void Edit::capture(std::span<const StepId> steps) {
   const Recipe recipe = branches ? Recipe::CaptureBranches : Recipe::Capture;
   if (!std::all_of(issues.begin(), issues.end(), [&](StepId id) { return may(id, recipe); })) return;
   const CallId last_call = program_.steps[issues.back()].call;
+  graphs_.emplace(program_.steps[issues.front()].site, program_.steps[issues.back()].site);
+  if (graphs_.size() > 1) write(issues.front(), {Recipe::NamesPerGraph, Where::Once});
   write(issues.front(), {.recipe = recipe, .where = Where::Ahead, .other_call = last_call});
   Change launch = naming(issues.front(), origin, Recipe::LaunchGraph, Where::Instead);
   launch.other_call = last_call;

@@ -12,6 +12,18 @@ namespace {
 constexpr double kNativeEventCall = 600, kPythonEventCall = 3'000;
 constexpr int kIssuesSearched = 16;
 
+CallId nearest_call_on(const Program& program, StepId step, LocalStreamId stream) {
+  StepId earlier = step, later = step;
+  for (int passed = 0; passed < kIssuesSearched; ++passed) {
+    if (earlier != kNone) earlier = program.previous_issue(earlier);
+    if (later != kNone) later = program.next_issue(later);
+    for (const StepId issue : {earlier, later}) {
+      if (issue != kNone && program.steps[issue].stream == stream) return program.steps[issue].call;
+    }
+  }
+  return kNone;
+}
+
 }  // namespace
 
 bool Edit::may(StepId step, Recipe recipe) {
@@ -41,17 +53,12 @@ Change Edit::naming(StepId id, LocalStreamId stream, Recipe recipe, Where where)
   const LocalStreamId own = program_.steps[id].stream;
   const bool is_own = own != kNone && program_.streams[own].recorded == named.recorded;
   const bool legacy = named.kind == model::StreamKind::LegacyDefault;
-  change.stream = !is_own ? kOtherStream : legacy ? kLegacyStream : kOwnStream;
-  if (is_own) return change;
+  const bool issues = program_.steps[program_.statement_begin(id)].kind == StepKind::Issue;
+  const bool is_named = is_own && !issues && is_python(program_.steps[id].caller.dialect);
+  change.stream = !is_own ? kOtherStream : is_named ? kNamedStream : legacy ? kLegacyStream : kOwnStream;
+  if (is_own && !is_named) return change;
   change.subject = named.recorded;
-  StepId issue = id;
-  for (int passed = 0; log_ != nullptr && passed < kIssuesSearched && issue != kNone; ++passed) {
-    if (program_.steps[issue].stream == stream) {
-      change.subject_call = program_.steps[issue].call;
-      break;
-    }
-    issue = program_.previous_issue(issue);
-  }
+  if (log_ != nullptr) change.subject_call = nearest_call_on(program_, id, stream);
   return change;
 }
 

@@ -16,7 +16,7 @@ struct Spot {
 inline Spot before(StepId step) { return {step, Where::Before}; }
 inline Spot after(StepId step) { return {step, Where::After}; }
 
-/// An event as snippets name it: "uploaded", or "used[i % 2]" for one of a pair.
+/// An event as snippets name it: "uploaded", or "used[turn % 2]" for one of a pair.
 using EventName = std::string_view;
 
 /// The distinct changes that a fix makes, in the order in which it first makes them.
@@ -62,6 +62,7 @@ class Edit {
   void order(Spot after, LocalStreamId first, Spot before, LocalStreamId second, EventName event);
   /// Begins a branch of the graph whose first node is `node`.
   void fork(StepId node, LocalStreamId origin, LocalStreamId branch);
+  void join(Spot spot, LocalStreamId branch, LocalStreamId origin);
   void sync(Spot spot, LocalStreamId stream);
   void sync_device(Spot spot);
   /// A stream wait, a sync, or the blocking of a copy.
@@ -118,6 +119,7 @@ class Edit {
   bool last_time_only_ = false;  // For the changes that `finish` makes.
   std::map<std::pair<LocalStreamId, std::string_view>, LocalStreamId> side_streams_;
   std::map<ThreadId, LocalStreamId> thread_streams_;
+  std::set<std::pair<SiteKey, SiteKey>> graphs_;  // By their first and last calls.
 };
 
 }  // namespace whywait::analysis

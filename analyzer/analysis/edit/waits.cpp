@@ -36,6 +36,11 @@ void Edit::fork(StepId node, LocalStreamId origin, LocalStreamId branch) {
   order(before(node), origin, before(node), branch, "forked");
 }
 
+void Edit::join(Spot spot, LocalStreamId branch, LocalStreamId origin) {
+  if (program_.steps[spot.step].graph == InGraph::Chain) write(spot.step, {Recipe::GraphJoin, spot.where});
+  order(spot, branch, spot, origin, "joined");
+}
+
 void Edit::keep_wait(StepId step) { write(step, {Recipe::KeepWait}); }
 
 void Edit::sync(Spot spot, LocalStreamId stream) {
@@ -76,7 +81,10 @@ void Edit::remove_wait(StepId id) {
   } else {
     const OpId blocker = graph_.host.blocker[step.call];
     const bool reads = blocker != kNone && graph_.ops.kind[blocker] == OpKind::D2H;
-    if (!write(id, {reads ? Recipe::DeferRead : Recipe::RemoveSync})) return;
+    if (!write(id, {reads                          ? Recipe::DeferRead
+                    : step.awaits == Awaits::Event ? Recipe::RemoveEventSync
+                                                   : Recipe::RemoveSync}))
+      return;
   }
   for (StepId part = first; part != program_.steps[last].next; part = program_.steps[part].next) {
     program_.steps[part].dropped = true;
@@ -99,10 +107,10 @@ void Edit::wait_a_round_earlier(StepId wait, StepId earlier_record) {
   const StepId viewpoint = program_.steps[record].site == program_.steps[wait].site ? wait : record;
   Change change = naming(viewpoint, program_.steps[record].stream, Recipe::Record,
                          viewpoint == wait ? Where::Before : Where::After);
-  change.event = "ready[i % 2]";
+  change.event = "ready[turn % 2]";
   if (!write(record, change)) return;
   declare(record, change.event);
-  wait_for_instead(wait, earlier_record, "ready[(i + 1) % 2]");
+  wait_for_instead(wait, earlier_record, "ready[(turn + 1) % 2]");
 }
 
 void Edit::block_instead_of_polling(StepId poll) {

@@ -88,8 +88,8 @@ class CopyMover {
   void move_upload(Edit& edit, StepId copy, Rounds& rounds) {
     const LocalStreamId compute = program_.steps[copy].stream;
     enter(edit, copy, rounds, "upload_stream");
-    rounds.record(edit.record(before(copy), compute, "used[(i + 1) % 2]"));
-    edit.wait(before(copy), rounds.side, rounds.before, "used[i % 2]");
+    rounds.record(edit.record(before(copy), compute, "used[(turn + 1) % 2]"));
+    edit.wait(before(copy), rounds.side, rounds.before, "used[turn % 2]");
     edit.add_buffer(copy);
     edit.move_to_stream(copy, rounds.side);
     edit.order(after(copy), rounds.side, after(copy), compute, "uploaded");
@@ -101,13 +101,13 @@ class CopyMover {
     edit.order(before(copy), compute, before(copy), rounds.side, "computed");
     edit.add_buffer(copy);
     edit.move_to_stream(copy, rounds.side);
-    rounds.record(edit.record(after(copy), rounds.side, "downloaded[i % 2]"));
-    edit.wait(after(copy), compute, rounds.before, "downloaded[(i + 1) % 2]");
+    rounds.record(edit.record(after(copy), rounds.side, "downloaded[turn % 2]"));
+    edit.wait(after(copy), compute, rounds.before, "downloaded[(turn + 1) % 2]");
   }
 
   /// Whoever waits for the stream has waited for its downloads too.
   void join(Lane& lane, Spot spot, LocalStreamId compute) {
-    out_.add(lane.last_moved, {}, [&](Edit& edit) { edit.order(spot, lane.down.side, spot, compute, "joined"); });
+    out_.add(lane.last_moved, {}, [&](Edit& edit) { edit.join(spot, lane.down.side, compute); });
     lane.down.latest = kNone;
   }
 

@@ -48,7 +48,11 @@ void drop(Proposal& out, Form form) {
       continue;
     }
     edited.insert(program.steps[id].site);
-    out.add(id, blocked_in(graph, call), [&](Edit& edit) {
+    // A pageable copy does the waiting itself, and leaves none to the sync in its statement.
+    const SeenWait in_sync = blocked_in(graph, call),
+                   in_copy = blocked_in(graph, program.steps[program.statement_begin(id)].call);
+    const bool copy_waits = in_copy.blocker != kNone && in_copy.when.length() > in_sync.when.length();
+    out.add(id, copy_waits ? in_copy : in_sync, [&](Edit& edit) {
       edit.remove_wait(id);
       if (neighbours && program.steps[awaited].stream != program.steps[next].stream &&
           (feeds || form == Form::ByEvents))

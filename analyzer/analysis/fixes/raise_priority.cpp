@@ -119,10 +119,13 @@ Advice advise_priority(const Graph& graph, const Rivals& rivals, std::span<const
     return {format("Lower the priority of {}", stream_label(process, graph.ops.stream[rival])),
             format("{} Its stream has the greatest priority, so {} cannot be put above it.", diagnosis, names)};
   }
-  if (const CallId call = graph.ops.call[worst.waiter];
-      call != kNone && Callers(process).of(call, worst.waiter).library == Library::ProcessGroup)
-    return {"Set is_high_priority_stream for the process group",
-            format("{} The process group makes {}.", diagnosis, names)};
+  const auto is_process_groups = [&, callers = Callers(process)](const Part& part) {
+    const CallId call = graph.ops.call[part.worst.waiter];
+    return call != kNone && callers.of(call, part.worst.waiter).library == Library::ProcessGroup;
+  };
+  if (std::any_of(parts.begin(), parts.end(), is_process_groups)) {
+    return {format("Give {} a higher priority, the process group's by is_high_priority_stream", names), diagnosis};
+  }
   if (process.streams[stream].kind == model::StreamKind::LegacyDefault)
     return {format("Move the work of {} to a higher priority", names),
             diagnosis + " The default stream cannot have one."};

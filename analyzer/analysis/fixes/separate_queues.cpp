@@ -157,7 +157,7 @@ void propose_separate_queues(const Evidence& evidence, std::vector<Fix>& fixes) 
   add(
       "more_connections", [more](Proposal& out) { add_connections(out, more); },
       more.all != now.all ? "Raise CUDA_DEVICE_MAX_CONNECTIONS" : "Raise CUDA_DEVICE_MAX_COPY_CONNECTIONS",
-      now.all == 1
+      now.all == 1 && more.all != now.all
           ? "Nothing has set the variable to 1 in order to have kernels start in issue order, as Megatron does."
           : "");
 }

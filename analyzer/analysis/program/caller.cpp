@@ -39,8 +39,12 @@ Caller Callers::of(CallId call, OpId op) const {
   return caller;
 }
 
-SiteKey Callers::site_of(CallId call) const {
+SiteKey Callers::site_of(CallId call, OpId op) const {
   const model::Site* known = site(call);
+  // With no stack at all, an upload and a download are at least not the same line.
+  constexpr int kAboveApis = 24;
+  if (known == nullptr && op != kNone)
+    return site_key(process_, call) | static_cast<SiteKey>(process_.ops.kind[op]) << kAboveApis;
   // Kineto's lines are those where functions begin.
   if (known == nullptr || known->user.line == 0 || process_.identity.source == model::Source::Kineto)
     return site_key(process_, call);

@@ -19,7 +19,7 @@ class Callers {
 
   /// `op` is one that the call issued, if any.
   Caller of(CallId call, OpId op) const;
-  SiteKey site_of(CallId call) const;
+  SiteKey site_of(CallId call, OpId op = kNone) const;
   /// Whether both calls come from one call of the user's into a library or framework.
   bool same_statement(CallId first, CallId second) const;
 

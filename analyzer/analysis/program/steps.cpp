@@ -121,7 +121,7 @@ class StepBuilder {
               .caller = reader_.callers.of(call, graph_.order.op_of(call)),
               .call = call,
               .thread = graph_.calls.thread[call],
-              .site = reader_.callers.site_of(call)};
+              .site = reader_.callers.site_of(call, graph_.order.op_of(call))};
     for (; iteration_ != reader_.window.iterations.end() && iteration_->issue.start <= graph_.calls.start[call];
          ++iteration_)
       step.opens_iteration = true;

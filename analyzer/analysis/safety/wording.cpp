@@ -20,7 +20,8 @@ std::string word_doubt(const Graph& graph, Doubt doubt, StepName name) {
   switch (doubt) {
     case Doubt::SecondBuffer:
       return format(
-          "The {} can take two buffers in turn: each round fills its buffer whole, and none reads an earlier round's.",
+          "The {} can take two buffers in turn: each round fills its buffer whole, and nothing reads it after that "
+          "round.",
           describe(graph, name));
     case Doubt::MergedCopies:
       return format(
@@ -64,7 +65,10 @@ std::string word_refusal(const Graph& graph, Objection objection, const Judgemen
                     second);
     case Objection::PartsCollective:
       return format("It parts {} from {}, and a collective keeps its order.", first, second);
-    case Objection::CapturesWait: return format("A graph cannot span a wait for a result, as in {}.", wait);
+    case Objection::CapturesWait:
+      return graph.process.api_kind(refusal.second.call) == model::ApiKind::Free
+                 ? format("A graph cannot span {}, which waits for the device.", wait)
+                 : format("A graph cannot span a wait for a result, as in {}.", wait);
     case Objection::CapturesChanges: break;
   }
   return format("A graph freezes grids and sizes, and those of {} change from one time to the next.", first);
@@ -76,6 +80,10 @@ std::vector<LostOrdering> list_lost_orderings(const Graph& graph, const Judgemen
   std::vector<LostOrdering> listed;
   for (const LostPair& pair : judgement.lost()) {
     LostOrdering ordering{describe(graph, pair.first), describe(graph, pair.second)};
+    if (pair.second.op != kNone) {
+      const bool twins = pair.first.op != kNone && ordering.first == ordering.second;
+      ordering.second = format("the next {}{}", ordering.second, twins ? " of another stream" : "");
+    }
     if (std::find(listed.begin(), listed.end(), ordering) == listed.end()) listed.push_back(std::move(ordering));
     if (listed.size() == kPairsListed) break;
   }
@@ -92,8 +100,7 @@ std::string word_conditions(const Graph& graph, const Judgement& judgement) {
   if (lost.size() > kPairsWorded)
     text += format("; and {}{} more pairs, which --format json lists", lost.size() == kPairsListed ? "at least " : "",
                    lost.size() - kPairsWorded);
-  if (!lost.empty())
-    text += ". The first of a pair stands for what precedes it in its stream too, the second for what follows it.";
+  if (!lost.empty()) text += ". Nor do the steps around them, as far as the nearest wait that stays.";
   for (const auto& [doubt, name] : judgement.doubts())
     text += (text.empty() ? "" : " ") + word_doubt(graph, doubt, name);
   return text;

@@ -20,6 +20,8 @@ enum class Recipe : std::uint8_t {
   NewEventPair,
   SetPerStream,
   GraphBranch,
+  GraphJoin,
+  NamesPerGraph,
   KeepWait,
   Record,
   Wait,
@@ -52,6 +54,7 @@ enum class Recipe : std::uint8_t {
   PinnedDownload,
   PinnedDownloadAsync,
   RemoveSync,
+  RemoveEventSync,
   RemoveWait,
   DeferRead,
   UnblockUpload,
@@ -80,6 +83,8 @@ enum class Where : std::uint8_t { Environment, Once, Ahead, Before, Instead, Aft
 
 // A change's stream is one that a fix adds, or one of these.
 inline constexpr std::string_view kOwnStream = "(own)", kLegacyStream = "(legacy)", kOtherStream = "other";
+/// That of a record, wait or sync, which in a framework need not be the current one.
+inline constexpr std::string_view kNamedStream = "stream";
 
 /// What a verb has done, in the terms of the source. Snippets are made of nothing else.
 struct Change {

@@ -6,8 +6,12 @@ namespace {
 const char* native_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::SetPerStream: return "// Each stream that does this needs a set of its own.";
-    case Recipe::GraphBranch: return "// `forked` once at its start, any `joined` at its end, the rest at each copy:";
-    case Recipe::KeepWait: return "// But keep it as it is where the host needs the result: an iteration's last time.";
+    case Recipe::GraphBranch: return "// `forked` once at its start, and the rest at each copy:";
+    case Recipe::GraphJoin: return "// `joined` once at its end:";
+    case Recipe::NamesPerGraph: return "// Each graph needs names of its own.";
+    case Recipe::RemoveEventSync:
+      return "// Nothing. If the event's time is read, read it after the iteration's last wait.";
+    case Recipe::KeepWait: return "// Except on an iteration's last time: there the call stays as it is.";
     case Recipe::UseStream: return "// Name $stream in every call that now goes to the default stream.";
     case Recipe::IssueOther: return "// the same call in its Async form, on $stream";
     case Recipe::PinnedDownload:
@@ -16,7 +20,7 @@ const char* native_recipe(Recipe recipe) {
     case Recipe::RemoveWait: return "// nothing";
     case Recipe::DeferRead:
       return "// Nothing. Give each download a pinned place of its own, and read them\n"
-             "// all after the iteration's last wait, which stays.";
+             "// all after the iteration's last wait.";
     case Recipe::CallOnce: return "// make the same call here";
     case Recipe::RemoveAllocation: return "// nothing: take the buffer that was made before the loop";
     case Recipe::RemoveFree: return "// nothing: release it after the loop";
@@ -27,7 +31,7 @@ const char* native_recipe(Recipe recipe) {
              "  for (int lane = 0; lane < streams; ++lane) issue(stage, lane);";
     case Recipe::MoveLater:
       return "// Move this call, and what follows it in its stream, to just after\n"
-             "// $other_call.";
+             "// $other_call and any lines that are added there.";
     default: return nullptr;
   }
 }
@@ -99,16 +103,16 @@ const char* runtime_recipe(Recipe recipe) {
       return "cudaMemcpyFromSymbolAsync(host, symbol, bytes, offset,\n"
              "                          cudaMemcpyDeviceToHost, $stream);";
     case Recipe::SecondBuffer:
-      return "void* $event[2];  // the kernels of round i use $event[i % 2]\n"
+      return "void* $event[2];  // the kernels use $event[turn % 2]\n"
              "for (void*& buffer : $event) cudaMalloc(&buffer, bytes);";
-    case Recipe::PinSource:
-    case Recipe::PinTarget: return "cudaMallocHost(&host, bytes);  // in place of malloc; or cudaHostRegister";
+    case Recipe::PinSource: return "cudaMallocHost(&source, bytes);  // in place of malloc; or cudaHostRegister";
+    case Recipe::PinTarget: return "cudaMallocHost(&destination, bytes);  // in place of malloc; or cudaHostRegister";
     case Recipe::UnblockUpload: return "cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, $stream);";
     case Recipe::ResultSlots:
       return "char* results;\n"
              "cudaMallocHost(&results, count * bytes);";
     case Recipe::UnblockDownload:
-      return "cudaMemcpyAsync(results + i * bytes, device, bytes, cudaMemcpyDeviceToHost,\n"
+      return "cudaMemcpyAsync(results + slot * bytes, device, bytes, cudaMemcpyDeviceToHost,\n"
              "                $stream);  // read them after the iteration's last wait";
     case Recipe::BlockInsteadOfPolling:
       return "cudaStreamSynchronize($stream);  // or cudaEventSynchronize, for an event";
@@ -198,16 +202,16 @@ const char* driver_recipe(Recipe recipe) {
     case Recipe::IssueDeviceCopy: return "cuMemcpyDtoDAsync(to, from, bytes, $stream);";
     case Recipe::IssueMemset: return "cuMemsetD8Async(device, value, bytes, $stream);  // or D16 or D32, as now";
     case Recipe::SecondBuffer:
-      return "CUdeviceptr $event[2];  // the kernels of round i use $event[i % 2]\n"
+      return "CUdeviceptr $event[2];  // the kernels use $event[turn % 2]\n"
              "for (CUdeviceptr& buffer : $event) cuMemAlloc(&buffer, bytes);";
-    case Recipe::PinSource:
-    case Recipe::PinTarget: return "cuMemHostAlloc(&host, bytes, 0);  // in place of malloc; or cuMemHostRegister";
+    case Recipe::PinSource: return "cuMemHostAlloc(&source, bytes, 0);  // in place of malloc; or cuMemHostRegister";
+    case Recipe::PinTarget: return "cuMemHostAlloc(&destination, bytes, 0);  // in place of malloc; or register it";
     case Recipe::UnblockUpload: return "cuMemcpyHtoDAsync(device, host, bytes, $stream);";
     case Recipe::ResultSlots:
       return "char* results;\n"
              "cuMemHostAlloc((void**)&results, count * bytes, 0);";
     case Recipe::UnblockDownload:
-      return "cuMemcpyDtoHAsync(results + i * bytes, device, bytes, $stream);\n"
+      return "cuMemcpyDtoHAsync(results + slot * bytes, device, bytes, $stream);\n"
              "// Read them after the iteration's last wait.";
     case Recipe::BlockInsteadOfPolling: return "cuStreamSynchronize($stream);  // or cuEventSynchronize, for an event";
     case Recipe::AllocateDevice: return "cuMemAlloc(&device, bytes);  // the most that it needs; one for each stream";

@@ -6,13 +6,17 @@ namespace {
 const char* python_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::SetPerStream: return "# Each stream that does this needs a set of its own.";
-    case Recipe::GraphBranch: return "# `forked` once at its start, any `joined` at its end, the rest at each copy:";
-    case Recipe::KeepWait: return "# But keep it as it is where the host needs the result: an iteration's last time.";
+    case Recipe::GraphBranch: return "# `forked` once at its start, and the rest at each copy:";
+    case Recipe::GraphJoin: return "# `joined` once at its end:";
+    case Recipe::NamesPerGraph: return "# Each graph needs names of its own.";
+    case Recipe::RemoveEventSync:
+      return "# Nothing. If the event's time is read, read it after the iteration's last wait.";
+    case Recipe::KeepWait: return "# Except on an iteration's last time: there the call stays as it is.";
     case Recipe::RemoveSync:
     case Recipe::RemoveWait: return "# nothing";
     case Recipe::DeferRead:
       return "# Nothing. Give each download a pinned place of its own, and read them\n"
-             "# all after the iteration's last wait, which stays.";
+             "# all after the iteration's last wait.";
     case Recipe::BreadthFirst:
       return "# The same calls with the same arguments, and no event shared by two streams:\n"
              "for stage in range(stages):\n"
@@ -20,7 +24,7 @@ const char* python_recipe(Recipe recipe) {
              "        issue(stage, lane)";
     case Recipe::MoveLater:
       return "# Move this call, and what follows it in its stream, to just after\n"
-             "# $other_call.";
+             "# $other_call and any lines that are added there.";
     case Recipe::SyncStream:
     case Recipe::IssueSync: return "$stream.synchronize()";
     case Recipe::BlockInsteadOfPolling: return "$stream.synchronize()  # or the event's";
@@ -81,9 +85,10 @@ const char* pytorch_recipe(Recipe recipe) {
              "    host.copy_($buffer, non_blocking=True)\n"
              "$buffer.record_stream($stream)";
     case Recipe::SecondBuffer:
-      return "# The kernels of round i use $event[i % 2].\n"
-             "$event = [torch.empty_like(tensor), torch.empty_like(tensor)]";
-    case Recipe::PinSource: return "host = host.pin_memory()  # and fill this one; or DataLoader(pin_memory=True)";
+      return "# The kernels use $event[turn % 2].\n"
+             "$event = [torch.empty_like(tensor, device=\"cuda\") for _ in range(2)]";
+    case Recipe::PinSource:
+      return "source = source.pin_memory()  # and refill this one; or DataLoader(pin_memory=True)";
     case Recipe::PinTarget:
     case Recipe::RemoveAllocation:
     case Recipe::AllocateDevice: return "";
@@ -146,9 +151,12 @@ const char* cupy_recipe(Recipe recipe) {
     case Recipe::IssueUpload: return "$buffer.set(host, stream=$stream)";
     case Recipe::IssueDownload: return "$buffer.data.copy_to_host_async(host.ctypes.data, host.nbytes, $stream)";
     case Recipe::SecondBuffer:
-      return "# The kernels of round i use $event[i % 2].\n"
+      return "# The kernels use $event[turn % 2].\n"
              "$event = [cupy.empty_like(array), cupy.empty_like(array)]";
-    case Recipe::PinSource: return "host = cupyx.empty_like_pinned(host)  # and fill this one";
+    case Recipe::PinSource:
+      return "pinned = cupyx.empty_like_pinned(source)\n"
+             "pinned[...] = source\n"
+             "source = pinned  # and refill this one";
     case Recipe::PinTarget:
     case Recipe::RemoveAllocation:
     case Recipe::AllocateDevice: return "";
@@ -198,16 +206,19 @@ const char* numba_recipe(Recipe recipe) {
     case Recipe::IssueDownload: return "$buffer.copy_to_host(host, stream=$stream)";
     case Recipe::IssueDeviceCopy: return "target.copy_to_device(array, stream=$stream)";
     case Recipe::SecondBuffer:
-      return "# The kernels of round i use $event[i % 2].\n"
+      return "# The kernels use $event[turn % 2].\n"
              "$event = [cuda.device_array_like(array), cuda.device_array_like(array)]";
-    case Recipe::PinSource: return "host = cuda.pinned_array_like(host)  # and fill this one";
-    case Recipe::PinTarget: return "host = cuda.pinned_array(array.shape, array.dtype)  # one for each result kept";
-    case Recipe::PinnedDownload: return "array.copy_to_host(host)";
-    case Recipe::PinnedDownloadAsync: return "array.copy_to_host(host, stream=$stream)";
+    case Recipe::PinSource:
+      return "pinned = cuda.pinned_array_like(source)\n"
+             "pinned[...] = source\n"
+             "source = pinned  # and refill this one";
+    case Recipe::PinTarget: return "destination = cuda.pinned_array(array.shape, array.dtype)  # one per result kept";
+    case Recipe::PinnedDownload: return "array.copy_to_host(destination)";
+    case Recipe::PinnedDownloadAsync: return "array.copy_to_host(destination, stream=$stream)";
     case Recipe::UnblockUpload: return "array.copy_to_device(host, stream=$stream)";
     case Recipe::ResultSlots: return "results = cuda.pinned_array((count, *array.shape), array.dtype)";
     case Recipe::UnblockDownload:
-      return "array.copy_to_host(results[i], stream=$stream)\n"
+      return "array.copy_to_host(results[slot], stream=$stream)\n"
              "# Read them after the iteration's last wait.";
     case Recipe::AllocateDevice: return "array = cuda.device_array_like(host)  # one for each stream";
     case Recipe::AllocatePinned: return "host = cuda.pinned_array_like(host)  # one for each stream";

@@ -50,11 +50,12 @@ bool names_a_stream(Recipe recipe) { return recipe >= Recipe::IssueKernel && rec
 const char* cublas_switch(Recipe recipe) {
   if (names_a_stream(recipe)) return "cublasSetStream(handle, $stream);  // then the same call";
   switch (recipe) {
-    case Recipe::ResultSlots: return "float* results;\ncudaMalloc((void**)&results, count * sizeof(float));";
+    case Recipe::ResultSlots: return "float* results;\ncudaMallocHost((void**)&results, count * sizeof(float));";
     case Recipe::UnblockDownload:
       return "cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE);\n"
-             "// Then the same call, with results + i for its result. From here on\n"
-             "// alpha and beta are read from the GPU too.";
+             "// The same call, with results + slot for its result, and then:\n"
+             "cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST);\n"
+             "// Read the results after the iteration's last wait.";
     default: return nullptr;
   }
 }
@@ -70,7 +71,7 @@ const char* thrust_switch(Recipe recipe) {
              "thrust::mr::new_delete_resource books;\n"
              "thrust::mr::disjoint_unsynchronized_pool_resource pool(&upstream, &books);\n"
              "thrust::mr::allocator<char, decltype(pool)> scratch(&pool);\n"
-             "auto policy = thrust::cuda::par(scratch).on(stream);  // or par_nosync, as now";
+             "auto policy = thrust::cuda::par(scratch).on(stream);  // par_nosync, if that is in use";
     case Recipe::RemoveAllocation:
     case Recipe::RemoveFree: return "// the same call, with `policy`";
     default: return nullptr;

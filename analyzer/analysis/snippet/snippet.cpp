@@ -36,8 +36,10 @@ std::string_view comment_mark(Caller caller) { return is_python(caller.dialect) 
 std::string place_name(const Graph& graph, CallId call) {
   const std::string source = source_label(graph.process, call);
   const OpId op = graph.order.op_of(call);
-  return printable(
-      !source.empty() ? source : "the " + (op == kNone ? graph.process.api_name(call) : op_name(graph.process, op)));
+  if (!source.empty()) return printable(source);
+  const std::string library = place_of(graph.process, call).library;
+  return printable(format("the {}{}{}", op == kNone ? graph.process.api_name(call) : op_name(graph.process, op),
+                          library.empty() ? "" : " in ", library));
 }
 
 struct Section {
@@ -53,7 +55,8 @@ std::string heading(const Section& section) {
   for (std::size_t at = 0; at < std::min(section.places.size(), kPlacesNamed); ++at)
     places += (at == 0 ? "" : at + 1 == section.places.size() ? " and " : ", ") + section.places[at];
   if (section.places.size() > kPlacesNamed) places += format(" and {} more", section.places.size() - kPlacesNamed);
-  if (section.where == Where::Once) return format("{} Once, before the loop:\n", section.mark);
+  if (section.where == Where::Once)
+    return format("{} Once, before the {}:\n", section.mark, section.in_graph ? "graph's capture" : "loop");
   if (section.where == Where::Ahead) return format("{} Once, for {}:\n", section.mark, places);
   if (section.in_graph) return format("{} In the capture of the graph that {} launches:\n", section.mark, places);
   return format("{} {} {}:\n", section.mark,
@@ -79,7 +82,7 @@ class Writer {
     if (!once_.empty()) {
       const auto first =
           std::find_if(changes_.begin(), changes_.end(), [](const Change& one) { return one.where == Where::Once; });
-      sections_.push_back({.mark = comment_mark(first->caller), .code = joined(once_)});
+      sections_.push_back({.in_graph = first->in_graph, .mark = comment_mark(first->caller), .code = joined(once_)});
     }
     for (const SiteKey site : sites_) add_section(by_site_[site], Where::Ahead, Where::Ahead, Where::Ahead);
     for (const SiteKey site : sites_) add_site(by_site_[site]);
@@ -88,6 +91,8 @@ class Writer {
     for (const Section& section : sections_) text += heading(section) + section.code;
     for (const std::string& line : environment_)
       text += sections_.empty() ? line + "\n" : format("{} In the shell: {}\n", sections_.front().mark, line);
+    if (text.find("turn % 2") != std::string::npos)
+      text += format("{} `turn` counts the rounds of these calls, and never starts again.\n", sections_.front().mark);
     if (!text.empty()) text.pop_back();
     return text;
   }
@@ -103,31 +108,35 @@ class Writer {
     if (change.other_call == kNone) return "";
     const std::string place = place_name(graph_, change.other_call);
     const OpId op = graph_.order.op_of(change.other_call);
-    if (op == kNone || place != place_name(graph_, change.call)) return place;
+    if (op == kNone || source_label(graph_.process, change.call).empty() || place != place_name(graph_, change.call))
+      return place;
     return change.recipe == Recipe::MoveLater
                ? printable(format("its call for {}", stream_label(graph_.process, graph_.ops.stream[op])))
                : printable(format("its last {}", op_name(graph_.process, op)));
   }
 
+  /// Says which stream the code is about, by a line that uses it where there is one.
+  std::string with_subject(const Change& change, std::string code) const {
+    const bool has_line = change.subject_call != kNone && !source_label(graph_.process, change.subject_call).empty();
+    const std::string stream = has_line ? "the stream of " + place_name(graph_, change.subject_call)
+                                        : printable(stream_label(graph_.process, change.subject));
+    if (change.where == Where::Once && change.stream == kOwnStream)
+      return format("{} Where {} is made:\n{}", comment_mark(change.caller), stream, code);
+    if (code.find(change.stream) == std::string::npos) return code;
+    return format("{} `{}` is {}.\n{}", comment_mark(change.caller), change.stream, stream, code);
+  }
+
   void add_line(std::vector<std::string>& lines, const Change& change) const {
     std::string code = change_code(change, other_place(change));
     if (code.empty()) return;
-    if (change.subject != kNone && (change.stream != kOtherStream || code.find(kOtherStream) != std::string::npos)) {
-      const std::string stream =
-          change.subject_call != kNone && !source_label(graph_.process, change.subject_call).empty()
-              ? "the stream of " + place_name(graph_, change.subject_call)
-              : printable(stream_label(graph_.process, change.subject));
-      code = change.stream == kOtherStream
-                 ? format("{0} `other` is {1}.\n{2}", comment_mark(change.caller), stream, code)
-                 : format("{} Where {} is made:\n{}", comment_mark(change.caller), stream, code);
-    }
+    if (change.subject != kNone) code = with_subject(change, std::move(code));
     const auto limits_it = [&](const Change& other) {
       return other.last_time_only && other.site == change.site && other.recipe == change.recipe &&
              other.where == change.where;
     };
     if (std::any_of(changes_.begin(), changes_.end(), limits_it))
-      code = format("{} Only on an iteration's last time, where the host needs the result:\n{}",
-                    comment_mark(change.caller), code);
+      code = format("{} Add this on an iteration's last time only, for the results:\n{}", comment_mark(change.caller),
+                    code);
     if (std::find(lines.begin(), lines.end(), code) == lines.end()) lines.push_back(std::move(code));
   }
 
@@ -181,7 +190,7 @@ std::string change_code(const Change& change, std::string_view other_call) {
                                   : makes_stream                 ? "stream"
                                                                  : words.own_stream;
   const std::string number = std::to_string(change.number);
-  const std::string buffer = change.doubled ? format("{}[i % 2]", change.event) : std::string(words.buffer);
+  const std::string buffer = change.doubled ? format("{}[turn % 2]", change.event) : std::string(words.buffer);
   const std::pair<std::string_view, std::string_view> values[] = {
       {"$stream", stream},         {"$event", change.event},
       {"$buffer", buffer},         {"$number", number},

@@ -69,8 +69,11 @@ void write_findings(Page& page, const Result& result) {
     const auto last =
         std::find_if(first, findings.end(), [&](const Finding& other) { return other.number != first->number; });
     const bool together = last - first > 1;
-    const std::string headline =
-        together ? format("Make these {} changes, which need each other", last - first) : title(*first);
+    const auto least_safe =
+        std::max_element(first, last, [](const Finding& a, const Finding& b) { return a.safety < b.safety; });
+    const std::string headline = together ? format("Make these {} changes, which need each other ({})", last - first,
+                                                   safety_text(least_safe->safety))
+                                          : title(*first);
     page.blank();
     page.paragraph(format("{}. ", first->number), headline, Ink::Bold);
     write_score(page, result, *first);
