@@ -1,9 +1,10 @@
+import json
 import os
 import pty
 import re
 import subprocess
 
-from support import HALO, HALO_FIXED, HALO_MPI, ROOT, WHYWAIT, CommandTest, fact, flat, later_run
+from support import HALO, HALO_FIXED, HALO_MPI, RECORDINGS, ROOT, SAMPLES, WHYWAIT, CommandTest, fact, flat, later_run
 
 PAIRINGS = {"copy_compute", "h2d_d2h", "collective_compute", "compute_compute"}
 
@@ -108,6 +109,32 @@ class Report(CommandTest):
         self.assertRegex(text, r"(?s)\n```\n.*cudaStreamCreateWithPriority.*\n```\n")
         self.assertIn("| sm_capacity |", text)
         self.assertIn("| MPI_Sendrecv (halo.cu:61) |", self.whywait("report", HALO_MPI, "--format", "markdown"))
+
+    def test_safety_stands_beside_each_headline(self):
+        trace = SAMPLES / "allocation.slow.sqlite"
+        for form, mark in [("text", ""), ("markdown", "### ")]:
+            text = flat(self.whywait("report", trace, "--format", form)).replace("\\", "")
+            self.assertIn(f"{mark}1. Allocate outside the loop [allocation] (unchecked)", text)
+            self.assertIn("and sync where it frees [allocation] (keeps every ordering)", text)
+            self.assertIn("instead of 1", text)
+        (process,) = self.json("report", trace)["processes"]
+        unchecked, safe = process["findings"]
+        self.assertEqual((unchecked["safety"], unchecked["conditional"]), ("unchecked", True))
+        self.assertEqual((safe["safety"], safe["conditional"], safe["lost_orderings"]), ("keeps_order", False, []))
+        lost = {"first": "transform (allocation.cu:21)", "second": "the next generate (allocation.cu:20)"}
+        self.assertIn(lost, unchecked["lost_orderings"])
+        self.assertEqual(process["best_ns"], safe["predicted_ns"])
+
+    def test_a_result_saved_in_format_1_opens_with_its_findings_unchecked(self):
+        saved = RECORDINGS / "default-stream.format-1.json"
+        (before,) = json.loads(saved.read_text())["processes"]
+        (after,) = self.json("report", saved)["processes"]
+        self.assertFalse(before["findings"][0]["conditional"])
+        self.assertEqual(after["findings"][0]["safety"], "unchecked")
+        for key in ["fix", "change", "gain_ns", "sites"]:
+            self.assertEqual(after["findings"][0][key], before["findings"][0][key])
+        self.assertEqual(after["devices"], before["devices"])
+        self.assertIsNone(after["replay"]["held_out_error"])
 
     def test_json_keeps_its_contract(self):
         result = self.json("report", HALO, "--range", "step")

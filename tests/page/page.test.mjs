@@ -21,6 +21,12 @@ pageTest("it opens on the verdict and the findings of the JSON result", async (o
   }
 });
 
+pageTest("each finding's safety stands beside its headline, and alternatives name each other", async (open) => {
+  const page = await open(report(recording("allocation.slow"), "html"));
+  assert.deepEqual(await texts(page, ".finding .title .chip:last-child"), ["unchecked", "keeps every ordering"]);
+  assert.match((await texts(page, ".finding"))[1], /instead of 1/);
+});
+
 pageTest("the charts have the trace's figures, and lead to the timeline", async (open) => {
   const page = await open(report(simulated({}), "html"));
   // 32 kernels of 100 us, in the 7,738 us from the first one's issue to the last one's end.

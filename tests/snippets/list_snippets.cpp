@@ -86,8 +86,8 @@ int main() {
           const std::string code = change_code(change, "app:1");
           if (code.empty() || !listed.emplace(code, direction_of(recipe)).second) continue;
           json.StartObject();
-          for (const auto& [key, value] : {std::pair("dialect", kDialectNames[dialect]), std::pair("code", code.c_str()),
-                                           std::pair("moves", direction_of(recipe))}) {
+          for (const auto& [key, value] : {std::pair("dialect", kDialectNames[dialect]),
+                                           std::pair("code", code.c_str()), std::pair("moves", direction_of(recipe))}) {
             json.Key(key);
             json.String(value);
           }

@@ -42,7 +42,9 @@ void write_page_finding(JsonWriter& json, const Result& result, const analysis::
     json.field("gain", 1 - share_of(per_iteration(result, finding.predicted_ns), per_iteration(result, before)));
     json.field("upperBound", finding.upper_bound);
     write_shown(json, "change", change_text(result, before, finding.predicted_ns));
-    write_shown(json, "range", gain_text(result, finding) + relation_text(finding));
+    write_shown(json, "range", gain_text(result, finding));
+    json.key("onTopOf").array(finding.on_top_of);
+    json.field("relation", relation_text(finding));
     json.key("sites").array(finding.sites, [&](const auto& site) { json.value(printable(site_text(site))); });
   });
 }

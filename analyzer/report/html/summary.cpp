@@ -16,6 +16,7 @@ void write_folded(JsonWriter& json, const job::Job& job, const job::FoldedFindin
   json.object([&] {
     json.field("number", folded.finding.number);
     json.key("onTopOf").array(folded.finding.on_top_of);
+    json.field("relation", relation_text(folded.finding));
     json.field("process", folded.typical);
     json.field("finding", same - own.begin());
     write_shown(json, "where", job::members_text(job, folded.members));

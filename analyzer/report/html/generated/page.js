@@ -371,7 +371,7 @@
       el("div", "gain", finding.upperBound && el("small", "", "up to "), `\u2212${percent(finding.gain)}`),
       el("div", "saving", sized(el("span"), 1 - finding.gain)),
       el("p", "", withArrow(finding.change).replace(/ \([^(]*\)$/, "")),
-      el("p", "muted", finding.range),
+      el("p", "muted", finding.range, finding.relation),
       scope && el("p", "muted", scope),
       button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], show)
     );
@@ -1601,13 +1601,15 @@
 
   // page/sections/job.ts
   function foldedFindings(actions) {
-    return report.findings.flatMap(({ number, onTopOf, process, finding, where, leastGain, mostGain }) => {
+    return report.findings.flatMap(({ number, onTopOf, relation, process, finding, where, leastGain, mostGain }) => {
       const typical = report.processes[process];
       const own = typical?.findings[finding];
       if (!own) return [];
       const spread = percent(leastGain) === percent(mostGain) ? "" : `, from ${percent(leastGain)} to ${percent(mostGain)}`;
       const scope = `on ${where}${spread}${where === typical.name ? "" : `; shown for ${typical.name}`}`;
-      return [{ finding: { ...own, number, onTopOf }, scope, show: () => actions.showFinding(process, finding) }];
+      return [
+        { finding: { ...own, number, onTopOf, relation }, scope, show: () => actions.showFinding(process, finding) }
+      ];
     });
   }
   function meter(bar, share, text = percent(share)) {

@@ -17,6 +17,8 @@ export interface Report {
 /** The same finding in several processes, shown as a typical one has it. */
 export interface FoldedFinding {
   number: number;
+  onTopOf: number[];
+  relation: string;
   process: number;
   finding: number;
   where: string;
@@ -62,6 +64,8 @@ export interface Finding {
   conditional: boolean;
   safety: string;
   onTopOf: number[];
+  /** "; on top of 1; instead of 3", or nothing. */
+  relation: string;
   gain: number;
   upperBound: boolean;
   change: string;

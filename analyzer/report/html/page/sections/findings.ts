@@ -51,7 +51,7 @@ function score({ finding, show, scope }: Entry): HTMLElement {
     el("div", "gain", finding.upperBound && el("small", "", "up to "), `−${percent(finding.gain)}`),
     el("div", "saving", sized(el("span"), 1 - finding.gain)),
     el("p", "", withArrow(finding.change).replace(/ \([^(]*\)$/, "")),
-    el("p", "muted", finding.range),
+    el("p", "muted", finding.range, finding.relation),
     scope && el("p", "muted", scope),
     button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], show),
   );

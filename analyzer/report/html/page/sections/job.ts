@@ -11,14 +11,16 @@ export interface JobActions {
 }
 
 function foldedFindings(actions: JobActions): Entry[] {
-  return report.findings.flatMap(({ number, onTopOf, process, finding, where, leastGain, mostGain }) => {
+  return report.findings.flatMap(({ number, onTopOf, relation, process, finding, where, leastGain, mostGain }) => {
     const typical = report.processes[process];
     const own = typical?.findings[finding];
     if (!own) return [];
     const spread =
       percent(leastGain) === percent(mostGain) ? "" : `, from ${percent(leastGain)} to ${percent(mostGain)}`;
     const scope = `on ${where}${spread}${where === typical.name ? "" : `; shown for ${typical.name}`}`;
-    return [{ finding: { ...own, number, onTopOf }, scope, show: () => actions.showFinding(process, finding) }];
+    return [
+      { finding: { ...own, number, onTopOf, relation }, scope, show: () => actions.showFinding(process, finding) },
+    ];
   });
 }
 
