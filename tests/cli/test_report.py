@@ -128,13 +128,9 @@ class Report(CommandTest):
     def test_a_result_saved_in_format_1_opens_with_its_findings_unchecked(self):
         saved = RECORDINGS / "default-stream.format-1.json"
         (before,) = json.loads(saved.read_text())["processes"]
-        (after,) = self.json("report", saved)["processes"]
+        self.assertEqual(self.json("report", saved)["processes"], [before])
         self.assertFalse(before["findings"][0]["conditional"])
-        self.assertEqual(after["findings"][0]["safety"], "unchecked")
-        for key in ["fix", "change", "gain_ns", "sites"]:
-            self.assertEqual(after["findings"][0][key], before["findings"][0][key])
-        self.assertEqual(after["devices"], before["devices"])
-        self.assertIsNone(after["replay"]["held_out_error"])
+        self.assertIn(f"{before['findings'][0]['fix']} [default_stream] (unchecked)", flat(self.whywait("report", saved)))
 
     def test_json_keeps_its_contract(self):
         result = self.json("report", HALO, "--range", "step")

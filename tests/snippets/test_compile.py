@@ -15,9 +15,9 @@ HEADERS = """
 #include <thrust/device_ptr.h>
 #include <thrust/execution_policy.h>
 #include <thrust/mr/allocator.h>
+#include <thrust/mr/device_memory_resource.h>
 #include <thrust/mr/disjoint_pool.h>
 #include <thrust/mr/new.h>
-#include <thrust/system/cuda/memory_resource.h>
 #include <cstdint>
 #include <vector>
 """
@@ -82,7 +82,8 @@ class Snippets(unittest.TestCase):
             self.assertGreater(len(whole), 1)
             source += f"namespace {dialect} {{\n{COMMON}{given}{functions(whole)}"
             source += f"namespace pieces {{\n{DECLARED[dialect]}\n{functions(pieces)}}}}}\n"
-        self.assertEqual(compile_errors(source), "")
+        errors = compile_errors(source)
+        self.assertFalse(errors, errors)
 
     def test_a_snippet_that_leaves_its_event_undeclared_does_not(self):
         source = f"#include <vector>\n{GIVEN['runtime']}{functions(['cudaEventRecord(uploaded, stream);'])}"

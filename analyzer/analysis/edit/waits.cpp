@@ -41,7 +41,10 @@ void Edit::join(Spot spot, LocalStreamId branch, LocalStreamId origin) {
   order(spot, branch, spot, origin, "joined");
 }
 
-void Edit::keep_wait(StepId step) { write(step, {Recipe::KeepWait}); }
+void Edit::keep_wait(StepId step) {
+  const Need need = program_.need_of(step);
+  write(step, {need == Need::LastOfIteration ? Recipe::KeepWait : Recipe::KeepWaitForTransfer});
+}
 
 void Edit::sync(Spot spot, LocalStreamId stream) {
   if (write(spot.step, naming(spot.step, stream, Recipe::SyncStream, spot.where)))

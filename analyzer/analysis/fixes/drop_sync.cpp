@@ -4,6 +4,7 @@
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/fixes/flow.hpp"
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/snippet/recipes.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -27,10 +28,6 @@ bool asks_to_wait(const Graph& graph, const Program& program, StepId id) {
   return is_transfer(copy->kind) && step.graph == InGraph::No && (copy->bytes <= kSmallCopyBytes || !copy->pageable());
 }
 
-Need need_of(const Program& program, StepId id) {
-  return std::max(program.steps[id].need, program.steps[program.statement_begin(id)].need);
-}
-
 void drop(Proposal& out, Form form) {
   const Graph& graph = out.graph;
   const Program& program = out.program;
@@ -43,7 +40,10 @@ void drop(Proposal& out, Form form) {
     const bool neighbours = awaited != kNone && next != kNone && program.steps[awaited].work != kNone;
     const bool feeds = neighbours && usually_feeds(*program.work_of(awaited), *program.work_of(next));
     const bool through_host = feeds && program.work_of(awaited)->kind == model::OpKind::D2H;
-    if (through_host || need_of(program, id) != (form == Form::Last ? Need::LastOfIteration : Need::None)) {
+    // A library's own stream cannot be given an event to wait for.
+    const bool feeds_library = feeds && recipe_text(Recipe::Wait, program.steps[next].caller) == nullptr;
+    if (through_host || feeds_library ||
+        program.need_of(id) != (form == Form::Last ? Need::LastOfIteration : Need::None)) {
       staying.push_back(id);
       continue;
     }

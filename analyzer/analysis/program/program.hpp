@@ -170,6 +170,8 @@ struct Program {
   StepId statement_end(StepId step) const;
   /// Whether its thread goes on only once its work has ended, by its own wait or by one in the same statement.
   bool blocks(StepId step) const { return steps[step].awaits == Awaits::OwnWork || statement_end(step) != step; }
+  /// `step` is the last of its statement.
+  Need need_of(StepId step) const { return std::max(steps[step].need, steps[statement_begin(step)].need); }
   /// The nearest step of its thread with GPU work, or none.
   StepId previous_issue(StepId step) const;
   StepId next_issue(StepId step) const;

@@ -11,6 +11,8 @@ const char* native_recipe(Recipe recipe) {
     case Recipe::NamesPerGraph: return "// Each graph needs names of its own.";
     case Recipe::RemoveEventSync:
       return "// Nothing. If the event's time is read, read it after the iteration's last wait.";
+    case Recipe::KeepWaitForTransfer:
+      return "// Except next to communication, a callback or an upload of its data: there it stays.";
     case Recipe::KeepWait: return "// Except on an iteration's last time: there the call stays as it is.";
     case Recipe::UseStream: return "// Name $stream in every call that now goes to the default stream.";
     case Recipe::IssueOther: return "// the same call in its Async form, on $stream";

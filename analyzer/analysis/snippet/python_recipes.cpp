@@ -11,6 +11,8 @@ const char* python_recipe(Recipe recipe) {
     case Recipe::NamesPerGraph: return "# Each graph needs names of its own.";
     case Recipe::RemoveEventSync:
       return "# Nothing. If the event's time is read, read it after the iteration's last wait.";
+    case Recipe::KeepWaitForTransfer:
+      return "# Except next to communication, a callback or an upload of its data: there it stays.";
     case Recipe::KeepWait: return "# Except on an iteration's last time: there the call stays as it is.";
     case Recipe::RemoveSync:
     case Recipe::RemoveWait: return "# nothing";

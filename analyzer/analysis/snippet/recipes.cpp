@@ -67,6 +67,7 @@ const char* thrust_switch(Recipe recipe) {
     case Recipe::AllocateDevice:
     case Recipe::KeepPool:
       return "// One pool for each stream; a device_vector is itself made here instead.\n"
+             "// Include allocator.h, device_memory_resource.h, disjoint_pool.h and new.h of thrust/mr.\n"
              "thrust::device_memory_resource upstream;\n"
              "thrust::mr::new_delete_resource books;\n"
              "thrust::mr::disjoint_unsynchronized_pool_resource pool(&upstream, &books);\n"
