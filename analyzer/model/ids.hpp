@@ -101,6 +101,7 @@ class Table : public std::vector<Value> {
 }  // namespace whywait::model
 
 template <typename Tag>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): it is for a type of our own, which the standard allows.
 struct std::hash<whywait::model::Id<Tag>> {
   std::size_t operator()(whywait::model::Id<Tag> id) const noexcept { return id.row(); }
 };

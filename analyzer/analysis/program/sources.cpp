@@ -39,7 +39,8 @@ class EffectOrder {
       ready.pop();
       order.push_back(sources_[row]);
       for (const Index follower : followers_[row]) {
-        if (waiting_[follower] > 0 && --waiting_[follower] == 0) ready.push(follower);
+        if (waiting_[follower] == 0) continue;
+        if (--waiting_[follower] == 0) ready.push(follower);
       }
     }
     return order;

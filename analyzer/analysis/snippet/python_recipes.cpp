@@ -120,7 +120,7 @@ const char* pytorch_recipe(Recipe recipe) {
 /// These work from CuPy 11 on.
 const char* cupy_recipe(Recipe recipe) {
   switch (recipe) {
-    case Recipe::NewStream: return "$stream = cupy.cuda.Stream(non_blocking=True)";
+    case Recipe::NewStream:
     case Recipe::NonBlocking: return "$stream = cupy.cuda.Stream(non_blocking=True)";
     case Recipe::NewEvent: return "$event = cupy.cuda.Event(disable_timing=True)";
     case Recipe::NewEventPair: return "$event = [cupy.cuda.Event(disable_timing=True) for _ in range(2)]";

@@ -106,7 +106,7 @@ class Writer {
 
   std::string other_place(const Change& change) const {
     if (change.other_call == kNone) return "";
-    const std::string place = place_name(graph_, change.other_call);
+    std::string place = place_name(graph_, change.other_call);
     const OpId op = graph_.order.op_of(change.other_call);
     if (op == kNone || source_label(graph_.process, change.call).empty() || place != place_name(graph_, change.call))
       return place;
