@@ -54,6 +54,7 @@ Judgement Trials::judge(const Choices& others, const Choice& choice) const {
   const std::set<SiteKey> sites = survey(others, choice).sites;
   Program before, after;
   const auto compare = [&](const Program& program, const Choices& context, const std::set<SiteKey>* only) {
+    if (validator.judgement().refused()) return;
     apply(before = program, context, nullptr, nullptr, nullptr);
     apply(after = program, joined(context, {choice}), choice.fix, nullptr, only);
     validator.compare(before, after);

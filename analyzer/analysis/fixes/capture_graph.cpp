@@ -69,7 +69,10 @@ std::vector<Run> self_contained(const Program& program, const std::multimap<Step
   while (!open.empty()) {
     const Run run = std::move(open.back());
     open.pop_back();
-    const std::set<StepId> inside(run.begin(), run.end());
+    std::set<StepId> inside;
+    std::copy_if(run.begin(), run.end(), std::inserter(inside, inside.end()), [&](StepId id) {
+      return program.steps[id].kind == StepKind::Record || program.steps[id].kind == StepKind::Wait;
+    });
     const auto crosses = [&](StepId id) {
       if (program.steps[id].kind == StepKind::Wait) return !inside.contains(program.steps[id].record);
       const auto [first, last] = waits.equal_range(id);

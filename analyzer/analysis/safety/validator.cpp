@@ -182,6 +182,7 @@ void Validator::compare(const Program& before, const Program& after) {
   };
   const auto has = [&](auto property) { return std::any_of(before.steps.begin(), before.steps.end(), property); };
   Comparison(graph_, before, after, Trust::Promises, judgement_).compare();
+  if (judgement_.refused()) return;
   if (has(notices)) Comparison(graph_, before, after, Trust::Notices, judgement_).compare();
   if (!before.observed->orderings.empty() || has([](const Step& step) { return step.unpromised; }))
     Comparison(graph_, before, after, Trust::Habits, judgement_).compare();

@@ -4,6 +4,7 @@
 
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/job_phrases.hpp"
+#include "analyzer/report/phrases.hpp"
 
 namespace whywait::report {
 namespace {
