@@ -264,6 +264,9 @@ class Jax(Framework, unittest.TestCase):
     def finish(self):
         pass
 
+    def on_host(self, value):
+        return value
+
 
 if __name__ == "__main__":
     unittest.main()
