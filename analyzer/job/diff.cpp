@@ -83,24 +83,21 @@ std::vector<FindingChange> compare_findings(const Job& before, const Job& after,
   }
   std::sort(pairs.begin(), pairs.end());
   std::vector<bool> taken(after.findings.size());
+  std::set<int> staying;
   for (const auto& [score, old, now] : pairs) {
     if (changes[old].after || taken[now]) continue;
     taken[now] = true;
+    staying.insert(after.findings[now].finding.number);
     changes[old].state = State::Stays;
     changes[old].after = after.findings[now];
   }
   for (std::size_t now = 0; now < taken.size(); ++now) {
-    if (!taken[now]) changes.push_back({State::New, std::nullopt, after.findings[now]});
+    // Another way to mend what is still there is no news.
+    const std::vector<int>& alternatives = after.findings[now].finding.instead_of;
+    if (!taken[now] &&
+        std::none_of(alternatives.begin(), alternatives.end(), [&](int number) { return staying.contains(number); }))
+      changes.push_back({State::New, std::nullopt, after.findings[now]});
   }
-  // Another way to mend what is still there is no news.
-  const std::vector<FindingChange> all = changes;
-  std::erase_if(changes, [&](const FindingChange& change) {
-    return change.state == State::New && std::any_of(all.begin(), all.end(), [&](const FindingChange& other) {
-             const std::vector<int>& alternatives = change.after->finding.instead_of;
-             return other.state == State::Stays &&
-                    std::count(alternatives.begin(), alternatives.end(), other.after->finding.number) > 0;
-           });
-  });
   for (FindingChange& change : changes) {
     if (change.state == State::Stays || time.change != Change::None) continue;
     const FoldedFinding& lone = change.before ? *change.before : *change.after;

@@ -48,6 +48,12 @@ enum class Library : std::uint8_t {
 
 constexpr bool is_communication(Library library) { return library >= Library::Nccl && library <= Library::Mpi; }
 
+/// Through what the user's code reaches CUDA, which decides what the user can change about the call.
+struct Caller {
+  Dialect dialect = Dialect::Cuda;
+  Library library = Library::None;
+};
+
 /// What a stack means to the user. Either frame may be empty.
 struct Site {
   Frame user;     // The first frame in the user's own code.

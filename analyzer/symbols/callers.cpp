@@ -6,6 +6,7 @@
 namespace whywait::symbols {
 namespace {
 
+using model::Caller;
 using model::Dialect;
 using model::Frame;
 using model::FrameKind;
@@ -53,9 +54,10 @@ class CallerFinder {
     }
     // torch.profiler records nothing but PyTorch, whichever frames it happened to keep.
     if (profiled) return Dialect::PyTorch;
+    if (!has_python()) return Dialect::Cuda;
     // A binding passes the user's own calls on under their C names.
     for (std::size_t at = 0; at < inner_.size(); ++at) {
-      if (inner_[at] >= Owner::Library && !in_binding(stack_[at]) && has_python()) return Dialect::OtherPython;
+      if (inner_[at] >= Owner::Library && !in_binding(stack_[at])) return Dialect::OtherPython;
     }
     return Dialect::Cuda;
   }

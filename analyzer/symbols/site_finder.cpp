@@ -165,7 +165,7 @@ model::Site SiteFinder::site_of(const model::Stack& stack) {
     if (owners[at] >= Owner::Library && better) library = &stack[at];
   }
   if (library != nullptr) site.library = for_display(*library);
-  const Caller caller = find_caller(process_, stack, owners);
+  const model::Caller caller = find_caller(process_, stack, owners);
   site.dialect = caller.dialect;
   site.made_by = caller.library;
   return site;

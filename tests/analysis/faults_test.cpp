@@ -1,11 +1,7 @@
 // Traces on which advice has been wrong or unsafe, read in place. Measured times are from their README.
 #include <gmock/gmock.h>
 
-#include <filesystem>
-
-#include "analyzer/analysis/analyze.hpp"
-#include "analyzer/import/import.hpp"
-#include "analyzer/symbols/symbols.hpp"
+#include "tests/analysis/shared_traces.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -20,25 +16,16 @@ using ::testing::Not;
 
 constexpr double kMs = 1e6;
 
-class Faults : public ::testing::Test {
+class Faults : public SharedTraces {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::is_directory(directory_)) GTEST_SKIP() << "../shared/faults is absent";
-  }
+  Faults() : SharedTraces("faults") {}
 
-  Result analyzed(const std::string& name) const {
-    model::Process process = std::move(import::read_trace(directory_ / name).front());
-    symbols::find_sites(process, {});
-    return analyze(process, {});
-  }
   Finding first(const std::string& name) const { return analyzed(name).findings.at(0); }
 
   static double best_gain(const Result& result) {
     return static_cast<double>(result.untraced_ns - result.best_conditional_ns) /
            static_cast<double>(result.untraced_steady_ns);
   }
-
-  const std::filesystem::path directory_ = WHYWAIT_SOURCE_DIR "/../shared/faults";
 };
 
 TEST_F(Faults, LuleshGetsNothingThatIsCalledSafe) {

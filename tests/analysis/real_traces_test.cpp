@@ -1,32 +1,16 @@
 // Other people's traces, read in place.
 #include <gmock/gmock.h>
 
-#include <filesystem>
-
-#include "analyzer/analysis/analyze.hpp"
-#include "analyzer/import/import.hpp"
-#include "analyzer/symbols/symbols.hpp"
+#include "tests/analysis/shared_traces.hpp"
 
 namespace whywait::analysis {
 namespace {
 
 using ::testing::HasSubstr;
 
-class RealTraces : public ::testing::Test {
+class RealTraces : public SharedTraces {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::is_directory(directory_)) GTEST_SKIP() << "../shared/traces is absent";
-  }
-
-  static Result analyzed(model::Process& process, const std::string& range = "") {
-    symbols::find_sites(process, {});
-    return analyze(process, {range});
-  }
-  Result analyzed(const std::string& name, const std::string& range = "") const {
-    return analyzed(import::read_trace(directory_ / name).front(), range);
-  }
-
-  const std::filesystem::path directory_ = WHYWAIT_SOURCE_DIR "/../shared/traces";
+  RealTraces() : SharedTraces("traces") {}
 };
 
 TEST_F(RealTraces, ReplayWithinFivePercent) {

@@ -106,7 +106,7 @@ void Edit::capture(std::span<const StepId> steps) {
     step.graph = InGraph::Captured;
     // Host work that is more than the making of calls still has to be done, and now before the launch.
     if (step.kind == StepKind::HostWork) ahead += step.cost - call_work(step.cost, step.caller);
-    step.dropped = step.awaits != Awaits::Nothing && !step.incidental;
+    step.dropped = step.waits();
     stop_waiting(id);
     cap_cost(id, 0);
     step.wake = 0;

@@ -41,7 +41,6 @@ bool Edit::write(StepId id, Change change) {
   change.call = step.call;
   change.site = change.where < Where::Ahead ? 0 : step.site;
   change.in_graph = step.graph == InGraph::Chain;
-  change.last_time_only = last_time_only_;
   log_->add(change);
   return true;
 }
@@ -88,7 +87,7 @@ void Edit::cap_cost(StepId id, double cost) {
 
 void Edit::stop_waiting(StepId id) {
   Step& step = program_.steps[id];
-  loosened_ |= step.awaits != Awaits::Nothing && !step.incidental;
+  loosened_ |= step.waits();
   step.awaits = Awaits::Nothing;
   step.unpromised = false;
   step.release = 0;
@@ -133,9 +132,9 @@ void Edit::finish() {
       streams.insert(program_.steps[row->second].stream);
     }
     if (streams.empty()) return;
-    last_time_only_ = needless_too.contains(program_.steps[wait].site);
+    const bool last_time_only = needless_too.contains(program_.steps[wait].site);
     const bool one = streams.size() == 1 && graph_.host.blocks[program_.steps[wait].call] != Blocks::OnContext;
-    one ? sync(after(wait), *streams.begin()) : sync_device(after(wait));
+    one ? sync(after(wait), *streams.begin(), last_time_only) : sync_device(after(wait), last_time_only);
   });
 }
 

@@ -63,8 +63,9 @@ class Edit {
   /// Begins a branch of the graph whose first node is `node`.
   void fork(StepId node, LocalStreamId origin, LocalStreamId branch);
   void join(Spot spot, LocalStreamId branch, LocalStreamId origin);
-  void sync(Spot spot, LocalStreamId stream);
-  void sync_device(Spot spot);
+  /// With `last_time_only`, the snippet says that it is not for every call of its site.
+  void sync(Spot spot, LocalStreamId stream, bool last_time_only = false);
+  void sync_device(Spot spot, bool last_time_only = false);
   /// A stream wait, a sync, or the blocking of a copy.
   void remove_wait(StepId step);
   /// Changes nothing, but says that this instance stays where others of its site go.
@@ -115,8 +116,7 @@ class Edit {
   Program& program_;
   ChangeLog* log_;
   bool refused_ = false;
-  bool loosened_ = false;        // Whether some wait may now cover less.
-  bool last_time_only_ = false;  // For the changes that `finish` makes.
+  bool loosened_ = false;  // Whether some wait may now cover less.
   std::map<std::pair<LocalStreamId, std::string_view>, LocalStreamId> side_streams_;
   std::map<ThreadId, LocalStreamId> thread_streams_;
   std::set<std::pair<SiteKey, SiteKey>> graphs_;  // By their first and last calls.

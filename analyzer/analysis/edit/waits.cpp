@@ -46,15 +46,18 @@ void Edit::keep_wait(StepId step) {
   write(step, {need == Need::LastOfIteration ? Recipe::KeepWait : Recipe::KeepWaitForTransfer});
 }
 
-void Edit::sync(Spot spot, LocalStreamId stream) {
-  if (write(spot.step, naming(spot.step, stream, Recipe::SyncStream, spot.where)))
+void Edit::sync(Spot spot, LocalStreamId stream, bool last_time_only) {
+  Change change = naming(spot.step, stream, Recipe::SyncStream, spot.where);
+  change.last_time_only = last_time_only;
+  if (write(spot.step, change))
     insert(spot, {.kind = StepKind::Sync, .awaits = Awaits::Stream, .stream = stream, .wake = program_.lags.wake});
 }
 
-void Edit::sync_device(Spot spot) {
+void Edit::sync_device(Spot spot, bool last_time_only) {
   const StepId issued = program_.steps[spot.step].stream != kNone ? spot.step : program_.previous_issue(spot.step);
   const LocalStreamId member = issued == kNone ? LocalStreamId(0) : program_.steps[issued].stream;
-  if (write(spot.step, {Recipe::SyncDevice, spot.where}) && !program_.streams.empty())
+  if (write(spot.step, {.recipe = Recipe::SyncDevice, .where = spot.where, .last_time_only = last_time_only}) &&
+      !program_.streams.empty())
     insert(spot, {.kind = StepKind::Sync, .awaits = Awaits::Context, .stream = member, .wake = program_.lags.wake});
 }
 

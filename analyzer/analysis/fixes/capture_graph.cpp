@@ -23,7 +23,7 @@ ThreadId driving_thread(const Step& step) {
 
 bool capturable(const Graph& graph, const Program& program, StepId id) {
   const Step& step = program.steps[id];
-  if (step.awaits != Awaits::Nothing && !step.incidental) return false;
+  if (step.waits()) return false;
   if (step.kind == StepKind::HostWork) return step.cost == 0 || call_work(step.cost, step.caller) > 0;
   if (step.graph != InGraph::No || is_communication(step.caller.library) || step.call == kNone) return false;
   const ApiKind api = graph.process.api_kind(step.call);
@@ -88,12 +88,8 @@ std::vector<Run> self_contained(const Program& program, const std::multimap<Step
   return pieces;
 }
 
-std::vector<StepId> kernels_of(const Program& program, std::span<const StepId> steps) {
-  std::vector<StepId> kernels;
-  std::copy_if(steps.begin(), steps.end(), std::back_inserter(kernels), [&](StepId id) {
-    return program.steps[id].kind == StepKind::Issue && is_kernel(program.work_of(id)->kind);
-  });
-  return kernels;
+bool launches_kernel(const Program& program, StepId id) {
+  return program.steps[id].kind == StepKind::Issue && is_kernel(program.work_of(id)->kind);
 }
 
 bool changes(const Program& program, std::span<const StepId> steps) {
@@ -103,7 +99,9 @@ bool changes(const Program& program, std::span<const StepId> steps) {
 
 void add_capture(Proposal& out, PartKey key, std::span<const StepId> steps) {
   const Program& program = out.program;
-  const std::vector<StepId> kernels = kernels_of(program, steps);
+  std::vector<StepId> kernels;
+  std::copy_if(steps.begin(), steps.end(), std::back_inserter(kernels),
+               [&](StepId id) { return launches_kernel(program, id); });
   if (kernels.size() < kFewestKernelsToCapture) return;
   const CallId first = program.steps[kernels.front()].call, last = program.steps[kernels.back()].call;
   const SeenWait seen{{out.graph.calls.start[first], out.graph.calls.end[last]},
@@ -168,12 +166,10 @@ void capture_runs(Proposal& out) {
 void capture_iterations(Proposal& out) {
   const Program& program = out.program;
   const auto close = [&](Run run) {
-    const auto is_kernel_step = [&](StepId id) { return !kernels_of(program, {&id, 1}).empty(); };
+    const auto is_kernel_step = [&](StepId id) { return launches_kernel(program, id); };
     run.erase(std::find_if(run.rbegin(), run.rend(), is_kernel_step).base(), run.end());
     run.erase(run.begin(), std::find_if(run.begin(), run.end(), is_kernel_step));
-    const auto waits = [&](StepId id) {
-      return program.steps[id].awaits != Awaits::Nothing && !program.steps[id].incidental;
-    };
+    const auto waits = [&](StepId id) { return program.steps[id].waits(); };
     const auto in_graph = [&](StepId id) { return program.steps[id].graph != InGraph::No; };
     if ((changes(program, run) || std::any_of(run.begin(), run.end(), waits)) &&
         std::none_of(run.begin(), run.end(), in_graph))
@@ -218,13 +214,14 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
     }
   }
   if (issuing < kBusyIssuing * whole) return;
-  const auto advise = [&graph = evidence.graph, once = is_one_step(evidence.graph, evidence.window)](auto parts) {
+  const bool once = is_one_step(evidence.graph, evidence.window);
+  const auto advise = [&graph = evidence.graph, once](auto parts) {
     Advice advice = advise_graph(graph, parts);
     if (once) advice.assumes = "The program repeats this step with the same shapes; the trace shows it only once.";
     return advice;
   };
   // Building a graph costs more than its launches do, so it has to be launched again and again.
-  const double launches = is_one_step(evidence.graph, evidence.window) ? 0 : kTwice;
+  const double launches = once ? 0 : kTwice;
   fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_runs, advise, kMostGraphs, launches, true});
   fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_iterations, advise, 1, 0, true});
 }

@@ -19,8 +19,7 @@ enum class Form : std::uint8_t {
 /// `id` is the last step of its statement.
 bool asks_to_wait(const Graph& graph, const Program& program, StepId id) {
   const Step& step = program.steps[id];
-  if (step.awaits == Awaits::Nothing || step.incidental || step.inserted || program.statement_end(id) != id ||
-      graph.host.blocker[step.call] == kNone)
+  if (!step.waits() || step.inserted || program.statement_end(id) != id || graph.host.blocker[step.call] == kNone)
     return false;
   const GpuWork* copy = program.work_of(program.statement_begin(id));
   if (copy == nullptr) return step.kind == StepKind::Sync;

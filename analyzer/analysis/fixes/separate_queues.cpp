@@ -25,9 +25,9 @@ bool reorderable(const Program& program, StepId id) {
   const bool linked = step.kind == StepKind::Issue ||
                       (!program.links_missing && (step.kind == StepKind::Record || step.kind == StepKind::Wait));
   const Step& lead_up = program.steps[step.previous];
-  return linked && (step.awaits == Awaits::Nothing || step.incidental) && step.graph == InGraph::No &&
-         step.stream != kNone && !step.inserted && step.caller.library == model::Library::None &&
-         !program.on_legacy_stream(id) && lead_up.kind == StepKind::HostWork && program.statement_end(id) == id;
+  return linked && !step.waits() && step.graph == InGraph::No && step.stream != kNone && !step.inserted &&
+         step.caller.library == model::Library::None && !program.on_legacy_stream(id) &&
+         lead_up.kind == StepKind::HostWork && program.statement_end(id) == id;
 }
 
 /// Each stream's first operation, then each one's second. A record stays with the operation before it, and a wait

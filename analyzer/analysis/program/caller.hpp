@@ -4,11 +4,7 @@
 
 namespace whywait::analysis {
 
-/// In what language a call is made, and through which library.
-struct Caller {
-  model::Dialect dialect = model::Dialect::Cuda;
-  model::Library library = model::Library::None;
-};
+using model::Caller;
 
 /// Equal for the calls that one edit of the source changes: those of a line, or where there is none, of a stack.
 using SiteKey = std::uint64_t;

@@ -73,6 +73,9 @@ struct Step {
   double cost = 0;
   double wake = 0;     // From the end of what it awaits to its return.
   double release = 0;  // It cannot return before this, for reasons outside the program.
+
+  /// Whether it makes a wait that the program may mean.
+  bool waits() const { return awaits != Awaits::Nothing && !incidental; }
 };
 
 /// One side of a copy.

@@ -10,14 +10,13 @@ constexpr std::size_t kMostCells = 8 << 20;  // Steps times chains, at four byte
 
 }  // namespace
 
-HappensBefore::HappensBefore(const Program& program, Trust trust)
+HappensBefore::HappensBefore(const Program& program, const Orderings& orderings, Trust trust)
     : entries_(program.steps.size()), clocks_(program.steps.size()) {
   struct Thread {
     Clock clock;
     std::vector<Index> chains;
   };
   const bool by_habit = trust == Trust::Habits;
-  const Orderings orderings = derive_orderings(program);
   std::unordered_map<StepId, Stored> handed_over;
   for (const Ordering& ordering : orderings.all) {
     if (ordering.rule == Rule::Handoff) handed_over[ordering.from];

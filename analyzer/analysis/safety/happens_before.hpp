@@ -20,7 +20,7 @@ enum class Trust : std::uint8_t {
 /// order: a thread's host work, a stream's work, a branch of a graph. A step knows how much of each chain precedes it.
 class HappensBefore {
  public:
-  HappensBefore(const Program& program, Trust trust);
+  HappensBefore(const Program& program, const Orderings& orderings, Trust trust);
 
   /// False if the program has too many chains to follow, and then nothing else may be asked.
   bool complete() const { return complete_; }

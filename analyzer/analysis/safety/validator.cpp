@@ -12,14 +12,30 @@ using model::OpKind;
 /// Recorded steps and streams have the same ids in both programs. Added ones do not, and no added step touches data.
 class Comparison {
  public:
-  Comparison(const Graph& graph, const Program& before, const Program& after, Trust trust, Judgement& out)
-      : graph_(graph), before_(before), after_(after), was_(before, trust), is_(after, trust), out_(out) {}
+  struct Side {
+    explicit Side(const Program& source) : program(source), orderings(derive_orderings(source)) {}
 
-  void compare() {
+    const Program& program;
+    const Orderings orderings;
+  };
+
+  Comparison(const Graph& graph, const Side& before, const Side& after, Trust trust, Judgement& out)
+      : graph_(graph),
+        before_(before.program),
+        after_(after.program),
+        was_(before.program, before.orderings, trust),
+        is_(after.program, after.orderings, trust),
+        out_(out) {}
+
+  /// What does not depend on the trust.
+  void compare_steps() {
     for (const StepId id : before_.steps.ids()) {
       if (!before_.steps[id].inserted) compare_data(id);
     }
     compare_contexts();
+  }
+
+  void compare_order() {
     if (!was_.complete() || !is_.complete()) return doubt(Doubt::TooWide, before_.first);
     for (const StepId id : before_.steps.ids()) {
       if (survives(id)) find_lost_pairs(id);
@@ -69,7 +85,7 @@ class Comparison {
   void compare_data(StepId id) {
     const Step &was = before_.steps[id], &is = after_.steps[id];
     const bool captured = is.graph == InGraph::Captured && was.graph != InGraph::Captured;
-    if (captured && was.awaits != Awaits::Nothing && !was.incidental) refuse(Objection::CapturesWait, id, id);
+    if (captured && was.waits()) refuse(Objection::CapturesWait, id, id);
     if (was.kind == StepKind::Load && is.kind == StepKind::Removed &&
         graph_.process.api_name(was.call).find("Unload") != std::string::npos)
       doubt(Doubt::KeptModule, id);
@@ -181,11 +197,14 @@ void Validator::compare(const Program& before, const Program& after) {
            (step.awaits == Awaits::Stream && before.streams[step.stream].kind == model::StreamKind::Blocking);
   };
   const auto has = [&](auto property) { return std::any_of(before.steps.begin(), before.steps.end(), property); };
-  Comparison(graph_, before, after, Trust::Promises, judgement_).compare();
+  const Comparison::Side was(before), is(after);
+  Comparison promised(graph_, was, is, Trust::Promises, judgement_);
+  promised.compare_steps();
+  promised.compare_order();
   if (judgement_.refused()) return;
-  if (has(notices)) Comparison(graph_, before, after, Trust::Notices, judgement_).compare();
+  if (has(notices)) Comparison(graph_, was, is, Trust::Notices, judgement_).compare_order();
   if (!before.observed->orderings.empty() || has([](const Step& step) { return step.unpromised; }))
-    Comparison(graph_, before, after, Trust::Habits, judgement_).compare();
+    Comparison(graph_, was, is, Trust::Habits, judgement_).compare_order();
 }
 
 }  // namespace whywait::analysis

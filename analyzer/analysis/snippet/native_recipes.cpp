@@ -5,24 +5,10 @@ namespace {
 
 const char* native_recipe(Recipe recipe) {
   switch (recipe) {
-    case Recipe::SetPerStream: return "// Each stream that does this needs a set of its own.";
-    case Recipe::GraphBranch: return "// `forked` once at its start, and the rest at each copy:";
-    case Recipe::GraphJoin: return "// `joined` once at its end:";
-    case Recipe::NamesPerGraph: return "// Each graph needs names of its own.";
-    case Recipe::RemoveEventSync:
-      return "// Nothing. If the event's time is read, read it after the iteration's last wait.";
-    case Recipe::KeepWaitForTransfer:
-      return "// Except next to communication, a callback or an upload of its data: there it stays.";
-    case Recipe::KeepWait: return "// Except on an iteration's last time: there the call stays as it is.";
     case Recipe::UseStream: return "// Name $stream in every call that now goes to the default stream.";
     case Recipe::IssueOther: return "// the same call in its Async form, on $stream";
     case Recipe::PinnedDownload:
     case Recipe::PinnedDownloadAsync: return "";
-    case Recipe::RemoveSync:
-    case Recipe::RemoveWait: return "// nothing";
-    case Recipe::DeferRead:
-      return "// Nothing. Give each download a pinned place of its own, and read them\n"
-             "// all after the iteration's last wait.";
     case Recipe::CallOnce: return "// make the same call here";
     case Recipe::RemoveAllocation: return "// nothing: take the buffer that was made before the loop";
     case Recipe::RemoveFree: return "// nothing: release it after the loop";
@@ -31,10 +17,7 @@ const char* native_recipe(Recipe recipe) {
       return "// The same calls with the same arguments, and no event shared by two streams:\n"
              "for (int stage = 0; stage < stages; ++stage)\n"
              "  for (int lane = 0; lane < streams; ++lane) issue(stage, lane);";
-    case Recipe::MoveLater:
-      return "// Move this call, and what follows it in its stream, to just after\n"
-             "// $other_call and any lines that are added there.";
-    default: return nullptr;
+    default: return remark_recipe(recipe);
   }
 }
 

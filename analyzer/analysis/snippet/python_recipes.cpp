@@ -5,34 +5,17 @@ namespace {
 
 const char* python_recipe(Recipe recipe) {
   switch (recipe) {
-    case Recipe::SetPerStream: return "# Each stream that does this needs a set of its own.";
-    case Recipe::GraphBranch: return "# `forked` once at its start, and the rest at each copy:";
-    case Recipe::GraphJoin: return "# `joined` once at its end:";
-    case Recipe::NamesPerGraph: return "# Each graph needs names of its own.";
-    case Recipe::RemoveEventSync:
-      return "# Nothing. If the event's time is read, read it after the iteration's last wait.";
-    case Recipe::KeepWaitForTransfer:
-      return "# Except next to communication, a callback or an upload of its data: there it stays.";
-    case Recipe::KeepWait: return "# Except on an iteration's last time: there the call stays as it is.";
-    case Recipe::RemoveSync:
-    case Recipe::RemoveWait: return "# nothing";
-    case Recipe::DeferRead:
-      return "# Nothing. Give each download a pinned place of its own, and read them\n"
-             "# all after the iteration's last wait.";
     case Recipe::BreadthFirst:
       return "# The same calls with the same arguments, and no event shared by two streams:\n"
              "for stage in range(stages):\n"
              "    for lane in range(streams):\n"
              "        issue(stage, lane)";
-    case Recipe::MoveLater:
-      return "# Move this call, and what follows it in its stream, to just after\n"
-             "# $other_call and any lines that are added there.";
     case Recipe::SyncStream:
     case Recipe::IssueSync: return "$stream.synchronize()";
     case Recipe::BlockInsteadOfPolling: return "$stream.synchronize()  # or the event's";
     case Recipe::Record:
     case Recipe::IssueRecord: return "$event.record($stream)";
-    default: return nullptr;
+    default: return remark_recipe(recipe);
   }
 }
 

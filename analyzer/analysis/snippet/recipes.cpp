@@ -88,6 +88,29 @@ const char* process_group_switch(Recipe recipe, Dialect dialect) {
 
 }  // namespace
 
+const char* remark_recipe(Recipe recipe) {
+  switch (recipe) {
+    case Recipe::SetPerStream: return "$# Each stream that does this needs a set of its own.";
+    case Recipe::GraphBranch: return "$# `forked` once at its start, and the rest at each copy:";
+    case Recipe::GraphJoin: return "$# `joined` once at its end:";
+    case Recipe::NamesPerGraph: return "$# Each graph needs names of its own.";
+    case Recipe::RemoveEventSync:
+      return "$# Nothing. If the event's time is read, read it after the iteration's last wait.";
+    case Recipe::KeepWaitForTransfer:
+      return "$# Except next to communication, a callback or an upload of its data: there it stays.";
+    case Recipe::KeepWait: return "$# Except on an iteration's last time: there the call stays as it is.";
+    case Recipe::RemoveSync:
+    case Recipe::RemoveWait: return "$# nothing";
+    case Recipe::DeferRead:
+      return "$# Nothing. Give each download a pinned place of its own, and read them\n"
+             "$# all after the iteration's last wait.";
+    case Recipe::MoveLater:
+      return "$# Move this call, and what follows it in its stream, to just after\n"
+             "$# $other_call and any lines that are added there.";
+    default: return nullptr;
+  }
+}
+
 const char* recipe_text(Recipe recipe, Caller caller) {
   if (recipe < Recipe::NewStream) return environment_recipe(recipe, caller.dialect);
   const bool rewrites_call = recipe >= Recipe::IssueKernel;

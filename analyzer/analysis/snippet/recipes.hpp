@@ -9,6 +9,7 @@ namespace whywait::analysis {
 const char* recipe_text(Recipe recipe, Caller caller);
 
 // Its sources, each null where it has no way.
+const char* remark_recipe(Recipe recipe);  // Only comments, alike in every language: $# is its comment mark.
 const char* runtime_recipe(Recipe recipe);
 const char* driver_recipe(Recipe recipe);
 const char* pytorch_recipe(Recipe recipe);

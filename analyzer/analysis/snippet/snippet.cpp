@@ -192,9 +192,13 @@ std::string change_code(const Change& change, std::string_view other_call) {
   const std::string number = std::to_string(change.number);
   const std::string buffer = change.doubled ? format("{}[turn % 2]", change.event) : std::string(words.buffer);
   const std::pair<std::string_view, std::string_view> values[] = {
-      {"$stream", stream},         {"$event", change.event},
-      {"$buffer", buffer},         {"$number", number},
-      {"$other_call", other_call}, {"$flags", change.blocking ? words.blocking : words.non_blocking}};
+      {"$#", comment_mark(change.caller)},
+      {"$stream", stream},
+      {"$event", change.event},
+      {"$buffer", buffer},
+      {"$number", number},
+      {"$other_call", other_call},
+      {"$flags", change.blocking ? words.blocking : words.non_blocking}};
   std::string code;
   for (std::string_view rest = recipe_text(change.recipe, change.caller); !rest.empty();) {
     const auto named = std::find_if(std::begin(values), std::end(values),
