@@ -47,6 +47,7 @@ Value cost_value(const model::TracerCost& cost, Document::AllocatorType& memory)
   object.AddMember("device_kernel_ns", cost.device_kernel_ns, memory);
   object.AddMember("device_copy_ns", cost.device_copy_ns, memory);
   object.AddMember("device_graph_node_ns", cost.device_graph_node_ns, memory);
+  object.AddMember("timestamps_on_host", cost.timestamps_on_host, memory);
   if (cost.download_ns) object.AddMember("download_ns", *cost.download_ns, memory);
   if (cost.device_download_ns) object.AddMember("device_download_ns", *cost.device_download_ns, memory);
   return object;

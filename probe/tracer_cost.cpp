@@ -103,7 +103,7 @@ class LoopProcess {
 
 model::TracerCost median_cost(std::vector<model::TracerCost> rounds) {
   using Cost = model::TracerCost;
-  Cost median;
+  Cost median{.timestamps_on_host = true};
   const auto take_median = [&](auto part) {
     std::sort(rounds.begin(), rounds.end(), [&](const Cost& a, const Cost& b) { return a.*part < b.*part; });
     median.*part = rounds[rounds.size() / 2].*part;

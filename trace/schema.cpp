@@ -18,7 +18,8 @@ CREATE TABLE process (
   --           command (shell-quoted), executable, directory, host, run, invocation, label, whywait_version,
   --           cupti_path.
   -- Integers: origin_ns (Unix time of moment 0), last_write_ns, pid, parent_pid, rank, local_rank, world_size,
-  --           cupti_version, driver_version, stacks (1 if they were taken).
+  --           cupti_version, driver_version, stacks (1 if they were taken), timestamps_on_host (1 if the GPU
+  --           wrote them to host memory, where they outlive a fault).
   -- A key whose value is not known has no row.
   key TEXT PRIMARY KEY,
   value

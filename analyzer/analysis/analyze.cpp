@@ -1,12 +1,14 @@
 #include "analyzer/analysis/analyze.hpp"
 
 #include "analyzer/analysis/findings/explanation.hpp"
+#include "analyzer/analysis/findings/failures.hpp"
 #include "analyzer/analysis/findings/iteration_times.hpp"
 #include "analyzer/analysis/findings/limits.hpp"
 #include "analyzer/analysis/findings/predictions.hpp"
 #include "analyzer/analysis/findings/subject.hpp"
 #include "analyzer/analysis/findings/verdict.hpp"
 #include "analyzer/analysis/metrics/blocking_sites.hpp"
+#include "analyzer/analysis/metrics/path_shares.hpp"
 #include "analyzer/analysis/metrics/sketch.hpp"
 #include "analyzer/analysis/metrics/transfers.hpp"
 #include "analyzer/analysis/metrics/wait_totals.hpp"
@@ -17,47 +19,78 @@ namespace whywait::analysis {
 namespace {
 
 const model::Process& with_operations(const model::Process& process) {
-  if (process.ops.size() == 0) throw model::InputError(format("{} holds no GPU activity", process.identity.path));
-  return process;
+  if (process.ops.size() > 0) return process;
+  throw model::InputError(
+      format("{} holds no GPU activity{}", process.identity.path,
+             process.untimed.empty() ? "" : " with times: the run failed, as `whywait report` shows"));
 }
 
-Result conclude(const Graph& graph, const Window& window, const Options& options, Detail* detail) {
-  const model::Process& process = graph.process;
+/// What holds without a single operation's times.
+Result begin_result(const model::Process& process, const Scope& scope) {
   Result result{.identity = process.identity,
                 .origin_ns = process.origin_ns,
                 .complete = process.complete,
                 .lost_records = process.lost_records,
                 .warnings = process.warnings,
-                .range = options.range,
-                .window = window.all.parts(),
-                .window_ns = window.all.length(),
-                .startup_ns = options.range.empty() ? window.all.within(window.startup) : window.startup.length(),
-                .steady_ns = window.steady_part().length(),
-                .range_count = window.range_count,
-                .iterations = time_iterations(graph, window)};
-  result.idle_ns =
-      std::max<Time>(0, result.window_ns - result.steady_ns - (options.range.empty() ? result.startup_ns : 0));
-  for (Index index = 0; index < process.devices.size(); ++index) {
-    DeviceResult& device = result.devices.emplace_back(DeviceResult{index, process.devices[index]});
-    measure_occupancy(graph, window.all, device);
-    measure_transfers(graph, window.all, device);
+                .errors = list_failed_calls(process),
+                .scope = scope,
+                .verdict = judge_failure(process).value_or(Verdict{})};
+  for (Index index = 0; index < process.devices.size(); ++index)
+    result.devices.push_back({index, process.devices[index]});
+  return result;
+}
+
+void measure(const Graph& graph, const Window& window, Result& result, Detail* detail) {
+  const bool ranged = !result.scope.range.empty();
+  const IntervalSet steady = window.steady_part();
+  result.phases = window.phases;
+  result.window = window.all.parts();
+  result.window_ns = window.all.length();
+  result.startup_ns = ranged ? window.startup.length() : window.all.within(window.startup);
+  result.steady_ns = steady.length();
+  result.steady = steady.parts();
+  result.idle_ns = std::max<Time>(0, result.window_ns - result.steady_ns - (ranged ? 0 : result.startup_ns));
+  result.range_count = window.range_count;
+  result.iterations = time_iterations(graph, window);
+  for (DeviceResult& device : result.devices) {
+    for (const auto& [part, figures] : {std::pair(&window.all, &device.window), {&steady, &device.steady}}) {
+      measure_occupancy(graph, *part, device.device, *figures);
+      measure_transfers(graph, *part, device.device, *figures);
+    }
     total_waits(graph, window, device, detail);
   }
+  result.path = measure_critical_path(graph, steady);
   result.blocking_sites = list_blocking_sites(graph, window);
   result.sketch = draw_sketch(graph, window);
+}
 
+Result conclude(const Graph& graph, const Window& window, const Options& options, Detail* detail) {
+  Result result = begin_result(graph.process, options.scope);
+  measure(graph, window, result, detail);
   const Replay replay(graph, window);
   predict(graph, window, replay, options.previews, result);
-  result.verdict = reach_verdict(graph, window, replay, result);
+  if (result.verdict.bound != Bound::Failed) result.verdict = reach_verdict(graph, window, replay, result);
   state_limits(graph, window, replay, result);
   return result;
 }
 
+/// A run that failed before its range had any work still has a report, on all that it did.
+Window window_of(const Graph& graph, Options& options) {
+  try {
+    return choose_window(graph, options.scope);
+  } catch (const model::InputError&) {
+    if (!judge_failure(graph.process)) throw;
+    return choose_window(graph, options.scope = {});
+  }
+}
+
 }  // namespace
 
-Result analyze(const model::Process& process, const Options& options, Detail* detail) {
+Result analyze(const model::Process& process, Options options, Detail* detail) {
+  if (process.ops.size() == 0 && !process.untimed.empty()) return begin_result(process, options.scope);
   Graph graph(with_operations(process));
-  Result result = conclude(graph, choose_window(graph, options.range), options, detail);
+  const Window window = window_of(graph, options);
+  Result result = conclude(graph, window, options, detail);
   if (detail == nullptr) return result;
   detail->blocked.resize(process.calls.size());
   for (const CallId call : process.calls.ids()) {
@@ -65,13 +98,14 @@ Result analyze(const model::Process& process, const Options& options, Detail* de
     if (graph.stood_still(call) || blocks == Blocks::Polling || blocks == Blocks::OnCall)
       detail->blocked[call] = graph.host.cause[call];
   }
+  detail->blockers = std::move(graph.host.blocker);
   detail->waits = std::move(graph.waits);
   return result;
 }
 
 std::optional<Explanation> explain(const model::Process& process, const Options& options, std::string_view what) {
   const Graph graph(with_operations(process));
-  const Window window = choose_window(graph, options.range);
+  const Window window = choose_window(graph, options.scope);
   const Result result = conclude(graph, window, options, nullptr);
   const OpId op = find_subject(graph, window, result, what);
   return op == kNone ? std::nullopt : std::optional(explain_wait(graph, window, result, op));

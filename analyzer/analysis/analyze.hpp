@@ -6,7 +6,7 @@
 namespace whywait::analysis {
 
 struct Options {
-  std::string range;      // Empty for the whole trace.
+  Scope scope;
   bool previews = false;  // Whether findings carry a predicted timeline.
 };
 
@@ -21,11 +21,12 @@ struct Stall {
 struct Detail {
   Waits waits;
   std::vector<Stall> stalls;                    // In order per device, over the window; without plain dispatch.
-  Table<CallId, std::optional<Cause>> blocked;  // Why a call blocked its thread, if it did.
+  Table<CallId, std::optional<Cause>> blocked;  // Why a call blocked its thread, if it did,
+  Table<CallId, OpId> blockers;                 // and the operation that it waited for.
 };
 
-/// Throws InputError if the process ran nothing on a GPU, or has no such range.
-Result analyze(const model::Process& process, const Options& options, Detail* detail = nullptr);
+/// Throws InputError if the process ran nothing on a GPU, or has no such range or phase.
+Result analyze(const model::Process& process, Options options, Detail* detail = nullptr);
 
 /// Follows back the worst wait of `what`: a kernel name, a stream, file:line, an operation's id, or empty for any.
 /// Gives nothing if the process has no such thing.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "analyzer/analysis/result/cause.hpp"
@@ -43,6 +44,10 @@ class Coverage {
   Time reached_ = -model::kMaxTime;
   Time length_ = 0;
 };
+
+inline Interval hull_of(Interval first, Interval second) {
+  return {std::min(first.start, second.start), std::max(first.end, second.end)};
+}
 
 IntervalSet unite(const IntervalSet& first, const IntervalSet& second);
 IntervalSet intersect(const IntervalSet& first, const IntervalSet& second);

@@ -97,7 +97,8 @@ std::string enclosing_range(const model::Process& process, ThreadId thread, Inte
                                 [](Time start, const model::Range& row) { return start < row.start; });
   for (std::size_t searched = 0; range != process.ranges.begin() && searched < kRangesSearched; ++searched) {
     --range;
-    if (range->thread == thread && range->end >= when.end) return shortened(process.strings[range->name]);
+    if (range->names_work && range->thread == thread && range->end >= when.end)
+      return shortened(process.strings[range->name]);
   }
   return "";
 }

@@ -76,10 +76,14 @@ Checked make_check(const CheckOptions& options, std::FILE* stream) {
   apply_flags(options, budgets);
 
   ReadOptions read = options.read;
-  if (has_file && !read.range.empty() && read.range != budgets.range && (budgets.baseline || budgets.blocking_sites))
-    throw InputError(
-        format("{} was not made with --range \"{}\"; leave that out, or make it again with --init", path, read.range));
-  if (read.range.empty()) read.range = budgets.range;
+  if (has_file && !read.scope.range.empty() && read.scope.range != budgets.range &&
+      (budgets.baseline || budgets.blocking_sites))
+    throw InputError(format("{} was not made with --range \"{}\"; leave that out, or make it again with --init", path,
+                            read.scope.range));
+  if (has_file && read.scope.phase != 0 && budgets.baseline && read.scope.phase != budgets.baseline->phase)
+    throw InputError(format("{} is about another phase; leave --phase out, or make it again with --init", path));
+  if (read.scope.range.empty()) read.scope.range = budgets.range;
+  if (read.scope.phase == 0) read.scope.phase = budgets.phase;
   read.sources.insert(read.sources.end(), budgets.sources.begin(), budgets.sources.end());
   if (budgets.empty() && options.baseline.empty()) {
     throw InputError(has_file
@@ -88,19 +92,21 @@ Checked make_check(const CheckOptions& options, std::FILE* stream) {
                                   "--min-overlap, --max-stall or --baseline",
                                   path));
   }
-  const job::Job job = load_whole_run(read);
-  if (has_file && job.members.front().result.range != read.range && (budgets.baseline || budgets.blocking_sites))
-    throw InputError(format("the saved result was made with another --range than {}", path));
+  std::optional<job::Job> baseline;
   if (!options.baseline.empty()) {
-    read.traces = {options.baseline};
-    read.run.clear();
-    const job::Job baseline = load_whole_run(read);
-    require_same_range(baseline, job);
-    const job::Budgets kept = job::propose_budgets(baseline);
+    ReadOptions earlier = read;
+    earlier.traces = {options.baseline};
+    earlier.run.clear();
+    const job::Budgets kept = job::propose_budgets(baseline.emplace(load_whole_run(earlier)));
     budgets.processes = kept.processes;
     budgets.baseline = kept.baseline;
     budgets.blocking_sites = kept.blocking_sites;
   }
+  const job::Job job = budgets.baseline ? load_like(*budgets.baseline, read, load_whole_run) : load_whole_run(read);
+  if (baseline) require_same_range(*baseline, job);
+  if (has_file && job.members.front().result.scope.range != read.scope.range &&
+      (budgets.baseline || budgets.blocking_sites))
+    throw InputError(format("the saved result was made with another --range than {}", path));
 
   const std::vector<job::Ruling> rulings = job::check(job, budgets);
   const bool passed =

@@ -43,17 +43,16 @@ std::vector<Candidate> worst_first(const job::Job& job) {
 }
 
 /// Empty if the candidate has no such thing.
-std::string explain_in(const Candidate& candidate, ReadOptions options, const std::string& what, report::Style style,
-                       bool chosen) {
+std::string explain_in(const Candidate& candidate, ReadOptions options, const std::string& what,
+                       const report::Style& style, bool chosen) {
   if (candidate.pid) options.pid = candidate.pid;
   const Hints hints(options, candidate.path, false);
   std::string text;
   revisit(candidate.path, options, [&](const model::Process& process, bool shares_file) {
     const bool among_others = shares_file && !options.pid && !options.rank;
     if (among_others && is_operation_id(what)) throw ambiguous_id(what);
-    const auto explanation = text.empty() ? analysis::explain(process, {options.range}, what) : std::nullopt;
+    const auto explanation = text.empty() ? analysis::explain(process, {options.scope}, what) : std::nullopt;
     if (!explanation) return;
-    style.trace_arguments = hints.arguments(process.identity, shares_file, options.range);
     report::Page page(style);
     if (chosen || among_others) {
       page.paragraph("Note: ", format("This is {}; --rank or --pid chooses another.",

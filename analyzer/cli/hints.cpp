@@ -44,7 +44,8 @@ Hints::Hints(const ReadOptions& options, const std::string& example, bool severa
   }
 }
 
-std::string Hints::arguments(const model::Identity& identity, bool shares_file, const std::string& range) const {
+std::string Hints::arguments(const model::Identity& identity, bool shares_file, const analysis::Scope& scope) const {
+  const std::string& range = scope.range;
   const std::string path = shortest_path(identity.path);
   std::string text = pasteable_word(path);
   if (path == abbreviated_) text = kVariable;
@@ -52,6 +53,7 @@ std::string Hints::arguments(const model::Identity& identity, bool shares_file, 
     text = format("{}{}", kVariable, pasteable_word(path.substr(abbreviated_.size())));
   if (shares_file && identity.pid) text += format(" --pid {}", *identity.pid);
   if (!range.empty()) text += (range.starts_with('-') ? " --range=" : " --range ") + pasteable_word(range);
+  if (scope.phase != 0) text += format(" --phase {}", scope.phase);
   return text + sources_;
 }
 

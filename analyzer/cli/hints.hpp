@@ -14,7 +14,7 @@ class Hints {
   /// directory.
   Hints(const ReadOptions& options, const std::string& example, bool several);
 
-  std::string arguments(const model::Identity& identity, bool shares_file, const std::string& range) const;
+  std::string arguments(const model::Identity& identity, bool shares_file, const analysis::Scope& scope) const;
   /// The report, followed by the line that sets the variable if it uses that.
   std::string finish(const std::string& text, const report::Style& style) const;
 

@@ -95,7 +95,7 @@ job::Job load_job(Selection selection, const ReadOptions& options, const Visitor
   run_tasks(tasks, options.workers, memory_allowance(), [&](std::size_t task, const TaskProgress& progress) {
     read_file(tasks[task].name, options, progress, loaded[task], [&](const model::Process& process, bool shares_file) {
       analysis::Detail detail;
-      analysis::Result result = analysis::analyze(process, {options.range, bool(visit)}, visit ? &detail : nullptr);
+      analysis::Result result = analysis::analyze(process, {options.scope, bool(visit)}, visit ? &detail : nullptr);
       if (visit) {
         const std::lock_guard lock(visiting);
         visit(process, result, detail);

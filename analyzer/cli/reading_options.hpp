@@ -8,7 +8,11 @@
 namespace whywait::cli {
 
 inline void add_reading_options(CLI::App& command, ReadOptions& read) {
-  command.add_option("--range", read.range, "Only this NVTX range or annotation")->type_name("NAME");
+  command.add_option("--range", read.scope.range, "Only this NVTX range or annotation")->type_name("NAME");
+  command.add_option("--phase", read.scope.phase, "Judge this phase, as the report numbers them")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1 << 20).description(""))
+      ->excludes("--range");
   command.add_option("--source", read.sources, "A package or directory that is your own code")
       ->type_name("PACKAGE")
       ->allow_extra_args(false);

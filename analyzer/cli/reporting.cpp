@@ -8,7 +8,6 @@
 #include "analyzer/report/documents/documents.hpp"
 #include "analyzer/report/json/job_json.hpp"
 #include "analyzer/report/markdown/markdown.hpp"
-#include "analyzer/report/text/text.hpp"
 #include "analyzer/report/text/text_document.hpp"
 
 namespace whywait::cli {
@@ -28,43 +27,25 @@ job::Job load_for_people(const ReadOptions& options) {
   return job;
 }
 
+void write_report(report::Document& document, const job::Job& job, const report::TraceArguments& arguments) {
+  if (reads_as_a_job(job)) return write_job(document, job, arguments);
+  for (std::size_t member = 0; member < job.members.size(); ++member)
+    write_process(document, job, member, {.arguments = arguments, .with_notes = member == 0});
+}
+
 std::string text_report(const ReadOptions& options, std::FILE* stream) {
   const job::Job job = load_for_people(options);
   const Hints hints(options, job.members.front().result.identity.path, job.members.size() > 1);
   const auto arguments = [&](const job::Member& member) {
-    return hints.arguments(member.result.identity, member.shares_file, member.result.range);
+    return hints.arguments(member.result.identity, member.shares_file, member.result.scope);
   };
-  report::Style style = style_for(stream);
-  report::Page page(style);
-  report::TextDocument document(page);
-  report::write_notes(document, job);
-  if (reads_as_a_job(job)) {
-    report::write_job(document, job, arguments);
-    return hints.finish(page.take(), style);
-  }
-  std::string text = page.take();
-  for (const job::Member& member : job.members) {
-    style.trace_arguments = arguments(member);
-    report::Page own(style);
-    report::write_process(own, member.result);
-    report::TextDocument rest(own);
-    report::write_collectives(rest, job);
-    text += (text.empty() ? "" : "\n") + own.take();
-  }
-  return hints.finish(text, style);
+  const auto write = [&](report::Document& document) { write_report(document, job, arguments); };
+  return hints.finish(for_people("text", stream, write), style_for(stream));
 }
 
-std::string markdown_report(const ReadOptions& options, std::FILE* /*stream*/) {
+std::string markdown_report(const ReadOptions& options, std::FILE* stream) {
   const job::Job job = load_for_people(options);
-  report::MarkdownDocument document;
-  report::write_notes(document, job);
-  if (reads_as_a_job(job)) {
-    report::write_job(document, job, [](const job::Member&) { return ""; });
-  } else {
-    for (const job::Member& member : job.members) report::write_process_tables(document, member.result);
-    report::write_collectives(document, job);
-  }
-  return document.take();
+  return for_people("markdown", stream, [&](report::Document& document) { write_report(document, job, {}); });
 }
 
 std::string json_report(const ReadOptions& options, std::FILE* /*stream*/) {
@@ -97,10 +78,9 @@ std::string for_people(const std::string& format, std::FILE* stream,
     write(document);
     return document.take();
   }
-  report::Page page(style_for(stream));
-  report::TextDocument document(page);
+  report::TextDocument document(style_for(stream));
   write(document);
-  return page.take();
+  return document.take();
 }
 
 std::string make_report(const ReadOptions& options, const std::string& format, std::FILE* stream) {

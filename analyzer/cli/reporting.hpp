@@ -20,7 +20,7 @@ struct Shard {
 /// What every command that reads traces is told.
 struct ReadOptions {
   std::vector<std::string> traces;
-  std::string range;
+  analysis::Scope scope;
   std::vector<std::string> sources;
   std::string run;  // A label or an id; empty for the newest.
   std::optional<int> rank;

@@ -43,7 +43,7 @@ void add_run_command(CLI::App& app, int& exit_code) {
   CLI::App* command = app.add_subcommand("run", "Record a program, then report on it");
   const auto recording = std::make_shared<Recording>();
   add_recorder_flags(*command, recording);
-  command->add_option("--range", recording->reading.range, "Report on the instances of this NVTX range only")
+  command->add_option("--range", recording->reading.scope.range, "Report on the instances of this NVTX range only")
       ->type_name("NAME");
   command->add_option("--source", recording->reading.sources, "Count this package or directory as your own code")
       ->type_name("PACKAGE")

@@ -109,11 +109,13 @@ void add_saved(const std::vector<std::string>& files, const std::string& path, c
   if (runs.empty()) return;
   const std::string& run = runs[choose_run(runs, path, options, job.notes)].id;
   for (job::Member& member : members[files.front() == path ? "" : run]) {
-    const std::string& range = member.result.range;
-    const std::string& usual = job.members.empty() ? range : job.members.front().result.range;
-    if (range != (options.range.empty() ? usual : options.range))
+    const std::string& range = member.result.scope.range;
+    const std::string& usual = job.members.empty() ? range : job.members.front().result.scope.range;
+    if (range != (options.scope.range.empty() ? usual : options.scope.range))
       throw InputError(format("{} holds a result made with {}, which cannot be changed without its trace", path,
                               range.empty() ? "no --range" : format("--range \"{}\"", range)));
+    if (options.scope.phase != 0 && options.scope.phase != job::judged_phase(member.result))
+      throw InputError(format("{} holds a result on another phase, which cannot be changed without its trace", path));
     job.members.push_back(std::move(member));
   }
 }

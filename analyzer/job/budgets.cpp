@@ -44,14 +44,15 @@ std::optional<double> as_share(const std::optional<Quantity>& quantity) {
 }  // namespace
 
 Budgets propose_budgets(const Job& job) {
-  Budgets budgets{.range = job.members.front().result.range,
+  Budgets budgets{.range = job.members.front().result.scope.range,
+                  .phase = job.members.front().result.scope.phase,
                   .processes = job.members.size(),
                   .baseline = time_job(job),
                   .blocking_sites = accept_sites(job)};
   for (const Member& member : job.members) {
     for (const analysis::DeviceResult& device : member.result.devices) {
       for (const Pairing pairing : {Pairing::CopyCompute, Pairing::H2dD2h, Pairing::CollectiveCompute}) {
-        if (const auto achieved = device.overlap[pairing].achieved) {
+        if (const auto achieved = device.steady.overlap[pairing].achieved) {
           double& least = budgets.min_overlap.try_emplace(pairing, 1).first->second;
           least = std::min(least, *achieved);
         }

@@ -15,6 +15,7 @@ struct StallLimit {
 
 struct Budgets {
   std::string range;
+  int phase = 0;
   std::vector<std::string> sources;
   std::optional<std::uint64_t> processes;  // The fewest that a whole run has.
   std::map<analysis::Pairing, double> min_overlap;

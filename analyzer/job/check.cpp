@@ -48,10 +48,11 @@ void blame_finding(Ruling& ruling, const analysis::Result& result, std::optional
   }
 }
 
-Ruling check_overlap(const Job& job, analysis::Pairing pairing, double least) {
+/// Format 1 set its overlap budgets on the whole window.
+Ruling check_overlap(const Job& job, analysis::Pairing pairing, double least, bool first_format) {
   Ruling ruling{.budget = format("min_overlap.{}", overlap_key(pairing))};
   const Worst worst = worst_gpu(job, [&](const Member&, const DeviceResult& device) {
-    const auto achieved = device.overlap[pairing].achieved;
+    const auto achieved = (first_format ? device.window : device.steady).overlap[pairing].achieved;
     return achieved ? std::optional(-*achieved) : std::nullopt;
   });
   if (worst.member == nullptr) {
@@ -70,8 +71,8 @@ Ruling check_stall(const Job& job, analysis::Cause cause, const StallLimit& limi
   const Worst worst = worst_gpu(job, [&](const Member& member, const DeviceResult& device) {
     const analysis::Result& result = member.result;
     // Work that is ready but held is stalled too, though other kernels run meanwhile.
-    const double share =
-        std::max(stall_share(member, device, cause), std::min(1.0, share_of(device.held_ns[cause], result.steady_ns)));
+    const double share = std::max(stall_share(member, device, cause),
+                                  std::min(1.0, share_of(device.steady.held_ns[cause], result.steady_ns)));
     const double unit_ns = share_of(result.steady_ns, result.iterations ? result.iterations->spans.size() : 1);
     return limit.is_share ? share : share * unit_ns;
   });
@@ -103,10 +104,15 @@ Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> 
     throw InputError(format("the timing baseline was traced by {}, and this trace by {}; {}",
                             source_key(baseline.source), source_key(now.source), kRemedy));
   const TimeChange time = compare_times(baseline, now, max_slowdown);
-  // Whole steady parts compare only if they hold the same work.
-  if (!time.caveat.empty() &&
-      (!time.unit.empty() || 1.1 * static_cast<double>(now.kernels) < static_cast<double>(baseline.kernels)))
-    throw InputError(format("this trace does not repeat the timing baseline's iteration; {}", kRemedy));
+  if (!time.comparable)
+    throw InputError(
+        format("this trace does not repeat the timing baseline's iteration. {} Else {}", time.caveat, kRemedy));
+  for (const std::string& api : now.failed_calls) {
+    if (baseline.first_format || std::count(baseline.failed_calls.begin(), baseline.failed_calls.end(), api) > 0)
+      continue;
+    throw InputError(format(
+        "calls of {} failed, as none did in the baseline, so work is missing; `whywait report` names them", api));
+  }
 
   Ruling ruling{"baseline", time.change != Change::Slower};
   const double difference = share_of(time.after_ns - time.before_ns, time.before_ns);
@@ -114,10 +120,19 @@ Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> 
       "{}{} against {} ({}{}); {} is {}.", duration_text(time.after_ns), time.unit.empty() ? "" : " per " + time.unit,
       duration_text(time.before_ns), difference < 0 ? "-" : "+", percent_text(std::abs(difference)),
       max_slowdown ? "the budget" : "the noise", percent_text(share_of(time.noise_ns, time.before_ns)));
+  for (const std::string& change : compare_work(baseline, now, time)) ruling.text += format(" Other work: {}.", change);
   // Beside a new blocking site, a finding that the baseline may have had too would only mislead.
   if (!ruling.kept && !has_suspect && !job.findings.empty())
     blame_finding(ruling, job.members[job.findings.front().typical].result, std::nullopt);
   return ruling;
+}
+
+std::string sticky_errors(const analysis::Result& result) {
+  for (const analysis::FailedCalls& failed : result.errors) {
+    if (model::is_sticky(failed.code))
+      return format(" {} ({}) returned {} ({}).", failed.first.api, failed.first.label, failed.name, failed.code);
+  }
+  return "";
 }
 
 void check_sites(const Job& job, const std::vector<AcceptedSite>& accepted, std::vector<Ruling>& rulings) {
@@ -139,6 +154,9 @@ void require_whole_run(const Job& job) {
                             ranks_text(job.missing_ranks)));
   for (const Member& member : job.members) {
     const analysis::Result& result = member.result;
+    if (result.verdict.bound == analysis::Bound::Failed)
+      throw InputError(
+          format("{} cannot be judged. {}{}", result.identity.path, result.verdict.headline, sticky_errors(result)));
     if (!result.complete)
       throw InputError(format("{} is incomplete. {}", result.identity.path,
                               result.warnings.empty() ? "Record it again." : result.warnings.front()));
@@ -158,7 +176,8 @@ std::vector<Ruling> check(const Job& job, const Budgets& budgets) {
   if (budgets.blocking_sites) check_sites(job, *budgets.blocking_sites, rulings);
   const bool has_suspect = !rulings.empty() && !rulings.front().kept;
   if (budgets.baseline) rulings.push_back(check_time(job, *budgets.baseline, budgets.max_slowdown, has_suspect));
-  for (const auto& [pairing, least] : budgets.min_overlap) rulings.push_back(check_overlap(job, pairing, least));
+  for (const auto& [pairing, least] : budgets.min_overlap)
+    rulings.push_back(check_overlap(job, pairing, least, budgets.baseline && budgets.baseline->first_format));
   for (const auto& [cause, limit] : budgets.max_stall) rulings.push_back(check_stall(job, cause, limit));
   return rulings;
 }

@@ -12,7 +12,7 @@ struct Ruling {
   std::vector<analysis::Place> sites;  // The lines to look at.
 };
 
-/// Throws InputError unless the job is one whole run with nothing lost.
+/// Throws InputError unless the job is one whole run that did not fail, with nothing lost.
 void require_whole_run(const Job& job);
 
 /// Throws InputError where a budget cannot be judged on this job, so that it never passes by default.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/analysis/intervals.hpp"
 #include "analyzer/analysis/naming.hpp"
 
 namespace whywait::job {
@@ -15,14 +16,6 @@ using model::OpId;
 using model::StreamId;
 using model::Table;
 using model::ThreadId;
-
-analysis::IntervalSet steady_part_of(const analysis::Result& result) {
-  if (result.iterations && result.iterations->fill_window) return analysis::IntervalSet(result.iterations->spans);
-  analysis::IntervalSet window(result.window);
-  if (!result.range.empty()) return window;
-  const Interval hull = window.hull();
-  return intersect(window, analysis::IntervalSet({{hull.start + result.startup_ns, hull.end}}));
-}
 
 void tally(Series& series, Interval when, const analysis::IntervalSet& steady) {
   const std::uint64_t ordinal = series.in_trace++;
@@ -100,7 +93,7 @@ void add_mpi_calls(const model::Process& process, const analysis::IntervalSet& s
 }  // namespace
 
 std::vector<Series> list_communication(const model::Process& process, const analysis::Result& result) {
-  const analysis::IntervalSet steady = steady_part_of(result);
+  const analysis::IntervalSet steady(result.steady);
   std::vector<Series> all;
   add_kernels(process, steady, all);
   add_mpi_calls(process, steady, all);

@@ -30,8 +30,7 @@ std::optional<double> mean_over_gpus(const Job& job, Value value) {
 double stall_time(const Job& job, analysis::Cause cause, bool held, bool per_iteration) {
   const auto time = [&](const Member& member, const DeviceResult& device) {
     const analysis::Result& result = member.result;
-    const double total = held ? static_cast<double>(device.held_ns[cause])
-                              : stall_share(member, device, cause) * static_cast<double>(result.steady_ns);
+    const auto total = static_cast<double>((held ? device.steady.held_ns : device.steady.stalls_ns)[cause]);
     return per_iteration ? share_of(total, result.iterations->spans.size()) : total;
   };
   return mean_over_gpus(job, time).value_or(0);
@@ -127,7 +126,9 @@ std::optional<Prediction> recall_prediction(const Job& before, const std::vector
     if (change.before && change.state != State::Gone) settled.insert(change.before->finding.number);
   }
   const auto scale_of = [&](const FoldedFinding& folded) {
-    return share_of(time.before_ns, before.members[folded.typical].result.untraced_steady_ns);
+    const analysis::Result& result = before.members[folded.typical].result;
+    return time.unit.empty() ? share_of(time.before_ns, result.untraced_steady_ns)
+                             : share_of(1, result.iterations->spans.size());
   };
   // Alternatives all go when one is made. It is taken to be the one whose gain is nearest.
   std::vector<const FoldedFinding*> gone;
@@ -157,6 +158,8 @@ std::optional<Prediction> recall_prediction(const Job& before, const std::vector
 
 std::vector<std::string> list_caveats(const Job& before, const Job& after, const Diff& diff) {
   std::vector<std::string> caveats;
+  for (const std::string& change : diff.other_work)
+    caveats.push_back(format("The runs do different work: {}.", change));
   if (!diff.time.caveat.empty()) caveats.push_back(diff.time.caveat);
   if (diff.before.gpu != diff.after.gpu && !diff.before.gpu.empty() && !diff.after.gpu.empty())
     caveats.push_back(format("The runs are from different GPUs: {} and {}.", diff.before.gpu, diff.after.gpu));
@@ -172,9 +175,20 @@ std::vector<std::string> list_caveats(const Job& before, const Job& after, const
 
 Diff compare(const Job& before, const Job& after, std::optional<double> noise) {
   Diff diff{time_job(before), time_job(after)};
+  for (const auto& [job, side] : {std::pair(&before, "before"), {&after, "after"}}) {
+    for (const Member& member : job->members) {
+      if (member.result.verdict.bound != analysis::Bound::Failed) continue;
+      diff.failed = diff.changed = true;
+      diff.caveats.push_back(format("The run {} failed, so nothing is compared.", side));
+      return diff;
+    }
+  }
   diff.time = compare_times(diff.before, diff.after, noise);
+  diff.other_work = compare_work(diff.before, diff.after, diff.time);
   for (const analysis::Pairing pairing : analysis::kPairings) {
-    const auto achieved = [&](const Member&, const DeviceResult& device) { return device.overlap[pairing].achieved; };
+    const auto achieved = [&](const Member&, const DeviceResult& device) {
+      return device.steady.overlap[pairing].achieved;
+    };
     diff.overlaps.push_back({pairing, mean_over_gpus(before, achieved), mean_over_gpus(after, achieved)});
   }
   diff.findings = compare_findings(before, after, diff.time);

@@ -41,8 +41,10 @@ struct Diff {
   std::vector<FindingChange> findings;
   std::vector<NewBlocker> new_blockers, gone_blockers;
   std::optional<Prediction> prediction;
-  std::vector<std::string> caveats;  // Why the runs may not compare.
-  bool changed = false;              // In time, findings or blocking sites.
+  std::vector<std::string> other_work;  // "1,000 -> 4 iterations"
+  bool failed = false;                  // Either run did, so nothing is compared.
+  std::vector<std::string> caveats;     // Why the runs may not compare.
+  bool changed = false;                 // In time, findings or blocking sites.
 };
 
 /// `noise`, a share of the time before, takes the place of the estimate.

@@ -13,6 +13,7 @@ struct Sighting {
   std::size_t member = 0;
   const Finding* finding = nullptr;
   double gain = 0;
+  std::size_t row = 0;
 };
 using Sightings = std::vector<Sighting>;
 
@@ -35,7 +36,8 @@ std::vector<Sightings> gather(const std::vector<Member>& members) {
         return seen.back().member != member && same_finding(*seen.front().finding, finding);
       });
       if (group == groups.end()) group = groups.emplace(group);
-      group->push_back({member, &finding, analysis::share_of(finding.gain_ns, result.untraced_steady_ns)});
+      group->push_back({member, &finding, analysis::share_of(finding.gain_ns, result.untraced_steady_ns),
+                        static_cast<std::size_t>(&finding - result.findings.data())});
     }
   }
   return groups;
@@ -43,7 +45,10 @@ std::vector<Sightings> gather(const std::vector<Member>& members) {
 
 FoldedFinding fold(Sightings seen) {
   FoldedFinding folded;
-  for (const Sighting& sighting : seen) folded.members.push_back(sighting.member);
+  for (const Sighting& sighting : seen) {
+    folded.members.push_back(sighting.member);
+    folded.own.push_back(sighting.row);
+  }
   std::stable_sort(seen.begin(), seen.end(), [](const Sighting& a, const Sighting& b) { return a.gain < b.gain; });
   const Sighting& typical = seen[(seen.size() - 1) / 2];
   folded.finding = *typical.finding;
@@ -57,6 +62,23 @@ FoldedFinding fold(Sightings seen) {
 }  // namespace
 
 std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+std::vector<Finding> numbered_as_in_job(const Job& job, std::size_t member) {
+  std::vector<Finding> findings = job.members[member].result.findings;
+  std::map<int, int> numbers;
+  for (const FoldedFinding& folded : job.findings) {
+    const auto at = std::lower_bound(folded.members.begin(), folded.members.end(), member);
+    if (at == folded.members.end() || *at != member) continue;
+    Finding& finding = findings[folded.own[at - folded.members.begin()]];
+    numbers.try_emplace(finding.number, folded.finding.number);
+    finding.number = folded.finding.number;
+  }
+  for (Finding& finding : findings) {
+    for (int& number : finding.on_top_of) number = numbers[number];
+    for (int& number : finding.instead_of) number = numbers[number];
+  }
+  return findings;
+}
 
 std::vector<FoldedFinding> fold_findings(const std::vector<Member>& members) {
   std::vector<std::pair<FoldedFinding, Sightings>> groups;

@@ -9,6 +9,7 @@ struct FoldedFinding {
   analysis::Finding finding;                       // As the typical member has it, but numbered across the job.
   std::size_t typical = 0;                         // The member with the median gain.
   std::vector<std::size_t> members;                // All that have it, in order.
+  std::vector<std::size_t> own;                    // For each of those, its row in that member's findings.
   double gain = 0, least_gain = 0, most_gain = 0;  // Shares of their untraced steady parts.
 };
 

@@ -17,37 +17,6 @@ using model::CallId;
 using model::Index;
 using model::OpId;
 
-constexpr std::size_t kStretches = 8;
-constexpr std::size_t kLeastForSpread = 4;
-constexpr double kDeviationsPerMad = 1.4826;
-
-double middle(const std::vector<double>& values) {
-  std::vector<double> negated;
-  negated.reserve(values.size());
-  for (const double value : values) negated.push_back(-value);
-  return (analysis::median(values) - analysis::median(negated)) / 2;
-}
-
-/// The median over stretches of the run of their mean iteration. A cost that recurs every few iterations counts,
-/// which a plain median would hide, and a single hiccup does not.
-std::optional<Pace> measure_pace(const analysis::Result& result) {
-  if (!result.iterations || result.iterations->spans.empty()) return std::nullopt;
-  const std::vector<Interval>& spans = result.iterations->spans;
-  const std::size_t stretches = std::min(kStretches, spans.size());
-  std::vector<double> means;
-  for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
-    const std::size_t from = stretch * spans.size() / stretches, to = (stretch + 1) * spans.size() / stretches;
-    double total = 0;
-    for (std::size_t row = from; row < to; ++row) total += static_cast<double>(spans[row].length());
-    means.push_back(total / static_cast<double>(to - from));
-  }
-  const double usual = middle(means);
-  Pace pace{usual * share_of(result.untraced_steady_ns, result.steady_ns)};
-  for (double& mean : means) mean = std::abs(mean - usual);
-  if (stretches >= kLeastForSpread) pace.spread = share_of(kDeviationsPerMad * middle(means), usual);
-  return pace;
-}
-
 Time measure_pauses(const analysis::Result& result, const analysis::IntervalSet& window) {
   if (!result.iterations || result.iterations->spans.empty()) return 0;
   const analysis::IntervalSet iterations(result.iterations->spans);
@@ -111,9 +80,20 @@ std::string member_name(const Member& member) {
   return identity.pid ? format("pid {}", *identity.pid) : identity.path.substr(identity.path.rfind('/') + 1);
 }
 
+int count_phases(const analysis::Result& result) {
+  int count = 0;
+  for (const analysis::Phase& phase : result.phases) count = std::max(count, phase.number);
+  return count;
+}
+
+int judged_phase(const analysis::Result& result) {
+  const auto judged =
+      std::find_if(result.phases.begin(), result.phases.end(), [](auto& phase) { return phase.judged; });
+  return judged == result.phases.end() ? 0 : judged->number;
+}
+
 double stall_share(const Member& member, const analysis::DeviceResult& device, analysis::Cause cause) {
-  const Time paused = cause == analysis::Cause::HostWork ? member.pauses_ns : 0;
-  return share_of(std::max<Time>(0, device.steady_stalls_ns[cause] - paused), member.result.steady_ns);
+  return share_of(device.steady.stalls_ns[cause], member.result.steady_ns);
 }
 
 double kernel_share(const Member& member, const analysis::DeviceResult& device) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/analysis/result/result.hpp"
+#include "analyzer/job/pace.hpp"
 
 namespace whywait::job {
 
@@ -26,19 +26,12 @@ struct Series {
   std::uint64_t came_last = 0;
 };
 
-/// How long an iteration usually takes, without the tracer's cost.
-struct Pace {
-  double iteration_ns = 0;
-  /// The standard deviation among stretches of the run, as a share of that. Unknown with too few iterations.
-  std::optional<double> spread;
-};
-
 /// What is kept of one process once its tables are gone.
 struct Member {
   analysis::Result result;
   std::vector<Series> communication;
   std::optional<Pace> pace;
-  Time pauses_ns = 0;  // Idle periods between iterations: in the steady stalls, but not in the steady part.
+  Time pauses_ns = 0;  // Idle periods between iterations.
   /// Every place in the whole trace, start-up included, whose kind of call can block.
   std::vector<analysis::Place> possible_blockers;
   bool shares_file = false;  // With other processes, so that only its pid tells it from them.
@@ -50,6 +43,10 @@ Member make_member(const model::Process& process, analysis::Result result);
 
 /// "rank 3", else "pid 4312", else the file's name.
 std::string member_name(const Member& member);
+
+/// How many of its phases can be judged, and which is.
+int count_phases(const analysis::Result& result);
+int judged_phase(const analysis::Result& result);
 
 /// The share of the steady part in which the device ran no kernel for this cause.
 double stall_share(const Member& member, const analysis::DeviceResult& device, analysis::Cause cause);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <set>
+#include <span>
 
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
@@ -19,11 +20,17 @@ constexpr double kHostNoise = 0.20;
 constexpr double kLinkNoise = 0.10;
 constexpr double kSpreadsOfNoise = 2;
 constexpr double kUnknownSpread = 0.03;
+constexpr double kMostNoise = 0.25;  // A gate that lets more through is none.
 
 constexpr double kOtherCut = 1.4;  // The ratio of iteration counts at which the same work was cut up differently.
+constexpr double kAboutAsMuch = 1.1;
+constexpr double kBuryingGap = 4;
+constexpr double kIdleAllowed = 2;  // Times the baseline's, which is as irregular as anything is.
 constexpr std::array kSourceKeys{"whywait", "nsys", "kineto"};
 
-bool host_decides(Cause cause) { return cause <= Cause::HostWork; }
+bool host_decides(Cause cause) {
+  return cause <= Cause::HostWork || cause == Cause::HostCallback || cause == Cause::PageFaults;
+}
 
 /// The share of the time that depends on the host's speed: what the GPU waits for it, or what fixing it would gain.
 double host_share(const Member& member) {
@@ -37,14 +44,18 @@ double host_share(const Member& member) {
     if (host_decides(finding.cause))
       gained = std::max(gained, share_of(finding.gain_ns, member.result.untraced_steady_ns));
   }
-  return std::min(1.0, std::max(gained, share_of(stalled, member.result.devices.size())));
+  const double gaps =
+      member.pace && member.pace->with_gaps ? share_of(member.pace->gap_ns, member.pace->iteration_ns) : 0;
+  return std::min(1.0, std::max({gained, gaps, share_of(stalled, member.result.devices.size()),
+                                 path_share(member.result, analysis::Bound::PageFaults)}));
 }
 
 double link_share(const analysis::Result& result) {
   Time busiest = 0;
   for (const analysis::DeviceResult& device : result.devices)
-    busiest = std::max({busiest, device.union_ns[model::OpKind::H2D], device.union_ns[model::OpKind::D2H]});
-  return std::min(1.0, share_of(busiest, result.steady_ns + (result.range.empty() ? result.startup_ns : 0)));
+    busiest =
+        std::max({busiest, device.steady.union_ns[model::OpKind::H2D], device.steady.union_ns[model::OpKind::D2H]});
+  return std::min(1.0, share_of(busiest, result.steady_ns));
 }
 
 std::string gpu_models(const Job& job) {
@@ -61,6 +72,88 @@ bool iterates(const Member& member) { return member.pace && member.result.iterat
 
 bool within(double a, double b, double ratio) { return a <= ratio * b && b <= ratio * a; }
 
+double estimate_noise(const Member& member, const Timing& timing) {
+  const double floor = kDeviceNoise + std::max(kHostNoise * host_share(member), kLinkNoise * link_share(member.result));
+  const Pace& pace = timing.pace;
+  // What rare slow iterations add to this run's mean, they may add more or less of to the next one's.
+  const double mean = pace.iteration_ns - (pace.with_gaps && !member.result.scope.range.empty() ? pace.gap_ns : 0);
+  const double hiccups = share_of(std::max(0.0, mean - pace.median_ns), pace.iteration_ns);
+  return std::min(kMostNoise, std::hypot(floor, kSpreadsOfNoise * pace.spread.value_or(kUnknownSpread), hiccups));
+}
+
+std::vector<std::string> failed_calls(const Job& job) {
+  std::set<std::string> apis;
+  for (const Member& member : job.members) {
+    for (const analysis::FailedCalls& failed : member.result.errors) {
+      if (failed.loses_work) apis.insert(failed.first.api);
+    }
+  }
+  return {apis.begin(), apis.end()};
+}
+
+double step_alone(const Pace& pace) { return pace.iteration_ns - (pace.with_gaps ? pace.gap_ns : 0); }
+
+/// The mean iteration of `after`, with all that `before` has in its own: what a slowdown has made look like warm-up or
+/// like waiting is counted.
+double mean_as(const Timing& before, const Timing& after) {
+  const Pace &base = before.pace, &own = after.pace;
+  auto count = static_cast<double>(after.iterations);
+  double total = count * (step_alone(own) + (base.with_gaps ? own.gap_ns : 0));
+  if (base.with_gaps) total += std::max(0.0, own.idle_ns - kIdleAllowed * base.idle_ns);
+  const std::size_t beyond =
+      std::min<std::size_t>(own.slow_start_ns.size(), own.warm_up - std::min(own.warm_up, base.warm_up));
+  for (const double length : std::span(own.slow_start_ns).last(beyond)) total += length, ++count;
+  return total / count;
+}
+
+double all_iterations(const Timing& timing) { return static_cast<double>(timing.iterations + timing.pace.warm_up); }
+
+bool is_cut_differently(const Timing& before, const Timing& after) {
+  if (before.iteration == after.iteration && !before.iteration.empty()) return false;
+  if (within(before.iterations, after.iterations, kOtherCut)) return false;
+  if (before.first_format || after.first_format) return within(before.kernels, after.kernels, kAboutAsMuch);
+  return !within(before.work.kernels / before.iterations, after.work.kernels / after.iterations, kOtherCut);
+}
+
+TimeChange compare_iterations(const Timing& before, const Timing& after) {
+  const bool same_marker = before.iteration == after.iteration;
+  TimeChange times{same_marker && !before.iteration.empty() ? before.iteration : "iteration"};
+  const bool by_median = before.first_format || after.first_format;
+  times.before_ns = by_median ? before.pace.median_ns : before.pace.iteration_ns;
+  times.after_ns = by_median ? after.pace.median_ns : mean_as(before, after);
+  // Format 1 left out the gaps that bury a step, and a saved result cannot be cut again.
+  if (before.first_format && !after.first_format && after.pace.gap_ns > kBuryingGap * step_alone(after.pace))
+    times.after_ns = step_alone(after.pace);
+  if (!same_marker) {
+    times.caveat = "The runs' iterations are marked differently; --range chooses the same in both.";
+  } else if (!by_median && after.phases > before.phases &&
+             kAboutAsMuch * all_iterations(after) < all_iterations(before)) {
+    times.caveat = "Part of the loop has become a phase of its own, which is not compared.";
+  }
+  times.comparable = times.caveat.empty();
+  return times;
+}
+
+TimeChange compare_whole(const Timing& before, const Timing& after) {
+  TimeChange times{.before_ns = before.steady_ns, .after_ns = after.steady_ns};
+  const bool by_median = before.first_format || after.first_format;
+  const auto judged_share = [](const Timing& timing) { return share_of(timing.work.kernels, timing.kernels); };
+  if (before.iterations > 0 || after.iterations > 0) {
+    times.caveat = "The runs do not repeat the same iteration, so their steady parts are compared whole.";
+    times.comparable = kAboutAsMuch * static_cast<double>(after.kernels) >= static_cast<double>(before.kernels);
+    if (by_median) return times;
+    if (after.iterations > 0) times.after_ns = mean_as(before, after) * static_cast<double>(after.iterations);
+    // A longer iteration leaves more of the same run to its warm-up.
+    if (judged_share(after) > 0 && judged_share(before) > 0)
+      times.after_ns *= judged_share(before) / judged_share(after);
+  }
+  if (!by_median && after.phases > before.phases && kAboutAsMuch * judged_share(after) < judged_share(before)) {
+    times.caveat = "Part of the work has become a phase of its own, which is not compared.";
+    times.comparable = false;
+  }
+  return times;
+}
+
 }  // namespace
 
 Timing time_job(const Job& job) {
@@ -73,37 +166,60 @@ Timing time_job(const Job& job) {
   const analysis::Result& result = slowest.result;
   Timing timing{.gpu = gpu_models(job),
                 .source = result.identity.source,
-                .steady_ns = static_cast<double>(result.untraced_steady_ns)};
-  for (const analysis::DeviceResult& device : result.devices) timing.kernels += device.kernels;
+                .steady_ns = static_cast<double>(result.untraced_steady_ns),
+                .first_format = result.scope.first_format,
+                .phase = judged_phase(result),
+                .phases = count_phases(result),
+                .failed_calls = failed_calls(job)};
+  for (const analysis::DeviceResult& device : result.devices) {
+    timing.kernels += device.window.kernels;
+    timing.work.kernels += static_cast<double>(device.steady.kernels);
+    timing.work.threads += device.steady.threads;
+    timing.work.bytes += static_cast<double>(device.steady.h2d.bytes) + static_cast<double>(device.steady.d2h.bytes);
+  }
   if (per_iteration) {
     timing.iteration = result.iterations->name;
     timing.iterations = result.iterations->spans.size();
-    timing.iteration_ns = slowest.pace->iteration_ns;
+    timing.pace = *slowest.pace;
   }
-  const double spread = per_iteration ? slowest.pace->spread.value_or(kUnknownSpread) : kUnknownSpread;
-  const double floor = kDeviceNoise + std::max(kHostNoise * host_share(slowest), kLinkNoise * link_share(result));
-  timing.noise = std::hypot(floor, kSpreadsOfNoise * spread);
+  timing.noise = estimate_noise(slowest, timing);
   return timing;
 }
 
 TimeChange compare_times(const Timing& before, const Timing& after, std::optional<double> noise) {
-  TimeChange times{.before_ns = before.steady_ns, .after_ns = after.steady_ns};
-  const bool same_marker = before.iteration == after.iteration;
-  const bool cut_differently = (!same_marker || before.iteration.empty()) &&
-                               within(before.kernels, after.kernels, 1.1) &&
-                               !within(before.iterations, after.iterations, kOtherCut);
-  if (before.iterations > 0 && after.iterations > 0 && !cut_differently) {
-    times = {same_marker && !before.iteration.empty() ? before.iteration : "iteration", before.iteration_ns,
-             after.iteration_ns};
-    if (!same_marker) times.caveat = "The runs' iterations are marked differently; --range chooses the same in both.";
-  } else if (before.iterations > 0 || after.iterations > 0) {
-    times.caveat = "The runs do not repeat the same iteration, so their steady parts are compared whole.";
-  }
-  times.noise_ns = noise ? *noise * times.before_ns
-                         : std::hypot(before.noise * times.before_ns, after.noise * times.after_ns) / std::sqrt(2.0);
+  const bool alike = before.iterations > 0 && after.iterations > 0 && !is_cut_differently(before, after);
+  TimeChange times = alike ? compare_iterations(before, after) : compare_whole(before, after);
+  times.noise_ns = noise.value_or(before.noise) * times.before_ns;
   const double difference = times.after_ns - times.before_ns;
   if (std::abs(difference) > times.noise_ns) times.change = difference < 0 ? Change::Faster : Change::Slower;
   return times;
+}
+
+std::vector<std::string> compare_work(const Timing& before, const Timing& after, const TimeChange& time) {
+  std::vector<std::string> changes;
+  const auto compare = [&](double was, double is, double least, const auto& amount, std::string_view what) {
+    if (!within(was, is, kAboutAsMuch) && std::abs(was - is) >= least)
+      changes.push_back(format("{} -> {} {}", amount(was), amount(is), what));
+  };
+  const auto number = [](double value) {
+    return value < 100 ? format("{:.3g}", value) : number_text(std::llround(std::min(value, 1e18)));
+  };
+  const bool stored = before.first_format || after.first_format;
+  const bool each = !time.unit.empty();
+  // The first or the last iteration may go unrecognised.
+  if (each && stored) compare(before.iterations, after.iterations, 3, number, "iterations");
+  if (each && !stored) compare(all_iterations(before), all_iterations(after), 2, number, "iterations");
+  if (!each) compare(before.kernels, after.kernels, 1, number, "kernels");
+  if (stored || (!each && !changes.empty())) return changes;
+
+  const std::string per_unit = each ? " per " + time.unit : "";
+  // Two steady parts that were cut differently hold different shares of the same run.
+  const double was = each ? before.iterations : share_of(before.work.kernels, before.kernels);
+  const double is = each ? after.iterations : share_of(after.work.kernels, after.kernels);
+  if (each) compare(before.work.kernels / was, after.work.kernels / is, 0.5, number, "kernels" + per_unit);
+  compare(share_of(before.work.threads, was), share_of(after.work.threads, is), 1, number, "GPU threads" + per_unit);
+  compare(share_of(before.work.bytes, was), share_of(after.work.bytes, is), 1, bytes_text, "copied" + per_unit);
+  return changes;
 }
 
 std::string_view source_key(model::Source source) { return kSourceKeys[static_cast<std::size_t>(source)]; }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analyzer/model/cuda_errors.hpp"
 #include "analyzer/model/strings.hpp"
 
 namespace whywait::model {
@@ -25,11 +26,18 @@ enum class ApiKind : std::uint8_t {
   PoolAlloc,  // Stream-ordered.
   PoolFree,
   ModuleLoad,
-  Setup,             // Creating or destroying contexts, streams, events and graphs.
-  HiddenStreamWork,  // Enqueues something that leaves no record: host callbacks, stream memory operations, prefetches.
+  Setup,         // Creating or destroying contexts, streams, events and graphs.
+  HostCallback,  // These three enqueue something that leaves no operation.
+  Prefetch,
+  HiddenStreamWork,  // Stream memory operations, semaphores and the like.
   Mpi,
   Other,
 };
+
+constexpr bool is_hidden_work(ApiKind kind) {
+  return kind >= ApiKind::HostCallback && kind <= ApiKind::HiddenStreamWork;
+}
+constexpr bool issues_work(ApiKind kind) { return kind <= ApiKind::Memset; }
 
 struct Api {
   StringId name = 0;  // Without version or _ptsz suffix: "cudaMemcpyAsync", "cuLaunchKernel", "MPI_Sendrecv".
@@ -57,6 +65,7 @@ struct Call {
   CallId record = kNone;
   Index stack = kNone;  // A row of Process::stacks, and of Process::sites.
   std::uint8_t flags = 0;
+  ErrorCode result = 0;  // 0 also where the source does not tell.
 };
 
 /// API calls as columns of Call, sorted by start. The calls of one thread do not overlap: of nested CUDA calls only
@@ -68,6 +77,7 @@ struct Calls {
   Table<CallId, CallId> record;
   Table<CallId, Index> api, stack;
   Table<CallId, std::uint8_t> flags;
+  Table<CallId, ErrorCode> result;
 
   Index size() const { return static_cast<Index>(start.size()); }
   CallId end_id() const { return start.end_id(); }
@@ -77,7 +87,7 @@ struct Calls {
 
   template <typename Visit>
   void for_each_column(Visit visit) {
-    [&](auto&... column) { (visit(column), ...); }(start, end, thread, api, stream, record, stack, flags);
+    [&](auto&... column) { (visit(column), ...); }(start, end, thread, api, stream, record, stack, flags, result);
   }
 };
 
@@ -92,6 +102,8 @@ struct Range {
   Time end = 0;
   StringId name = 0;
   ThreadId thread = kNone;
+  /// False if it never closed, or is a runtime's own. It is then drawn and can be chosen, but names nothing.
+  bool names_work = true;
 };
 
 enum class OverheadKind : std::uint8_t { Tracer, ModuleLoad, QueueFull };

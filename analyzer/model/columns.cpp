@@ -19,6 +19,11 @@ OpId Operations::add(const Operation& row) {
   return end_id() - 1;
 }
 
+Operation Operations::row(OpId op) const {
+  return {start[op],   end[op],    bytes[op],      name[op], stream[op], call[op],
+          channel[op], launch[op], graph_node[op], kind[op], memory[op], flags[op]};
+}
+
 CallId Calls::add(const Call& row) {
   start.push_back(row.start);
   end.push_back(row.end);
@@ -28,6 +33,7 @@ CallId Calls::add(const Call& row) {
   record.push_back(row.record);
   stack.push_back(row.stack);
   flags.push_back(row.flags);
+  result.push_back(row.result);
   return end_id() - 1;
 }
 

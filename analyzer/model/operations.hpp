@@ -68,6 +68,7 @@ struct Operations {
   IdRange<OpId> ids() const { return start.ids(); }
   Time duration(OpId op) const { return end[op] - start[op]; }
   OpId add(const Operation& row);
+  Operation row(OpId op) const;
 
   template <typename Visit>
   void for_each_column(Visit visit) {
@@ -82,6 +83,7 @@ struct GraphNode {
   std::vector<Index> predecessors;
   bool edges_known = false;
   bool programmatic = false;  // It may start before a predecessor has ended.
+  bool follows_host_node = false;
 };
 
 }  // namespace whywait::model

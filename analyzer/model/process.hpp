@@ -26,6 +26,7 @@ struct TracerCost {
   Time device_graph_node_ns = 0;
   std::optional<Time> download_ns;  // Where it was measured apart from the other copies.
   std::optional<Time> device_download_ns;
+  bool timestamps_on_host = false;  // Whether it includes what that costs.
 };
 
 /// Managed memory moved on demand, or faults waiting for it.
@@ -34,6 +35,7 @@ struct Migration {
   Time end = 0;
   std::uint64_t bytes = 0;
   Index device = 0;
+  bool to_host = false;
 };
 
 struct Identity {
@@ -54,6 +56,8 @@ struct Process {
   std::optional<std::int64_t> origin_ns;        // Unix time of moment 0, by that host's clock.
   std::map<std::string, std::string> settings;  // The CUDA_* variables that affect scheduling.
   std::optional<TracerCost> tracer_cost;
+  /// The GPU wrote its timestamps to host memory. That costs it a little more, and they outlive a fault.
+  bool timestamps_on_host = false;
 
   bool complete = true;  // False after a crash, a takeover by another profiler or a failed write.
   std::uint64_t lost_records = 0;
@@ -67,7 +71,8 @@ struct Process {
   std::vector<Api> apis;
   std::vector<Launch> launches;
   std::vector<GraphNode> graph_nodes;
-  Operations ops;
+  Operations ops;                  // Empty only if all are in `untimed`.
+  std::vector<Operation> untimed;  // Those whose times a fault on the GPU took with it, by call.
   Calls calls;
   std::vector<Range> ranges;        // Sorted by start.
   std::vector<Overhead> overheads;  // Sorted by start.

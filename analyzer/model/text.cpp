@@ -35,9 +35,14 @@ std::string percent_text(double share) {
   return format("{:.{}f}%", percent, percent != 0 && std::abs(percent) < 9.95 ? 1 : 0);
 }
 
-std::string count_text(std::uint64_t count, std::string_view singular, std::string_view plural) {
-  std::string digits = std::to_string(count);
+std::string number_text(std::uint64_t number) {
+  std::string digits = std::to_string(number);
   for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return digits;
+}
+
+std::string count_text(std::uint64_t count, std::string_view singular, std::string_view plural) {
+  const std::string digits = number_text(count);
   if (count == 1) return format("1 {}", singular);
   return plural.empty() ? format("{} {}s", digits, singular) : format("{} {}", digits, plural);
 }

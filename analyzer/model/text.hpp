@@ -25,6 +25,8 @@ std::string bytes_text(double bytes);
 std::string rate_text(double bytes_per_second);
 /// A share as "71%", with a decimal where it is under 10%.
 std::string percent_text(double share);
+/// "1,024".
+std::string number_text(std::uint64_t number);
 /// "1 copy", "1,024 copies". The plural defaults to the singular with an s.
 std::string count_text(std::uint64_t count, std::string_view singular, std::string_view plural = {});
 /// With control characters and direction overrides spelt out, so that it cannot drive a terminal.

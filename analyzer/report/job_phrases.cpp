@@ -77,6 +77,8 @@ std::vector<std::string> job_warnings(const job::Job& job) {
 
 std::vector<std::string> member_warnings(const job::Job& job) { return said_once(job, all_warnings); }
 
+std::vector<std::string> member_errors(const job::Job& job) { return said_once(job, error_sentences); }
+
 std::vector<std::string> member_limits(const job::Job& job) {
   return said_once(job, [](const analysis::Result& result) { return result.limits; });
 }

@@ -9,7 +9,8 @@ namespace whywait::report {
 std::string job_title(const job::Job& job);
 /// What is wrong with the job as a whole: missing ranks, unreadable traces, a mixture of runs.
 std::vector<std::string> job_warnings(const job::Job& job);
-/// The members' own warnings, or limits, each said once with those that it concerns.
+/// The members' own errors, warnings or limits, each said once with those that it concerns.
+std::vector<std::string> member_errors(const job::Job& job);
 std::vector<std::string> member_warnings(const job::Job& job);
 std::vector<std::string> member_limits(const job::Job& job);
 /// "MPI_Sendrecv (halo.cu:61)".

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "analyzer/analysis/statistics.hpp"
-#include "analyzer/analysis/tunables.hpp"
+#include "analyzer/job/member.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::report {
 namespace {
 
+using analysis::Phase;
 using analysis::Result;
 using analysis::share_of;
 
@@ -47,21 +48,70 @@ std::string device_title(const model::Device& device) {
   return facts.empty() ? name : format("{} ({})", name, facts);
 }
 
-std::string window_sentence(const Result& result) {
-  std::string text = format("Window {}", duration_text(result.window_ns));
-  if (result.range_count) text += format(" in {} of \"{}\"", count_text(*result.range_count, "instance"), result.range);
-  if (result.startup_ns > 0)
-    text += format(", {} {} {} start-up", result.range_count ? "after" : "of which", duration_text(result.startup_ns),
-                   result.range_count ? "of" : "is");
-  if (result.idle_ns > result.window_ns / 100)
-    text += format("{} {} lies between or after the iterations", result.startup_ns > 0 ? " and" : ", of which",
-                   duration_text(result.idle_ns));
-  if (!result.iterations) return text + ".";
-  const analysis::Iterations& iterations = *result.iterations;
-  const std::string count = iterations.name.empty() ? count_text(iterations.spans.size(), "iteration")
-                                                    : format("{} x \"{}\"", iterations.spans.size(), iterations.name);
-  return format("{}. {}: median {}, worst {}.", text, count, duration_text(iterations.median_ns),
-                duration_text(iterations.worst_ns));
+std::string pace_text(const Result& result) {
+  if (result.window.empty() && result.window_ns == 0) return "";
+  std::string text;
+  if (by_iteration(result)) {
+    const std::size_t count = result.iterations->spans.size();
+    const std::string& name = result.iterations->name;
+    text = format("{}, {}{}",
+                  name.empty() ? count_text(count, "iteration") : format("{} x \"{}\"", number_text(count), name),
+                  duration_text(share_of(result.steady_ns, count)), count == 1 ? "" : " each");
+    if (!result.iterations->rhythm.gaps_count && !result.range_count) text += " without its idle time";
+  } else if (result.range_count) {
+    text = format("{} in \"{}\"", duration_text(result.steady_ns), result.scope.range);
+  } else {
+    const auto is_pipeline = [](const Phase& phase) { return phase.judged && phase.kind == Phase::Kind::Pipeline; };
+    text = format("one {} of {}",
+                  std::any_of(result.phases.begin(), result.phases.end(), is_pipeline) ? "pipeline" : "pass",
+                  duration_text(result.steady_ns));
+  }
+  const int phases = job::count_phases(result);
+  return phases > 1 ? format("{} (phase {} of {})", text, job::judged_phase(result), phases) : text;
+}
+
+std::string_view phase_key(Phase::Kind kind) {
+  return std::array{"startup", "loop", "pipeline", "pass", "between", "results"}[static_cast<std::size_t>(kind)];
+}
+
+std::string phase_name(const Phase& phase) {
+  const std::string range = phase.range.empty() ? "" : format(" \"{}\"", phase.range);
+  const std::string kernel = phase.kernel.empty() || !phase.range.empty() ? "" : format(" ({})", phase.kernel);
+  switch (phase.kind) {
+    case Phase::Kind::StartUp: return "start-up" + range;
+    case Phase::Kind::Loop:
+      return format("a loop of {}{}{}", number_text(phase.rounds), range.empty() ? "" : " x" + range, kernel);
+    case Phase::Kind::Pipeline: return format("a pipeline{} of {}{}", range, count_text(phase.rounds, "chunk"), kernel);
+    case Phase::Kind::Pass: return format("one pass{}{}", range, kernel);
+    case Phase::Kind::Between: return "checking or preparing" + range;
+    default: return "reading or checking results" + range;
+  }
+}
+
+std::string_view work_title(model::OpKind kind) {
+  return std::array{"kernels",       "collectives", "uploads (H2D)", "downloads (D2H)",
+                    "device copies", "peer copies", "memsets"}[static_cast<std::size_t>(kind)];
+}
+
+double busy_share(const Result& result, const analysis::DeviceResult& device, model::OpKind kind) {
+  return share_of(device.steady.union_ns[kind], result.steady_ns);
+}
+
+std::vector<std::string> error_sentences(const Result& result) {
+  std::vector<std::pair<const analysis::FailedCalls*, std::uint64_t>> codes;
+  for (const analysis::FailedCalls& failed : result.errors) {
+    auto same =
+        std::find_if(codes.begin(), codes.end(), [&](const auto& row) { return row.first->code == failed.code; });
+    if (same == codes.end()) same = codes.insert(same, {&failed, 0});
+    same->second += failed.first.count;
+  }
+  std::vector<std::string> sentences;
+  sentences.reserve(codes.size());
+  for (const auto& [failed, count] : codes) {
+    sentences.push_back(format("{} returned {} ({}){} {} ({}).", count_text(count, "call"), failed->name, failed->code,
+                               count == 1 ? ":" : ", first", failed->first.api, failed->first.label));
+  }
+  return sentences;
 }
 
 std::vector<std::string> all_warnings(const Result& result) {
@@ -76,10 +126,9 @@ std::vector<std::string> all_warnings(const Result& result) {
 
 std::string change_text(const Result& result, model::Time before_ns, model::Time after_ns) {
   const double before = analysis::per_iteration(result, before_ns), after = analysis::per_iteration(result, after_ns);
-  return format("{} -> {}{} (-{}{})", duration_text(before), duration_text(after),
+  return format("{} -> {}{} (-{})", duration_text(before), duration_text(after),
                 by_iteration(result) ? " per " + iteration_noun(result) : "",
-                percent_text(share_of(before - after, before)),
-                result.idle_ns > result.steady_ns ? ", idle time aside" : "");
+                percent_text(share_of(before - after, before)));
 }
 
 std::string gain_text(const Result& result, const analysis::Finding& finding) {
@@ -105,10 +154,6 @@ std::string_view pairing_title(analysis::Pairing pairing) {
                     "kernel with kernel"}[static_cast<std::size_t>(pairing)];
 }
 
-std::string_view bound_key(analysis::Bound bound) {
-  return std::array{"sms", "link", "launches", "host_work", "collectives", "waits"}[static_cast<std::size_t>(bound)];
-}
-
 std::string_view safety_key(analysis::Safety safety) {
   return std::array{"keeps_order", "no_shared_data_seen", "unchecked"}[static_cast<std::size_t>(safety)];
 }
@@ -125,53 +170,6 @@ std::string relation_text(const analysis::Finding& finding) {
       text += format("{}{}", at == 0 ? lead : " and ", (*numbers)[at]);
   }
   return text;
-}
-
-std::string dismissed_text(const Result& result, const analysis::Dismissed& dismissed) {
-  return format("{}{}{}: {} {}.{}", dismissed.fix, dismissed.where.empty() ? "" : ", at ", dismissed.where,
-                dismissed.refused ? "would gain" : "gains",
-                percent_text(share_of(dismissed.gain_ns, result.untraced_steady_ns)),
-                dismissed.refused || dismissed.gain_ns >= analysis::kLeastGain * result.untraced_steady_ns
-                    ? " " + dismissed.reason
-                    : "");
-}
-
-std::string_view dismissed_title(bool refused) { return refused ? "Not safe to change" : "Not worth changing"; }
-
-std::vector<std::pair<std::string, std::string>> combined_gains(const Result& result) {
-  std::vector<std::pair<std::string, std::string>> gains;
-  const auto stacked = [](const analysis::Finding& finding) { return !finding.on_top_of.empty(); };
-  if (std::none_of(result.findings.begin(), result.findings.end(), stacked)) return gains;
-  if (result.best_ns < result.untraced_ns)
-    gains.emplace_back("With all that keep the program's order:",
-                       change_text(result, result.untraced_ns, result.best_ns));
-  if (result.best_conditional_ns < result.best_ns)
-    gains.emplace_back("With all of them:", change_text(result, result.untraced_ns, result.best_conditional_ns));
-  return gains;
-}
-
-std::string quality_sentence(const Result& result) {
-  double stalled = 0, unknown = 0;
-  for (const analysis::DeviceResult& device : result.devices) {
-    for (const model::Time time : device.stalls_ns.values) stalled += static_cast<double>(time);
-    unknown += static_cast<double>(device.stalls_ns[analysis::Cause::Unknown]);
-  }
-  const analysis::ReplayQuality& replay = result.replay;
-  std::string text = replay.held_out_error
-                         ? format("Calibrated on the first half of the iterations, the replay misses the others by {}.",
-                                  percent_text(*replay.held_out_error))
-                         : "There are too few iterations to test the replay on some that it was not calibrated on.";
-  if (replay.sampled < 0.995)
-    text += format(" Fixes are scored on a sample of {} of this trace.", percent_text(replay.sampled));
-  text += format(" {} of the time is anchored, and {} of stall time is unexplained.", percent_text(replay.anchored),
-                 percent_text(share_of(unknown, stalled)));
-  const double cost = share_of(result.steady_ns - result.untraced_steady_ns, result.steady_ns);
-  if (cost < 0.005) return text;
-  text += format(" Predictions leave out the tracer's own cost, {} of the time", percent_text(cost));
-  if (result.tracer_cost_measured) return text + ".";
-  return text + (result.identity.source == model::Source::Native
-                     ? ", going by usual figures; `whywait probe` measures this machine's."
-                     : ", going by usual figures.");
 }
 
 }  // namespace whywait::report

@@ -27,6 +27,12 @@ void promise_zeroed_buffers(std::uint8_t promise) {
   cupti().set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &promise);
 }
 
+/// In device memory, where CUPTI keeps them otherwise, a fault loses the times of all that ran since the last flush.
+bool keep_timestamps_on_host(std::uint8_t on_host) {
+  std::size_t size = sizeof on_host;
+  return cupti().set_attribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size, &on_host) == CUPTI_SUCCESS;
+}
+
 void require(CUptiResult result) {
   if (result == CUPTI_SUCCESS) return;
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
@@ -46,6 +52,7 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
   try {
     cupti().set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     promise_zeroed_buffers(true);
+    tracer.timestamps_on_host_ = keep_timestamps_on_host(true);
     require(cupti().register_buffers(on_buffer_wanted, on_buffer_filled));
     for (const auto kind : kLastingKinds) require(cupti().enable(kind));
   } catch (const CannotTrace&) {
@@ -134,6 +141,7 @@ void Tracer::release() {
   if (gone_.exchange(true)) return;
   for (const auto kind : kLastingKinds) cupti().disable(kind);
   promise_zeroed_buffers(false);
+  keep_timestamps_on_host(false);
   cupti().unsubscribe(subscriber_);
 }
 

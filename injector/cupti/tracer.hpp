@@ -31,6 +31,8 @@ class Tracer {
   void release();
 
   bool has_context() const { return has_context_; }
+  /// False where CUPTI refuses that, as under confidential computing.
+  bool has_timestamps_on_host() const { return timestamps_on_host_; }
   /// Whether CUPTI was released, or shut itself down.
   bool is_gone() const { return gone_; }
 
@@ -51,6 +53,7 @@ class Tracer {
   const Listener listener_;
   const Apis apis_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
+  bool timestamps_on_host_ = false;
   std::atomic<bool> has_context_{false};
   std::atomic<bool> gone_{false};
   std::atomic<int> forcing_{0};

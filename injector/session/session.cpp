@@ -49,6 +49,7 @@ void Session::start_tracer(Identity& identity) {
       if (start) immortal<Window>().open();
       if (!start) immortal<Window>().close();
     });
+    identity.numbers.emplace_back("timestamps_on_host", tracer_->has_timestamps_on_host());
     immortal<Window>().attach(*tracer_);
   } catch (const CannotTrace& problem) {
     announce(problem.code, std::string("Nothing is recorded. ") + problem.what(), Effect::Incomplete);

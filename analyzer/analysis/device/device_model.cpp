@@ -27,6 +27,14 @@ constexpr model::TracerCost kUsualTracerCost{.launch_ns = 1600,
 constexpr Estimate kUsualTwoWaySpeed{0.82, 0.65, 0.97}, kUsualPageableRate{8, 4, 12};
 constexpr Estimate kUsualCopyLatency{2'500, 4'000, 1'500};
 
+constexpr Time kTimestampsToHost = 650;  // Per kernel, on an H200.
+
+model::TracerCost cost_of_tracing(const model::Process& process) {
+  model::TracerCost cost = process.tracer_cost.value_or(kUsualTracerCost);
+  if (process.timestamps_on_host && !cost.timestamps_on_host) cost.device_kernel_ns += kTimestampsToHost;
+  return cost;
+}
+
 std::optional<int> connection_setting(const model::Process& process, const char* name) {
   const auto setting = process.settings.find(name);
   const long given = setting == process.settings.end() ? 0 : std::strtol(setting->second.c_str(), nullptr, 10);
@@ -101,7 +109,7 @@ DeviceModel::DeviceModel(const model::Process& process)
       geometry_(process),
       connections_{connection_setting(process, "CUDA_DEVICE_MAX_CONNECTIONS").value_or(Connections::kDefault),
                    connection_setting(process, "CUDA_DEVICE_MAX_COPY_CONNECTIONS")},
-      tracer_cost_(process.tracer_cost.value_or(kUsualTracerCost)),
+      tracer_cost_(cost_of_tracing(process)),
       tracer_scale_(process.tracer_cost ? around(1, 1.2, 0.8, Origin::Probed) : around(1, 1.4, 0.6, Origin::Usual)) {
   for (Index device = 0; device < process.devices.size(); ++device)
     gpus_.push_back(describe_gpu(process, device, connections_));

@@ -42,6 +42,8 @@ Shape kernel_shape(const model::Device& device, const model::Launch& launch) {
 
 }  // namespace
 
+double count_threads(const model::Launch& launch) { return product(launch.grid) * product(launch.block); }
+
 Geometry::Geometry(const model::Process& process) : process_(process) {
   for (const model::Device& device : process.devices) {
     for (const model::Launch& launch : process.launches) shapes_.push_back(kernel_shape(device, launch));

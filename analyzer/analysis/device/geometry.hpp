@@ -17,6 +17,8 @@ struct Shape {
 /// Device-to-device copies and memsets run on the SMs too.
 constexpr bool uses_sms(model::OpKind kind) { return !is_transfer(kind); }
 
+double count_threads(const model::Launch& launch);
+
 class Geometry {
  public:
   explicit Geometry(const model::Process& process);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/findings/folded_links.hpp"
 #include "analyzer/analysis/findings/stream_reasons.hpp"
 #include "analyzer/analysis/graph/trail.hpp"
 #include "analyzer/analysis/metrics/wait_totals.hpp"
@@ -11,14 +12,14 @@
 namespace whywait::analysis {
 namespace {
 
-constexpr std::size_t kMostLinks = 14;
+constexpr std::size_t kMostLinksFollowed = 20'000;
 
 class Teller {
  public:
   Teller(const Graph& graph, std::vector<Link>& links) : graph_(graph), process_(graph.process), links_(links) {}
 
   void tell(OpId op, Interval span) {
-    while (op != kNone && span.length() > 0 && links_.size() < kMostLinks) {
+    while (op != kNone && span.length() > 0 && links_.size() < kMostLinksFollowed) {
       OpId jump = kNone;
       follow_back(graph_, op, span, [&](const Leg& leg) {
         add(leg);
@@ -28,7 +29,7 @@ class Teller {
           span.end = std::min({graph_.ops.end[jump], leg.when.end, span.end - 1});
           links_.back().when.start = std::max(span.start, span.end);
         }
-        return jump == kNone && links_.size() < kMostLinks;
+        return jump == kNone && links_.size() < kMostLinksFollowed;
       });
       op = jump;
     }
@@ -127,6 +128,7 @@ class Teller {
   std::string call_text(const Leg& leg) const {
     const std::string text = format("{} sat in {}", thread_label(process_, graph_.calls.thread[leg.call]),
                                     describe_call(process_, leg.call));
+    if (leg.cause != graph_.host.cause[leg.call]) return format("{}, waiting for {}", text, cause_meaning(leg.cause));
     return leg.blocker == kNone
                ? text
                : format("{} for {}, waiting for {}", text, duration_text(graph_.calls.duration(leg.call)),
@@ -169,6 +171,7 @@ Explanation explain_wait(const Graph& graph, const Window& window, const Result&
              stream_label(process, graph.ops.stream[op]), duration_text(explanation.zero - wait.issued),
              duration_text(graph.ops.duration(op)));
   Teller(graph, explanation.links).tell(op, {horizon(graph, window, op), explanation.zero});
+  explanation.links = fold_minor_links(std::move(explanation.links));
 
   if (const OpId overtaken = overtaken_by_priority(graph, op); overtaken != kNone) {
     explanation.notes.push_back(

@@ -77,7 +77,7 @@ std::vector<Statement> explain_slow(const Graph& graph, Index device, const std:
 
 std::optional<Iterations> time_iterations(const Graph& graph, const Window& window) {
   if (window.iterations.empty()) return std::nullopt;
-  Iterations iterations{.name = window.iteration_name, .fill_window = window.iterations_fill};
+  Iterations iterations{.name = window.iteration_name, .rhythm = window.rhythm, .fill_window = window.iterations_fill};
   std::vector<Time> lengths;
   for (const Stretch& iteration : window.iterations) {
     iterations.spans.push_back(iteration.span);

@@ -71,12 +71,12 @@ void name_unmodelled_work(const Graph& graph, const Window& window, std::vector<
     if ((graph.calls.flags[call] & model::kCaptured) != 0) continue;
     programmatic += (graph.calls.flags[call] & model::kProgrammatic) != 0;
     pooled += process.api_kind(call) == model::ApiKind::PoolAlloc;
-    if (process.api_kind(call) == model::ApiKind::HiddenStreamWork && hidden++ == 0) example = call;
+    if (is_hidden_work(process.api_kind(call)) && hidden++ == 0) example = call;
   }
   if (hidden > 0) {
     limits.push_back(
         format("{}, such as {}, put work in a stream that leaves no record (a host callback, a prefetch or a memory "
-               "operation). Its time shows as unknown, and no fix shrinks it.",
+               "operation). Its time is inferred from what waits for it, and no fix shrinks it.",
                count_text(hidden, "call"), describe_call(process, example)));
   }
   if (programmatic > 0) {
@@ -98,8 +98,8 @@ void name_unmodelled_work(const Graph& graph, const Window& window, std::vector<
   }
   if (migrates) {
     limits.push_back(
-        format("Managed memory migrated on demand ({}). That time is inside the kernels that faulted and the host work "
-               "that touched it, and no fix is tried for it.",
+        format("Managed memory migrated ({}). A kernel's own time includes its page faults, which only the critical "
+               "path sets apart, and no fix is tried for them.",
                bytes_text(migrated)));
   }
 }

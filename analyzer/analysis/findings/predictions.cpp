@@ -192,8 +192,8 @@ class Predictor {
     finding.sites = sites_of(graph_, parts);
     finding.worst = parts.front().worst;
     if (preview)
-      finding.preview = replay_.preview(trials_.rewrite(joined(others, {choice})),
-                                        finding.worst.when.start + finding.worst.when.length() / 2);
+      finding.preview =
+          replay_.preview(trials_.rewrite(joined(others, {choice})), parts.front().worst_in, finding.worst);
     result_.findings.push_back(std::move(finding));
   }
 
@@ -225,7 +225,7 @@ class Predictor {
 
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
   result.replay = replay.quality();
-  const bool faithful = result.replay.error <= kWorstReplayError;
+  const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
   const std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.programs()}) : std::vector<Fix>{};
   const Trials trials(graph, replay);
   const Plan plan = search_fixes(trials, fixes);

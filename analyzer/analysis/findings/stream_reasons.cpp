@@ -10,7 +10,7 @@ namespace whywait::analysis {
 namespace {
 
 constexpr Index kKernelsSearched = 256;
-constexpr double kGoodOverlap = 0.75;
+constexpr double kGoodOverlap = 0.75, kNearlyAll = 0.98;
 
 /// What keeps one stream's work from running beside another's.
 struct Obstacles {
@@ -130,7 +130,7 @@ OpId overtaken_by_priority(const Graph& graph, OpId op) {
   return kNone;
 }
 
-std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device) {
+std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device, bool has_findings) {
   std::map<StreamId, IntervalSet> busy;
   std::vector<Interval> all;
   OpId example = kNone;
@@ -160,14 +160,17 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
   const auto cause = static_cast<Cause>(std::max_element(obstacles.total.values.begin(), obstacles.total.values.end()) -
                                         obstacles.total.values.begin());
 
+  // Among many streams a little overlap hides most of the work, and may still leave much to gain.
+  const bool well = hidden >= (has_findings ? kNearlyAll : kGoodOverlap);
   Statement statement{format("Its {} {}", count_text(busy.size(), "stream"),
                              hidden < 0.02 ? "do not overlap"
                                            : format("overlap {}: {} of the work beside the busiest one's is hidden",
-                                                    hidden >= kGoodOverlap ? "well" : "in part", percent_text(hidden))),
+                                                    well ? "well" : "in part", percent_text(hidden))),
                       op_id(example)};
-  if (hidden >= kGoodOverlap) {
+  const bool explained = static_cast<double>(obstacles.total[cause]) > 0.1 * (sum - busiest);
+  if (well || (hidden >= kGoodOverlap && !explained)) {
     statement.text += ".";
-  } else if (static_cast<double>(obstacles.total[cause]) > 0.1 * (sum - busiest)) {
+  } else if (explained) {
     statement.text += format("{} {}.", hidden < 0.02 ? " because" : ". The rest is not, mostly because",
                              mechanism(graph, cause, obstacles.worst[cause], device));
     statement.explain = op_id(obstacles.worst[cause].waiter);

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analyzer/analysis/findings/stream_reasons.hpp"
-#include "analyzer/analysis/metrics/wait_totals.hpp"
+#include "analyzer/analysis/metrics/path_shares.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
@@ -13,245 +13,215 @@ namespace {
 
 using model::OpKind;
 
-constexpr double kDominant = 0.15;  // Of the time, for host work or exposed collectives to be named beside the bound.
+// Shares of the critical path.
+constexpr double kBounding = 0.25;  // With this much, something else bounds the program even if kernels take more.
+constexpr double kMostlyKernels = 0.6;
+constexpr double kNotable = 0.15;
+constexpr double kFullSms = 0.75, kFullEngine = 0.75;
 constexpr Time kNotableCall = 1'000'000;
 constexpr Time kHung = 1'000'000'000;
 
-/// Shares of the main part of the window, on one device.
-struct Usage {
-  double length = 0;
-  double busy = 0, compute = 0, filled = 0, engine = 0, exposed_collectives = 0;
-  double queued = 0;  // Kernels that had waited for the kernel before them in their stream.
-  OpId longest_kernel = kNone, longest_copy = kNone, longest_collective = kNone;
+/// How the kernels of the steady part use one device.
+struct KernelUse {
+  double filled = 0;  // The share of the SMs that they reach.
+  double queued = 0;  // The share of the time in kernels that had waited for the kernel before them in their stream.
 };
 
-Usage measure_usage(const Graph& graph, const IntervalSet& part, Index device) {
+KernelUse measure_kernel_use(const Graph& graph, const IntervalSet& steady, const DeviceResult& device) {
   const auto& ops = graph.ops;
-  Usage usage{.length = static_cast<double>(part.length())};
-  Coverage any(part), compute(part), kernels(part);
-  std::vector engines(DeviceModel::kEnginesPerDevice, Coverage(part));
-  std::array<OpId, DeviceModel::kEnginesPerDevice> longest{kNone, kNone, kNone};
-  const auto keep_longest = [&](OpId& known, OpId op) {
-    if (known == kNone || ops.duration(op) > ops.duration(known)) known = op;
-  };
-  const Interval hull = part.hull();
+  KernelUse use;
   for (const OpId op : ops.ids()) {
-    if (ops.end[op] <= hull.start || ops.start[op] >= hull.end || graph.process.device_of(op) != device) continue;
-    const Interval when{ops.start[op], ops.end[op]};
-    any.append(when);
-    if (is_kernel(ops.kind[op])) kernels.append(when);
-    if (ops.kind[op] == OpKind::Compute) {
-      compute.append(when);
-      usage.filled += graph.hardware.shape_of(op).sms * static_cast<double>(part.within(when));
-      keep_longest(usage.longest_kernel, op);
-      const OpId before = graph.order.previous_in_stream[op];
-      if (before != kNone && graph.waits[op].dependency == before && is_kernel(ops.kind[before]))
-        usage.queued += share_of(part.within(when), usage.length);
-    } else if (ops.kind[op] == OpKind::Collective) {
-      keep_longest(usage.longest_collective, op);
-    } else if (is_transfer(ops.kind[op])) {
-      engines[graph.hardware.engine_of(op) % DeviceModel::kEnginesPerDevice].append(when);
-      keep_longest(longest[graph.hardware.engine_of(op) % DeviceModel::kEnginesPerDevice], op);
-    }
+    if (ops.kind[op] != OpKind::Compute || graph.process.device_of(op) != device.device) continue;
+    const auto time = static_cast<double>(steady.within({ops.start[op], ops.end[op]}));
+    use.filled += graph.hardware.shape_of(op).sms * time;
+    const OpId before = graph.order.previous_in_stream[op];
+    if (before != kNone && graph.waits[op].dependency == before && is_kernel(ops.kind[before])) use.queued += time;
   }
-  const auto share = [&](const Coverage& covered) { return share_of(covered.length(), usage.length); };
-  usage.busy = share(any);
-  usage.compute = share(compute);
-  usage.filled = share_of(usage.filled, usage.compute * usage.length);
-  usage.exposed_collectives = share_of(kernels.length() - compute.length(), usage.length);
-  for (Index engine = 0; engine < DeviceModel::kEnginesPerDevice; ++engine) {
-    if (share(engines[engine]) > usage.engine)
-      usage.engine = share(engines[engine]), usage.longest_copy = longest[engine];
-  }
-  return usage;
+  return {share_of(use.filled, device.steady.union_ns[OpKind::Compute]), share_of(use.queued, steady.length())};
 }
+
+std::string id_of(OpId op) { return op == kNone ? "" : op_id(op); }
 
 class Judge {
  public:
   Judge(const Graph& graph, const Window& window, const Replay& replay, const Result& result,
         const DeviceResult& device)
-      : graph_(graph),
-        window_(window),
-        result_(result),
-        device_(device),
-        usage_(measure_usage(graph, window.main_part(), device.device)) {
-    // Overlap hides operations behind the busiest resource. Time in which nothing runs is named apart.
-    headroom_ = std::max(0.0, usage_.busy - share_of(replay.busiest_resource(), usage_.length));
-  }
+      : graph_(graph), window_(window), replay_(replay), result_(result), device_(device) {}
 
   Verdict judge() const {
-    const EnumArray<Bound, double, 6> shares{{
-        usage_.compute,
-        usage_.engine,
-        stalled({Cause::LaunchOverhead, Cause::SmallCopies, Cause::Dispatch, Cause::DriverLock, Cause::Tracer}),
-        stalled({Cause::HostWork}),
-        usage_.exposed_collectives,
-        stalled({Cause::HostSync, Cause::Allocation, Cause::ModuleLoad, Cause::SharedChannel, Cause::ContextSwitch,
-                 Cause::Unknown}),
-    }};
-    Verdict verdict{
-        static_cast<Bound>(std::max_element(shares.values.begin(), shares.values.end()) - shares.values.begin())};
-    // Launches and host work are both the host's time, and may bound the program together.
-    if (shares[Bound::Launches] + shares[Bound::HostWork] > shares[verdict.bound]) {
-      verdict.bound = shares[Bound::Launches] > shares[Bound::HostWork] ? Bound::Launches : Bound::HostWork;
-    }
-    verdict.summary = statement(verdict.bound, shares[verdict.bound]);
-    if (const double gain = gain_by_overlap(); gain >= kDominant && verdict.bound <= Bound::Link) {
+    const Bound bound = largest();
+    Verdict verdict = word(bound);
+    // The hardware is no bound if a fix that leaves its work as it is gains much.
+    if (!result_.findings.empty() && bound <= Bound::Link) {
       const Finding& first = result_.findings.front();
-      verdict = {Bound::Waits,
-                 {format("waits: kernels run {} of the time, and the first finding saves {}.",
-                         percent_text(usage_.compute), percent_text(gain)),
-                  id_of(first.worst.waiter)}};
+      const double gain = share_of(first.gain_ns, result_.untraced_steady_ns);
+      const bool faster_copies = first.cause == Cause::PageableCopy && bound == Bound::Link;
+      if (gain >= kNotable && !faster_copies) {
+        verdict.bound = bound_of(first.cause) == Bound::Launches ? Bound::Launches : Bound::Waits;
+        verdict.headline = format("Bound by {}: {} are {} of the critical path, yet a fix saves {}.",
+                                  path_title(verdict.bound), path_title(bound), percent(bound), percent_text(gain));
+        verdict.detail = {"Much of that work need not wait as it does.", id_of(first.worst.waiter)};
+      }
     }
-    verdict.summary.text = format("Bound by {}", verdict.summary.text);
-    for (const Bound other : {Bound::HostWork, Bound::Launches, Bound::Collectives}) {
-      if (other == verdict.bound || shares[other] < kDominant) continue;
-      verdict.reasons.push_back(statement(other, shares[other]));
-      verdict.reasons.back().text = format("Also slowed by {}", verdict.reasons.back().text);
+    for (const Bound other : kPathBounds) {
+      if (other == bound || other == Bound::Sms || share(other) < kNotable) continue;
+      verdict.reasons.push_back({format("Also slowed by {}, {} of the critical path.{}", path_title(other),
+                                        percent(other), largest_part(other)),
+                                 id_of(result_.path[other].op)});
     }
     return verdict;
   }
 
-  std::optional<Statement> startup() const {
-    const model::Process& process = graph_.process;
-    if (result_.startup_ns < kNotableCall) return std::nullopt;
-    CallId longest = kNone;
-    for (CallId call = first_call_from(process, window_.startup.start);
-         call < graph_.calls.end_id() && graph_.calls.start[call] < window_.startup.end; ++call) {
-      if (longest == kNone || graph_.calls.duration(call) > graph_.calls.duration(longest)) longest = call;
-    }
-    Statement statement{format("Start-up took {}, and no fix is scored on it", duration_text(result_.startup_ns))};
-    if (longest != kNone && graph_.calls.duration(longest) >= std::max(kNotableCall, result_.startup_ns / 10)) {
-      const OpId op = graph_.order.op_of(longest);
-      const bool loads = graph_.host.cause[longest] == Cause::ModuleLoad && op != kNone;
-      const std::string length = duration_text(graph_.calls.duration(longest));
-      statement.text +=
-          loads ? format(": the first launch of {} blocked for {} to load its module", describe_op(process, op), length)
-                : format(": {} blocked for {}", describe_call(process, longest), length);
-      if (op != kNone) statement.explain = op_id(op);
-    }
-    statement.text += ".";
-    return statement;
-  }
-
  private:
-  double stalled(std::initializer_list<Cause> causes) const {
-    double total = 0;
-    for (const Cause cause : causes) total += static_cast<double>(device_.steady_stalls_ns[cause]);
-    return share_of(total, usage_.length);
+  double share(Bound bound) const { return path_share(result_, bound); }
+  std::string percent(Bound bound) const { return percent_text(share(bound)); }
+  double busy(OpKind kind) const { return share_of(device_.steady.union_ns[kind], result_.steady_ns); }
+
+  Bound largest() const {
+    // Launches and host work are both the host's time, and may bound the program together.
+    const double host = share(Bound::Launches) + share(Bound::HostWork);
+    Bound other = share(Bound::Launches) > share(Bound::HostWork) ? Bound::Launches : Bound::HostWork;
+    double most = host;
+    for (const Bound bound : kPathBounds) {
+      if (bound != Bound::Sms && share(bound) > most) other = bound, most = share(bound);
+    }
+    return most == 0 || (share(Bound::Sms) >= kMostlyKernels && most < kBounding) ? Bound::Sms : other;
   }
 
-  const StallGroup* worst_of(Cause first, Cause last) const {
-    const auto found = std::find_if(
-        device_.worst_stalls.begin(), device_.worst_stalls.end(),
-        [&](const StallGroup& group) { return group.cause >= first && group.cause <= last && !group.held; });
-    return found == device_.worst_stalls.end() ? nullptr : &*found;
+  std::string largest_part(Bound bound) const {
+    const PathPart& part = result_.path[bound];
+    if (bound == Bound::Launches || part.largest.empty()) return "";
+    const std::string amount = percent_text(share_of(part.largest_ns, result_.steady_ns));
+    return amount == percent(bound) ? format(" That is {}.", part.largest)
+                                    : format(" The largest part, {}, is {}.", amount, part.largest);
   }
-
-  /// The hardware is no bound if a fix that leaves its work as it is gains much.
-  double gain_by_overlap() const {
-    if (result_.findings.empty() || result_.findings.front().cause == Cause::PageableCopy) return 0;
-    return share_of(result_.findings.front().gain_ns, result_.untraced_steady_ns);
-  }
-
-  static std::string id_of(OpId op) { return op == kNone ? "" : op_id(op); }
 
   std::string more_overlap(bool sms_are_free = false) const {
     // A fix may also shorten operations or overlap the host, and then this would read as a contradiction.
     if (!result_.findings.empty()) return "";
+    // Overlap hides operations behind the busiest resource. Time in which nothing runs is named apart.
+    const double headroom =
+        share_of(static_cast<double>(device_.steady.busy_ns) - replay_.busiest_resource(), result_.steady_ns);
     return format(" More overlap {}{}.",
-                  headroom_ < 0.01 ? "gains under 1%"
-                                   : format("between its operations gains at most {}", percent_text(headroom_)),
+                  headroom < 0.01 ? "gains under 1%" : "between its operations gains at most " + percent_text(headroom),
                   sms_are_free
                       ? " while each stream's kernels keep their order. If some need none of each other's results, "
                         "which a trace does not show, separate streams would let them use the free SMs"
                       : "");
   }
 
-  Statement statement(Bound bound, double share) const {
-    const std::string percent = percent_text(share);
-    if (bound == Bound::Sms) {
-      const bool roomy = usage_.filled < 0.75;
-      const std::string fill = roomy ? format(", though on only {} of the SMs", percent_text(usage_.filled)) : "";
-      return {format("{}: kernels run {} of the time{}.{}",
-                     share < 0.5 ? "nothing alone, but most by its kernels"
-                     : roomy     ? "its kernels"
-                                 : "the SMs",
-                     percent, fill, more_overlap(roomy && usage_.queued >= kDominant)),
-              id_of(usage_.longest_kernel)};
+  std::string engine_sentence() const {
+    const double up = busy(OpKind::H2D), down = busy(OpKind::D2H), peer = busy(OpKind::Peer);
+    const bool one = graph_.hardware.gpu(device_.device).one_engine;
+    const double most = one ? device_.steady.occupancy_any.value_or(0) : std::max({up, down, peer});
+    const char* engine = one            ? "the one copy engine"
+                         : most == up   ? "the upload engine"
+                         : most == down ? "the download engine"
+                                        : "the engine for peer copies";
+    return most >= kFullEngine ? format("Busy {} of the time, {} is the bottleneck.", percent_text(most), engine)
+                               : format("Yet {} is busy only {} of the time.", engine, percent_text(most));
+  }
+
+  Verdict word(Bound bound) const {
+    const auto verdict = [&](std::string_view name, std::string_view subject, const std::string& detail) {
+      const std::string text = detail.substr(std::min(detail.size(), detail.find_first_not_of(' ')));
+      // With nothing that large, the headline must not read as if this alone decided.
+      const bool mixed = bound != Bound::Sms && share(Bound::Sms) > share(bound);
+      const std::string headline =
+          mixed ? format("Bound by {} ({} of the critical path) as well as kernels ({}).", name, percent(bound),
+                         percent(Bound::Sms))
+                : format("Bound by {}: {} {} of the critical path.", name, subject, percent(bound));
+      return Verdict{bound, headline, {text, id_of(result_.path[bound].op)}};
+    };
+    const std::string largest = largest_part(bound);
+    switch (bound) {
+      case Bound::Sms: {
+        const KernelUse use = measure_kernel_use(graph_, window_.steady_part(), device_);
+        const bool roomy = use.filled < kFullSms;
+        return verdict(roomy ? "its kernels" : "the SMs", roomy ? "they are" : "kernels are",
+                       largest + (roomy ? format(" They use only {} of the SMs.", percent_text(use.filled)) : "") +
+                           more_overlap(roomy && use.queued >= kNotable));
+      }
+      case Bound::Link: return verdict("the link", "copies are", engine_sentence() + largest + more_overlap());
+      case Bound::Launches:
+        return verdict("launches", "issuing and starting work is",
+                       "The GPU finishes its short operations before the next have arrived and started.");
+      case Bound::HostWork:
+        return verdict("host work",
+                       result_.path[bound].cause == Cause::HostCallback ? "callbacks and other host code are"
+                                                                        : "code outside CUDA is",
+                       largest);
+      case Bound::Collectives:
+        return verdict("collectives", "they are", "That includes waiting for other ranks." + largest);
+      case Bound::PageFaults:
+        return verdict("page faults", "moving managed memory is",
+                       "Managed memory moves page by page as it is touched, and whatever touched it stands still; "
+                       "cudaMemPrefetchAsync moves it in one go." +
+                           largest);
+      case Bound::Unknown:
+        return {
+            bound,
+            format("No verdict: {} of the critical path is work that the trace cannot see.", percent(bound)),
+            {"The program waits while the GPU seems idle. Kernels and graphs that are launched from the device leave "
+             "no record, nor does another process on the same GPU." +
+                 largest,
+             id_of(result_.path[bound].op)}};
+      default: return verdict("waits", "blocked calls and queues are", largest);
     }
-    if (bound == Bound::Link) {
-      const OpKind kind = graph_.ops.kind[usage_.longest_copy];
-      const char* engine = graph_.hardware.gpu(device_.device).one_engine ? "the one copy engine"
-                           : kind == OpKind::H2D                          ? "the upload engine"
-                           : kind == OpKind::D2H                          ? "the download engine"
-                                                                          : "the engine for peer copies";
-      return {format("the link: {} is the bottleneck, busy {} of the time.{}", engine, percent, more_overlap()),
-              id_of(usage_.longest_copy)};
-    }
-    if (bound == Bound::Collectives) {
-      return {format("collectives: for {} of the time one runs with no kernel beside it, which is the most that hiding "
-                     "them could gain. That time includes waiting for other ranks.",
-                     percent),
-              id_of(usage_.longest_collective)};
-    }
-    const StallGroup* group = bound == Bound::Launches   ? worst_of(Cause::LaunchOverhead, Cause::SmallCopies)
-                              : bound == Bound::HostWork ? worst_of(Cause::HostWork, Cause::HostWork)
-                                                         : worst_of(Cause::HostSync, Cause::Unknown);
-    std::string text =
-        bound == Bound::Launches
-            ? format("launches: for {} of the time the GPU waits for its next short operation to arrive and start.",
-                     percent)
-        : bound == Bound::HostWork
-            ? format(
-                  "work outside CUDA, or idling: the GPU waits for it {} of the time, which is the most that "
-                  "shortening it could gain.",
-                  percent)
-            : format("waits: for {} of the time no kernel runs because something is blocked.", percent);
-    if (group == nullptr) return {text};
-    if (bound != Bound::Launches)
-      text += format(" The largest, {} of the time, is {}.", percent_text(share_of(group->total_ns, usage_.length)),
-                     group->waited_for);
-    return {text, id_of(group->worst.waiter)};
   }
 
   const Graph& graph_;
   const Window& window_;
+  const Replay& replay_;
   const Result& result_;
   const DeviceResult& device_;
-  Usage usage_;
-  double headroom_ = 0;
 };
 
-}  // namespace
-
-Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& replay, const Result& result) {
+std::optional<Verdict> judge_hang(const Graph& graph) {
   const auto& flags = graph.ops.flags;
   const OpId hung(
       std::find_if(flags.begin(), flags.end(), [](std::uint8_t flag) { return (flag & model::kUnfinished) != 0; }) -
       flags.begin());
   // One that was merely cut off by the end of the trace leaves no long silence behind it.
   const CallId call = hung < flags.end_id() ? graph.ops.call[hung] : kNone;
-  if (call != kNone && graph.ops.end[hung] - graph.calls.start[call] >= kHung) {
-    return {Bound::Waits,
-            {format("Stuck: {} had not ended {} after it was issued.", describe_op(graph.process, hung),
-                    duration_text(graph.ops.end[hung] - graph.calls.start[call])),
-             op_id(hung)}};
+  if (call == kNone || graph.ops.end[hung] - graph.calls.start[call] < kHung) return std::nullopt;
+  return Verdict{Bound::Waits,
+                 format("Stuck: {} had not ended {} after it was issued.", describe_op(graph.process, hung),
+                        duration_text(graph.ops.end[hung] - graph.calls.start[call])),
+                 {"", op_id(hung)}};
+}
+
+std::optional<Statement> slowest_in_startup(const Graph& graph, Interval startup) {
+  CallId longest = kNone;
+  for (const CallId call : calls_in(graph.process, startup)) {
+    if (longest == kNone || graph.calls.duration(call) > graph.calls.duration(longest)) longest = call;
   }
-  const DeviceResult& busiest =
-      *std::max_element(result.devices.begin(), result.devices.end(),
-                        [](const DeviceResult& a, const DeviceResult& b) { return a.busy_ns < b.busy_ns; });
-  const Judge judge(graph, window, replay, result, busiest);
-  Verdict verdict = judge.judge();
-  const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device);
-  verdict.reasons.insert(verdict.reasons.begin(), streams.begin(), streams.end());
-  if (const Time after = window.all.within({window.main_part().hull().end, model::kMaxTime});
-      after > result.steady_ns) {
-    verdict.reasons.push_back({format(
-        "This is about the loop. What follows it took {}, and no fix is scored on that; `--range` can select it.",
-        duration_text(after))});
+  if (longest == kNone || graph.calls.duration(longest) < std::max(kNotableCall, startup.length() / 3))
+    return std::nullopt;
+  const OpId op = graph.order.op_of(longest);
+  const std::string length = duration_text(graph.calls.duration(longest));
+  return Statement{graph.host.cause[longest] == Cause::ModuleLoad && op != kNone
+                       ? format("In start-up, the first launch of {} blocked for {} to load its module.",
+                                describe_op(graph.process, op), length)
+                       : format("In start-up, {} blocked for {}.", describe_call(graph.process, longest), length),
+                   id_of(op)};
+}
+
+}  // namespace
+
+Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& replay, const Result& result) {
+  if (auto stuck = judge_hang(graph)) return std::move(*stuck);
+  const DeviceResult& busiest = *std::max_element(
+      result.devices.begin(), result.devices.end(),
+      [](const DeviceResult& a, const DeviceResult& b) { return a.steady.busy_ns < b.steady.busy_ns; });
+  Verdict verdict = Judge(graph, window, replay, result, busiest).judge();
+  if (verdict.bound != Bound::Unknown) {
+    const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device, !result.findings.empty());
+    verdict.reasons.insert(verdict.reasons.begin(), streams.begin(), streams.end());
   }
-  if (auto startup = judge.startup()) verdict.reasons.push_back(std::move(*startup));
+  if (result.startup_ns > result.steady_ns / 4) {
+    if (auto slowest = slowest_in_startup(graph, window.startup)) verdict.reasons.push_back(std::move(*slowest));
+  }
   return verdict;
 }
 

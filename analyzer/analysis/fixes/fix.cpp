@@ -14,7 +14,14 @@ void Proposal::note(PartKey key, std::span<const StepId> steps, const SeenWait& 
   part.key = key;
   part.count += program.weight;
   part.waited += program.weight * static_cast<double>(seen.when.length());
-  if (fresh || seen.when.length() > part.worst.when.length()) part.worst = seen;
+  // An instance that reaches into warm-up or another stretch is an odd one, and has no prediction to show beside it.
+  const auto holds = [&](OpId op) { return op == kNone || program.step_of(op) != kNone; };
+  const bool inside = holds(seen.waiter) && holds(seen.blocker) && seen.when.end > program.stretch.span.start;
+  if (fresh || std::pair(inside, seen.when.length()) > std::pair(part.worst_inside, part.worst.when.length())) {
+    part.worst = seen;
+    part.worst_in = program.stretch;
+    part.worst_inside = inside;
+  }
   for (const StepId id : steps) {
     const Step& step = program.steps[id];
     survey_->sites.insert(step.site);

@@ -26,6 +26,8 @@ struct Part {
   double count = 0;
   double waited = 0;  // Recorded time that it is to blame for.
   SeenWait worst;
+  Stretch worst_in;           // The stretch that it was seen in.
+  bool worst_inside = false;  // Whether that also holds the operations at its two ends.
   std::map<std::uint64_t, Site> sites;
 };
 

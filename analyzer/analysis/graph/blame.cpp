@@ -173,6 +173,19 @@ class Blamer {
 
   bool unexplained(OpId op, const Wait& wait) const { return ops_.start[op] - wait.released > graph_.dispatch_limit; }
 
+  /// What was put ahead of it without being an operation: into its own stream, or behind what it depends on.
+  Cause queued_ahead(OpId op, const Wait& wait) const {
+    const Index node = ops_.graph_node[op];
+    if (node != kNone && process_.graph_nodes[node].follows_host_node) return Cause::HostCallback;
+    if (ops_.call[op] == kNone) return Cause::Unknown;
+    const auto behind = [&](OpId earlier, StreamId stream) {
+      return graph_.unseen.queued_between(earlier == kNone ? kNone : ops_.call[earlier], ops_.call[op], stream);
+    };
+    const Cause own = behind(graph_.order.previous_in_stream[op], ops_.stream[op]);
+    return own != Cause::Unknown || wait.dependency == kNone ? own
+                                                             : behind(wait.dependency, ops_.stream[wait.dependency]);
+  }
+
   void explain_rest(OpId op, OpId in_channel, Wait& wait) const {
     const CallId call = ops_.call[op];
     const bool staged =
@@ -186,6 +199,10 @@ class Blamer {
     const bool behind_load = load != nullptr && ops_.end[load->drained] > wait.released;
     if (call != kNone && (graph_.host.cause[call] == Cause::ModuleLoad || behind_load) && !links_missing_) {
       wait.rest = Cause::ModuleLoad;
+      return;
+    }
+    if (const Cause queued = queued_ahead(op, wait); queued != Cause::Unknown) {
+      wait.rest = queued;
       return;
     }
     const auto just_ended = [&](OpId other) {

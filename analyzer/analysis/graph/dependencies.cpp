@@ -66,7 +66,7 @@ class Linker {
       for (const OpId op : issued) issue(call, op);
     } else if (kind == ApiKind::EventRecord && stream != kNone) {
       record(call, frontiers_.enter(stream, call));
-    } else if (kind == ApiKind::HiddenStreamWork && stream != kNone) {
+    } else if (is_hidden_work(kind) && stream != kNone) {
       frontiers_.enter(stream, call);
     } else if (kind == ApiKind::StreamWaitEvent) {
       wait(call, stream);

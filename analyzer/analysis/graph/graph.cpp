@@ -6,7 +6,14 @@ namespace whywait::analysis {
 namespace {
 
 constexpr Index kCallsToNextIssue = 256;
-constexpr Time kLoadAfterDrain = 200'000;  // Uploading the code, then releasing every queue that waited.
+constexpr Time kLoadAfterDrain = 200'000;        // Uploading the code, then releasing every queue that waited.
+constexpr Time kBetweenNativeLaunches = 50'000;  // A library spends up to about this long on choosing a kernel.
+
+bool runs_python(const model::Process& process) {
+  return process.identity.source == model::Source::Kineto ||
+         std::any_of(process.sites.begin(), process.sites.end(),
+                     [](const model::Site& site) { return is_python(site.dialect); });
+}
 
 }  // namespace
 
@@ -18,7 +25,9 @@ Graph::Graph(const model::Process& source)
       dependencies(source, order),
       host(source, order, dependencies),
       handoffs(source, order),
+      unseen(source),
       hardware(source),
+      between_launches(runs_python(source) ? static_cast<Time>(kPythonCallWork) : kBetweenNativeLaunches),
       dispatch_limit(find_dispatch_limit(source, order)),
       waits(blame_waits(*this)) {}
 

@@ -5,8 +5,9 @@
 namespace whywait::analysis {
 namespace {
 
-// A framework spends up to about this long between two launches of one operator sequence.
-constexpr Time kBetweenLaunches = 50'000;
+constexpr Time kJustAfter = 50'000;
+// In dispatch limits. A sync that returns later than this after its last operation has waited for something else.
+constexpr Time kLateWakeUp = 3;
 
 class Trail {
  public:
@@ -34,11 +35,12 @@ class Trail {
     while (!done()) {
       const CallId previous = graph_.order.previous_call[call];
       // The first call after a sync is slow to reach an idle GPU only because of that sync.
-      const bool after_sync = previous != kNone && graph_.stood_still(previous) &&
-                              calls_.start[call] - calls_.end[previous] <= kBetweenLaunches;
-      if (after_sync && issues(call) && calls_.duration(call) <= kBetweenLaunches) {
+      const bool after_sync =
+          previous != kNone && graph_.stood_still(previous) && calls_.start[call] - calls_.end[previous] <= kJustAfter;
+      if (after_sync && issues(call) && calls_.duration(call) <= kJustAfter) {
         back_to(calls_.end[previous], in_call(previous, op));
       } else {
+        through_unseen_work(call, op);
         back_to(calls_.start[call], in_call(call, op));
       }
       const auto handoffs = graph_.handoffs.of(call);
@@ -47,9 +49,12 @@ class Trail {
       if (before == kNone) return back_to(begin_, between);
       if (host.blocks[before] == Blocks::Polling || (after_sync && handoffs.empty())) {
         between = in_call(before, op);
-      } else if (calls_.start[call] - calls_.end[before] <= kBetweenLaunches && issues(call) && issues(before)) {
+      } else if (calls_.start[call] - calls_.end[before] <= graph_.between_launches && issues(call) && issues(before)) {
         between.cause = host.cause[call];
       }
+      const Interval outside{calls_.end[before], calls_.start[call]};
+      if (between.kind == Leg::Kind::OnHost && graph_.unseen.faults_on_host().within(outside) > outside.length() / 2)
+        between.cause = Cause::PageFaults;
       back_to(calls_.end[before], between);
       call = before;
     }
@@ -59,6 +64,20 @@ class Trail {
   void from_issue(OpId op) {
     if (ops_.call[op] != kNone) return from_call(ops_.call[op], op);
     back_to(begin_, {.kind = Leg::Kind::Waiting, .cause = Cause::Unknown, .op = op});
+  }
+
+  void through_unseen_work(CallId call, OpId op) {
+    const OpId blocker = graph_.host.blocker[call];
+    const model::ApiKind kind = graph_.process.api_kind(call);
+    if (blocker == kNone || !is_sync(kind)) return;
+    const Time since = std::max(calls_.start[call], ops_.end[blocker]);
+    if (calls_.end[call] - since <= kLateWakeUp * graph_.dispatch_limit) return;
+    const StreamId stream = kind == model::ApiKind::StreamSync ? calls_.stream[call] : kNone;
+    back_to(calls_.end[call] - kClockSlack, in_call(call, op));
+    back_to(since, {.kind = Leg::Kind::InCall,
+                    .cause = graph_.unseen.queued_between(ops_.call[blocker], call, stream),
+                    .op = op,
+                    .call = call});
   }
 
   Leg in_call(CallId call, OpId op) const {

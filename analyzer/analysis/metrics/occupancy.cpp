@@ -21,7 +21,7 @@ struct Activity {
   double unknown_time = 0;  // Of kernels whose geometry is not known.
 };
 
-Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
+Activity gather(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
   const auto& ops = graph.ops;
   Activity seen{.any = Coverage(window),
                 .two_kernels = Coverage(window),
@@ -31,16 +31,17 @@ Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& dev
   Time kernels_reach = -model::kMaxTime;
   Interval span{model::kMaxTime, -model::kMaxTime};
   for (const OpId op : ops.ids()) {
-    if (graph.process.device_of(op) != device.device || !in_window(graph, window, op)) continue;
+    if (graph.process.device_of(op) != device || !in_window(graph, window, op)) continue;
     const Interval when{ops.start[op], ops.end[op]};
     const OpKind kind = ops.kind[op];
-    ++(is_kernel(kind) ? device.kernels : is_copy(kind) ? device.copies : device.memsets);
+    ++(is_kernel(kind) ? figures.kernels : is_copy(kind) ? figures.copies : figures.memsets);
     span = {std::min(span.start, when.start), std::max(span.end, when.end)};
     seen.by_kind[kind].append(when);
     seen.any.append(when);
     seen.by_stream[ops.stream[op]].append(when);
     ++seen.stream_ops[ops.stream[op]];
     if (!is_kernel(kind)) continue;
+    if (ops.launch[op] != kNone) figures.threads += count_threads(graph.process.launches[ops.launch[op]]);
     const Time inside = window.within(when);
     KernelSummary& kernel = seen.by_name[ops.name[op]];
     ++kernel.count;
@@ -55,7 +56,7 @@ Activity gather(const Graph& graph, const IntervalSet& window, DeviceResult& dev
     if (!DeviceModel::sms_full(shape.last_slots)) seen.roomy_time += time / shape.waves;
   }
   const Interval hull = window.hull();
-  device.span_ns = std::max<Time>(0, std::min(span.end, hull.end) - std::max(span.start, hull.start));
+  figures.span_ns = std::max<Time>(0, std::min(span.end, hull.end) - std::max(span.start, hull.start));
   for (IntervalSet& set : seen.by_kind.values) {
     if (window.within(set.hull()) < set.hull().length()) set = intersect(set, window);
   }
@@ -97,56 +98,57 @@ Overlap between_kernels(const Activity& seen, const model::Device& device) {
   return result;
 }
 
-void list_streams(const Graph& graph, const Activity& seen, DeviceResult& device) {
+void list_streams(const Graph& graph, const Activity& seen, Figures& figures) {
   for (const StreamId stream : seen.by_stream.ids()) {
     if (seen.stream_ops[stream] == 0) continue;
-    device.streams.push_back({.stream = stream,
-                              .id = graph.process.streams[stream].id,
-                              .label = stream_label(graph.process, stream),
-                              .priority = graph.process.streams[stream].priority,
-                              .operations = seen.stream_ops[stream],
-                              .busy_ns = seen.by_stream[stream].length()});
+    figures.streams.push_back({.stream = stream,
+                               .id = graph.process.streams[stream].id,
+                               .label = stream_label(graph.process, stream),
+                               .priority = graph.process.streams[stream].priority,
+                               .operations = seen.stream_ops[stream],
+                               .busy_ns = seen.by_stream[stream].length()});
   }
-  std::sort(device.streams.begin(), device.streams.end(), [](const StreamSummary& a, const StreamSummary& b) {
+  std::sort(figures.streams.begin(), figures.streams.end(), [](const StreamSummary& a, const StreamSummary& b) {
     return std::pair(-a.busy_ns, a.id) < std::pair(-b.busy_ns, b.id);
   });
 }
 
-void list_kernels(const Graph& graph, Activity& seen, DeviceResult& device) {
+void list_kernels(const Graph& graph, Activity& seen, Figures& figures) {
   for (model::StringId name = 0; name < seen.by_name.size(); ++name) {
     if (seen.by_name[name].count == 0) continue;
-    device.top_kernels.push_back(std::move(seen.by_name[name]));
-    device.top_kernels.back().name = graph.process.strings[name];
+    figures.top_kernels.push_back(std::move(seen.by_name[name]));
+    figures.top_kernels.back().name = graph.process.strings[name];
   }
-  std::sort(device.top_kernels.begin(), device.top_kernels.end(), [](const KernelSummary& a, const KernelSummary& b) {
+  std::sort(figures.top_kernels.begin(), figures.top_kernels.end(), [](const KernelSummary& a, const KernelSummary& b) {
     return a.total_ns != b.total_ns ? a.total_ns > b.total_ns : a.name < b.name;
   });
-  device.top_kernels.resize(std::min(device.top_kernels.size(), kTopKernels));
-  for (KernelSummary& kernel : device.top_kernels) kernel.short_name = short_kernel_name(kernel.name);
+  figures.top_kernels.resize(std::min(figures.top_kernels.size(), kTopKernels));
+  for (KernelSummary& kernel : figures.top_kernels) kernel.short_name = short_kernel_name(kernel.name);
 }
 
 }  // namespace
 
-void measure_occupancy(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
-  Activity seen = gather(graph, window, device);
-  device.busy_ns = seen.any.length();
+void measure_occupancy(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
+  const model::Device& properties = graph.process.devices[device];
+  Activity seen = gather(graph, window, device, figures);
+  figures.busy_ns = seen.any.length();
   for (std::size_t kind = 0; kind < model::kOpKinds; ++kind)
-    device.union_ns.values[kind] = seen.by_kind.values[kind].length();
+    figures.union_ns.values[kind] = seen.by_kind.values[kind].length();
 
   const IntervalSet& compute = seen.by_kind[OpKind::Compute];
   const IntervalSet copies =
       unite(unite(seen.by_kind[OpKind::H2D], seen.by_kind[OpKind::D2H]), seen.by_kind[OpKind::Peer]);
-  device.occupancy_h2d = ratio(device.union_ns[OpKind::H2D], window.length());
-  device.occupancy_d2h = ratio(device.union_ns[OpKind::D2H], window.length());
-  device.occupancy_any = ratio(copies.length(), window.length());
-  device.overlap[Pairing::CopyCompute] =
-      behind_compute(copies, compute, device.properties.copy_engines != 0, "less compute than copying");
-  device.overlap[Pairing::CollectiveCompute] =
+  figures.occupancy_h2d = ratio(figures.union_ns[OpKind::H2D], window.length());
+  figures.occupancy_d2h = ratio(figures.union_ns[OpKind::D2H], window.length());
+  figures.occupancy_any = ratio(copies.length(), window.length());
+  figures.overlap[Pairing::CopyCompute] =
+      behind_compute(copies, compute, properties.copy_engines != 0, "less compute than copying");
+  figures.overlap[Pairing::CollectiveCompute] =
       behind_compute(seen.by_kind[OpKind::Collective], compute, true, "less compute than collectives");
-  device.overlap[Pairing::H2dD2h] = between_directions(seen, device.properties, graph.hardware.gpu(device.device));
-  device.overlap[Pairing::ComputeCompute] = between_kernels(seen, device.properties);
-  list_streams(graph, seen, device);
-  list_kernels(graph, seen, device);
+  figures.overlap[Pairing::H2dD2h] = between_directions(seen, properties, graph.hardware.gpu(device));
+  figures.overlap[Pairing::ComputeCompute] = between_kernels(seen, properties);
+  list_streams(graph, seen, figures);
+  list_kernels(graph, seen, figures);
 }
 
 }  // namespace whywait::analysis

@@ -7,13 +7,12 @@
 namespace whywait::analysis {
 namespace {
 
-Transfers measure_direction(const Graph& graph, const IntervalSet& window, const DeviceResult& device,
-                            model::OpKind kind) {
+Transfers measure_direction(const Graph& graph, const IntervalSet& window, Index device, model::OpKind kind) {
   const auto& ops = graph.ops;
   Transfers transfers;
   double on_engine = 0, for_caller = 0;
   for (const OpId op : ops.ids()) {
-    if (ops.kind[op] != kind || graph.process.device_of(op) != device.device || !in_window(graph, window, op)) continue;
+    if (ops.kind[op] != kind || graph.process.device_of(op) != device || !in_window(graph, window, op)) continue;
     ++transfers.count;
     transfers.bytes += ops.bytes[op];
     transfers.bytes_by_memory[ops.memory[op]] += ops.bytes[op];
@@ -26,8 +25,8 @@ Transfers measure_direction(const Graph& graph, const IntervalSet& window, const
     transfers.engine_rate = ratio(1e9 * static_cast<double>(transfers.bytes), on_engine);
     transfers.caller_rate = ratio(1e9 * static_cast<double>(transfers.bytes), for_caller);
   }
-  transfers.link_rate = nominal_link_rate(device.properties);
-  if (const auto& measured = device.properties.measured) {
+  transfers.link_rate = nominal_link_rate(graph.process.devices[device]);
+  if (const auto& measured = graph.process.devices[device].measured) {
     transfers.link_rate = kind == model::OpKind::H2D ? measured->pinned_h2d : measured->pinned_d2h;
     transfers.link_measured = true;
   }
@@ -46,9 +45,9 @@ Time as_the_caller_saw(const Graph& graph, OpId op) {
   return std::max(graph.ops.duration(op), whole - queued);
 }
 
-void measure_transfers(const Graph& graph, const IntervalSet& window, DeviceResult& device) {
-  device.h2d = measure_direction(graph, window, device, model::OpKind::H2D);
-  device.d2h = measure_direction(graph, window, device, model::OpKind::D2H);
+void measure_transfers(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
+  figures.h2d = measure_direction(graph, window, device, model::OpKind::H2D);
+  figures.d2h = measure_direction(graph, window, device, model::OpKind::D2H);
 }
 
 }  // namespace whywait::analysis

@@ -90,10 +90,13 @@ void total_holds(const Graph& graph, const Window& window, const IntervalSet& st
         {of_stream.empty() ? wait.ready : std::max(wait.ready, of_stream.parts().back().start), wait.released});
   }
   for (const Cause cause : kAllCauses) {
-    device.held_ns[cause] = intersect(IntervalSet(std::move(by_cause[cause])), window.all).length();
+    const IntervalSet held(std::move(by_cause[cause]));
+    device.window.held_ns[cause] = common_length(held, window.all);
+    device.steady.held_ns[cause] = common_length(held, steady);
   }
-  for (StreamSummary& stream : device.streams)
-    stream.held_ns = intersect(by_stream[stream.stream], window.all).length();
+  for (StreamSummary& stream : device.window.streams)
+    stream.held_ns = common_length(by_stream[stream.stream], window.all);
+  for (StreamSummary& stream : device.steady.streams) stream.held_ns = common_length(by_stream[stream.stream], steady);
 }
 
 std::string describe_issue(const Graph& graph, CallId call) {
@@ -116,7 +119,8 @@ std::string describe_host_work(const Graph& graph, CallId call) {
 std::string describe_blocker(const Graph& graph, Cause cause, const SeenWait& seen) {
   const model::Process& process = graph.process;
   const CallId call = seen.call;
-  if (cause == Cause::HostWork && (call == kNone || seen.when.end <= graph.calls.start[call])) {
+  if ((cause == Cause::HostWork || cause == Cause::PageFaults) &&
+      (call == kNone || seen.when.end <= graph.calls.start[call])) {
     return describe_host_work(graph, call);
   }
   if (call != kNone && cause < Cause::StreamOrder) return describe_call(process, call);
@@ -127,17 +131,18 @@ std::string describe_blocker(const Graph& graph, Cause cause, const SeenWait& se
 }
 
 void total_waits(const Graph& graph, const Window& window, DeviceResult& device, Detail* detail) {
-  const IntervalSet steady = window.main_part();
+  const IntervalSet steady = window.steady_part();
   const Interval main = steady.hull();
   Groups groups(graph);
   const std::size_t first_stall = detail == nullptr ? 0 : detail->stalls.size();
   charge_stalls(graph, device.device, window.all, [&](Cause cause, const SeenWait& seen) {
-    device.stalls_ns[cause] += seen.when.length();
+    device.window.stalls_ns[cause] += seen.when.length();
     if (cause != Cause::Dispatch && detail != nullptr) detail->stalls.push_back({device.device, cause, seen});
-    const Time length = std::min(seen.when.end, main.end) - std::max(seen.when.start, main.start);
-    if (length <= 0) return;
-    device.steady_stalls_ns[cause] += length;
-    if (cause != Cause::Dispatch) groups.add(cause, false, seen, length);
+    device.main_stalls_ns[cause] +=
+        std::max<Time>(0, std::min(seen.when.end, main.end) - std::max(seen.when.start, main.start));
+    const Time length = steady.within(seen.when);
+    device.steady.stalls_ns[cause] += length;
+    if (length > 0 && cause != Cause::Dispatch) groups.add(cause, false, seen, length);
   });
   if (detail != nullptr) {
     std::sort(detail->stalls.begin() + static_cast<std::ptrdiff_t>(first_stall), detail->stalls.end(),

@@ -20,6 +20,8 @@ StepKind step_kind(const Graph& graph, CallId call) {
     case ApiKind::Free:
     case ApiKind::PoolFree: return StepKind::Free;
     case ApiKind::ModuleLoad: return StepKind::Load;
+    case ApiKind::HostCallback:
+    case ApiKind::Prefetch:
     case ApiKind::HiddenStreamWork: return StepKind::Callback;
     case ApiKind::Mpi: return StepKind::Message;
     default: return StepKind::Other;

@@ -87,10 +87,16 @@ double Replay::busiest_resource() const {
   return most;
 }
 
-Preview Replay::preview(const Rewrite& rewrite, Time moment) const {
-  const auto around = std::find_if(sample_.begin(), sample_.end() - 1,
-                                   [&](const SampledStretch& sampled) { return sampled.stretch.span.end > moment; });
-  Program program = traced(*around, Outlook::Expected);
+Preview Replay::preview(const Rewrite& rewrite, Stretch stretch, const SeenWait& wait) const {
+  for (const OpId op : {wait.waiter, wait.blocker}) {
+    if (op == kNone || graph_.ops.call[op] == kNone) continue;
+    const Time issued = graph_.calls.start[graph_.ops.call[op]];
+    for (const Stretch& other : reader_.window.iterations) {
+      if (issued < other.issue.start || issued >= other.issue.end) continue;
+      stretch = {hull_of(stretch.issue, other.issue), hull_of(stretch.span, other.span)};
+    }
+  }
+  Program program = traced({stretch}, Outlook::Expected);
   rewrite(program);
   const Outcome outcome = simulate(program);
   const auto [issue, span] = program.stretch;
@@ -98,12 +104,14 @@ Preview Replay::preview(const Rewrite& rewrite, Time moment) const {
     return Interval{start + std::llround(from), start + std::llround(to)};
   };
   Preview preview{span, {span.start, span.start + std::llround(outcome.length)}};
+  for (const LocalStream& stream : program.streams)
+    preview.streams.push_back({stream.recorded, std::string(stream.name)});
   for (const WorkId id : program.works.ids()) {
     const GpuWork& work = program.works[id];
     // A merged copy lives on in the one that took its bytes.
     if (program.steps[work.step].kind != StepKind::Issue) continue;
-    preview.operations.push_back({work.op, on_clock(outcome.works[id].start, outcome.works[id].end),
-                                  !program.streams[work.stream].name.empty()});
+    preview.operations.push_back(
+        {work.op, on_clock(outcome.works[id].start, outcome.works[id].end), work.stream.row()});
   }
   for (const StepId id : program.in_order()) {
     const Step& step = program.steps[id];

@@ -32,8 +32,8 @@ class Replay {
   double traced_length() const { return traced_length_; }
   /// With it taken out, and no edit.
   Total untraced() const { return untraced_; }
-  /// The sampled stretch around `moment`, as the rewrite would have it.
-  Preview preview(const Rewrite& rewrite, Time moment) const;
+  /// A sampled stretch as the rewrite would have it, with any iteration beside it that holds an end of `wait`.
+  Preview preview(const Rewrite& rewrite, Stretch stretch, const SeenWait& wait) const;
 
  private:
   Program traced(const SampledStretch& sampled, Outlook outlook) const;

@@ -26,6 +26,8 @@ constexpr EnumArray<Cause, CauseWords, kCauses> kCauseWords{{{
     {"context_switch", "another context"},
     {"dispatch", "normal dispatch"},
     {"tracer", "the tracer's own work"},
+    {"host_callback", "a host callback"},
+    {"page_faults", "managed memory to move"},
     {"unknown", "something not in the trace"},
     {"copying", "a copy in its stream"},
     {"collective", "a collective in its stream"},

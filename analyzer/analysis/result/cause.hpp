@@ -42,12 +42,14 @@ enum class Cause : std::uint8_t {
   // None of these.
   Dispatch,
   Tracer,
+  HostCallback,
+  PageFaults,
   Unknown,
   // What a stall is charged to when only plain stream order leads to a running operation.
   Copying,
   Collective,
 };
-inline constexpr std::size_t kCauses = 21;
+inline constexpr std::size_t kCauses = 23;
 
 /// A value for each enumerator.
 template <typename Key, typename Value, std::size_t Size>

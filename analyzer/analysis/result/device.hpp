@@ -58,10 +58,10 @@ struct StallGroup {
   std::string waited_for;  // "interior (halo.cu:48)", "cudaFree (halo.cu:70)"
 };
 
-struct DeviceResult {
-  Index device = 0;
-  model::Device properties;
+/// What one device did in some part of the trace.
+struct Figures {
   std::uint64_t kernels = 0, copies = 0, memsets = 0;
+  double threads = 0;  // That its kernels launch.
   Time span_ns = 0;
   Time busy_ns = 0;
   EnumArray<model::OpKind, Time, model::kOpKinds> union_ns;
@@ -71,8 +71,14 @@ struct DeviceResult {
   std::vector<StreamSummary> streams;  // Busiest first.
   std::vector<KernelSummary> top_kernels;
   CauseTimes stalls_ns, held_ns;
-  CauseTimes steady_stalls_ns;           // Without start-up and what follows the loop.
-  std::vector<StallGroup> worst_stalls;  // After start-up, largest first.
+};
+
+struct DeviceResult {
+  Index device = 0;
+  model::Device properties;
+  Figures window, steady;
+  CauseTimes main_stalls_ns;             // In the steady part and the idle time between its iterations.
+  std::vector<StallGroup> worst_stalls;  // In the steady part, largest first.
 };
 
 }  // namespace whywait::analysis

@@ -10,7 +10,11 @@ struct Preview {
   struct Operation {
     OpId op = kNone;
     Interval when;
-    bool moved = false;  // To a stream of its own.
+    Index stream = 0;  // A row of `streams`.
+  };
+  struct Stream {
+    StreamId recorded = kNone;  // For one that the fix adds, the stream that it takes work from.
+    std::string added;          // Its name in the snippet; empty for one that the program has.
   };
   struct Call {
     CallId call = kNone;
@@ -18,6 +22,7 @@ struct Preview {
   };
   Interval recorded;
   Interval predicted;  // Starts where `recorded` does.
+  std::vector<Stream> streams;
   std::vector<Operation> operations;
   std::vector<Call> calls;
 };
@@ -70,14 +75,6 @@ struct Dismissed {
 struct Statement {
   std::string text;
   std::string explain;  // The WHAT of the `whywait explain` command that shows it; may be empty.
-};
-
-enum class Bound : std::uint8_t { Sms, Link, Launches, HostWork, Collectives, Waits };
-
-struct Verdict {
-  Bound bound = Bound::Waits;
-  Statement summary;               // What bounds the program.
-  std::vector<Statement> reasons;  // Why its main streams do or do not overlap; host work; start-up.
 };
 
 }  // namespace whywait::analysis

@@ -1,9 +1,40 @@
 #pragma once
 
 #include "analyzer/analysis/result/device.hpp"
-#include "analyzer/analysis/result/finding.hpp"
+#include "analyzer/analysis/result/verdict.hpp"
+#include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
+
+/// Which part of a trace is judged.
+struct Scope {
+  std::string range;          // Empty for the whole trace.
+  int phase = 0;              // Without a range: its number, or 0 for the one that holds most of the work.
+  bool first_format = false;  // Without a range: the part that a stored baseline of format 1 describes.
+};
+
+/// A part of the program's life.
+struct Phase {
+  enum class Kind : std::uint8_t { StartUp, Loop, Pipeline, Pass, Between, Results };
+  Kind kind = Kind::Pass;
+  int number = 0;  // From 1, for a loop, pipeline or pass: those can be judged.
+  bool judged = false;
+  std::string range;   // The user's own name for it, or for its iterations; may be empty.
+  std::string kernel;  // The one that runs longest in it; may be empty.
+  std::uint64_t rounds = 0;
+  Interval when;
+};
+
+/// What lies before and between the iterations, as traced.
+struct Rhythm {
+  std::uint64_t warm_up = 0;  // The iterations that count as start-up.
+  std::vector<Time>
+      slow_start;    // The lengths of the last of those, which are slow though they load and allocate nothing.
+  Time gaps_ns = 0;  // Between steps: part of the steady part, except between the instances of --range.
+  Time idle_ns = 0;  // Between steps too, but with nothing to do.
+  /// False for a server, and for a range that is only part of a step: its user does not wait for the gaps.
+  bool gaps_count = true;
+};
 
 struct Iterations {
   std::string name;             // Of the range that marks them; empty if they were found from the launches.
@@ -12,6 +43,7 @@ struct Iterations {
   Time worst_ns = 0;
   std::uint64_t slow_count = 0;
   std::vector<Statement> slow;  // Why the slow ones were slow.
+  Rhythm rhythm;
   bool fill_window = false;  // Whether they are all of the steady part, so that a gain per iteration means something.
 };
 
@@ -63,11 +95,14 @@ struct Result {
   std::vector<std::string> warnings;  // What is missing from the trace or wrong with it: shown first.
   std::vector<std::string> limits;    // Which conclusions are weaker than usual, and why: shown last.
 
-  std::string range;             // The argument of --range.
-  std::vector<Interval> window;  // Disjoint and in order.
+  std::vector<FailedCalls> errors;
+
+  Scope scope;
+  std::vector<Phase> phases;             // They tile the window. None with --range.
+  std::vector<Interval> window, steady;  // Disjoint and in order.
   Time window_ns = 0;
   Time startup_ns = 0;  // Inside the window by default, outside it with --range.
-  Time idle_ns = 0;     // Long pauses between iterations, and what follows the loop.
+  Time idle_ns = 0;     // Idle time between iterations, and all that follows the judged phase.
   Time steady_ns = 0;   // The window less those two: the part that fixes are scored on.
   std::optional<std::uint64_t> range_count;
   std::optional<Iterations> iterations;
@@ -83,10 +118,16 @@ struct Result {
   std::vector<Dismissed> dismissed;
   Time best_ns = 0;
   Time best_conditional_ns = 0;  // After the conditional fixes too.
+  CriticalPath path;
   Verdict verdict;
   std::vector<BlockingSite> blocking_sites;  // In the window after start-up, costliest first.
   Sketch sketch;
 };
+
+/// The verdict and the charts both take their percentages from here.
+inline double path_share(const Result& result, Bound bound) {
+  return share_of(result.path[bound].ns, result.steady_ns);
+}
 
 /// The steady part, untraced, if the whole untraced window took `window_ns`; per iteration where they fill it.
 inline double per_iteration(const Result& result, Time window_ns) {

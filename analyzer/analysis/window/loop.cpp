@@ -19,11 +19,15 @@ bool explicit_wait(const Graph& graph, CallId call) {
   return is_sync(graph.process.api_kind(call)) || graph.host.blocks[call] == Blocks::OnCovered;
 }
 
+Index count_issued(const Graph& graph, IdRange<CallId> calls) {
+  return graph.order.first_op[calls.last] - graph.order.first_op[calls.first];
+}
+
 /// Streams and sizes are left out of a token: they rotate and vary between iterations that are alike.
-std::vector<Token> tokens_of(const Graph& graph, ThreadId thread) {
+std::vector<Token> tokens_of(const Graph& graph, IdRange<CallId> calls, ThreadId thread) {
   std::vector<Token> tokens;
-  tokens.reserve(graph.calls.size());
-  for (const CallId call : graph.calls.ids()) {
+  tokens.reserve(calls.last - calls.first);
+  for (const CallId call : calls) {
     if (thread != kNone && graph.calls.thread[call] != thread) continue;
     const OpId op = graph.order.op_of(call);
     if (op != kNone) {
@@ -47,14 +51,14 @@ std::vector<Token> tokens_of(const Graph& graph, ThreadId thread) {
 }
 
 /// The thread that drives the loop, or kNone if none lives long enough and all must be taken together.
-ThreadId driving_thread(const Graph& graph) {
+ThreadId driving_thread(const Graph& graph, IdRange<CallId> calls) {
   struct Life {
     CallId first = kNone, last{0};
     Index issues = 0;
     bool syncs = false;
   };
   Table<ThreadId, Life> lives(graph.process.threads.size());
-  for (const CallId call : graph.calls.ids()) {
+  for (const CallId call : calls) {
     Life& life = lives[graph.calls.thread[call]];
     life.syncs |= explicit_wait(graph, call);
     if (graph.order.ops_of(call).empty()) continue;
@@ -65,7 +69,8 @@ ThreadId driving_thread(const Graph& graph) {
   ThreadId best = kNone;
   for (const ThreadId thread : lives.ids()) {
     const Life& life = lives[thread];
-    if (life.issues < graph.ops.size() / 200 + 3 || life.last - life.first < graph.calls.size() / 2) continue;
+    if (life.issues < count_issued(graph, calls) / 200 + 3 || life.last - life.first < (calls.last - calls.first) / 2)
+      continue;
     if (best == kNone || std::pair(life.syncs, life.issues) > std::pair(lives[best].syncs, lives[best].issues)) {
       best = thread;
     }
@@ -116,13 +121,10 @@ std::vector<Interval> issues_between(const Graph& graph, const std::vector<Token
   return issues;
 }
 
-double issued_share(const Graph& graph, const std::vector<Interval>& issues) {
+double issued_share(const Graph& graph, const std::vector<Interval>& issues, IdRange<CallId> all) {
   double ops = 0;
-  for (const Interval& issue : issues) {
-    ops += graph.order.first_op[first_call_from(graph.process, issue.end)] -
-           graph.order.first_op[first_call_from(graph.process, issue.start)];
-  }
-  return ops / static_cast<double>(std::max<std::size_t>(1, graph.order.ops_by_call.size()));
+  for (const Interval& issue : issues) ops += count_issued(graph, calls_in(graph.process, issue));
+  return ops / std::max<Index>(1, count_issued(graph, all));
 }
 
 /// Whether the last call of `outer` is a sync that `inner` does not make.
@@ -167,21 +169,33 @@ std::vector<Interval> instances_on_main_thread(const model::Process& process, mo
   return most;
 }
 
-Loop find_loop(const Graph& graph) {
-  const ThreadId driver = driving_thread(graph);
-  const std::vector<Token> tokens = tokens_of(graph, driver);
-  const Repetitions found = find_repetitions(tokens);
+bool waits_on_purpose(const Graph& graph, CallId call) {
+  return explicit_wait(graph, call) ||
+         (graph.process.api_kind(call) == model::ApiKind::Copy && graph.host.blocks[call] != Blocks::Never);
+}
+
+Loop find_loop(const Graph& graph, const LoopSearch& search) {
+  const IdRange<CallId> calls = calls_in(graph.process, search.within);
+  const auto outside = [&](Interval when) {
+    return when.end <= search.within.start || when.start >= search.within.end;
+  };
+  const ThreadId driver = driving_thread(graph, calls);
+  const std::vector<Token> tokens = tokens_of(graph, calls, driver);
+  const Repetitions found = find_repetitions(tokens, search.fewest);
   Loop loop{.issues = driver == kNone ? thread_rounds(graph) : std::vector<Interval>{}};
+  std::erase_if(loop.issues, outside);
   take_in_trailing_syncs(graph, loop.issues);
   if (loop.issues.empty()) loop.issues = issues_between(graph, tokens, found.cuts);
   const std::size_t repetitions = loop.issues.size();
   const Interval inner_iteration =
       repetitions == 0 ? Interval{} : loop.issues[std::min<std::size_t>(1, repetitions - 1)];
-  const double needed = kRangeCoverage * (repetitions == 0 ? 1 : issued_share(graph, loop.issues));
+  const double needed = kRangeCoverage * (repetitions == 0 ? 1 : issued_share(graph, loop.issues, calls));
 
   std::map<model::StringId, double> lengths;
-  for (const model::Range& range : graph.process.ranges)
-    lengths[range.name] += static_cast<double>(range.end - range.start);
+  for (const model::Range& range : graph.process.ranges) {
+    if ((range.names_work || search.any_range) && !outside({range.start, range.end}))
+      lengths[range.name] += static_cast<double>(range.end - range.start);
+  }
   std::vector<std::pair<double, model::StringId>> longest;
   longest.reserve(lengths.size());
   for (const auto& [name, length] : lengths) longest.emplace_back(-length, name);
@@ -191,6 +205,7 @@ Loop find_loop(const Graph& graph) {
   double covered = 0;
   for (const auto& [length, name] : longest) {
     std::vector<Interval> instances = instances_on_main_thread(graph.process, name);
+    std::erase_if(instances, outside);
     if (instances.size() < (repetitions == 0 ? 2 : 3)) continue;
     // Warm-up iterations differ and the last may be cut short, so the launches can show a few too few.
     if (repetitions != 0 && instances.size() > repetitions + std::max<std::size_t>(3, repetitions / 4)) continue;
@@ -199,7 +214,7 @@ Loop find_loop(const Graph& graph) {
       const bool closed = ends_with_own_sync(graph, instances.back(), inner_iteration);
       if (repetitions > (closed ? kMostBatchesInAClosedStep : kMostBatchesInAStep) * instances.size()) continue;
     }
-    const double share = issued_share(graph, instances);
+    const double share = issued_share(graph, instances, calls);
     const bool inner = repetitions != 0 && instances.size() > loop.issues.size() && share >= 0.95 * covered;
     if (share < needed || (!loop.name.empty() && !inner && share <= 1.05 * covered)) continue;
     loop = {graph.process.strings[name], std::move(instances)};

@@ -10,8 +10,17 @@ struct Loop {
   std::vector<Interval> issues;
 };
 
+struct LoopSearch {
+  Interval within{-model::kMaxTime, model::kMaxTime};
+  std::size_t fewest = 3;  // Repetitions of a sequence of launches.
+  bool any_range = false;  // Also a range that names no work may mark it.
+};
+
 /// Finds the repeating sequence of launches. A range that marks it, or a loop around it, gives the boundaries.
-Loop find_loop(const Graph& graph);
+Loop find_loop(const Graph& graph, const LoopSearch& search = {});
+
+/// A sync, a poll that succeeds or a blocking copy: what the program has asked to wait in.
+bool waits_on_purpose(const Graph& graph, CallId call);
 
 /// The outermost instances of a range on the thread that has most of them.
 std::vector<Interval> instances_on_main_thread(const model::Process& process, model::StringId name);

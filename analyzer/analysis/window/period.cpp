@@ -37,12 +37,12 @@ class Sequence {
     }
   }
 
-  std::vector<Cut> cuts() const {
+  std::vector<Cut> cuts(std::size_t fewest) const {
     std::unordered_map<std::uint64_t, std::vector<Index>> places;
     for (Index at = 1; at < size(); ++at) places[pair_at(at)].push_back(at);
     std::vector<std::vector<Index>*> frequent;
     for (auto& [pair, anchors] : places) {
-      if (anchors.size() >= 3) frequent.push_back(&anchors);
+      if (anchors.size() >= fewest) frequent.push_back(&anchors);
     }
     std::sort(frequent.begin(), frequent.end(), [](const auto* a, const auto* b) { return a->front() < b->front(); });
     std::map<std::size_t, std::size_t> tried;
@@ -160,9 +160,9 @@ const Cut* choose_cut(const std::vector<Cut>& cuts) {
 
 }  // namespace
 
-Repetitions find_repetitions(const std::vector<Token>& tokens) {
+Repetitions find_repetitions(const std::vector<Token>& tokens, std::size_t fewest) {
   const Sequence sequence(tokens);
-  const std::vector<Cut> cuts = sequence.cuts();
+  const std::vector<Cut> cuts = sequence.cuts(fewest);
   const Cut* cut = choose_cut(cuts);
   return cut == nullptr ? Repetitions{} : Repetitions{sequence.boundaries(*cut), cut->syncs && cut->downloads};
 }

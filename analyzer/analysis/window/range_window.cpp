@@ -6,6 +6,8 @@
 
 #include "analyzer/analysis/window/closing.hpp"
 #include "analyzer/analysis/window/loop.hpp"
+#include "analyzer/analysis/window/pauses.hpp"
+#include "analyzer/analysis/window/startup.hpp"
 #include "analyzer/analysis/window/stretches.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
@@ -15,6 +17,7 @@ namespace {
 
 constexpr std::size_t kNamesSuggested = 8;
 constexpr std::uint64_t kFewestIterations = 3;
+constexpr double kWholeStep = 0.9;  // Of the operations from the first instance to the last.
 
 [[noreturn]] void refuse_unknown(const model::Process& process, const std::string& range) {
   std::map<std::string_view, double> lengths;
@@ -59,6 +62,17 @@ bool first_is_outlier(const Graph& graph, model::StringId name, const std::vecto
   return lengths.front() > outlier_limit({lengths.begin() + 1, lengths.end()});
 }
 
+/// Where the instances are the program's whole steps, its user waits for the time between them too.
+void time_gaps(const Graph& graph, const std::vector<Interval>& issues, Rhythm& rhythm) {
+  if (issues.empty()) return;
+  for (const Pause& pause : find_pauses(graph, issues, recorded_time(graph), rhythm))
+    (pause.idle ? rhythm.idle_ns : rhythm.gaps_ns) += pause.length;
+  double inside = 0;
+  for (const Interval& issue : issues) inside += amount_issued(graph, issue).operations;
+  rhythm.gaps_count &=
+      inside >= kWholeStep * amount_issued(graph, {issues.front().start, issues.back().end}).operations;
+}
+
 /// A range round a whole loop is the window, but the iterations are still the loop's.
 void adopt_inner_loop(const Graph& graph, Window& window) {
   if (*window.range_count >= kFewestIterations) return;
@@ -81,7 +95,7 @@ Window range_window(const Graph& graph, const std::string& range) {
   if (first_is_outlier(graph, name, window.iterations) || first_warms_up(graph, window.iterations)) {
     first_kept = window.iterations.front().issue.end;
     window.startup = window.iterations.front().span;
-    window.iterations.erase(window.iterations.begin());
+    set_warm_up_aside(graph, 1, window);
   }
 
   std::vector<Interval> issues;
@@ -112,6 +126,7 @@ Window range_window(const Graph& graph, const std::string& range) {
   if (!any)
     throw model::InputError(
         format("no GPU work was issued or ran in range \"{}\" of {}", range, process.identity.path));
+  time_gaps(graph, issues, window.rhythm);
   adopt_inner_loop(graph, window);
   window.closing = find_closing_waits(graph, window, name);
   return window;

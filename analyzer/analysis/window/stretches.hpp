@@ -4,17 +4,27 @@
 
 namespace whywait::analysis {
 
+/// From the first operation's issue to the last one's end, without the time between captures.
+IntervalSet recorded_time(const Graph& graph);
+
 /// When the last of the work issued in `issue` ends, by `thread` alone if given; kNoWork if there is none.
 inline constexpr Time kNoWork = -model::kMaxTime;
 Time work_end(const Graph& graph, Interval issue, ThreadId thread = kNone);
 
+/// How much work the calls of an interval issue.
+struct Amount {
+  double operations = 0, kernel_ns = 0;
+  bool downloads = false;
+};
+Amount amount_issued(const Graph& graph, Interval issue);
+
 /// Stretches for disjoint intervals in order.
 std::vector<Stretch> make_stretches(const Graph& graph, const std::vector<Interval>& issues);
 
+/// Whether most of these rounds run beside the others, and so add no time of their own.
+bool run_side_by_side(const Graph& graph, std::span<const Stretch> rounds);
+
 /// The length past which one of these is an outlier.
 Time outlier_limit(const std::vector<Time>& lengths);
-
-/// Whether the first of these does what none of the last two thirds does, such as loading a kernel on its first use.
-bool first_warms_up(const Graph& graph, std::span<const Stretch> stretches);
 
 }  // namespace whywait::analysis

@@ -15,8 +15,10 @@ struct ApiRule {
 };
 
 constexpr ApiRule kApiRules[] = {
+    {ApiKind::HostCallback, "LaunchHostFunc StreamAddCallback"},
+    {ApiKind::Prefetch, "MemPrefetch*"},
     {ApiKind::HiddenStreamWork,
-     "LaunchHostFunc StreamAddCallback StreamWaitValue* StreamWriteValue* StreamBatchMemOp MemPrefetch* MemDiscard* "
+     "StreamWaitValue* StreamWriteValue* StreamBatchMemOp MemDiscard* "
      "StreamAttachMemAsync SignalExternalSemaphores* WaitExternalSemaphores* CtxWaitEvent GreenCtxWaitEvent "
      "GraphUpload GraphicsMapResources GraphicsUnmapResources MemMapArrayAsync MemBatchDecompressAsync"},
     {ApiKind::Launch, "Launch*"},

@@ -10,6 +10,8 @@ model::Process assemble(Draft draft) {
   link_records(draft);
   flatten_calls(draft);
   describe_calls(process);
+  align_clocks(process);
+  count_early_starts(draft);
   stack_scopes(draft);
   place_overheads(process);
   rebase_times(process);

@@ -35,14 +35,11 @@ void give_calls_their_streams(model::Process& process) {
   }
 }
 
-bool issues_work(ApiKind kind) {
-  return kind == ApiKind::Launch || kind == ApiKind::GraphLaunch || kind == ApiKind::CopyAsync ||
-         kind == ApiKind::Memset;
-}
+bool can_be_captured(ApiKind kind) { return issues_work(kind) && kind != ApiKind::Copy; }
 
 bool orders_work(ApiKind kind) {
   return kind == ApiKind::EventRecord || kind == ApiKind::StreamWaitEvent || kind == ApiKind::PoolAlloc ||
-         kind == ApiKind::PoolFree || kind == ApiKind::HiddenStreamWork;
+         kind == ApiKind::PoolFree || is_hidden_work(kind);
 }
 
 /// Between the start and the end of a capture, a launch that ran nothing was captured. So were the capturing thread's
@@ -70,7 +67,7 @@ void mark_captured_calls(model::Process& process) {
     here = std::max(here + change, 0);
     if (open == 0 && change < 0) std::fill(begun.begin(), begun.end(), 0);
     const ApiKind kind = process.api_kind(call);
-    if (open > 0 && !ran[call] && (issues_work(kind) || (here > 0 && orders_work(kind)))) {
+    if (open > 0 && !ran[call] && (can_be_captured(kind) || (here > 0 && orders_work(kind)))) {
       calls.flags[call] |= model::kCaptured;
     }
   }

@@ -11,6 +11,7 @@ namespace whywait::import {
 namespace {
 
 constexpr Time kSlowGetter = 100'000;
+constexpr model::ErrorCode kErrorNotReady = 600;
 constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 44;
 constexpr std::int64_t kMostDevices = 1 << 16;
 
@@ -97,9 +98,13 @@ void Draft::add_operation(model::Operation operation, std::int64_t correlation) 
 
 void Draft::add_call(model::Call call, ApiName name, std::int64_t correlation) {
   repair_times(call.start, call.end);
-  if (name.getter && call.end - call.start < kSlowGetter) return;
+  if (name.getter && call.end - call.start < kSlowGetter && !model::is_sticky(call.result)) return;
   require_room(call_correlations.size(), "API call");
   call.api = name.api;
+  // MPI has codes of its own, and a getter's failure is an answer.
+  if (process.apis[name.api].kind == model::ApiKind::Mpi || (name.getter && !model::is_sticky(call.result)))
+    call.result = 0;
+  if (call.result == kErrorNotReady) call.flags |= model::kNotReady;
   process.calls.add(call);
   call_correlations.push_back(optional_id(correlation));
 }
@@ -107,6 +112,7 @@ void Draft::add_call(model::Call call, ApiName name, std::int64_t correlation) {
 void Draft::add_range(model::Range range) {
   require_room(process.ranges.size(), "range");
   repair_times(range.start, range.end);
+  range.names_work = range.names_work && !is_runtimes_range(process.strings[range.name]);
   process.ranges.push_back(range);
 }
 

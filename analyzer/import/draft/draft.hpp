@@ -101,7 +101,7 @@ class Draft {
 
   /// Its stream must state the device.
   void add_operation(model::Operation operation, std::int64_t correlation);
-  /// Drops a getter unless it was slow, as when it starts the context or loads a module.
+  /// Drops a getter unless it was slow, as when it starts the context or loads a module, or it reports a fault.
   void add_call(model::Call call, ApiName name, std::int64_t correlation);
   void add_range(model::Range range);
   void add_overhead(model::Overhead overhead);

@@ -28,7 +28,6 @@ void link_operations(Draft& draft, const CallFinder& finder) {
       continue;
     }
     ops.call[op] = call;
-    if (ops.start[op] < process.calls.start[call]) draft.flaws.count(Flaw::BeforeLaunch);
   }
 }
 

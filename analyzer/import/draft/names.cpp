@@ -34,6 +34,18 @@ std::string_view plain_range_name(std::string_view name) {
   return name.substr(0, last > 1 && name[last - 1] == ' ' ? last - 1 : last);
 }
 
+bool is_runtimes_domain(std::string_view domain) {
+  constexpr std::string_view kDomains[] = {"TSL",   "NCCL",     "NVSHMEM",  "CCCL",  "CUB",   "cuBLAS",
+                                           "cuDNN", "cuSPARSE", "cuSOLVER", "cuFFT", "cuFile"};
+  return std::find(std::begin(kDomains), std::end(kDomains), domain) != std::end(kDomains);
+}
+
+bool is_runtimes_range(std::string_view name) {
+  // XLA appends its own arguments between two number signs. The others are PyTorch's operators and collectives.
+  const bool xla = (name.starts_with("Thunk") || name.starts_with("Xla")) && name.find(":#") != std::string_view::npos;
+  return xla || name.starts_with("aten::") || name.starts_with("nccl:");
+}
+
 model::OverheadKind overhead_kind_of(std::string_view name) {
   std::string lower(name);
   for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));

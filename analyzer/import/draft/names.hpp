@@ -23,6 +23,10 @@ model::OpKind kernel_kind_of(std::string_view demangled_name);
 /// Without the counters that PyTorch appends: "ProfilerStep#12", "aten::mul, seq = 4, op_id = 9".
 std::string_view plain_range_name(std::string_view name);
 
+/// Whether a range of this NVTX domain, or of this name, marks a library's inner workings and not the user's work.
+bool is_runtimes_domain(std::string_view domain);
+bool is_runtimes_range(std::string_view name);
+
 model::OverheadKind overhead_kind_of(std::string_view name);
 
 /// With each byte that is not part of a UTF-8 character spelt as \xNN, so that different names stay different.

@@ -19,6 +19,9 @@ void link_records(Draft& draft);
 void flatten_calls(Draft& draft);
 /// Gives calls what their operations and neighbours tell of them: their stream, and whether they were captured.
 void describe_calls(model::Process& process);
+/// Moves all operations by the few microseconds that the GPU's clock is seen to be off the host's.
+void align_clocks(model::Process& process);
+void count_early_starts(Draft& draft);
 /// Gives calls that have no stack the scopes around them as one.
 void stack_scopes(Draft& draft);
 /// Gives overheads their thread, and drops those that held up no thread that uses CUDA.

@@ -82,8 +82,10 @@ void bound_times(Draft& draft) {
   };
   for_each_interval(process, [&](Time start, Time end) { reach(end == Draft::kOpenEnd ? start : end); });
   reach(draft.last_alive.value_or(last));
-  for (const model::Range& range : process.ranges) {
-    if (range.end == Draft::kOpenEnd) draft.flaws.count(Flaw::OpenRange);
+  for (model::Range& range : process.ranges) {
+    if (range.end != Draft::kOpenEnd) continue;
+    draft.flaws.count(Flaw::OpenRange);
+    range.names_work = false;
   }
   const auto close = [&](Time& start, Time& end) {
     if (start == Draft::kOpenEnd) start = last;

@@ -30,4 +30,9 @@ std::optional<std::int64_t> unix_time(std::optional<std::int64_t> value) {
   return value > 0 && value < (std::int64_t{1} << 62) ? value : std::nullopt;
 }
 
+model::ErrorCode error_code(std::int64_t result) {
+  constexpr model::ErrorCode kUnknownError = 999;
+  return result >= 0 && result < kUnknownError ? static_cast<model::ErrorCode>(result) : kUnknownError;
+}
+
 }  // namespace whywait::import

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "analyzer/model/cuda_errors.hpp"
 #include "analyzer/model/operations.hpp"
 
 /// Numbers from a trace, checked on their way into the model.
@@ -23,5 +24,8 @@ std::optional<int> stream_priority(std::optional<std::int64_t> value);
 
 /// Nanoseconds since 1970, or nothing for a number that cannot be a date.
 std::optional<std::int64_t> unix_time(std::optional<std::int64_t> value);
+
+/// What no CUDA call returns counts as an unknown error.
+model::ErrorCode error_code(std::int64_t result);
 
 }  // namespace whywait::import

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/import/native/recording.hpp"
 #include "trace/format.hpp"
@@ -141,10 +142,21 @@ void end_overtaken_operations(Draft& draft) {
 void read_device_records(Recording& from) {
   OperationReader(from).read();
   end_overtaken_operations(from.draft);
-  from.database.scan("migrations", "start_ns duration_ns device bytes", [&](const Row& row) {
-    from.draft.add_migration(
-        {row[0], end_of(row[0], row[1]), static_cast<std::uint64_t>(row[3]), static_cast<Index>(row[2])});
+  from.database.scan("migrations", "start_ns duration_ns device bytes kind", [&](const Row& row) {
+    from.draft.add_migration({row[0], end_of(row[0], row[1]), static_cast<std::uint64_t>(row[3]),
+                              static_cast<Index>(row[2]), row[4] == static_cast<int>(trace::MigrationKind::D2H)});
   });
+}
+
+void set_untimed_aside(model::Process& process) {
+  if (std::none_of(process.calls.result.begin(), process.calls.result.end(), model::is_sticky)) return;
+  const model::Operations all = std::exchange(process.ops, {});
+  for (const OpId op : all.ids()) {
+    const model::Operation row = all.row(op);
+    (row.flags & model::kUnfinished) != 0 ? process.untimed.push_back(row) : void(process.ops.add(row));
+  }
+  std::stable_sort(process.untimed.begin(), process.untimed.end(),
+                   [](const model::Operation& a, const model::Operation& b) { return a.call < b.call; });
 }
 
 }  // namespace whywait::import::native

@@ -41,6 +41,7 @@ model::GraphNode look_through(const Recording& from, const IdTable<RecordedNode>
     const RecordedNode* node = nodes.find(pending[next]);
     const bool follow = node && pending.size() + node->sources.size() <= kMostEdgesFollowed;
     if (!follow || !is_transparent(*node)) result.edges_known = false;
+    result.follows_host_node |= node && node->kind == trace::NodeKind::Host;
     if (follow) pending.insert(pending.end(), node->sources.begin(), node->sources.end());
   }
   std::sort(result.predecessors.begin(), result.predecessors.end());

@@ -29,8 +29,8 @@ void read_recorded_calls(Recording& from) {
                        }
                        // Stack 0 is the empty one: a sample of which nothing is known.
                        if (stack) call.stack = from.stacks.get(stack, 0);
-                       call.flags = recorded_call_flags(row[9]) | (duration ? 0 : model::kNeverReturned) |
-                                    (row[8] == trace::kNotReady ? model::kNotReady : 0);
+                       call.flags = recorded_call_flags(row[9]) | (duration ? 0 : model::kNeverReturned);
+                       call.result = error_code(row[8]);
                        draft.add_call(call, *api, row[4]);
                      });
 }
@@ -49,14 +49,15 @@ void read_recorded_syncs(Recording& from, const char* table) {
 void read_recorded_ranges(Recording& from) {
   Draft& draft = from.draft;
   IdTable<StringId> names;
-  from.database.scan("ranges", "start_ns duration_ns thread name kind", [&](const Row& row) {
+  from.database.scan("ranges", "start_ns duration_ns thread name kind domain", [&](const Row& row) {
     if (row[4] == static_cast<int>(trace::RangeKind::Mark)) return;
     const auto start = row.maybe(0);
     const ThreadId* thread = from.threads.find(row[2]);
     if (!start || !thread) return draft.flaws.count(Flaw::Incomplete);
     StringId& name = names[row[3]];
     if (name == 0) name = draft.text(plain_range_name(from.text(row[3])));
-    draft.add_range({*start, end_of(*start, row.maybe(1)), name, *thread});
+    draft.add_range(
+        {*start, end_of(*start, row.maybe(1)), name, *thread, !is_runtimes_domain(from.text(row.maybe(5)))});
   });
 }
 

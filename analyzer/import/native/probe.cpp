@@ -80,6 +80,7 @@ void apply_probe(std::string_view json, model::Device& device, std::optional<mod
     tracer.download_ns = download[0];
     tracer.device_download_ns = download[1];
   }
+  tracer.timestamps_on_host = ProbeObject(document, "tracer_cost").flag("timestamps_on_host");
   if (added.sound() && !cost) cost = tracer;
 }
 

@@ -127,6 +127,7 @@ model::Process read_native(Database& database, const std::string& path, const Pr
                                  .rank = rank_number(facts.number("rank")),
                                  .world_size = positive_count(facts.number("world_size"))};
   from.draft.process.origin_ns = unix_time(facts.number("origin_ns"));
+  from.draft.process.timestamps_on_host = facts.number("timestamps_on_host") == 1;
   from.draft.last_alive = facts.number("last_write_ns");
   read_health(from, facts, path);
   native::read_dictionaries(from);
@@ -137,6 +138,7 @@ model::Process read_native(Database& database, const std::string& path, const Pr
   native::read_graphs(from);
   model::Process process = assemble(std::move(from.draft));
   native::borrow_stacks(process);
+  native::set_untimed_aside(process);
   return process;
 }
 

@@ -71,6 +71,8 @@ void apply_probe(std::string_view json, model::Device& device, std::optional<mod
 
 /// Gives a launch whose stack was not taken that of the samples around it, where they agree.
 void borrow_stacks(model::Process& process);
+/// After a fault on the GPU, an operation without times did not hang: it was lost, or never ran.
+void set_untimed_aside(model::Process& process);
 
 /// The end of a record from its nullable duration.
 Time end_of(Time start, std::optional<Time> duration);

@@ -8,8 +8,6 @@
 namespace whywait::import::nsys {
 namespace {
 
-constexpr std::int64_t kCudaErrorNotReady = 600;
-
 /// The export keeps a backtrace for each call. Equal ones become one stack.
 void read_backtraces(Export& from) {
   using ChainFrame = std::tuple<std::int64_t, std::int64_t, std::int64_t, bool>;  // Depth, symbol, module, resolved.
@@ -53,7 +51,7 @@ void read_call_table(Export& from, const char* table, const char* columns) {
     if (added) api->second = draft->api(from.text(api->first));
     model::Call call{*start, end.value_or(Draft::kOpenEnd), draft->thread(low_id(thread))};
     if (!end) call.flags |= model::kNeverReturned;
-    if (row[5] == kCudaErrorNotReady) call.flags |= model::kNotReady;
+    call.result = error_code(row[5]);
     if (const auto chain = row.maybe(6)) {
       call.stack = draft->call_chains.try_emplace(*chain, draft->call_chains.size()).first->second;
     }

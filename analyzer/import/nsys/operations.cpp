@@ -77,13 +77,14 @@ void read_kernels(Export& from) {
 }
 
 bool describe_nsys_copy(ProcessDraft& draft, const Row& row, model::Operation& operation) {
-  constexpr std::int64_t kHostToHost = 9, kFirstMigration = 11, kLastMigration = 13;
+  constexpr std::int64_t kHostToHost = 9, kFirstMigration = 11, kMigrationToHost = 12, kLastMigration = 13;
   const std::int64_t direction = row[kOwn];
   operation.bytes = row[kOwn + 1];
   const auto kind = nsys_copy_kind(direction);
   if (!kind) {
     if (direction >= kFirstMigration && direction <= kLastMigration) {
-      draft.add_migration({operation.start, operation.end, operation.bytes, static_cast<Index>(row[3])});
+      draft.add_migration(
+          {operation.start, operation.end, operation.bytes, static_cast<Index>(row[3]), direction == kMigrationToHost});
     } else {
       draft.flaws.count(direction == kHostToHost ? Flaw::HostCopy : Flaw::UnknownCopy);
     }

@@ -43,11 +43,13 @@ class NvtxReader {
     const std::string_view text = text_id ? std::string_view(from_.text(*text_id)) : row.text(4);
     if (type == kThreadName) name_thread(*draft, thread, text);
     if (type == kDomainCreate && text == "MPI") mpi_domains_.emplace(draft, row[6]);
+    if (type == kDomainCreate && is_runtimes_domain(text)) runtimes_domains_.emplace(draft, row[6]);
     if (type != kPushPopRange && type != kStartEndRange) return;
     const auto start = row.maybe(0);
     if (!start) return draft->flaws.count(Flaw::Incomplete);
     const std::string_view name = plain_range_name(text);
-    const model::Range range{*start, row.maybe(1).value_or(Draft::kOpenEnd), draft->text(name), draft->thread(thread)};
+    const model::Range range{*start, row.maybe(1).value_or(Draft::kOpenEnd), draft->text(name), draft->thread(thread),
+                             !runtimes_domains_.contains({draft, row[6]})};
     if (name.starts_with("MPI_")) return mpi_ranges_.push_back({draft, row[6], range});
     // PyTorch's emit_nvtx marks every operator, and the user's own record_function, with an id.
     if (name.size() < text.size() && text.find(", op_id = ") != std::string_view::npos &&
@@ -68,7 +70,7 @@ class NvtxReader {
   }
 
   Export& from_;
-  std::set<std::pair<ProcessDraft*, std::int64_t>> mpi_domains_;
+  std::set<std::pair<ProcessDraft*, std::int64_t>> mpi_domains_, runtimes_domains_;
   std::vector<MpiRange> mpi_ranges_;
   std::map<std::pair<ProcessDraft*, StringId>, Index> operator_frames_;
 };

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <span>
 
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
@@ -30,11 +32,13 @@ void write_side(Document& document, std::string_view label, const job::Job& job,
   const std::string each = timing.iterations == 0 ? "" : ", " + count_text(timing.iterations, "iteration");
   document.item(label, format("{}{}{}", job_title(job), each, job.members.size() == 1 ? ", in " + path : ""),
                 Ink::Plain);
-  write_notes(document, job);
+  for (const std::string& error : member_errors(job)) document.item("Error:", error, Ink::Red);
+  for (const std::string& note : job.notes) document.item("Note:", note, Ink::Plain);
+  for (const std::string& warning : job_warnings(job)) document.item("Warning:", warning, Ink::Yellow);
   for (const std::string& warning : member_warnings(job)) document.item("Warning:", warning, Ink::Yellow);
 }
 
-std::string prediction_sentence(const job::Prediction& prediction, const job::TimeChange& time) {
+std::string prediction_sentence(const job::Prediction& prediction, const job::TimeChange& time, bool same_work) {
   static constexpr std::array kOutcomes{"The predicted gain arrived", "More than the predicted gain arrived",
                                         "Part of the predicted gain arrived", "The predicted gain did not arrive",
                                         "The predicted gain is too small to tell from the noise"};
@@ -43,17 +47,25 @@ std::string prediction_sentence(const job::Prediction& prediction, const job::Ti
       prediction.upper_bound ? "at most " + duration_text(prediction.gain_ns)
                              : format("{} ({} to {})", duration_text(prediction.gain_ns),
                                       duration_text(prediction.gain_low_ns), duration_text(prediction.gain_high_ns));
-  return format("{}: the findings that are gone promised {}{}, and the run {} {}.",
-                kOutcomes[static_cast<std::size_t>(prediction.outcome)], promised, per_unit(time),
+  std::string outcome = kOutcomes[static_cast<std::size_t>(prediction.outcome)];
+  if (!same_work) {
+    outcome.front() = static_cast<char>(std::tolower(outcome.front()));
+    outcome = "The runs do different work, so check the results first. If they are right, " + outcome;
+  }
+  return format("{}: the findings that are gone promised {}{}, and the run {} {}.", outcome, promised, per_unit(time),
                 gained < 0 ? "lost" : "gained", duration_text(std::abs(gained)));
 }
 
-void write_finding_change(Document& document, const FindingChange& change) {
+void write_finding_change(Document& document, const job::Job& own, const FindingChange& change) {
   const job::FoldedFinding& folded = change.after ? *change.after : *change.before;
   const analysis::Finding& finding = folded.finding;
-  const std::string text = format("{} [{}]{}", finding.fix, cause_key(finding.cause),
+  const std::string text = format("{}. {} [{}]{}", finding.number, finding.fix, cause_key(finding.cause),
                                   finding.sites.empty() ? "" : ", at " + finding.sites.front().label);
-  const std::string gain = percent_text(folded.gain);
+  const auto same_number = [&](const job::FoldedFinding& other) { return other.finding.number == finding.number; };
+  const bool joint = std::count_if(own.findings.begin(), own.findings.end(), same_number) > 1;
+  const std::string gain =
+      format("{}{}{}", percent_text(folded.gain), joint ? format(" with all that are numbered {}", finding.number) : "",
+             relation_text(finding));
   switch (change.state) {
     case FindingChange::State::Gone:
       return document.item("Gone: ", format("{}; it was worth {}", text, gain), Ink::Green);
@@ -93,20 +105,28 @@ void write_measures(Document& document, const job::Diff& diff) {
 }  // namespace
 
 void write_diff(Document& document, const job::Job& before, const job::Job& after, const job::Diff& diff) {
-  document.title(diff_headline(diff));
+  if (diff.failed) document.title(diff.caveats.front());
+  for (const std::string& change : diff.other_work) document.item("Different work:", change, Ink::Red);
+  if (!diff.failed) document.title(diff_headline(diff));
   write_side(document, "Before:", before, diff.before);
   write_side(document, "After: ", after, diff.after);
-  for (const std::string& caveat : diff.caveats) document.item("Warning:", caveat, Ink::Yellow);
+  if (diff.failed) return;
+  for (const std::string& caveat : std::span(diff.caveats).subspan(diff.other_work.size()))
+    document.item("Warning:", caveat, Ink::Yellow);
   write_measures(document, diff);
-  if (!diff.findings.empty()) document.heading("Findings");
-  for (const FindingChange& change : diff.findings) write_finding_change(document, change);
-  if (!diff.new_blockers.empty() || !diff.gone_blockers.empty()) document.heading("Blocking sites");
+  if (!diff.findings.empty()) document.section("changes", "Findings", "");
+  for (const FindingChange& change : diff.findings)
+    write_finding_change(document, change.after ? after : before, change);
+  if (!diff.new_blockers.empty() || !diff.gone_blockers.empty()) document.section("sites", "Blocking sites", "");
   for (const job::NewBlocker& blocker : diff.gone_blockers) document.item("Gone: ", blocker_text(blocker), Ink::Green);
   for (const job::NewBlocker& blocker : diff.new_blockers) document.item("New:  ", blocker_text(blocker), Ink::Red);
   document.gap();
-  if (diff.prediction) document.paragraph(prediction_sentence(*diff.prediction, diff.time), Ink::Bold);
-  document.paragraph("Times and gains leave out the tracer's own cost. The noise allows for variation between runs.",
-                     Ink::Dim);
+  if (diff.prediction)
+    document.paragraph(prediction_sentence(*diff.prediction, diff.time, diff.other_work.empty()), Ink::Bold);
+  document.paragraph(
+      "Times and gains leave out the tracer's own cost. The noise is how far another run of the first program may lie "
+      "from it.",
+      Ink::Dim);
 }
 
 }  // namespace whywait::report

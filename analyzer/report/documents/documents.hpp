@@ -6,30 +6,36 @@
 #include "analyzer/job/diff.hpp"
 #include "analyzer/report/document.hpp"
 
-/// The reports that read the same as text and as Markdown.
+/// Every report for people, in the words that all formats share.
 namespace whywait::report {
 
-/// How a command would name a member's trace and its options, quoted for a shell.
+/// How a command would name a member's trace and its options, quoted for a shell. Empty where none are suggested.
 using TraceArguments = std::function<std::string(const job::Member&)>;
 
-/// The job's notes and warnings, which come before anything else.
-void write_notes(Document& document, const job::Job& job);
-/// A row per rank and GPU, the collectives, the straggler and the folded findings.
+struct ProcessSetting {
+  TraceArguments arguments;
+  bool within_job = false;  // It stands below the job's report, whose numbers its findings then have.
+  bool with_notes = true;   // The job's own notes and warnings.
+};
+
+void write_process(Document& document, const job::Job& job, std::size_t member, const ProcessSetting& setting);
+/// The verdict, the straggler, the folded findings, a row per rank and GPU, and the collectives.
 void write_job(Document& document, const job::Job& job, const TraceArguments& arguments);
-/// One process in tables, for where there is no terminal to draw on.
-void write_process_tables(Document& document, const analysis::Result& result);
 void write_diff(Document& document, const job::Job& before, const job::Job& after, const job::Diff& diff);
 void write_check(Document& document, const std::vector<job::Ruling>& rulings);
 
 // Sections of those.
+/// Failed calls, the title and the verdict.
+void write_opening(Document& document, const std::vector<std::string>& errors, std::string_view title,
+                   std::string_view verdict);
+void write_notes(Document& document, const job::Job& job);
+void write_own_findings(Document& document, const job::Job& job, std::size_t member, const ProcessSetting& setting);
+void write_folded_findings(Document& document, const job::Job& job, const TraceArguments& arguments);
+void write_device(Document& document, const analysis::Result& result, const analysis::DeviceResult& device);
 void write_ranks(Document& document, const job::Job& job);
 void write_collectives(Document& document, const job::Job& job);
-void write_folded_findings(Document& document, const job::Job& job, const TraceArguments& arguments);
-/// What a finding says below its headline and score.
-void write_finding_body(Document& document, const analysis::Finding& finding);
-/// "1. Give stream 14 a higher priority [sm_capacity]".
-std::string finding_headline(const analysis::Finding& finding);
-/// Its predicted times, and what it is scored with. `together` is how many findings share its number.
-std::string finding_score(const analysis::Result& result, const analysis::Finding& finding, std::size_t together);
+
+/// Empty without arguments or a `what`.
+std::string explain_command(const TraceArguments& arguments, const job::Member& member, std::string_view what);
 
 }  // namespace whywait::report

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/documents/documents.hpp"
@@ -9,68 +8,78 @@
 namespace whywait::report {
 namespace {
 
-/// What bounds the members, said once for each kind of bound.
-void write_bounds(Document& document, const job::Job& job) {
-  std::map<analysis::Bound, std::vector<std::size_t>> bounds;
+constexpr std::size_t kErrorsOnTop = 2;
+
+/// What bounds the members, said once for each kind of bound: a failure first, then the most common.
+std::vector<std::string> word_bounds(const job::Job& job) {
+  std::map<analysis::Bound, std::vector<std::size_t>> by_bound;
   for (std::size_t member = 0; member < job.members.size(); ++member)
-    bounds[job.members[member].result.verdict.bound].push_back(member);
+    by_bound[job.members[member].result.verdict.bound].push_back(member);
+  std::vector<std::pair<analysis::Bound, std::vector<std::size_t>>> bounds(by_bound.begin(), by_bound.end());
+  const auto rank = [](const auto& row) { return std::pair(row.first == analysis::Bound::Failed, row.second.size()); };
+  std::stable_sort(bounds.begin(), bounds.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+  std::vector<std::string> sentences;
   for (const auto& [bound, members] : bounds) {
     const job::Member& example = job.members[members.front()];
     const std::string alike = members.size() > 1 ? ", as in " + member_name(example) : "";
     const std::string who = job.members.size() > 1 ? format("In {}{}: ", members_text(job, members), alike) : "";
-    document.paragraph(who + example.result.verdict.summary.text, Ink::Plain);
+    sentences.push_back(who + example.result.verdict.headline);
   }
+  return sentences;
 }
 
-std::string gpus_sentence(const job::Job& job) {
-  std::map<std::string, std::size_t> models;
-  for (const job::Member& member : job.members) {
-    for (const analysis::DeviceResult& device : member.result.devices) ++models[device.properties.name];
-  }
-  models.erase("");
-  std::string text;
-  for (const auto& [name, count] : models) text += (text.empty() ? "On " : " and ") + name;
-  return text.empty() ? text : text + ". ";
+void write_trust(Document& document, const job::Job& job) {
+  const std::vector<std::string> limits = member_limits(job);
+  std::optional<double> error;
+  for (const job::Member& member : job.members) error = std::max(error, member.result.replay.held_out_error);
+  if (limits.empty() && !error) return;
+  document.section("limits", "How far to trust this", "");
+  for (const std::string& limit : limits) document.item("Limit:", limit, Ink::Dim);
+  if (!error) return;
+  document.paragraph(
+      format("Predictions come from a replay of each trace. On iterations that it was not calibrated on, "
+             "it misses a process by {} at most.",
+             percent_text(*error)),
+      Ink::Dim);
 }
 
 }  // namespace
 
+void write_opening(Document& document, const std::vector<std::string>& errors, std::string_view title,
+                   std::string_view verdict) {
+  document.gap();
+  for (std::size_t at = 0; at < std::min(errors.size(), kErrorsOnTop); ++at)
+    document.item("Error:", errors[at], Ink::Red);
+  document.title(title);
+  document.verdict(verdict);
+  for (std::size_t at = kErrorsOnTop; at < errors.size(); ++at) document.caution("Error:", errors[at], Ink::Red);
+}
+
 void write_notes(Document& document, const job::Job& job) {
-  for (const std::string& note : job.notes) document.item("Note:", note, Ink::Plain);
-  for (const std::string& warning : job_warnings(job)) document.item("Warning:", warning, Ink::Yellow);
+  for (const std::string& warning : job_warnings(job)) document.caution("Warning:", warning, Ink::Yellow);
+  for (const std::string& note : job.notes) document.caution("Note:", note, Ink::Plain);
 }
 
 void write_job(Document& document, const job::Job& job, const TraceArguments& arguments) {
   const job::Member& first = job.members.front();
-  document.title(job_title(job));
-  for (const std::string& warning : member_warnings(job)) document.item("Warning:", warning, Ink::Yellow);
-  document.paragraph(
-      format("{}{}{}", gpus_sentence(job), job.members.size() > 1 ? "In " + member_name(first) + ": " : "",
-             window_sentence(first.result)),
-      Ink::Plain);
+  const std::vector<std::string> bounds = word_bounds(job);
+  const std::string pace = pace_text(first.result);
+  write_opening(document, member_errors(job), pace.empty() ? job_title(job) : format("{}: {}", job_title(job), pace),
+                bounds.front());
+  if (job.straggler) document.caution("", job.straggler->text, Ink::Yellow);
+  write_notes(document, job);
+  for (const std::string& warning : member_warnings(job)) document.caution("Warning:", warning, Ink::Yellow);
+  const auto failed = [](const job::Member& member) { return member.result.verdict.bound == analysis::Bound::Failed; };
+  if (!std::all_of(job.members.begin(), job.members.end(), failed)) write_folded_findings(document, job, arguments);
+
   write_ranks(document, job);
-  write_collectives(document, job);
-
-  document.gap();
-  if (job.straggler) {
-    document.paragraph(job.straggler->text, Ink::Yellow);
-  } else if (job.members.size() > 1 && job.one_run) {
+  for (std::size_t at = 1; at < bounds.size(); ++at) document.paragraph(bounds[at], Ink::Plain);
+  if (!job.straggler && job.members.size() > 1 && job.one_run)
     document.paragraph("No straggler was found.", Ink::Plain);
-  }
-  write_bounds(document, job);
-  write_folded_findings(document, job, arguments);
-
-  document.gap();
-  for (const std::string& limit : member_limits(job)) document.item("Limit:", limit, Ink::Dim);
-  std::optional<double> error;
-  for (const job::Member& member : job.members) error = std::max(error, member.result.replay.held_out_error);
-  if (error) {
-    document.paragraph(format("On iterations that it was not calibrated on, the replay misses a process by {} at most.",
-                              percent_text(*error)),
-                       Ink::Dim);
-  }
+  write_collectives(document, job);
+  write_trust(document, job);
   const job::Member& of_interest = job.straggler ? job.members[job.straggler->members.front()] : first;
-  document.command(format("whywait report {}", arguments(of_interest)));
+  if (arguments) document.command(format("whywait report {}", arguments(of_interest)));
 }
 
 }  // namespace whywait::report

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/documents/documents.hpp"
 #include "analyzer/report/job_phrases.hpp"
@@ -9,86 +8,130 @@
 namespace whywait::report {
 namespace {
 
+using analysis::Bound;
+using analysis::Phase;
+using analysis::Result;
 using analysis::share_of;
 
-void write_busy_table(Document& document, const analysis::Result& result, const analysis::DeviceResult& device) {
-  static constexpr std::array kKinds{"compute", "collective", "H2D", "D2H", "D2D", "peer", "memset"};
-  Table table{{{"running", false}, {"time"}, {"of the window"}}};
-  for (std::size_t kind = 0; kind < kKinds.size(); ++kind) {
-    const model::Time time = device.union_ns.values[kind];
-    if (time > 0)
-      table.rows.push_back({kKinds[kind], duration_text(time), percent_text(share_of(time, result.window_ns))});
-  }
-  document.table(table);
+constexpr double kLeastShareDrawn = 0.0005;
+
+void write_statement(Document& document, const job::Member& member, const TraceArguments& arguments,
+                     const analysis::Statement& statement) {
+  if (!statement.text.empty()) document.paragraph(statement.text, Ink::Plain);
+  document.command(explain_command(arguments, member, statement.explain));
 }
 
-void write_overlap_table(Document& document, const analysis::DeviceResult& device) {
-  Table table{{{"overlap", false}, {"achieved"}, {"possible"}, {"limited by", false}}};
-  for (const analysis::Pairing pairing : analysis::kPairings) {
-    const analysis::Overlap& overlap = device.overlap[pairing];
-    if (!overlap.achieved) continue;
-    table.rows.push_back({std::string(pairing_title(pairing)), percent_text(*overlap.achieved),
-                          percent_or_dash(overlap.possible), overlap.limited_by});
+Bars critical_path_bars(const Result& result) {
+  Bars bars{"Critical path", "the chain of work and waits that sets the time"};
+  for (const Bound bound : analysis::kPathBounds) {
+    const double share = path_share(result, bound);
+    if (share >= kLeastShareDrawn || (bound == result.verdict.bound && share > 0))
+      bars.rows.push_back({std::string(path_title(bound)), share, percent_text(share), bound_key(bound),
+                           std::string(path_meaning(bound))});
   }
-  if (!table.rows.empty()) document.table(table);
+  std::stable_sort(bars.rows.begin(), bars.rows.end(),
+                   [](const Bars::Bar& a, const Bars::Bar& b) { return a.share > b.share; });
+  return bars;
 }
 
-void write_stall_table(Document& document, const analysis::Result& result, const analysis::DeviceResult& device) {
-  const auto larger = [&](analysis::Cause cause) { return std::max(device.stalls_ns[cause], device.held_ns[cause]); };
-  auto causes = analysis::kAllCauses;
-  std::stable_sort(causes.begin(), causes.end(), [&](auto a, auto b) { return larger(a) > larger(b); });
-  Table table{{{"cause", false}, {"no kernel ran"}, {"ready, but held"}, {"worst wait after start-up", false}}};
-  for (const analysis::Cause cause : causes) {
-    if (share_of(larger(cause), result.window_ns) < 0.001 && cause != analysis::Cause::Unknown) continue;
-    const auto worst = std::find_if(device.worst_stalls.begin(), device.worst_stalls.end(),
-                                    [&](const analysis::StallGroup& group) { return group.cause == cause; });
-    table.rows.push_back(
-        {std::string(cause_key(cause)), percent_text(share_of(device.stalls_ns[cause], result.window_ns)),
-         is_hold(cause) ? percent_text(share_of(device.held_ns[cause], result.window_ns)) : "",
-         worst == device.worst_stalls.end()
-             ? ""
-             : format("{} waited for {}", worst->waiter.empty() ? "the GPU" : worst->waiter, worst->waited_for)});
-  }
-  document.table(table);
+void write_iterations(Document& document, const job::Member& member, const TraceArguments& arguments) {
+  const auto& iterations = member.result.iterations;
+  if (!iterations || iterations->slow_count == 0) return;
+  document.paragraph(
+      format("{} of {} {} slow, up to {} against a median of {}.", iterations->slow_count,
+             count_text(iterations->spans.size(), "iteration"), iterations->slow_count == 1 ? "is" : "are",
+             duration_text(iterations->worst_ns), duration_text(iterations->median_ns)),
+      Ink::Plain);
+  for (const analysis::Statement& reason : iterations->slow) write_statement(document, member, arguments, reason);
 }
 
-void write_advice(Document& document, const analysis::Result& result) {
-  const std::vector<analysis::Finding>& findings = result.findings;
-  if (findings.empty()) document.heading("No findings: no change that whywait can predict is worth making.");
-  for (const analysis::Finding& finding : findings) {
-    const auto together = std::count_if(findings.begin(), findings.end(),
-                                        [&](const analysis::Finding& other) { return other.number == finding.number; });
-    document.heading(finding_headline(finding));
-    document.paragraph(finding_score(result, finding, together), Ink::Green);
-    write_finding_body(document, finding);
-  }
+std::string range_sentence(const Result& result) {
+  return format("Every figure covers the {} in {} of \"{}\"{}.", duration_text(result.window_ns),
+                count_text(*result.range_count, "instance"), result.scope.range,
+                result.startup_ns == 0 ? "" : format(", after {} of start-up", duration_text(result.startup_ns)));
+}
+
+/// One line where the program is start-up, its work and its results; a table where there is a choice.
+void write_phases(Document& document, const job::Member& member) {
+  const Result& result = member.result;
   document.gap();
-  for (const auto& [lead, figures] : combined_gains(result)) document.item(lead, figures, Ink::Green);
-  for (const analysis::Dismissed& dismissed : result.dismissed)
-    document.item(format("{}:", dismissed_title(dismissed.refused)), dismissed_text(result, dismissed), Ink::Plain);
+  if (result.range_count) return document.paragraph(range_sentence(result), Ink::Plain);
+  const bool choice = job::count_phases(result) > 1;
+  Table table{{{"phase"}, {"time"}, {"", false}}};
+  std::string others;
+  for (const Phase& phase : result.phases) {
+    const std::string time = duration_text(phase.when.length());
+    table.rows.push_back(
+        {format("{}{}", phase.judged ? "* " : "", phase.number == 0 ? "" : std::to_string(phase.number)),
+         {time, share_of(phase.when.length(), result.window_ns), "neutral"},
+         phase_name(phase)});
+    if (!phase.judged) others += format("{}{} ({})", others.empty() ? "" : " and ", phase_name(phase), time);
+  }
+  if (choice) {
+    document.table(table);
+    document.paragraph("Every figure covers the phase with the star; --phase N chooses another.", Ink::Plain);
+  } else if (!others.empty()) {
+    document.paragraph(format("Left out of every figure: {}.", others), Ink::Plain);
+  }
+  if (member.pauses_ns > result.window_ns / 100)
+    document.paragraph(format("For {} between its iterations the program is idle, which is left out too.",
+                              duration_text(member.pauses_ns)),
+                       Ink::Plain);
+}
+
+void write_why(Document& document, const job::Member& member, const TraceArguments& arguments) {
+  const Result& result = member.result;
+  document.section("why", "Why", "");
+  write_statement(document, member, arguments, result.verdict.detail);
+  for (const analysis::Statement& reason : result.verdict.reasons) write_statement(document, member, arguments, reason);
+  if (result.steady_ns == 0) return;
+  write_iterations(document, member, arguments);
+  document.bars(critical_path_bars(result));
+  write_phases(document, member);
+}
+
+std::string replay_sentences(const Result& result) {
+  const analysis::ReplayQuality& replay = result.replay;
+  std::string text = "Predictions come from a replay of the trace. ";
+  text += replay.held_out_error ? format("Calibrated on the first half of the iterations, it misses the others by {}.",
+                                         percent_text(*replay.held_out_error))
+                                : "There are too few iterations to test it on some that it was not calibrated on.";
+  if (replay.sampled < 0.995) text += format(" It replays a sample of {} of the time.", percent_text(replay.sampled));
+  if (replay.anchored >= 0.005)
+    text += format(" It cannot explain delays of {} of the time, and lets no fix shrink them.",
+                   percent_text(replay.anchored));
+  const double cost = share_of(result.steady_ns - result.untraced_steady_ns, result.steady_ns);
+  if (cost < 0.005) return text;
+  text += format(" Predictions leave out the tracer's own cost, {} of the time", percent_text(cost));
+  if (result.tracer_cost_measured) return text + ".";
+  return text + (result.identity.source == model::Source::Native
+                     ? ", going by usual figures; `whywait probe` measures this machine's."
+                     : ", going by usual figures.");
 }
 
 }  // namespace
 
-void write_process_tables(Document& document, const analysis::Result& result) {
-  document.title(process_title(result));
-  for (const std::string& warning : all_warnings(result)) document.item("Warning:", warning, Ink::Yellow);
-  document.paragraph(window_sentence(result), Ink::Plain);
-  document.paragraph(result.verdict.summary.text, Ink::Plain);
-  for (const analysis::Statement& reason : result.verdict.reasons) document.paragraph(reason.text, Ink::Plain);
-  if (result.iterations) {
-    for (const analysis::Statement& reason : result.iterations->slow)
-      document.item(count_text(result.iterations->slow_count, "slow iteration") + ":", reason.text, Ink::Plain);
-  }
-  write_advice(document, result);
-  for (const analysis::DeviceResult& device : result.devices) {
-    document.heading(device_title(device.properties));
-    write_busy_table(document, result, device);
-    write_overlap_table(document, device);
-    write_stall_table(document, result, device);
-  }
+void write_process(Document& document, const job::Job& job, std::size_t member, const ProcessSetting& setting) {
+  const Result& result = job.members[member].result;
+  const std::string pace = pace_text(result);
+  write_opening(document, error_sentences(result),
+                pace.empty() ? process_title(result) : format("{}: {}", process_title(result), pace),
+                result.verdict.headline);
+  for (const std::string& warning : all_warnings(result)) document.caution("Warning:", warning, Ink::Yellow);
+  if (setting.with_notes) write_notes(document, job);
+  const bool failed = result.verdict.bound == Bound::Failed;
+  if (!failed) write_own_findings(document, job, member, setting);
+  write_why(document, job.members[member], setting.arguments);
+  if (result.steady_ns == 0) return;
+
+  document.timeline(format("Timeline of {}, {}", result.sketch.what, duration_text(result.sketch.span.length())),
+                    result.sketch);
+  for (const analysis::DeviceResult& device : result.devices) write_device(document, result, device);
+  if (!setting.within_job) write_collectives(document, job);
+  if (failed && result.limits.empty()) return;
+  document.section("limits", "How far to trust this", "");
   for (const std::string& limit : result.limits) document.item("Limit:", limit, Ink::Dim);
-  document.paragraph(quality_sentence(result), Ink::Dim);
+  if (!failed) document.paragraph(replay_sentences(result), Ink::Dim);
 }
 
 }  // namespace whywait::report

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
@@ -27,6 +28,17 @@ std::string largest_stall(const job::Member& member, const analysis::DeviceResul
   return format("{} {}", in_mpi ? "MPI and host" : largest.second, percent_text(largest.first));
 }
 
+std::string gpu_names(const job::Job& job) {
+  std::set<std::string> names;
+  for (const job::Member& member : job.members) {
+    for (const analysis::DeviceResult& device : member.result.devices) names.insert(device.properties.name);
+  }
+  names.erase("");
+  std::string text;
+  for (const std::string& name : names) text += (text.empty() ? "on " : " and ") + name;
+  return text;
+}
+
 std::string rank_cell(const job::Member& member) {
   const auto rank = member.result.identity.rank;
   return rank ? std::to_string(*rank) : member_name(member);
@@ -45,21 +57,32 @@ void write_ranks(Document& document, const job::Job& job) {
   const auto on_gpu = [](const job::Collective& collective) { return !collective.mpi; };
   const bool hides_collectives = std::any_of(job.collectives.begin(), job.collectives.end(), on_gpu);
   const auto hidden = hides_collectives ? analysis::Pairing::CollectiveCompute : analysis::Pairing::CopyCompute;
+  const auto time_of = [&](const job::Member& member) {
+    return analysis::share_of(member.result.steady_ns, iterates ? member.result.iterations->spans.size() : 1);
+  };
+  double slowest = 0;
+  for (const job::Member& member : job.members) slowest = std::max(slowest, time_of(member));
   for (const job::Member& member : job.members) {
     const analysis::Result& result = member.result;
     for (const analysis::DeviceResult& device : result.devices) {
       const int id = device.properties.id;
-      auto& row = table.rows.emplace_back(
-          std::vector{rank_cell(member), std::to_string(id),
-                      duration_text(iterates ? result.iterations->median_ns : result.steady_ns),
-                      percent_text(kernel_share(member, device)), percent_or_dash(device.overlap[hidden].achieved)});
-      if (communicates)
-        row.insert(row.end(),
-                   {percent_text(communication_share(member, id)), percent_or_dash(waiting_share(member, id))});
-      row.push_back(largest_stall(member, device));
+      const double compute = kernel_share(member, device);
+      const bool timed = result.steady_ns > 0;
+      auto& row = table.rows.emplace_back(std::vector<Table::Cell>{
+          rank_cell(member),
+          std::to_string(id),
+          {timed ? duration_text(time_of(member)) : "-", analysis::share_of(time_of(member), slowest), "neutral"},
+          {timed ? percent_text(compute) : "-", timed ? compute : 0, "compute"},
+          percent_or_dash(device.steady.overlap[hidden].achieved)});
+      if (communicates) {
+        const double share = communication_share(member, id);
+        row.insert(row.end(), {{percent_text(share), share, "collective"}, percent_or_dash(waiting_share(member, id))});
+      }
+      row.emplace_back(result.verdict.bound == analysis::Bound::Failed ? "failed" : largest_stall(member, device));
+      table.processes.push_back(&member - job.members.data());
     }
   }
-  document.gap();
+  document.section("ranks", job.one_run ? "Ranks" : "Processes", gpu_names(job));
   document.table(table);
   document.paragraph(format("Hidden is the share of {} behind compute.{}", hides_collectives ? "collectives" : "copies",
                             communicates ? " Of all the time, comm is the share in collectives and MPI calls, and "
@@ -84,21 +107,21 @@ void write_collectives(Document& document, const job::Job& job) {
       if (title.starts_with(prefix)) title.erase(0, prefix.size());
     }
     auto& row = table.rows.emplace_back(
-        std::vector{title, format("{:.0f}", collective.count), duration_text(collective.total_ns)});
+        std::vector<Table::Cell>{title, format("{:.0f}", collective.count), duration_text(collective.total_ns)});
     if (collective.waiting_ns) {
       const double waiting = analysis::share_of(*collective.waiting_ns, collective.total_ns);
       row.insert(row.end(), {percent_text(1 - waiting), percent_text(waiting)});
       if (collective.often_last)
-        row.push_back(
+        row.emplace_back(
             format("{} ({})", member_name(job.members[*collective.often_last]), percent_text(collective.last_share)));
       least_matched = std::min(least_matched, collective.matched);
     } else {
       std::string& names = unsplit[collective.why_unsplit];
       names += (names.empty() ? "" : ", ") + title;
     }
-    row.resize(table.columns.size(), "-");
+    row.resize(table.columns.size(), std::string("-"));
   }
-  document.heading(job.members.size() > 1 ? "Collectives and MPI calls, per rank" : "Collectives and MPI calls");
+  document.section("collectives", "Collectives and MPI calls", job.members.size() > 1 ? "per rank" : "");
   document.table(table);
   if (shown < job.collectives.size())
     document.paragraph(format("And {} more; --format json lists them.", job.collectives.size() - shown), Ink::Dim);

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "analyzer/analysis/intervals.hpp"
+#include "analyzer/model/text.hpp"
+#include "analyzer/report/phrases.hpp"
 #include "analyzer/report/timeline/labels.hpp"
 
 namespace whywait::report {
@@ -35,7 +37,8 @@ void write_interval(JsonWriter& json, model::Interval interval) {
   });
 }
 
-void write_occupancy_chart(JsonWriter& json, const model::Process& process, model::Interval span) {
+void write_occupancy_chart(JsonWriter& json, const model::Process& process, const analysis::Result& result,
+                           model::Interval span) {
   const model::Operations& ops = process.ops;
   std::map<std::pair<model::Index, model::OpKind>, analysis::IntervalSet> engines;
   for (const model::OpId op : ops.ids()) {
@@ -44,14 +47,18 @@ void write_occupancy_chart(JsonWriter& json, const model::Process& process, mode
   }
   json.array(engines, [&](const auto& engine) {
     json.object([&] {
-      json.field("device", engine.first.first);
-      json.field("look", look_key(static_cast<Look>(engine.first.second)));
+      const auto [device, kind] = engine.first;
+      json.field("gpu", format("GPU {}", process.devices[device].id));
+      json.field("look", look_key(static_cast<Look>(kind)));
+      json.field("name", work_title(kind));
+      json.field("busy", percent_text(busy_share(result, result.devices[device], kind)));
       json.key("shares").array(busy_shares(engine.second, span));
     });
   });
 }
 
-void write_iteration_chart(JsonWriter& json, const std::vector<model::Interval>& iterations) {
+void write_iteration_chart(JsonWriter& json, const analysis::Iterations& all) {
+  const std::vector<model::Interval>& iterations = all.spans;
   const std::size_t per_bar = (iterations.size() + kMostIterationBars - 1) / kMostIterationBars;
   std::vector<std::size_t> bars;
   for (std::size_t at = 0; at < iterations.size(); ++at) {
@@ -59,6 +66,9 @@ void write_iteration_chart(JsonWriter& json, const std::vector<model::Interval>&
     if (iterations[at].length() > iterations[bars.back()].length()) bars.back() = at;
   }
   json.object([&] {
+    json.field("count", iterations.size());
+    json.field("median", all.median_ns);
+    json.field("worst", all.worst_ns);
     json.field("perBar", per_bar);
     json.key("bars").array(bars, [&](std::size_t at) {
       json.object([&] {

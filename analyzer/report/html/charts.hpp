@@ -6,10 +6,11 @@
 namespace whywait::report {
 
 /// For each device and engine, the share of each of some hundreds of equal parts of `span` in which it was busy.
-void write_occupancy_chart(JsonWriter& json, const model::Process& process, model::Interval span);
+void write_occupancy_chart(JsonWriter& json, const model::Process& process, const analysis::Result& result,
+                           model::Interval span);
 
 /// One bar for each iteration or, where there are too many, for the slowest of each run of them.
-void write_iteration_chart(JsonWriter& json, const std::vector<model::Interval>& iterations);
+void write_iteration_chart(JsonWriter& json, const analysis::Iterations& iterations);
 
 void write_interval(JsonWriter& json, model::Interval interval);
 

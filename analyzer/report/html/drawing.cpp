@@ -4,7 +4,7 @@
 #include "analyzer/report/html/framing.hpp"
 #include "analyzer/report/html/html.hpp"
 #include "analyzer/report/html/packing.hpp"
-#include "analyzer/report/html/summary.hpp"
+#include "analyzer/report/html/page_document.hpp"
 #include "analyzer/report/timeline/timeline.hpp"
 
 namespace whywait::report {
@@ -71,7 +71,8 @@ void write_instance(JsonWriter& json, const model::Process& process, const analy
 std::string packed(const model::Process& process, const analysis::Result& result, Timeline timeline) {
   const model::Interval window =
       result.window.empty() ? timeline.span : model::Interval{result.window.front().start, result.window.back().end};
-  const std::vector<model::Interval> no_iterations;
+  const model::Interval steady =
+      result.steady.empty() ? window : model::Interval{result.steady.front().start, result.steady.back().end};
   JsonWriter json(false);
   std::string slices;
   json.object([&] {
@@ -81,8 +82,11 @@ std::string packed(const model::Process& process, const analysis::Result& result
     write_interval(json.key("typical"), result.sketch.span);
     json.key("shown").array(timeline.shown.parts(), [&](model::Interval part) { write_interval(json, part); });
     write_shown(json, "leftOut", timeline.left_out);
-    write_occupancy_chart(json.key("occupancy"), process, window);
-    write_iteration_chart(json.key("iterations"), result.iterations ? result.iterations->spans : no_iterations);
+    write_interval(json.key("steady"), steady);
+    write_occupancy_chart(json.key("overview"), process, result, window);
+    write_occupancy_chart(json.key("occupancy"), process, result, steady);
+    json.key("iterations");
+    result.iterations ? write_iteration_chart(json, *result.iterations) : json.null();
     write_lanes(json.key("lanes"), timeline.lanes, slices);
     json.key("instances").array(result.findings, [&](const analysis::Finding& finding) {
       write_instance(json, process, result, finding, timeline, slices);
@@ -97,6 +101,7 @@ std::string packed(const model::Process& process, const analysis::Result& result
 
 std::string page_drawing(const model::Process& process, const analysis::Result& result, const analysis::Detail& detail,
                          std::size_t most_bytes) {
+  if (process.ops.size() == 0) return "";
   most_bytes -= std::min(most_bytes - 1, kSummaryBytes);
   std::uint64_t items =
       std::min<std::uint64_t>({std::uint64_t{process.ops.size()} + process.calls.size() + process.ranges.size(),

@@ -25,18 +25,19 @@ Interval extent_of(const model::Process& process, const analysis::SeenWait& wors
   return extent;
 }
 
-/// The iteration that holds the wait, or all that was replayed, unless the wait would be lost in it.
+/// The replayed iteration that holds the wait, or all that was replayed, unless the wait would be lost in it.
 Interval view_of(const analysis::Result& result, const analysis::Finding& finding, Interval extent) {
   const Time length = std::max(extent.length(), kShortestWaitShown);
-  const Time middle = extent.start + extent.length() / 2;
+  const Interval replayed = finding.preview ? finding.preview->recorded : extent;
+  const Time middle =
+      std::clamp(extent.start + extent.length() / 2, replayed.start, std::max(replayed.start, replayed.end - 1));
   const auto holds = [&](Interval span) { return span.start <= middle && middle < span.end; };
-  Interval whole = finding.preview ? finding.preview->recorded : Interval{};
+  Interval whole = replayed;
   if (result.iterations) {
     const auto found = std::find_if(result.iterations->spans.begin(), result.iterations->spans.end(), holds);
     if (found != result.iterations->spans.end()) whole = *found;
   }
-  if (holds(whole) && whole.length() / kMostViewsPerWait <= length)
-    return {std::min(whole.start, extent.start), std::max(whole.end, extent.end)};
+  if (whole.length() / kMostViewsPerWait <= length) return analysis::hull_of(whole, extent);
   return {extent.start - 2 * length, extent.end + 2 * length};
 }
 

@@ -1,8 +1,10 @@
 #include "analyzer/report/html/html.hpp"
 
 #include "analyzer/model/text.hpp"
+#include "analyzer/report/documents/documents.hpp"
 #include "analyzer/report/html/assets.hpp"
-#include "analyzer/report/html/summary.hpp"
+#include "analyzer/report/html/page_document.hpp"
+#include "analyzer/report/job_phrases.hpp"
 
 namespace whywait::report {
 namespace {
@@ -25,11 +27,43 @@ std::string safe_in_script(std::string_view json) {
   return safe;
 }
 
+/// The Report of page/report.ts.
+void write_page_report(JsonWriter& json, const job::Job& job) {
+  const auto write_blocks = [&](std::string_view key, const std::function<void(Document&)>& write) {
+    json.key(key).list([&] {
+      PageDocument document(json);
+      write(document);
+    });
+  };
+  const bool several = job.members.size() > 1;
+  json.object([&] {
+    json.key("causes").array(analysis::kAllCauses, [&](analysis::Cause cause) {
+      json.object([&] {
+        json.field("key", cause_key(cause));
+        json.field("meaning", cause_meaning(cause));
+      });
+    });
+    write_shown(json, "title", job_title(job));
+    json.field("first", job.straggler          ? job.straggler->members.front()
+                        : job.findings.empty() ? 0
+                                               : job.findings.front().typical);
+    write_blocks("job", [&](Document& document) { several ? write_job(document, job, {}) : void(); });
+    json.key("processes").array(job.members, [&](const job::Member& member) {
+      json.object([&] {
+        write_shown(json, "name", member_name(member));
+        write_blocks("blocks", [&](Document& document) {
+          write_process(document, job, &member - job.members.data(), {.within_job = several, .with_notes = !several});
+        });
+      });
+    });
+  });
+}
+
 }  // namespace
 
 std::string html_page(const job::Job& job, const std::vector<std::string>& drawings) {
   JsonWriter json(false);
-  write_page_summary(json, job);
+  write_page_report(json, job);
   std::string page = format(
       "{}<style>\n{}</style>\n<body>\n<noscript>This report needs JavaScript. It uses no network.</noscript>\n"
       "<script type=\"application/json\" id=\"report\">{}</script>\n<script>\n{}</script>\n",

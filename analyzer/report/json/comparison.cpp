@@ -81,6 +81,7 @@ std::string diff_json(const job::Job& before, const job::Job& after, const job::
   json.object([&] {
     json.field("diff_format", kJsonFormat);
     json.field("changed", diff.changed);
+    json.field("same_work", diff.other_work.empty() && !diff.failed);
     json.key("warnings").array(diff.caveats);
     write_run(json.key("before"), before, diff.before);
     write_run(json.key("after"), after, diff.after);

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/report/json/json.hpp"
 #include "analyzer/report/phrases.hpp"
@@ -7,6 +9,7 @@ namespace {
 
 using analysis::Cause;
 using analysis::DeviceResult;
+using analysis::Figures;
 
 template <typename Values, std::size_t Size>
 void write_named(JsonWriter& json, std::string_view name, const std::array<const char*, Size>& keys,
@@ -31,34 +34,32 @@ void write_transfers(JsonWriter& json, const analysis::Transfers& transfers) {
   });
 }
 
-void write_overlaps(JsonWriter& json, const DeviceResult& device) {
+void write_overlaps(JsonWriter& json, const Figures& figures) {
   json.key("overlap_ns").object([&] {
-    for (const auto pairing : analysis::kPairings) json.field(pairing_key(pairing), device.overlap[pairing].ns);
+    for (const auto pairing : analysis::kPairings) json.field(pairing_key(pairing), figures.overlap[pairing].ns);
   });
   write_named(json, "occupancy", std::array{"h2d", "d2h", "any"},
-              std::array{device.occupancy_h2d, device.occupancy_d2h, device.occupancy_any});
+              std::array{figures.occupancy_h2d, figures.occupancy_d2h, figures.occupancy_any});
   json.key("overlap").object([&] {
     for (const auto pairing : analysis::kPairings) {
       json.key(pairing_key(pairing)).object([&] {
-        json.field("achieved", device.overlap[pairing].achieved);
-        json.field("possible", device.overlap[pairing].possible);
-        json.field("limited_by", device.overlap[pairing].limited_by);
+        json.field("achieved", figures.overlap[pairing].achieved);
+        json.field("possible", figures.overlap[pairing].possible);
+        json.field("limited_by", figures.overlap[pairing].limited_by);
       });
     }
   });
 }
 
-void write_waits(JsonWriter& json, const DeviceResult& device) {
-  const auto by_cause = [&](std::string_view name, const analysis::CauseTimes& times, bool only_holds) {
-    json.key(name).object([&] {
-      for (const Cause cause : analysis::kAllCauses) {
-        if (!only_holds || is_hold(cause)) json.field(cause_key(cause), times[cause]);
-      }
-    });
-  };
-  by_cause("stalls_ns", device.stalls_ns, false);
-  by_cause("held_ns", device.held_ns, true);
-  by_cause("steady_stalls_ns", device.steady_stalls_ns, false);
+void write_by_cause(JsonWriter& json, const analysis::CauseTimes& times, bool only_holds) {
+  json.object([&] {
+    for (const Cause cause : analysis::kAllCauses) {
+      if (!only_holds || is_hold(cause)) json.field(cause_key(cause), times[cause]);
+    }
+  });
+}
+
+void write_worst_stalls(JsonWriter& json, const DeviceResult& device) {
   json.key("worst_stalls").array(device.worst_stalls, [&](const analysis::StallGroup& group) {
     json.object([&] {
       json.field("cause", cause_key(group.cause));
@@ -73,8 +74,8 @@ void write_waits(JsonWriter& json, const DeviceResult& device) {
   });
 }
 
-void write_streams_and_kernels(JsonWriter& json, const DeviceResult& device) {
-  json.key("streams").array(device.streams, [&](const analysis::StreamSummary& stream) {
+void write_streams_and_kernels(JsonWriter& json, const Figures& figures) {
+  json.key("streams").array(figures.streams, [&](const analysis::StreamSummary& stream) {
     json.object([&] {
       json.field("id", stream.id);
       json.field("label", stream.label);
@@ -84,13 +85,31 @@ void write_streams_and_kernels(JsonWriter& json, const DeviceResult& device) {
       json.field("held_ns", stream.held_ns);
     });
   });
-  json.key("top_kernels").array(device.top_kernels, [&](const analysis::KernelSummary& kernel) {
+  json.key("top_kernels").array(figures.top_kernels, [&](const analysis::KernelSummary& kernel) {
     json.object([&] {
       json.field("name", kernel.name);
       json.field("count", kernel.count);
       json.field("total_ns", kernel.total_ns);
     });
   });
+}
+
+void write_figures(JsonWriter& json, const Figures& figures) {
+  write_named(json, "operations", std::array{"kernel", "copy", "memset"},
+              std::array{figures.kernels, figures.copies, figures.memsets});
+  json.field("threads", std::round(figures.threads));
+  json.field("span_ns", figures.span_ns);
+  json.field("busy_ns", figures.busy_ns);
+  write_named(json, "union_ns", std::array{"compute", "collective", "h2d", "d2h", "d2d", "peer", "memset"},
+              figures.union_ns.values);
+  write_overlaps(json, figures);
+  json.key("transfers").object([&] {
+    write_transfers(json.key("h2d"), figures.h2d);
+    write_transfers(json.key("d2h"), figures.d2h);
+  });
+  write_by_cause(json.key("stalls_ns"), figures.stalls_ns, false);
+  write_by_cause(json.key("held_ns"), figures.held_ns, true);
+  write_streams_and_kernels(json, figures);
 }
 
 }  // namespace
@@ -105,19 +124,10 @@ void write_device(JsonWriter& json, const DeviceResult& device) {
     json.field("sm_count", properties.sm_count);
     json.field("pcie_generation", properties.pcie_generation);
     json.field("pcie_width", properties.pcie_width);
-    write_named(json, "operations", std::array{"kernel", "copy", "memset"},
-                std::array{device.kernels, device.copies, device.memsets});
-    json.field("span_ns", device.span_ns);
-    json.field("busy_ns", device.busy_ns);
-    write_named(json, "union_ns", std::array{"compute", "collective", "h2d", "d2h", "d2d", "peer", "memset"},
-                device.union_ns.values);
-    write_overlaps(json, device);
-    json.key("transfers").object([&] {
-      write_transfers(json.key("h2d"), device.h2d);
-      write_transfers(json.key("d2h"), device.d2h);
-    });
-    write_waits(json, device);
-    write_streams_and_kernels(json, device);
+    write_figures(json, device.window);
+    write_by_cause(json.key("steady_stalls_ns"), device.main_stalls_ns, false);
+    write_worst_stalls(json, device);
+    json.key("steady").object([&] { write_figures(json, device.steady); });
   });
 }
 

@@ -37,6 +37,11 @@ void write_member_fields(JsonWriter& json, const job::Member& member) {
     json.key("pace").object([&] {
       json.field("iteration_ns", std::llround(member.pace->iteration_ns));
       json.field("spread", member.pace->spread);
+      json.field("median_ns", std::llround(member.pace->median_ns));
+      write_rhythm_fields(json, *member.pace);
+      json.key("slow_start_ns").array(member.pace->slow_start_ns, [&](double length) {
+        json.value(std::llround(length));
+      });
     });
   } else {
     json.key("pace").null();

@@ -2,6 +2,7 @@
 
 #include "analyzer/job/check.hpp"
 #include "analyzer/job/diff.hpp"
+#include "analyzer/report/json/reader.hpp"
 #include "analyzer/report/json/writer.hpp"
 
 /// Whole JSON documents, which docs/json.md describes.
@@ -21,6 +22,9 @@ std::string budgets_json(const job::Budgets& budgets);
 job::Budgets read_budgets(const std::string& path);
 
 /// The fields of a run's timing, inside an object that the caller has opened.
+/// What a pace and a baseline both say of the time before and between the iterations.
+void write_rhythm_fields(JsonWriter& json, const job::Pace& pace);
+void read_rhythm_fields(const JsonValue& from, job::Pace& pace);
 void write_timing_fields(JsonWriter& json, const job::Timing& timing);
 
 }  // namespace whywait::report

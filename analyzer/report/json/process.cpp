@@ -33,10 +33,30 @@ void write_identity(JsonWriter& json, const Result& result) {
   warnings.insert(warnings.end(), result.limits.begin(), result.limits.end());
   json.key("warnings").array(warnings);
   json.key("limits").array(result.limits);
+  json.key("errors").array(result.errors, [&](const analysis::FailedCalls& failed) {
+    json.object([&] {
+      json.field("code", int{failed.code});
+      json.field("name", failed.name);
+      write_place_fields(json, failed.first);
+      json.field("loses_work", failed.loses_work);
+    });
+  });
+}
+
+void write_phase(JsonWriter& json, const Result& result, const analysis::Phase& phase) {
+  json.object([&] {
+    json.field("kind", phase_key(phase.kind));
+    json.field("name", phase_name(phase));
+    json.field("number", phase.number == 0 ? std::nullopt : std::optional(phase.number));
+    json.field("judged", phase.judged);
+    json.field("start_ns", phase.when.start - result.phases.front().when.start);
+    json.field("length_ns", phase.when.length());
+  });
 }
 
 void write_window(JsonWriter& json, const Result& result) {
-  json.field_or_null("range", result.range);
+  json.field_or_null("range", result.scope.range);
+  json.key("phases").array(result.phases, [&](const analysis::Phase& phase) { write_phase(json, result, phase); });
   json.field("window_ns", result.window_ns);
   json.field("startup_ns", result.startup_ns);
   json.field("idle_ns", result.idle_ns);
@@ -70,10 +90,14 @@ void write_conclusions(JsonWriter& json, const Result& result) {
       json.field_or_null("explain", dismissed.explain);
     });
   });
+  json.key("critical_path_ns").object([&] {
+    for (const analysis::Bound bound : analysis::kPathBounds) json.field(bound_key(bound), result.path[bound].ns);
+  });
   json.key("verdict").object([&] {
     json.field("bound", bound_key(result.verdict.bound));
-    json.field("text", result.verdict.summary.text);
-    json.field_or_null("explain", result.verdict.summary.explain);
+    json.field("headline", result.verdict.headline);
+    json.field("text", result.verdict.text());
+    json.field_or_null("explain", result.verdict.detail.explain);
     write_statements(json.key("reasons"), result.verdict.reasons);
   });
   json.key("blocking_sites").array(result.blocking_sites, [&](const analysis::BlockingSite& site) {

@@ -66,17 +66,36 @@ analysis::Finding read_finding(const JsonValue& from) {
   return finding;
 }
 
-analysis::DeviceResult read_device(const JsonValue& from) {
-  analysis::DeviceResult device{
-      .properties = {.id = static_cast<int>(from["id"].whole(INT_MAX)), .name = from["name"].text()}};
-  device.kernels = from["operations"]["kernel"].whole();
-  device.union_ns[model::OpKind::H2D] = from["union_ns"]["h2d"].whole();
-  device.union_ns[model::OpKind::D2H] = from["union_ns"]["d2h"].whole();
+/// A cause that is newer than the result has no time in it.
+void read_by_cause(const JsonValue& from, analysis::CauseTimes& times) {
+  for (const std::string& key : from.keys()) {
+    if (const auto cause = analysis::cause_from_key(key)) times[*cause] = from[key].whole();
+  }
+}
+
+analysis::Figures read_figures(const JsonValue& from) {
+  analysis::Figures figures{.kernels = static_cast<std::uint64_t>(from["operations"]["kernel"].whole()),
+                            .threads = from["threads"].maybe_real().value_or(0)};
+  figures.union_ns[model::OpKind::H2D] = from["union_ns"]["h2d"].whole();
+  figures.union_ns[model::OpKind::D2H] = from["union_ns"]["d2h"].whole();
+  figures.h2d.bytes = from["transfers"]["h2d"]["bytes"].whole();
+  figures.d2h.bytes = from["transfers"]["d2h"]["bytes"].whole();
   for (const analysis::Pairing pairing : analysis::kPairings)
-    device.overlap[pairing].achieved = from["overlap"][pairing_key(pairing)]["achieved"].maybe_real();
-  for (const analysis::Cause cause : analysis::kAllCauses) {
-    device.steady_stalls_ns[cause] = from["steady_stalls_ns"][cause_key(cause)].whole();
-    if (is_hold(cause)) device.held_ns[cause] = from["held_ns"][cause_key(cause)].whole();
+    figures.overlap[pairing].achieved = from["overlap"][pairing_key(pairing)]["achieved"].maybe_real();
+  read_by_cause(from["stalls_ns"], figures.stalls_ns);
+  read_by_cause(from["held_ns"], figures.held_ns);
+  return figures;
+}
+
+analysis::DeviceResult read_device(const JsonValue& from, model::Time pauses_ns) {
+  analysis::DeviceResult device{
+      .properties = {.id = static_cast<int>(from["id"].whole(INT_MAX)), .name = from["name"].text()},
+      .window = read_figures(from),
+      .steady = read_figures(from["steady"] ? from["steady"] : from)};
+  if (!from["steady"]) {
+    read_by_cause(from["steady_stalls_ns"], device.steady.stalls_ns);
+    model::Time& host_work = device.steady.stalls_ns[analysis::Cause::HostWork];
+    host_work = std::max<model::Time>(0, host_work - pauses_ns);
   }
   for (const JsonValue& group : from["worst_stalls"].items()) {
     device.worst_stalls.push_back({.cause = read_cause(group["cause"]),
@@ -95,10 +114,17 @@ void read_health(const JsonValue& from, analysis::Result& result) {
   derived.insert(derived.end(), result.limits.begin(), result.limits.end());
   result.warnings = from["warnings"].texts();
   for (const std::string& sentence : derived) std::erase(result.warnings, sentence);
+  for (const JsonValue& failed : from["errors"].items()) {
+    result.errors.push_back({read_place(failed), static_cast<model::ErrorCode>(failed["code"].whole(UINT16_MAX)),
+                             failed["name"].text(), failed["loses_work"].boolean()});
+  }
 }
 
 void read_window(const JsonValue& from, analysis::Result& result) {
-  result.range = from["range"].text();
+  result.scope = {.range = from["range"].text(), .first_format = !from["phases"]};
+  for (const JsonValue& phase : from["phases"].items())
+    result.phases.push_back(
+        {.number = phase["number"].maybe<int>(INT_MAX).value_or(0), .judged = phase["judged"].boolean()});
   result.window_ns = from["window_ns"].whole();
   result.startup_ns = from["startup_ns"].whole();
   result.idle_ns = from["idle_ns"].whole();
@@ -132,16 +158,17 @@ analysis::Result read_result(const JsonValue& from) {
                                        .world_size = from["world_size"].maybe<int>(kMostRanks)}};
   read_health(from, result);
   read_window(from, result);
-  for (const JsonValue& device : from["devices"].items()) result.devices.push_back(read_device(device));
+  for (const JsonValue& device : from["devices"].items())
+    result.devices.push_back(read_device(device, from["pauses_ns"].whole()));
   if (result.devices.empty()) from["devices"].refuse("must not be empty");
   for (const JsonValue& finding : from["findings"].items()) result.findings.push_back(read_finding(finding));
   for (const JsonValue& site : from["blocking_sites"].items())
     result.blocking_sites.push_back({read_place(site), read_cause(site["cause"]), site["blocked_ns"].whole()});
-  result.verdict.summary.text = from["verdict"]["text"].text();
-  for (auto bound = analysis::Bound{}; bound <= analysis::Bound::Waits;
-       bound = analysis::Bound(static_cast<int>(bound) + 1)) {
-    if (bound_key(bound) == from["verdict"]["bound"].text()) result.verdict.bound = bound;
-  }
+  const JsonValue verdict = from["verdict"];
+  result.verdict = {analysis::bound_from_key(verdict["bound"].text()).value_or(analysis::Bound::Unknown),
+                    verdict[verdict["headline"] ? "headline" : "text"].text()};
+  for (const analysis::Bound bound : analysis::kPathBounds)
+    result.path[bound].ns = from["critical_path_ns"] ? from["critical_path_ns"][bound_key(bound)].whole() : 0;
   return result;
 }
 
@@ -168,13 +195,20 @@ job::Series read_series(const JsonValue& from) {
   return series;
 }
 
+job::Pace read_pace(const JsonValue& from) {
+  job::Pace pace{from["iteration_ns"].real(), from["spread"].maybe_real()};
+  pace.median_ns = from["median_ns"].maybe_real().value_or(pace.iteration_ns);
+  if (from["median_ns"]) read_rhythm_fields(from, pace);
+  for (const JsonValue& length : from["slow_start_ns"].items()) pace.slow_start_ns.push_back(length.real());
+  return pace;
+}
+
 job::Member read_member(const JsonValue& from) {
   job::Member member{.result = read_result(from),
                      .pauses_ns = from["pauses_ns"].whole(),
                      .shares_file = from["shares_file"].boolean()};
   for (const JsonValue& series : from["communication"].items()) member.communication.push_back(read_series(series));
-  if (const JsonValue pace = from["pace"]; pace && member.result.iterations)
-    member.pace = {pace["iteration_ns"].real(), pace["spread"].maybe_real()};
+  if (const JsonValue pace = from["pace"]; pace && member.result.iterations) member.pace = read_pace(pace);
   for (const JsonValue& site : from["possible_blocking_sites"].items())
     member.possible_blockers.push_back(read_place(site));
   JsonWriter rest(false);

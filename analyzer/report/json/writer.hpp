@@ -53,11 +53,17 @@ class JsonWriter {
     body();
     close('}');
   }
+  template <typename Body>
+  void list(Body body) {
+    open('[');
+    body();
+    close(']');
+  }
   template <typename Items, typename Each>
   void array(const Items& items, Each each) {
-    open('[');
-    for (const auto& item : items) each(item);
-    close(']');
+    list([&] {
+      for (const auto& item : items) each(item);
+    });
   }
   template <typename Items>
   void array(const Items& items) {

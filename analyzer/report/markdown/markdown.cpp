@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "analyzer/model/text.hpp"
+#include "analyzer/report/text/text.hpp"
 
 namespace whywait::report {
 namespace {
@@ -56,13 +57,19 @@ void MarkdownDocument::block(std::string_view lines) {
 
 void MarkdownDocument::title(std::string_view text) { block("## " + markdown_text(text)); }
 
-void MarkdownDocument::heading(std::string_view text) { block("### " + markdown_text(text)); }
+void MarkdownDocument::verdict(std::string_view text) { block(format("**{}**", markdown_text(text))); }
+
+void MarkdownDocument::section(std::string_view id, std::string_view title, std::string_view remark) {
+  if (id == kFindingsSection) return gap();
+  block("### " + markdown_text(remark.empty() ? std::string(title) : format("{}, {}", title, remark)));
+}
 
 void MarkdownDocument::paragraph(std::string_view text, Ink /*ink*/) { block(markdown_text(text)); }
 
 void MarkdownDocument::item(std::string_view label, std::string_view text, Ink /*ink*/) {
   label = label.substr(0, label.find_last_not_of(' ') + 1);
-  const std::string line = format("- **{}** {}", markdown_text(label), markdown_text(text));
+  const std::string line =
+      format("- {}{}", label.empty() ? "" : format("**{}** ", markdown_text(label)), markdown_text(text));
   in_list_ ? void(text_.append(line).append("\n")) : block(line);
   in_list_ = true;
 }
@@ -75,20 +82,45 @@ void MarkdownDocument::table(const Table& table) {
   }
   for (const auto& row : table.rows) {
     rows += "\n|";
-    for (const std::string& cell : row) rows += format(" {} |", markdown_text(cell));
+    for (const Table::Cell& cell : row) rows += format(" {} |", markdown_text(cell.text));
   }
   block(format("{}\n{}{}", titles, rule, rows));
+}
+
+void MarkdownDocument::bars(const Bars& bars) {
+  Table shares{{{bars.title, false}, {"share"}, {bars.remark, false}}};
+  for (const Bars::Bar& bar : bars.rows) shares.rows.push_back({bar.label, bar.figure, bar.note});
+  table(shares);
+}
+
+void MarkdownDocument::card(const Card& card) {
+  block("### " + markdown_text(format("{}. {}", card.number, card.title)));
+  paragraph(format("{}; {}", card.times, card.range), Ink::Plain);
+  if (!card.scope.empty()) item("In:", card.scope, Ink::Plain);
+  for (const Card::Change& change : card.changes) {
+    if (!change.letter.empty()) block("#### " + markdown_text(format("{}) {}", change.letter, change.title())));
+    paragraph(change.diagnosis, Ink::Plain);
+    std::string sites;
+    for (const std::string& site : change.sites) sites += (sites.empty() ? "" : "; ") + site;
+    if (!sites.empty()) item("At:", sites, Ink::Plain);
+    if (!change.condition.empty()) item(change.condition_label, change.condition, Ink::Plain);
+    code(change.code);
+  }
+}
+
+void MarkdownDocument::timeline(std::string_view title, const analysis::Sketch& sketch) {
+  if (sketch.lanes.empty()) return;
+  section("timeline", title, "");
+  Page page({});
+  write_sketch(page, sketch);
+  code(page.take());
 }
 
 void MarkdownDocument::code(std::string_view text) {
   if (text.empty()) return;
   std::string fence = "```", lines;
   while (text.find(fence) != std::string_view::npos) fence += fence;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.size(), text.find('\n'));
-    lines += printable(text.substr(0, end)) + "\n";
-    text.remove_prefix(std::min(text.size(), end + 1));
-  }
+  for (const std::string_view line : lines_of(text)) lines += printable(line) + "\n";
   block(format("{}\n{}{}", fence, lines, fence));
 }
 

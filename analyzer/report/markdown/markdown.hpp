@@ -10,17 +10,20 @@ class MarkdownDocument final : public Document {
   std::string take() { return std::move(text_); }
 
   void title(std::string_view text) override;
-  void heading(std::string_view text) override;
+  void verdict(std::string_view text) override;
+  void caution(std::string_view label, std::string_view text, Ink ink) override { item(label, text, ink); }
+  void section(std::string_view id, std::string_view title, std::string_view remark) override;
   void paragraph(std::string_view text, Ink ink) override;
   void item(std::string_view label, std::string_view text, Ink ink) override;
   void table(const Table& table) override;
-  void code(std::string_view text) override;
-  /// Left out: a pull request's readers do not have the trace.
-  void command(std::string_view /*line*/) override {}
+  void bars(const Bars& bars) override;
+  void card(const Card& card) override;
+  void timeline(std::string_view title, const analysis::Sketch& sketch) override;
   void gap() override { in_list_ = false; }
 
  private:
   void block(std::string_view lines);
+  void code(std::string_view text);
 
   std::string text_;
   bool in_list_ = false;

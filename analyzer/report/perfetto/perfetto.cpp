@@ -54,8 +54,8 @@ class ProcessExport {
 
   void write_findings(std::vector<std::string> warnings) {
     const Track verdict = events_.add_track(group("Report"), "verdict");
-    events_.slice(verdict, "report", printable(result_.verdict.summary.text), timeline_.span,
-                  [&] { json_.field("window", printable(window_sentence(result_))); });
+    events_.slice(verdict, "report", printable(result_.verdict.text()), timeline_.span,
+                  [&] { json_.field("window", printable(pace_text(result_))); });
     const auto remark = [&](std::string_view track, const std::string& sentence) {
       events_.slice(events_.add_track(verdict.pid, track), "report", printable(sentence), timeline_.span, [] {});
     };

@@ -63,6 +63,8 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+std::size_t Page::lines() const { return std::count(text_.begin(), text_.end(), '\n'); }
+
 void Page::blank() {
   if (!text_.empty() && !text_.ends_with("\n\n")) text_ += '\n';
 }

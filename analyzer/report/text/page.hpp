@@ -9,8 +9,6 @@ namespace whywait::report {
 struct Style {
   bool colour = false;
   bool unicode = false;
-  /// How the user would name this trace and its options to `whywait explain`, quoted for a shell.
-  std::string trace_arguments = "TRACE";
 };
 
 enum class Ink : std::uint8_t { Plain, Bold, Dim, Red, Green, Yellow, Blue, Magenta, Cyan };
@@ -24,6 +22,8 @@ class Page {
 
   const Style& style() const { return style_; }
   std::string take() { return std::move(text_); }
+
+  std::size_t lines() const;
 
   void blank();
   /// Wraps the text after `lead`, and indents its further lines as far.

@@ -35,9 +35,6 @@ const char* glyph_of(const Page& page, Cell cell) {
 }  // namespace
 
 void write_sketch(Page& page, const analysis::Sketch& sketch) {
-  if (sketch.lanes.empty()) return;
-  page.blank();
-  page.paragraph("", format("Timeline of {}, {}", sketch.what, duration_text(sketch.span.length())), Ink::Bold);
   analysis::EnumArray<Cell, bool, analysis::Sketch::kCells> used;
   for (const analysis::Sketch::Lane& lane : sketch.lanes) {
     std::string line = format("  {} ", fit(lane.label, kLabelWidth));

@@ -6,15 +6,9 @@
 
 namespace whywait::report {
 
-/// The whole report on one process.
-void write_process(Page& page, const analysis::Result& result);
 void write_explanation(Page& page, const analysis::Explanation& explanation);
 
-// Its sections.
-void write_device(Page& page, const analysis::Result& result, const analysis::DeviceResult& device);
-void write_stalls(Page& page, const analysis::Result& result, const analysis::DeviceResult& device);
+/// Its lanes and their legend.
 void write_sketch(Page& page, const analysis::Sketch& sketch);
-void write_findings(Page& page, const analysis::Result& result);
-void write_statement(Page& page, std::string_view lead, const analysis::Statement& statement);
 
 }  // namespace whywait::report

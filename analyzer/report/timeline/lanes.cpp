@@ -22,7 +22,6 @@ using model::ThreadId;
 using model::Time;
 
 constexpr std::size_t kMostLaneRows = 12;
-constexpr Index kLanesPerStream = 1 + model::kOpKinds;
 
 /// Makes lanes as they are first asked for, and keeps them in the order in which they are drawn.
 class LaneSet {
@@ -38,19 +37,18 @@ class LaneSet {
 
   Lane& stream(StreamId stream) {
     const model::Stream& row = process_.streams[stream];
-    return on_device(row.device, LaneKind::Stream, stream.row() * kLanesPerStream, [&](Lane& lane) {
+    return on_device(row.device, LaneKind::Stream, stream.row(), [&](Lane& lane) {
       lane.name = analysis::stream_label(process_, stream);
       if (row.priority.value_or(0) != 0) lane.note = format("priority {}", *row.priority);
     });
   }
 
-  /// Where a fix takes this kind of operation from the stream.
-  Lane& new_stream(StreamId stream, OpKind kind) {
-    const model::Stream& row = process_.streams[stream];
-    const Index number = stream.row() * kLanesPerStream + 1 + static_cast<Index>(kind);
-    return on_device(row.device, LaneKind::Stream, number, [&](Lane& lane) {
-      lane.name = "new stream";
-      lane.note = format("{} of {}", look_key(static_cast<Look>(kind)), row.id);
+  /// One that a fix adds. It comes after the program's own.
+  Lane& new_stream(Index number, const analysis::Preview::Stream& added) {
+    const model::Stream& row = process_.streams[added.recorded];
+    return on_device(row.device, LaneKind::Stream, process_.streams.size() + number, [&](Lane& lane) {
+      lane.name = format("new: {}", added.added);
+      lane.note = format("from {}", row.id);
     });
   }
 
@@ -123,8 +121,9 @@ void add_host(const model::Process& process, const analysis::Detail& detail, con
   for (const CallId call : calls.ids()) {
     const Interval span{calls.start[call], calls.end[call]};
     if (!shown.touches(span)) continue;
+    const OpId blocker = detail.blocked[call] ? detail.blockers[call] : kNone;
     lanes.thread(calls.thread[call], LaneKind::Calls)
-        .add({span, labels.of_call(call, detail.blocked[call]), call_item(process, call)});
+        .add({span, labels.of_call(call, detail.blocked[call]), call_item(process, call), blocker.row()});
   }
 }
 
@@ -215,8 +214,8 @@ std::vector<Lane> predicted_lanes(const model::Process& process, const analysis:
   sort_outermost_first(operations, shifted);
   for (const auto& row : operations) {
     if (!shown.touches({process.ops.start[row.op], process.ops.end[row.op]})) continue;
-    const StreamId stream = process.ops.stream[row.op];
-    Lane& lane = row.moved ? lanes.new_stream(stream, process.ops.kind[row.op]) : lanes.stream(stream);
+    const analysis::Preview::Stream& stream = preview.streams[row.stream];
+    Lane& lane = stream.added.empty() ? lanes.stream(stream.recorded) : lanes.new_stream(row.stream, stream);
     lane.add({shifted(row), labels.of_op(row.op), row.op.row(), call_item(process, process.ops.call[row.op])});
   }
   return lanes.take();

@@ -16,7 +16,7 @@ struct Slice {
   model::Interval when;
   model::Index label = 0;
   model::Index item = model::kNone;  // The operation or call; for a wait, the operation that waited.
-  model::Index link = model::kNone;  // An operation's call; for a wait, the operation or call that it waited for.
+  model::Index link = model::kNone;  // An operation's call; for a wait or a blocked call, what it waited for.
 };
 
 enum class LaneKind : std::uint8_t { Ranges, Calls, Stalls, Stream, Engine };

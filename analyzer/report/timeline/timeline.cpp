@@ -72,6 +72,7 @@ IntervalSet choose_stretches(const model::Process& process, const analysis::Resu
 
 Timeline make_timeline(const model::Process& process, const analysis::Result& result, const analysis::Detail& detail,
                        std::uint64_t most_items) {
+  if (process.ops.size() == 0) return {.left_out = {result.verdict.text()}};
   Timeline timeline{.span = recorded_span(process)};
   timeline.shown = choose_stretches(process, result, timeline.span, most_items);
   timeline.items = items_in(process, timeline.shown);

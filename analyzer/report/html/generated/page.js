@@ -26,26 +26,14 @@
   function icon(path) {
     return svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: path }));
   }
-  function button(className, content, action, name = "") {
-    const element = el("button", className, content);
+  function button(className, content2, action, name = "") {
+    const element = el("button", className, content2);
     element.addEventListener("click", action);
     return name ? withAttributes(element, { title: name, "aria-label": name }) : element;
   }
   function section(id, title2, remark, ...children) {
     const heading = el("div", "heading", el("h2", "", title2), remark && el("p", "muted", remark));
     return withAttributes(el("section", "", heading, children), { id });
-  }
-  function table(headings, rows) {
-    const cells = headings.map((heading) => el("th", "", heading));
-    for (const [column, heading] of cells.entries()) {
-      if (rows.some((row) => row.cells[column]?.hasChildNodes())) continue;
-      for (const cell of [heading, ...rows.flatMap((row) => row.cells[column] ?? [])]) cell.hidden = true;
-    }
-    return el("div", "card table", el("table", "", el("thead", "", el("tr", "", cells)), el("tbody", "", rows)));
-  }
-  function tableRow(...cells) {
-    const row = cells.map((cell) => el("td", "", cell));
-    return el("tr", "", row);
   }
   function sized(element, share) {
     element.style.width = `${100 * Math.min(1, Math.max(0, share))}%`;
@@ -54,6 +42,12 @@
 
   // page/report.ts
   var report = JSON.parse(document.getElementById("report")?.textContent ?? "");
+  function findingsOf({ blocks }) {
+    const cards = blocks.filter((block) => block.kind === "card");
+    return cards.flatMap(
+      (card) => card.changes.map((change) => ({ ...change, card, name: card.number + change.letter }))
+    );
+  }
   function meaning(cause) {
     return report.causes.find(({ key }) => key === cause)?.meaning ?? cause;
   }
@@ -81,13 +75,8 @@
     const digits = Math.max(0, Math.ceil(Math.log10(size / Math.max(1, step)) - 1e-9));
     return `${(nanoseconds / size).toFixed(digits)} ${unit}`;
   }
-  function percent(share) {
-    if (share <= 0) return "0%";
-    return share < 1e-3 ? "<0.1%" : `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
-  }
   var count = (value) => Math.round(value).toLocaleString("en-US");
-  var letter = (index) => String.fromCharCode(97 + index);
-  var withArrow = (change2) => change2.replace(" -> ", " \u2192 ");
+  var withArrow = (change) => change.replace(" -> ", " \u2192 ");
   function roundStep(least) {
     const power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
     return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
@@ -113,6 +102,7 @@
     launch_overhead: ["busy", "upright"],
     small_copies: ["busy", "falling"],
     host_work: ["busy", "dotted"],
+    host_callback: ["busy", "crossed"],
     stream_order: ["ordered", "level"],
     event_wait: ["ordered", "rising"],
     default_stream: ["ordered", "crossed"],
@@ -122,15 +112,16 @@
     copy_engine: ["held", "falling"],
     shared_channel: ["held", "crossed"],
     context_switch: ["held", "upright"],
+    page_faults: ["held", "dotted"],
     dispatch: ["other", "level"],
     tracer: ["other", "falling"],
     unknown: ["other", "crossed"]
   };
   var lookNames = {
-    compute: "compute",
+    compute: "kernel",
     collective: "collective",
-    h2d: "H2D",
-    d2h: "D2H",
+    h2d: "upload (H2D)",
+    d2h: "download (D2H)",
     peer: "peer copy",
     d2d: "device copy",
     memset: "memset",
@@ -146,15 +137,28 @@
   function causeSwatch(cause, className = "swatch") {
     const { variable, path } = styleOf(cause);
     const tile = `<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"><path d="${path}" stroke="#000" stroke-width="${strokeWidth}" stroke-linecap="round"/></svg>`;
-    const swatch = el("span", `${className} textured`);
-    swatch.style.color = `var(${variable})`;
-    swatch.style.setProperty("--texture", `url("data:image/svg+xml,${encodeURIComponent(tile)}")`);
-    return swatch;
+    const swatch2 = el("span", `${className} textured`);
+    swatch2.style.color = `var(${variable})`;
+    swatch2.style.setProperty("--texture", `url("data:image/svg+xml,${encodeURIComponent(tile)}")`);
+    return swatch2;
   }
   function lookSwatch(look, className = "swatch") {
-    const swatch = el("span", className);
-    swatch.style.background = `var(--${look})`;
-    return swatch;
+    const swatch2 = el("span", className);
+    swatch2.style.background = `var(--${look})`;
+    return swatch2;
+  }
+  var paintedAs = {
+    sms: "compute",
+    link: "h2d",
+    collectives: "collective",
+    launches: "launch_overhead",
+    waits: "host_sync",
+    neutral: "call",
+    good: "compute"
+  };
+  function swatch(paint, className = "swatch") {
+    const key = paintedAs[paint] ?? paint;
+    return key in lookNames ? lookSwatch(key, className) : causeSwatch(key, className);
   }
   var causeChip = (cause) => el("span", "chip", causeSwatch(cause), el("code", "", cause));
   var Palette = class {
@@ -200,37 +204,6 @@
     }
   };
 
-  // page/sections/verdict.ts
-  var longestHeadline = 80;
-  function notices(warnings) {
-    return warnings.map((warning) => el("p", "notice", el("b", "", "Warning "), warning));
-  }
-  function bullets(className, sentences) {
-    const items = sentences.map((sentence) => el("li", "", sentence));
-    return items.length > 0 && el("ul", className, items);
-  }
-  function headline(tag, text) {
-    const sentence = text.search(/\. [A-Z]/) + 1 || text.length;
-    const clause = text.search(/[:,] (?!or )/) + 1 || sentence;
-    const cut = sentence > longestHeadline ? Math.min(clause, sentence) : sentence;
-    return [el(tag, "headline", text.slice(0, cut)), cut < text.length && el("p", "lead", text.slice(cut))];
-  }
-  function verdictSection(process, tag) {
-    return el(
-      "section",
-      "verdict",
-      el("div", "", headline(tag, process.verdict), el("p", "muted", process.window)),
-      bullets("reasons", process.reasons)
-    );
-  }
-  function withCode(sentence) {
-    return sentence.split(/`([^`]+)`/).map((part, at) => at % 2 === 1 ? el("code", "", part) : part);
-  }
-  function limitsSection(process) {
-    const sentences = [...[process.quality, ...process.limits].map(withCode), ...report.notes];
-    return section("limits", "How far to trust this", "", bullets("limits", sentences));
-  }
-
   // page/sections/charts.ts
   function plot(className, width, name, ...marks) {
     const frame = { class: className, viewBox: `0 0 ${width} 1`, preserveAspectRatio: "none", role: "img" };
@@ -245,29 +218,26 @@
     const marks = labels.map((label) => el("span", "", label));
     return el("div", "axis", marks);
   }
-  function occupancyChart(process, drawing, show) {
-    const { window } = drawing;
-    const at = (share) => window.start + share * length(window);
-    const rows = drawing.occupancy.map(({ device: index, look, shares }) => {
-      const device = process.devices[index];
+  function occupancyChart({ steady, occupancy }, show) {
+    const at = (share) => steady.start + share * length(steady);
+    const several = occupancy.some(({ gpu }) => gpu !== occupancy[0]?.gpu);
+    const rows = occupancy.map(({ gpu, name, busy, look, shares }) => {
       const area = occupancyPlot(shares, look);
       area.addEventListener("click", ({ clientX }) => {
         const box = area.getBoundingClientRect();
         const share = (clientX - box.left) / box.width;
         show({ start: at(share - 0.02), end: at(share + 0.02) });
       });
-      const name = `${process.devices.length > 1 ? `GPU ${device?.id} ` : ""}${lookNames[look]}`;
-      return [el("span", "engine", name, el("span", "muted", percent(device?.busy[look] ?? 0))), area];
+      return [el("span", "engine", several && `${gpu} `, name, " ", el("span", "muted", busy)), area];
     });
-    const times = axis([0, 0.5, 1].map((share) => share > 0 ? duration(share * length(window)) : "0"));
+    const times = axis([0, 0.5, 1].map((share) => share > 0 ? duration(share * length(steady)) : "0"));
     const card = el("div", "card occupancy", rows, el("span"), times);
     card.style.gridTemplateRows = `repeat(${rows.length}, 1fr) auto`;
-    return section("occupancy", "Engine occupancy", "Share of the time busy, from 0 to 100%", card);
+    return section("occupancy", "Occupancy over time", "how much of each moment these run, from 0 to 100%", card);
   }
-  function iterationChart(process, drawing, show) {
-    const { iterations } = process;
-    const { bars, perBar } = drawing.iterations;
-    if (!iterations || bars.length === 0) return null;
+  function iterationChart({ iterations }, show) {
+    if (!iterations || iterations.bars.length < 2) return null;
+    const { bars, perBar } = iterations;
     const step = roundStep(iterations.worst / 8);
     const top = 2 * step * Math.max(1, Math.ceil(iterations.worst / step / 2));
     const slots = Math.max(bars.length, 6);
@@ -288,119 +258,152 @@
       plot(gap > 0 ? "bars" : "bars dense", slots, "Time per iteration", marks, median),
       el("span"),
       numbers,
-      bullets("", [
-        ...perBar > 1 ? [`Each bar is the slowest of ${count(perBar)} iterations.`] : [],
-        ...iterations.slow
-      ])
+      perBar > 1 && el("p", "muted", `Each bar is the slowest of ${count(perBar)} iterations.`)
     );
-    const remark = `Median ${duration(iterations.median)} (dashed), worst ${duration(iterations.worst)}`;
+    const remark = `median ${duration(iterations.median)} (dashed), worst ${duration(iterations.worst)}`;
     return section("iterations", "Time per iteration", remark, card);
   }
 
-  // page/sections/devices.ts
-  var smallestShare = 1e-3;
-  function shareRow(name, remark, bars, figure) {
-    const words = el("span", "words", name, el("span", "muted", remark));
-    return el("div", "share", words, el("span", "track", bars), el("span", "figure", figure));
-  }
-  function causeRows(shares) {
-    const causes = Object.entries(shares).sort((a, b) => b[1] - a[1]);
-    const shown = causes.filter(([cause, share]) => share >= smallestShare || cause === "unknown");
-    const rest = causes.filter((entry) => !shown.includes(entry)).map(([cause]) => cause);
-    return [
-      shown.map(
-        ([cause, share]) => shareRow(el("code", "", cause), meaning(cause), sized(causeSwatch(cause, "bar"), share), percent(share))
-      ),
-      rest.length > 0 && el("p", "muted", `Under ${percent(smallestShare)} each: ${rest.join(", ")}`),
-      causes.length === 0 && el("p", "muted", "None seen.")
-    ];
-  }
-  function overlapRows(device) {
-    const rows = device.overlaps.flatMap(({ title: title2, achieved, possible, limitedBy }) => {
-      if (achieved === null) return [];
-      const bars = [sized(el("span", "bar possible"), possible ?? 0), sized(el("span", "bar achieved"), achieved)];
-      const most = el("span", "muted", possible === null ? "" : ` of ${percent(possible)}`);
-      return [shareRow(title2, limitedBy, bars, [percent(achieved), most])];
+  // page/sections/figures.ts
+  var track = (paint, share) => el("span", "track", sized(swatch(paint, "bar"), share));
+  function barChart({ title: title2, remark, rows }) {
+    const lines = rows.map(({ label, note, paint, share, figure }) => {
+      const words = el("span", "words", el("span", "", label), " ", el("span", "muted", note));
+      return el("div", "share", words, track(paint, share), el("span", "figure", figure));
     });
-    return rows.length > 0 ? rows : el("p", "muted", "Nothing here could overlap.");
+    return [el("h3", "", title2, " ", el("span", "muted", remark)), lines];
   }
-  function panel(title2, remark, rows) {
-    return el("div", "", el("h3", "", title2, el("span", "muted", remark)), rows);
+  function cellContent({ text, share, paint }) {
+    return share === null ? text : el("span", "meter", track(paint, share), el("span", "figure", text));
   }
-  function deviceSection(device) {
-    const stalls = panel("No kernel ran", "share of the window, by cause", causeRows({ unknown: 0, ...device.stalls }));
-    const held = panel("Ready, but held", "share of the window", causeRows(device.held));
-    const overlap = panel("Overlap", "achieved, of what is possible", overlapRows(device));
-    const card = el("div", "card device", stalls, el("div", "stack", held, overlap));
-    return section(`gpu-${device.id}`, "Where the time went", device.title, card);
+  function table({ columns, rows, processes }, showProcess2) {
+    const lines = rows.map((cells, at) => {
+      const process = processes[at];
+      const contents = cells.map(cellContent);
+      if (process !== void 0) contents[0] = el("button", "plain", contents[0]);
+      const line = el("tr", "", ...contents.map((content2) => el("td", "", content2)));
+      if (process === void 0) return line;
+      line.dataset.process = String(process);
+      line.addEventListener("click", () => showProcess2(process));
+      return line;
+    });
+    const headings = columns.map((title2) => el("th", "", title2));
+    return el("div", "table", el("table", "", el("thead", "", el("tr", "", headings)), el("tbody", "", lines)));
+  }
+  function markChosenProcess(index) {
+    for (const row of document.querySelectorAll("[data-process]")) {
+      const chosen = row.classList.toggle("chosen", row.dataset.process === String(index));
+      const list = row.closest(".table");
+      if (!chosen || !list) continue;
+      const below = row.offsetTop - list.scrollTop;
+      if (below < row.offsetHeight || below > list.clientHeight - row.offsetHeight) {
+        list.scrollTop = row.offsetTop - list.clientHeight / 2;
+      }
+    }
   }
 
   // page/sections/findings.ts
   var sitesShown = 4;
-  function safetyChip(finding) {
-    return el("span", finding.conditional ? "chip conditional" : "chip safe", finding.safety);
+  function safetyChip(change) {
+    return el("span", change.conditional ? "chip conditional" : "chip safe", change.safety);
   }
   function sites(texts) {
+    const list = (some) => el("ul", "sites", ...some.map((text) => el("li", "", text)));
     const rest = texts.slice(sitesShown);
     return [
-      bullets("sites", texts.slice(0, sitesShown)),
-      rest.length > 0 && el("details", "", el("summary", "muted", `and ${rest.length} more`), bullets("sites", rest))
+      texts.length > 0 && list(texts.slice(0, sitesShown)),
+      rest.length > 0 && el("details", "", el("summary", "muted", `and ${rest.length} more`), list(rest))
     ];
   }
-  function change({ finding, show }, at, together) {
-    const title2 = el("button", "plain", together.length > 1 && el("span", "muted", `${letter(at)}) `), finding.fix);
+  function changePart(change, show) {
+    const title2 = el("button", "plain", change.letter && el("span", "muted", `${change.letter}) `), change.fix);
     const part = el(
       "div",
       "change",
-      el("div", "title", el("h3", "", title2), causeChip(finding.cause), safetyChip(finding)),
-      el("p", "", finding.diagnosis),
-      finding.code.length > 0 && el("pre", "", finding.code.join("\n")),
-      finding.assumes && el("p", "assumes", el("b", "", finding.conditional ? "Only if: " : "Assumes: "), finding.assumes),
-      sites(finding.sites)
+      el("div", "title", el("h3", "", title2), causeChip(change.cause), safetyChip(change)),
+      el("p", "", change.diagnosis),
+      change.code.length > 0 && el("pre", "", change.code.join("\n")),
+      change.condition && el("p", "assumes", el("b", "", `${change.conditionLabel} `), change.condition),
+      sites(change.sites)
     );
     part.addEventListener("click", ({ target }) => {
       const elsewhere = target instanceof Element && target.closest("pre, summary");
-      if (target === title2 || !elsewhere && getSelection()?.isCollapsed !== false) show();
+      if (target === title2 || !elsewhere && getSelection()?.isCollapsed !== false) show(change);
     });
     return part;
   }
-  function score({ finding, show, scope }) {
+  function score(card, show) {
+    const [first] = card.changes;
     return el(
       "div",
       "score",
-      el("div", "gain", finding.upperBound && el("small", "", "up to "), `\u2212${percent(finding.gain)}`),
-      el("div", "saving", sized(el("span"), 1 - finding.gain)),
-      el("p", "", withArrow(finding.change).replace(/ \([^(]*\)$/, "")),
-      el("p", "muted", finding.range, finding.relation),
-      scope && el("p", "muted", scope),
-      button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], show)
+      el("div", "gain", card.upperBound && el("small", "", "up to "), card.saving),
+      el("div", "saving", sized(el("span"), 1 - card.gain)),
+      el("p", "", withArrow(card.times)),
+      el("p", "muted", card.range),
+      card.scope && el("p", "muted", `In ${card.scope}`),
+      first && button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], () => show(first))
     );
   }
-  function findingCards(entries) {
-    if (entries.length === 0) {
-      return el("p", "card nothing", el("b", "", "No findings. "), "No change that whywait can predict is worth making.");
-    }
-    return entries.map((entry) => {
-      const together = entries.filter(({ finding }) => finding.number === entry.finding.number);
-      if (entry !== together[0]) return null;
-      const lead = together.length > 1 && el("p", "together", `These ${together.length} changes gain only together`);
-      const number = el("span", "number", String(entry.finding.number));
-      return el("article", "card finding", number, el("div", "changes", lead, together.map(change)), score(entry));
-    });
+  function findingCard(card, show) {
+    const lead = card.changes.length > 1 && el("p", "together", card.title);
+    const changes = card.changes.map((change) => changePart(change, show));
+    const number = el("span", "number", String(card.number));
+    return el("article", "card finding", number, el("div", "changes", lead, changes), score(card, show));
   }
-  function findingsSection(process, show, folded) {
-    const dismissed = [...new Set(process.dismissed.map(({ title: title2 }) => title2))].map((title2) => {
-      const texts = process.dismissed.filter((change2) => change2.title === title2).map(({ text }) => text);
-      return el("div", "dismissed", el("h3", "", title2), bullets("", texts));
+
+  // page/sections/words.ts
+  function withCode(sentence2) {
+    return sentence2.split(/`([^`]+)`/).map((part, at) => at % 2 === 1 ? el("code", "", part) : part);
+  }
+  function notice(label, text, tone = "warning") {
+    return el("p", `notice ${tone}`, label && el("b", "", `${label} `), text);
+  }
+  function sentence({ label, text, tone }) {
+    const words = tone === "muted" ? withCode(text) : tone === "good" ? withArrow(text) : text;
+    return el("p", `sentence ${tone}`, label && el("b", "", `${label} `), words);
+  }
+  function opening(blocks, headline) {
+    const lines = blocks.map((block) => {
+      if (block.kind === "verdict") return el(headline, "headline", block.text);
+      if (block.kind === "title") return el("p", "program", block.text);
+      return block.tone === "" ? sentence(block) : notice(block.label, block.text, block.tone);
     });
-    const content = [
-      findingCards(process.findings.map((finding, index) => ({ finding, show: () => show(index) }))),
-      bullets("combined", process.combined.map(withArrow)),
-      dismissed
+    return el("section", "verdict", lines);
+  }
+
+  // page/sections/layout.ts
+  function splitAt(blocks, begins) {
+    const runs = [[]];
+    for (const block of blocks) begins(block) ? runs.push([block]) : runs.at(-1)?.push(block);
+    return runs;
+  }
+  function content(block, setting) {
+    if (block.kind === "card") return findingCard(block, setting.showFinding);
+    if (block.kind === "bars") return barChart(block);
+    if (block.kind === "table") return table(block, setting.showProcess);
+    return block.kind !== "section" && sentence(block);
+  }
+  function panels(blocks, setting) {
+    const runs = splitAt(blocks, ({ kind }) => kind === "bars" || kind === "table").filter((run) => run.length > 0);
+    const all = runs.map((run) => el("div", "panel", ...run.map((block) => content(block, setting))));
+    return el("div", all.length > 1 ? "card panels several" : "card panels", all);
+  }
+  function sectionOf({ id, title: title2, remark }, blocks, setting) {
+    if (id === "timeline") return [section(id, title2, remark, setting.timeline), setting.charts];
+    const plain = id === "findings" || id === "limits";
+    const body = plain ? blocks.map((block) => content(block, setting)) : panels(blocks, setting);
+    if (setting.member === void 0) return section(id, title2, remark, body);
+    if (id !== "findings") return section(`own-${id}`, title2, remark, body);
+    return el("details", "own", el("summary", "", `Findings of ${setting.member} alone`), body);
+  }
+  function layOut(blocks, setting) {
+    const [first = [], ...sections] = splitAt(blocks, ({ kind }) => kind === "section");
+    const words = first.filter((block) => "tone" in block);
+    return [
+      words.length > 0 && opening(words, setting.member === void 0 ? "h1" : "h2"),
+      sections.map(([heading, ...rest]) => heading?.kind === "section" && sectionOf(heading, rest, setting))
     ];
-    if (folded && process.findings.length + dismissed.length === 0) return null;
-    if (folded) return el("details", "own", el("summary", "", `Findings of ${process.name} alone`), content);
-    return section("findings", "Findings", (process.findings.at(-1)?.number ?? 0) > 1 && "Largest gain first", content);
   }
 
   // page/theme.ts
@@ -459,14 +462,14 @@
 
   // page/timeline/details.ts
   function title({ label }) {
-    const swatch = label.cause ? causeSwatch(label.cause) : lookSwatch(label.look);
-    return el("span", "name", swatch, el("code", "", label.name), label.source && el("code", "muted", label.source));
+    const swatch2 = label.cause ? causeSwatch(label.cause) : lookSwatch(label.look);
+    return el("span", "name", swatch2, el("code", "", label.name), label.source && el("code", "muted", label.source));
   }
   function timing(slice) {
     const { cause, look } = slice.label;
     const time = duration(length(slice));
     if (cause === null) return time;
-    return look === "wait" ? `${time} waiting for ${meaning(cause)}` : `${time}, blocking its thread (${cause})`;
+    return look === "wait" ? `${time} waiting for ${meaning(cause)}` : `${time}, during which its thread was blocked (${cause})`;
   }
   var link = (slice, select) => button("link", describe(slice.label), () => select(slice));
   function tooltipContent(slice) {
@@ -491,7 +494,10 @@
       "waited ",
       button("link", `${duration(length(wait))} (${wait.label.name})`, () => select(wait))
     );
-    const relations = label.look === "wait" ? [related("held up by ", slice.link), related("holding up ", item)] : [related("issued by ", slice.link), waitsOf(slice, drawing).map(waited)];
+    const relations = label.look === "wait" ? [related("held up by ", slice.link), related("holding up ", item)] : [
+      related(slice.lane.kind === "calls" ? "waited for " : "issued by ", slice.link),
+      waitsOf(slice, drawing).map(waited)
+    ];
     return [
       el("p", "line", title(slice), el("span", "muted", facts.filter(Boolean).join(" \xB7 "))),
       el("p", "line", relations),
@@ -500,9 +506,9 @@
   }
   function instanceDetails(finding, instance, chain, select) {
     const steps = chain.map((slice, at) => [at > 0 && el("span", "muted", "\u2192"), link(slice, select)]);
-    const time = length(instance.wait) > 0 && el("span", "muted", `worst instance, ${duration(length(instance.wait))}`);
+    const time = length(instance.wait) > 0 && el("span", "muted", `where it costs most, ${duration(length(instance.wait))}`);
     return [
-      el("p", "line", el("b", "", `${finding.number}. ${finding.fix}`), causeChip(finding.cause), time),
+      el("p", "line", el("b", "", `${finding.name}. ${finding.fix}`), causeChip(finding.cause), time),
       el("p", "line", steps)
     ];
   }
@@ -533,13 +539,8 @@
     const { canvas } = pane;
     let drag;
     const hover = (slice, x = 0, y = 0) => {
-      tooltip.hidden = !slice;
       canvas.style.cursor = slice ? "pointer" : "";
-      if (!slice) return;
-      fill(tooltip, tooltipContent(slice));
-      const left = Math.max(4, Math.min(x + 14, document.documentElement.clientWidth - tooltip.offsetWidth - 8));
-      const below = y + 18 + tooltip.offsetHeight < innerHeight;
-      tooltip.style.translate = `${left}px ${below ? y + 18 : y - 10 - tooltip.offsetHeight}px`;
+      slice ? tooltip.show(slice, x, y) : tooltip.hide();
     };
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
@@ -584,10 +585,10 @@
   function shortcutHelp() {
     const hints = [
       [["W", "S"], "zoom (or Ctrl + wheel)"],
-      [["A", "D"], "pan (or drag)"],
-      [[",", ".", "\u2191", "\u2193"], "select"],
-      [["F"], "fit"],
-      [["0"], "all"],
+      [["A", "D", "\u2190", "\u2192"], "move (or drag)"],
+      [[",", ".", "\u2191", "\u2193"], "select a neighbour"],
+      [["F"], "zoom to the selection"],
+      [["0"], "show all"],
       [["1\u20139"], "finding"],
       [["P"], "prediction"],
       [["/"], "search"]
@@ -1028,23 +1029,22 @@
       this.pane = new Pane(instance.lanes, drawing.labels, view);
       const rows = instance.lanes.flatMap((lane) => lane.rows);
       const { saved, anchor } = instance;
+      const { card } = finding;
       const start = Math.min(anchor, ...rows.map((row) => row.start[0] ?? anchor));
       const end = Math.max(saved?.end ?? anchor, ...rows.map((row) => row.end.at(-1) ?? anchor));
-      this.shades = shadeOutside([{ start, end }], { start: -Infinity, end: Infinity }, "not replayed");
-      if (saved)
-        this.shades.push({ ...saved, text: finding.upperBound ? "time saved, at most" : "time saved", good: true });
-      const fixes = [...finding.onTopOf, finding.number].sort((a, b) => a - b);
+      this.shades = shadeOutside([{ start, end }], { start: -Infinity, end: Infinity }, "not simulated");
+      if (saved) this.shades.push({ ...saved, text: card.upperBound ? "time saved, at most" : "time saved", good: true });
       const remarks = [
-        "A replay, lined up with the recording at the dashed line; its waits are not drawn.",
+        "The same work as above, simulated with the fix. The two are lined up at the dashed line; waits are left blank here.",
         instance.crowdedOut > 0 && ` ${count(instance.crowdedOut)} overlapping slices are left out.`
       ];
       const heading = el(
         "p",
         "line",
-        el("b", "", `Predicted after ${fixes.length > 1 ? "fixes" : "fix"} ${fixes.join(" and ")}`),
-        el("span", "good", finding.upperBound && "at best ", withArrow(finding.change)),
+        el("b", "", card.predicted),
+        el("span", "good", card.upperBound && "at best ", withArrow(card.times)),
         safetyChip(finding),
-        el("span", "muted", rows.length > 0 ? remarks : "The replayed stretch is left out of this file.")
+        el("span", "muted", rows.length > 0 ? remarks : "This part of the run is left out of this file.")
       );
       this.element = el("div", "prediction", heading, this.pane.element);
     }
@@ -1060,9 +1060,12 @@
     constructor(drawing, view) {
       this.drawing = drawing;
       this.view = view;
-      const first = drawing.occupancy.filter(({ device }) => device === drawing.occupancy[0]?.device);
-      const plots = first.map(({ shares, look }) => occupancyPlot(shares, look));
-      const overview = el("div", "overview", plots, this.thumb);
+      const gpus = [...new Set(drawing.overview.map(({ gpu }) => gpu))];
+      const strips = gpus.map((name) => {
+        const plots = drawing.overview.map(({ gpu, shares, look }) => gpu === name && occupancyPlot(shares, look));
+        return el("div", "strip", plots, gpus.length > 1 && el("span", "", name));
+      });
+      const overview = el("div", "overview", strips, this.thumb);
       const follow = ({ clientX }) => {
         const box = overview.getBoundingClientRect();
         view.centre(drawing.window.start + length(drawing.window) * (clientX - box.left) / box.width);
@@ -1072,7 +1075,7 @@
         follow(event);
       });
       overview.addEventListener("pointermove", (event) => overview.hasPointerCapture(event.pointerId) && follow(event));
-      this.element = el("div", "ruler", el("div", "extent muted", "whole window"), overview, this.extent, this.canvas);
+      this.element = el("div", "ruler", el("div", "extent muted", "whole run"), overview, this.extent, this.canvas);
     }
     drawing;
     view;
@@ -1101,8 +1104,26 @@
     }
   };
 
-  // page/timeline/search.ts
-  var typingPause = 150;
+  // page/passages.ts
+  var squeezed = (text) => text.toLowerCase().replace(/\s+/g, "");
+  function findPassages(query, within = document.body) {
+    if (within.matches("script, noscript, option, .search, .tooltip")) return [];
+    if (!squeezed(within.textContent ?? "").includes(squeezed(query))) return [];
+    const inner = [...within.children].flatMap((child) => findPassages(query, child));
+    return inner.length > 0 || within.querySelector("section, .search") ? inner : [within];
+  }
+  function markPassage(passage) {
+    document.querySelector(".found")?.classList.remove("found");
+    passage?.classList.add("found");
+  }
+  function revealPassage(passage) {
+    for (let fold = passage.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null) {
+      fold.open = true;
+    }
+    passage.scrollIntoView({ block: "nearest" });
+  }
+
+  // page/timeline/matches.ts
   function filtered(row, wanted) {
     let size = 0;
     for (let at = 0; at < row.label.length; at++) size += wanted[row.label[at] ?? 0] ?? 0;
@@ -1117,13 +1138,75 @@
     }
     return { label, start, end, item, link: new Int32Array() };
   }
+  function textOf(label) {
+    const { cause, look } = label;
+    const kind = cause === null ? lookNames[look] : `${cause} waiting for ${meaning(cause)}`;
+    return [describe(label), label.fullName, label.facts, kind].join("\n").toLowerCase();
+  }
+  function holds(text, part) {
+    for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) {
+      if (!/\d$/.test(part) || !/\d/.test(text.charAt(at + part.length))) return true;
+    }
+    return false;
+  }
+  function wordsOf(query) {
+    return query.split(/[\s(),]+/).filter((word) => !/^(x\d+|at|in|on|)$/.test(word));
+  }
+  var Matches = class {
+    constructor(drawing, parts) {
+      this.drawing = drawing;
+      const texts = drawing.labels.map(textOf);
+      const wantedByRest = /* @__PURE__ */ new Map();
+      for (const lane of [...drawing.lanes, ...drawing.instances.flatMap(({ lanes }) => lanes)]) {
+        const name = `${lane.group} ${lane.name} ${lane.note}`.toLowerCase();
+        const rest = parts.filter((part) => !holds(name, part));
+        const wanted = wantedByRest.get(rest.join()) ?? Uint8Array.from(texts, (text) => Number(parts.length > 0 && rest.every((part) => holds(text, part))));
+        wantedByRest.set(rest.join(), wanted);
+        for (const row of lane.rows) this.byRow.set(row, filtered(row, wanted));
+      }
+      const all = drawing.lanes.flatMap((lane) => lane.rows.map((row) => ({ lane, row, matches: this.byRow.get(row) ?? row }))).filter(({ matches }) => matches.item.length > 0);
+      const once = all.filter(({ lane }) => lane.kind !== "engine");
+      this.rows = once.length > 0 ? once : all;
+      this.count = this.rows.reduce((sum, { matches }) => sum + matches.item.length, 0);
+    }
+    drawing;
+    byRow = /* @__PURE__ */ new Map();
+    count;
+    rows;
+    /** The neighbour of a match, going round at the ends. Matches go by start, then by row, then by their order in it. */
+    next(direction, after) {
+      return (after && this.beside(direction, after)) ?? this.beside(direction, void 0, -direction * Infinity);
+    }
+    firstFrom(time) {
+      return this.beside(1, void 0, time) ?? this.next(1, void 0);
+    }
+    /** Counts from 1. */
+    numberOf(slice) {
+      return this.countsBefore(slice, slice.start).reduce((sum, count2) => sum + count2, 1);
+    }
+    countsBefore(slice, time) {
+      const own = this.rows.findIndex(({ row }) => row === slice?.row);
+      return this.rows.map(
+        ({ matches }, number) => slice && number === own ? matches.item.indexOf(slice.index) : firstFrom(matches.start, number < own ? time + 1 : time)
+      );
+    }
+    beside(direction, after, time = after?.start ?? 0) {
+      const counts = this.countsBefore(after, time);
+      const candidates = this.rows.flatMap(({ lane, row, matches }, number) => {
+        const at = (counts[number] ?? 0) + (direction < 0 ? -1 : Number(row === after?.row));
+        return sliceAt(this.drawing.labels, lane, row, matches.item[at] ?? -1) ?? [];
+      });
+      return candidates.sort((a, b) => a.start - b.start).at(direction > 0 ? 0 : -1);
+    }
+  };
+
+  // page/timeline/search.ts
+  var typingPause = 250;
   var Search = class {
     constructor(drawing, host) {
       this.drawing = drawing;
       this.host = host;
-      const lanes = drawing.lanes.filter(({ kind }) => kind !== "engine");
-      this.rows = lanes.flatMap((lane) => lane.rows.map((row) => ({ lane, row })));
-      withAttributes(this.input, { type: "text", placeholder: "Search names, lines, causes", "aria-label": "Search" });
+      withAttributes(this.input, { type: "text", placeholder: "Search any name, line or text", "aria-label": "Search" });
       let timer = 0;
       this.input.addEventListener("input", () => {
         clearTimeout(timer);
@@ -1144,54 +1227,58 @@
     host;
     element;
     input = el("input");
-    /** By row; undefined while nothing is searched for. */
-    matches;
     tally = el("output", "muted");
-    /** The engine lanes repeat the streams' copies, so they are not counted or stepped through. */
-    rows;
     query = "";
-    byId;
+    matches;
     current;
+    passages = [];
+    passage = 0;
+    /** The matching slices of each row, while there are any. */
+    get byRow() {
+      return this.matches?.byRow;
+    }
     clear() {
       this.input.value = "";
       this.update();
     }
+    /** Goes to the first match if the query is new, and tells whether it is. */
     update() {
-      const query = this.input.value.trim().toLowerCase();
-      if (query === this.query) return;
-      const { labels, lanes, instances, operations } = this.drawing;
+      const query = this.input.value.trim().toLowerCase().replace(/\s+/g, " ");
+      if (query === this.query) return false;
+      const { labels, lanes, operations } = this.drawing;
       const id = Number(/^op(\d+)$/.exec(query)?.[1] ?? Infinity);
+      const byId = id < operations ? locate(labels, lanes, id) : void 0;
       this.query = query;
-      this.byId = id < operations ? locate(labels, lanes, id) : void 0;
-      this.matches = this.current = void 0;
-      if (query && !this.byId) {
-        const wanted = Uint8Array.from(
-          labels,
-          ({ name, fullName, source, cause }) => Number([name, fullName, source, cause ?? ""].some((text) => text.toLowerCase().includes(query)))
-        );
-        const rows = [...lanes, ...instances.flatMap((instance) => instance.lanes)].flatMap((lane) => lane.rows);
-        this.matches = new Map(rows.map((row) => [row, filtered(row, wanted)]));
-      }
-      const total = this.byId ? 1 : this.rows.reduce((sum, { row }) => sum + (this.matches?.get(row)?.item.length ?? 0), 0);
-      fill(this.tally, query && `${count(total)} ${total === 1 ? "match" : "matches"}`);
+      this.matches = query && !byId ? this.matching([query]) ?? this.matching(wordsOf(query)) : void 0;
+      this.current = byId ?? this.matches?.firstFrom(this.host.from());
+      this.passages = query && !this.current ? findPassages(query) : [];
+      this.passage = 0;
       this.element.classList.toggle("active", query !== "");
-      this.host.changed();
+      this.show();
+      return true;
+    }
+    matching(parts) {
+      const matches = new Matches(this.drawing, parts);
+      return matches.count > 0 ? matches : void 0;
     }
     step(direction) {
-      this.update();
-      this.current = this.byId ?? this.next(direction, this.current) ?? this.next(direction, void 0, -direction * Infinity);
-      if (this.current) this.host.found(this.current);
+      const unseen = this.passages.length > 0 && !this.passages[this.passage]?.matches(".found");
+      if (!this.update() && !unseen) {
+        this.current = this.matches?.next(direction, this.current) ?? this.current;
+        this.passage = (this.passage + direction + this.passages.length) % this.passages.length;
+        this.show();
+      }
+      const passage = this.passages[this.passage];
+      markPassage(passage);
+      if (passage) revealPassage(passage);
     }
-    /** Matches go by start, then by row, then by their order in it. */
-    next(direction, after, from = after?.start ?? this.host.from()) {
-      const ownRow = this.rows.findIndex(({ row }) => row === after?.row);
-      const candidates = this.rows.flatMap(({ lane, row }, number) => {
-        const matches = this.matches?.get(row);
-        if (!matches) return [];
-        const at = after && number === ownRow ? matches.item.indexOf(after.index) + direction : firstFrom(matches.start, number < ownRow ? from + 1 : from) - (direction < 0 ? 1 : 0);
-        return sliceAt(this.drawing.labels, lane, row, matches.item[at] ?? -1) ?? [];
-      });
-      return candidates.sort((a, b) => a.start - b.start).at(direction > 0 ? 0 : -1);
+    show() {
+      const { current: current2, matches, passages } = this;
+      const place = current2 ? `${count(matches?.numberOf(current2) ?? 1)} of ${count(matches?.count ?? 1)}` : passages.length > 0 && `${this.passage + 1} of ${count(passages.length)} in the text`;
+      fill(this.tally, this.query && (place || "no match"));
+      markPassage();
+      this.host.changed();
+      if (current2) this.host.found(current2);
     }
   };
 
@@ -1199,19 +1286,20 @@
   var Toolbar = class {
     element;
     predicting = withAttributes(el("input"), { type: "checkbox", role: "switch" });
-    choices;
+    choices = /* @__PURE__ */ new Map();
     constructor(findings, search, actions) {
-      this.choices = findings.map((finding, index) => {
-        const together = findings.filter(({ number }) => number === finding.number);
-        const name = `${finding.number}${together.length > 1 ? letter(together.indexOf(finding)) : ""}`;
-        return button("square", name, () => actions.showFinding(index), `Finding ${name}: ${finding.fix}`);
-      });
+      for (const { name, row, fix } of findings) {
+        this.choices.set(
+          row,
+          button("square", name, () => actions.showFinding(row), `Finding ${name}: ${fix}`)
+        );
+      }
       this.predicting.addEventListener("change", () => actions.predict(this.predicting.checked));
       this.element = el(
         "div",
         "toolbar",
         findings.length > 0 && [
-          el("div", "choices", el("span", "muted", "Finding"), this.choices),
+          el("div", "choices", el("span", "muted", "Finding"), [...this.choices.values()]),
           el("label", "switch", this.predicting, "Predicted after the fix")
         ],
         search,
@@ -1220,12 +1308,33 @@
           "choices",
           button("square", icon("M3 8h10"), () => actions.zoom(1 / 2), "Zoom out"),
           button("square", icon("M3 8h10M8 3v10"), () => actions.zoom(2), "Zoom in"),
-          button("square", icon("M2 3v10M14 3v10M4 8h8M6 6L4 8l2 2M10 6l2 2-2 2"), actions.showAll, "Whole window")
+          button("square", icon("M2 3v10M14 3v10M4 8h8M6 6L4 8l2 2M10 6l2 2-2 2"), actions.showAll, "Whole run")
         )
       );
     }
-    markFinding(index) {
-      for (const [at, choice] of this.choices.entries()) choice.setAttribute("aria-pressed", String(at === index));
+    markFinding(shown) {
+      for (const [row, choice] of this.choices) choice.setAttribute("aria-pressed", String(row === shown));
+    }
+  };
+
+  // page/timeline/tooltip.ts
+  var Tooltip = class {
+    element = withAttributes(el("div", "tooltip"), { hidden: "" });
+    constructor(signal) {
+      for (const event of ["scroll", "keydown", "blur", "resize", "pointerdown"]) {
+        addEventListener(event, () => this.hide(), { capture: true, signal });
+      }
+    }
+    show(slice, x, y) {
+      const { element } = this;
+      element.hidden = false;
+      fill(element, tooltipContent(slice));
+      const left = Math.max(4, Math.min(x + 14, document.documentElement.clientWidth - element.offsetWidth - 8));
+      const below = y + 18 + element.offsetHeight < innerHeight;
+      element.style.translate = `${left}px ${below ? y + 18 : y - 10 - element.offsetHeight}px`;
+    }
+    hide() {
+      this.element.hidden = true;
     }
   };
 
@@ -1281,27 +1390,29 @@
   };
 
   // page/timeline/timeline.ts
-  var hint = "Click a slice for its source line, and for what it waited for. Normal dispatch latency is not drawn.";
+  var hint = "Click a bar for its source line, and for what it waited for. Waits of a few microseconds are not drawn.";
+  var shortestAroundMatch = 2e3;
   var Timeline = class {
-    constructor(process, drawing, signal) {
-      this.process = process;
+    constructor(findings, drawing, signal) {
+      this.findings = findings;
       this.drawing = drawing;
       const view = new Viewport(drawing.span, drawing.window.start, () => this.redraw());
       this.view = view;
+      this.tooltip = new Tooltip(signal);
       this.recorded = this.listenTo(new Pane(drawing.lanes, drawing.labels, view));
       this.ruler = new Ruler(drawing, view);
       this.search = new Search(drawing, {
         from: () => view.start,
         changed: () => this.redraw(),
-        found: (slice) => this.goTo(this.recorded, slice)
+        found: (slice) => this.zoomTo(slice)
       });
-      this.toolbar = new Toolbar(process.findings, this.search.element, {
-        showFinding: (index) => this.showFinding(index),
+      this.toolbar = new Toolbar(findings, this.search.element, {
+        showFinding: (row) => this.showFinding(row),
         predict: (on) => this.predict(on),
         zoom: (factor) => this.zoom(factor),
         showAll: () => view.fit(drawing.window)
       });
-      const leftOut = drawing.leftOut.map((sentence) => el("p", "left-out", sentence));
+      const leftOut = drawing.leftOut.map((sentence2) => el("p", "left-out", sentence2));
       const lanes = [this.ruler.element, this.recorded.element, this.predictionHolder];
       const card = el("div", "card timeline", this.toolbar.element, leftOut, lanes, this.details, legend(drawing));
       this.element = el(
@@ -1309,7 +1420,7 @@
         "",
         withAttributes(card, { tabindex: 0, "aria-label": "Timeline" }),
         shortcutHelp(),
-        this.tooltip
+        this.tooltip.element
       );
       listenToKeys(card, this.shortcuts(card));
       const resizing = new ResizeObserver(() => this.draw());
@@ -1322,13 +1433,13 @@
       document.addEventListener(themeChanged, recolour, { signal });
       this.select(this.recorded, void 0);
       view.fit(length(drawing.typical) > 0 ? drawing.typical : drawing.window);
-      this.showFinding(0);
+      this.showFinding(findings[0]?.row);
       requestAnimationFrame(() => {
         this.recorded.scrollToDevice();
         this.recorded.scrollTo(this.recorded.emphasis.chain);
       });
     }
-    process;
+    findings;
     drawing;
     element;
     view;
@@ -1338,10 +1449,10 @@
     toolbar;
     predictionHolder = el("div");
     details = withAttributes(el("div", "details"), { "aria-live": "polite" });
-    tooltip = withAttributes(el("div", "tooltip"), { hidden: "" });
+    tooltip;
     palette = new Palette();
     prediction;
-    finding = 0;
+    finding;
     selection;
     frame = 0;
     /** Scrolls the page to the timeline, and gives it the keyboard. */
@@ -1352,21 +1463,21 @@
     showInterval(interval) {
       this.view.fit(interval);
     }
-    showFinding(index) {
-      const [finding, instance] = [this.process.findings[index], this.drawing.instances[index]];
+    showFinding(row = -1) {
+      const [finding, instance] = [this.findings.find((each) => each.row === row), this.drawing.instances[row]];
       if (!finding || !instance) return;
       const chain = instance.chain.flatMap((item) => this.recorded.locate(item) ?? []);
-      this.finding = index;
+      this.finding = finding;
       this.selection = void 0;
       this.recorded.emphasis = { chain, band: { ...instance.wait, cause: finding.cause } };
-      this.toolbar.markFinding(index);
+      this.toolbar.markFinding(row);
       this.view.fit(instance.view);
       this.predict(this.prediction !== void 0);
       const select = (slice) => this.goTo(this.recorded, slice);
       fill(this.details, instanceDetails(finding, instance, chain, select));
     }
     predict(on) {
-      const [finding, instance] = [this.process.findings[this.finding], this.drawing.instances[this.finding]];
+      const [finding, instance] = [this.finding, this.drawing.instances[this.finding?.row ?? -1]];
       if (this.selection && this.selection.pane !== this.recorded) this.select(this.recorded, void 0);
       this.prediction = on && finding && instance ? new Prediction(finding, instance, this.drawing, this.view) : void 0;
       this.toolbar.predicting.checked = this.prediction !== void 0;
@@ -1409,6 +1520,11 @@
       if (slice.end < view.start || slice.start > view.end) view.centre(slice.start);
       if (document.activeElement === document.body) this.details.parentElement?.focus({ preventScroll: true });
     }
+    zoomTo(slice) {
+      const around = Math.max(shortestAroundMatch, 2 * length(slice));
+      this.view.fit({ start: slice.start - around, end: slice.end + around });
+      this.goTo(this.recorded, slice);
+    }
     /** Moves the selection along its row or across rows. It starts from the middle of the view. */
     moveSelection(along, across) {
       const { labels } = this.drawing;
@@ -1417,8 +1533,11 @@
         this.goTo(pane, sliceAt(labels, slice.lane, slice.row, slice.index + along));
         return;
       }
-      const place = pane.places[slice ? pane.places.findIndex(({ row }) => row === slice.row) + across : 0];
-      this.goTo(pane, place && nearest(labels, place.lane, place.row, this.view.time(this.focusX(slice))));
+      const { view } = this;
+      const time = view.time(this.focusX(slice));
+      const places = across < 0 ? [...pane.places].reverse() : pane.places;
+      const inView = places.slice(places.findIndex(({ row }) => row === slice?.row) + 1).flatMap(({ lane, row }) => nearest(labels, lane, row, time) ?? []).find(({ start, end }) => end >= view.start && start <= view.end);
+      this.goTo(pane, inView);
     }
     /** The middle of what is in view of a slice, or else of the view. */
     focusX(slice) {
@@ -1434,13 +1553,13 @@
       return {
         "w + =": () => this.zoom(1.5),
         "s -": () => this.zoom(1 / 1.5),
-        "a ArrowLeft": () => view.pan(-view.width / 8),
-        "d ArrowRight": () => view.pan(view.width / 8),
+        "a d": (key) => view.pan(view.width / (key === "a" ? -8 : 8)),
+        "ArrowLeft ArrowRight": (key) => view.pan(view.width / (key === "ArrowLeft" ? -25 : 25)),
         ", .": (key) => this.moveSelection(key === "," ? -1 : 1, 0),
         "ArrowUp ArrowDown": (key) => this.moveSelection(0, key === "ArrowUp" ? -1 : 1),
         f: () => view.fit(this.selection?.slice ?? this.recorded.emphasis.band ?? this.drawing.typical),
         "0": () => view.fit(this.drawing.window),
-        "1 2 3 4 5 6 7 8 9": (key) => this.showFinding(this.process.findings.findIndex(({ number }) => number === +key)),
+        "1 2 3 4 5 6 7 8 9": (key) => this.showFinding(this.findings.find(({ card: card2 }) => card2.number === +key)?.row),
         p: () => this.predict(this.prediction === void 0),
         "/": () => this.search.input.select(),
         Escape: () => {
@@ -1458,7 +1577,7 @@
       this.frame = 0;
       const { palette, prediction, drawing, view } = this;
       view.width = Math.max(1, this.recorded.canvas.clientWidth);
-      const shared2 = { matches: this.search.matches, anchor: prediction?.instance.anchor };
+      const shared2 = { matches: this.search.byRow, anchor: prediction?.instance.anchor };
       this.ruler.draw(palette);
       this.recorded.draw(palette, { ...shared2, shades: shadeOutside(drawing.shown, drawing.span, "left out") });
       prediction?.pane.draw(palette, { ...shared2, shades: prediction.shades });
@@ -1540,33 +1659,29 @@
   // page/process_view.ts
   function processPicker(index, choose) {
     const options = report.processes.map(({ name }) => el("option", "", name));
-    const picker = withAttributes(el("select", "", options), { id: "picker", "aria-label": "Process" });
+    const picker = withAttributes(el("select", "", options), { id: "picker" });
     picker.selectedIndex = index;
     picker.addEventListener("change", () => {
       choose(picker.selectedIndex);
       document.getElementById("picker")?.focus();
     });
-    return el("div", "picker", picker, el("span", "muted", report.processes[index]?.title));
+    return el("label", "picker", el("span", "muted", "The rest of this page is about"), picker);
   }
   var ProcessView = class {
     /** `choose` is given where the process is one of several. */
     constructor(index, process, choose) {
       this.index = index;
       this.process = process;
-      this.element = el(
-        "div",
-        choose ? "member" : "",
-        choose && processPicker(index, choose),
-        notices(process.warnings),
-        verdictSection(process, choose ? "h2" : "h1"),
-        findingsSection(process, (finding) => this.showFinding(finding), choose !== void 0),
-        section("timeline", "Timeline", "Times count from the start of the window", this.timelineHolder),
-        this.chartsHolder,
-        process.devices.map(deviceSection),
-        limitsSection(process)
-      );
+      const blocks = layOut(process.blocks, {
+        member: choose && process.name,
+        timeline: this.timelineHolder,
+        charts: this.chartsHolder,
+        showFinding: ({ row }) => this.showFinding(row),
+        showProcess: (other) => choose?.(other)
+      });
+      this.element = el("div", choose ? "member" : "", choose && processPicker(index, choose), blocks);
       this.loaded = this.load().catch((error) => {
-        fill(this.timelineHolder, notices([`The timeline cannot be read. Was this file cut short? (${error})`]));
+        fill(this.timelineHolder, notice("Warning:", `The timeline cannot be read. Was this file cut short? (${error})`));
         return void 0;
       });
     }
@@ -1577,111 +1692,28 @@
     closing = new AbortController();
     timelineHolder = el("div", "", el("p", "card placeholder", "Unpacking the timeline\u2026"));
     chartsHolder = el("div", "charts");
-    async showFinding(finding) {
+    async showFinding(row) {
       const timeline = await this.loaded;
-      timeline?.showFinding(finding);
+      timeline?.showFinding(row);
       timeline?.reveal();
     }
     close() {
       this.closing.abort();
     }
     async load() {
+      if (!this.element.contains(this.timelineHolder)) return void 0;
       const drawing = await unpackDrawing(this.index);
       if (this.closing.signal.aborted) return void 0;
-      const timeline = new Timeline(this.process, drawing, this.closing.signal);
+      const timeline = new Timeline(findingsOf(this.process), drawing, this.closing.signal);
       const show = (interval) => {
         timeline.showInterval(interval);
         timeline.reveal();
       };
       fill(this.timelineHolder, timeline.element);
-      fill(this.chartsHolder, occupancyChart(this.process, drawing, show), iterationChart(this.process, drawing, show));
+      fill(this.chartsHolder, occupancyChart(drawing, show), iterationChart(drawing, show));
       return timeline;
     }
   };
-
-  // page/sections/job.ts
-  function foldedFindings(actions) {
-    return report.findings.flatMap(({ number, onTopOf, relation, process, finding, where, leastGain, mostGain }) => {
-      const typical = report.processes[process];
-      const own = typical?.findings[finding];
-      if (!own) return [];
-      const spread = percent(leastGain) === percent(mostGain) ? "" : `, from ${percent(leastGain)} to ${percent(mostGain)}`;
-      const scope = `on ${where}${spread}${where === typical.name ? "" : `; shown for ${typical.name}`}`;
-      return [
-        { finding: { ...own, number, onTopOf, relation }, scope, show: () => actions.showFinding(process, finding) }
-      ];
-    });
-  }
-  function meter(bar, share, text = percent(share)) {
-    return el("span", "meter", el("span", "track", sized(bar, share)), el("span", "figure", text));
-  }
-  function deviceCells(device) {
-    const [cause, share] = Object.entries(device.stalls).sort((a, b) => b[1] - a[1])[0] ?? [];
-    return [
-      String(device.id),
-      meter(lookSwatch("compute", "bar"), device.busy.compute),
-      device.busy.collective > 0 && meter(lookSwatch("collective", "bar"), device.busy.collective),
-      cause !== void 0 && el("span", "meter", causeChip(cause), percent(share ?? 0))
-    ];
-  }
-  function ranksTable(actions) {
-    const byIteration = report.processes.every(({ iterations }) => iterations);
-    const pace = (process) => byIteration ? process.iterations?.median ?? 0 : process.steady;
-    const slowest = Math.max(1, ...report.processes.map(pace));
-    const rows = report.processes.flatMap(
-      (process, index) => process.devices.map((device) => {
-        const name = [
-          el("button", "plain", process.name),
-          report.stragglers.includes(index) && el("span", "chip conditional", "straggler"),
-          process.warnings.length > 0 && el("span", "chip", "warnings")
-        ];
-        const time2 = meter(el("span", "bar neutral"), pace(process) / slowest, duration(pace(process)));
-        const row = tableRow(name, process.host, time2, ...deviceCells(device));
-        row.dataset.process = String(index);
-        row.addEventListener("click", () => actions.showProcess(index));
-        return row;
-      })
-    );
-    const time = byIteration ? "Median iteration" : "Steady time";
-    return table(["Process", "Host", time, "GPU", "Compute", "Collectives", "Largest stall"], rows);
-  }
-  function collectiveRow({ name, where, count: calls, total, waiting, remark }) {
-    return tableRow(
-      [el("code", "", name), where && el("span", "muted", ` ${where}`)],
-      count(calls),
-      duration(total),
-      waiting === null ? "unknown" : duration(total - waiting),
-      waiting === null ? "unknown" : meter(causeSwatch("collective", "bar"), waiting / (total || 1), duration(waiting)),
-      remark && el("span", "muted remark", remark)
-    );
-  }
-  function markChosenRank(index) {
-    for (const row of document.querySelectorAll("[data-process]")) {
-      const chosen = row.classList.toggle("chosen", row.dataset.process === String(index));
-      const list = row.closest(".table");
-      if (!chosen || !list) continue;
-      const below = row.offsetTop - list.scrollTop;
-      if (below < row.offsetHeight || below > list.clientHeight - row.offsetHeight) {
-        list.scrollTop = row.offsetTop - list.clientHeight / 2;
-      }
-    }
-  }
-  function jobOverview(actions) {
-    const typical = report.processes[report.findings[0]?.process ?? 0];
-    const whose = !report.straggler && el("p", "muted", `As for ${typical?.name}. Each process has its own verdict below.`);
-    const collectives = ["Collective", "Calls", "Time", "Transfer", "Waiting for a late peer", ""];
-    return [
-      el("section", "verdict", el("div", "", headline("h1", report.straggler || (typical?.verdict ?? "")), whose)),
-      section("findings", "Findings", "Across the job, largest gain first", findingCards(foldedFindings(actions))),
-      section("ranks", report.oneRun ? "Ranks" : "Processes", "Choose one to see it below", ranksTable(actions)),
-      report.collectives.length > 0 && section(
-        "collectives",
-        "Collectives",
-        "Means over the ranks that take part",
-        table(collectives, report.collectives.map(collectiveRow))
-      )
-    ];
-  }
 
   // page/main.ts
   var isJob = report.processes.length > 1;
@@ -1695,7 +1727,7 @@
     processHolder.style.minHeight = `${processHolder.offsetHeight}px`;
     fill(processHolder, current.element);
     current.loaded.then(() => processHolder.style.removeProperty("min-height"));
-    markChosenRank(index);
+    markChosenProcess(index);
     return current;
   }
   document.title = `whywait: ${report.title}`;
@@ -1710,14 +1742,12 @@
     el(
       "main",
       "",
-      notices(report.warnings),
-      isJob && notices(report.memberWarnings),
-      isJob && jobOverview({
+      layOut(report.job, {
         showProcess: (index) => showProcess(index)?.element.scrollIntoView(),
-        showFinding: (index, finding) => showProcess(index)?.showFinding(finding)
+        showFinding: ({ process, row }) => showProcess(process)?.showFinding(row)
       }),
       processHolder
     )
   );
-  showProcess(report.stragglers[0] ?? report.findings[0]?.process ?? 0);
+  showProcess(report.first);
 })();

@@ -47,21 +47,6 @@ export function section(id: string, title: string, remark: Child, ...children: C
   return withAttributes(el("section", "", heading, children), { id });
 }
 
-/** Columns with nothing in them are left out. */
-export function table(headings: string[], rows: HTMLTableRowElement[]): HTMLElement {
-  const cells = headings.map((heading) => el("th", "", heading));
-  for (const [column, heading] of cells.entries()) {
-    if (rows.some((row) => row.cells[column]?.hasChildNodes())) continue;
-    for (const cell of [heading, ...rows.flatMap((row) => row.cells[column] ?? [])]) cell.hidden = true;
-  }
-  return el("div", "card table", el("table", "", el("thead", "", el("tr", "", cells)), el("tbody", "", rows)));
-}
-
-export function tableRow(...cells: Child[]): HTMLTableRowElement {
-  const row = cells.map((cell) => el("td", "", cell));
-  return el("tr", "", row);
-}
-
 /** Gives the element this share of its parent's width. */
 export function sized<Type extends HTMLElement>(element: Type, share: number): Type {
   element.style.width = `${100 * Math.min(1, Math.max(0, share))}%`;

@@ -1,10 +1,9 @@
-import type { OperationLook } from "./report";
-
 export interface Interval {
   start: number;
   end: number;
 }
 
+export type OperationLook = "compute" | "collective" | "h2d" | "d2h" | "d2d" | "peer" | "memset";
 export type Look = OperationLook | "range" | "call" | "mpi" | "wait";
 
 /** What like slices share. */
@@ -25,7 +24,7 @@ export interface Row {
   end: Float64Array;
   /** The operation or call; for a wait, the operation that waited. */
   item: Int32Array;
-  /** An operation's call; for a wait, what it waited for. */
+  /** An operation's call; for a wait or a blocked call, what it waited for. */
   link: Int32Array;
 }
 
@@ -50,6 +49,24 @@ export interface Instance<RowType = Row> {
   lanes: Lane<RowType>[];
 }
 
+/** How busy one kind of work keeps a GPU. */
+export interface Occupancy {
+  gpu: string;
+  look: OperationLook;
+  name: string;
+  busy: string;
+  /** Over equal parts of the time. */
+  shares: number[];
+}
+
+export interface Iterations {
+  count: number;
+  median: number;
+  worst: number;
+  perBar: number;
+  bars: { number: number; when: Interval }[];
+}
+
 /** A process's timeline and charts, as drawing.cpp writes them. */
 export interface Drawing<RowType = Row, LabelType = Label> {
   operations: number;
@@ -58,9 +75,11 @@ export interface Drawing<RowType = Row, LabelType = Label> {
   typical: Interval;
   shown: Interval[];
   leftOut: string[];
-  /** Over equal parts of the window. */
-  occupancy: { device: number; look: OperationLook; shares: number[] }[];
-  iterations: { perBar: number; bars: { number: number; when: Interval }[] };
+  steady: Interval;
+  /** Over the window, and over the steady part. */
+  overview: Occupancy[];
+  occupancy: Occupancy[];
+  iterations: Iterations | null;
   lanes: Lane<RowType>[];
   instances: Instance<RowType>[];
   labels: LabelType[];

@@ -23,15 +23,7 @@ export function moment(nanoseconds: number, step: number): string {
   return `${(nanoseconds / size).toFixed(digits)} ${unit}`;
 }
 
-export function percent(share: number): string {
-  if (share <= 0) return "0%";
-  return share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
-}
-
 export const count = (value: number): string => Math.round(value).toLocaleString("en-US");
-
-/** Tells apart findings that share a number. */
-export const letter = (index: number): string => String.fromCharCode(97 + index);
 
 export const withArrow = (change: string): string => change.replace(" -> ", " → ");
 

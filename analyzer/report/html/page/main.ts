@@ -1,8 +1,8 @@
 import { el, fill } from "./dom";
 import { ProcessView } from "./process_view";
 import { report } from "./report";
-import { jobOverview, markChosenRank } from "./sections/job";
-import { notices } from "./sections/verdict";
+import { markChosenProcess } from "./sections/figures";
+import { layOut } from "./sections/layout";
 import { themeButton } from "./theme";
 
 const isJob = report.processes.length > 1;
@@ -18,7 +18,7 @@ function showProcess(index: number): ProcessView | undefined {
   processHolder.style.minHeight = `${processHolder.offsetHeight}px`;
   fill(processHolder, current.element);
   current.loaded.then(() => processHolder.style.removeProperty("min-height"));
-  markChosenRank(index);
+  markChosenProcess(index);
   return current;
 }
 
@@ -34,14 +34,11 @@ document.body.append(
   el(
     "main",
     "",
-    notices(report.warnings),
-    isJob && notices(report.memberWarnings),
-    isJob &&
-      jobOverview({
-        showProcess: (index) => showProcess(index)?.element.scrollIntoView(),
-        showFinding: (index, finding) => showProcess(index)?.showFinding(finding),
-      }),
+    layOut(report.job, {
+      showProcess: (index) => showProcess(index)?.element.scrollIntoView(),
+      showFinding: ({ process, row }) => showProcess(process)?.showFinding(row),
+    }),
     processHolder,
   ),
 );
-showProcess(report.stragglers[0] ?? report.findings[0]?.process ?? 0);
+showProcess(report.first);

@@ -23,6 +23,7 @@ const causeStyles: Record<string, [string, keyof typeof textures]> = {
   launch_overhead: ["busy", "upright"],
   small_copies: ["busy", "falling"],
   host_work: ["busy", "dotted"],
+  host_callback: ["busy", "crossed"],
   stream_order: ["ordered", "level"],
   event_wait: ["ordered", "rising"],
   default_stream: ["ordered", "crossed"],
@@ -32,16 +33,17 @@ const causeStyles: Record<string, [string, keyof typeof textures]> = {
   copy_engine: ["held", "falling"],
   shared_channel: ["held", "crossed"],
   context_switch: ["held", "upright"],
+  page_faults: ["held", "dotted"],
   dispatch: ["other", "level"],
   tracer: ["other", "falling"],
   unknown: ["other", "crossed"],
 };
 
 export const lookNames: Record<Look, string> = {
-  compute: "compute",
+  compute: "kernel",
   collective: "collective",
-  h2d: "H2D",
-  d2h: "D2H",
+  h2d: "upload (H2D)",
+  d2h: "download (D2H)",
   peer: "peer copy",
   d2d: "device copy",
   memset: "memset",
@@ -69,6 +71,22 @@ export function lookSwatch(look: Look, className = "swatch"): HTMLElement {
   const swatch = el("span", className);
   swatch.style.background = `var(--${look})`;
   return swatch;
+}
+
+/** The parts of the critical path take the colours of what they mostly are. */
+const paintedAs: Record<string, string> = {
+  sms: "compute",
+  link: "h2d",
+  collectives: "collective",
+  launches: "launch_overhead",
+  waits: "host_sync",
+  neutral: "call",
+  good: "compute",
+};
+
+export function swatch(paint: string, className = "swatch"): HTMLElement {
+  const key = paintedAs[paint] ?? paint;
+  return key in lookNames ? lookSwatch(key as Look, className) : causeSwatch(key, className);
 }
 
 export const causeChip = (cause: string): HTMLElement => el("span", "chip", causeSwatch(cause), el("code", "", cause));

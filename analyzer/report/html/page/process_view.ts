@@ -1,22 +1,21 @@
-import { el, fill, section, withAttributes } from "./dom";
+import { el, fill, withAttributes } from "./dom";
 import type { Interval } from "./drawing";
-import { type ProcessReport, report } from "./report";
+import { findingsOf, type ProcessReport, report } from "./report";
 import { iterationChart, occupancyChart } from "./sections/charts";
-import { deviceSection } from "./sections/devices";
-import { findingsSection } from "./sections/findings";
-import { limitsSection, notices, verdictSection } from "./sections/verdict";
+import { layOut } from "./sections/layout";
+import { notice } from "./sections/words";
 import { Timeline } from "./timeline/timeline";
 import { unpackDrawing } from "./unpack";
 
 function processPicker(index: number, choose: (index: number) => void): HTMLElement {
   const options = report.processes.map(({ name }) => el("option", "", name));
-  const picker = withAttributes(el("select", "", options), { id: "picker", "aria-label": "Process" });
+  const picker = withAttributes(el("select", "", options), { id: "picker" });
   picker.selectedIndex = index;
   picker.addEventListener("change", () => {
     choose(picker.selectedIndex);
     document.getElementById("picker")?.focus();
   });
-  return el("div", "picker", picker, el("span", "muted", report.processes[index]?.title));
+  return el("label", "picker", el("span", "muted", "The rest of this page is about"), picker);
 }
 
 /** All that is shown of one process. Its words appear at once, and its timeline and charts once they are unpacked. */
@@ -33,27 +32,23 @@ export class ProcessView {
     private readonly process: ProcessReport,
     choose?: (index: number) => void,
   ) {
-    this.element = el(
-      "div",
-      choose ? "member" : "",
-      choose && processPicker(index, choose),
-      notices(process.warnings),
-      verdictSection(process, choose ? "h2" : "h1"),
-      findingsSection(process, (finding) => this.showFinding(finding), choose !== undefined),
-      section("timeline", "Timeline", "Times count from the start of the window", this.timelineHolder),
-      this.chartsHolder,
-      process.devices.map(deviceSection),
-      limitsSection(process),
-    );
+    const blocks = layOut(process.blocks, {
+      member: choose && process.name,
+      timeline: this.timelineHolder,
+      charts: this.chartsHolder,
+      showFinding: ({ row }) => this.showFinding(row),
+      showProcess: (other) => choose?.(other),
+    });
+    this.element = el("div", choose ? "member" : "", choose && processPicker(index, choose), blocks);
     this.loaded = this.load().catch((error: unknown) => {
-      fill(this.timelineHolder, notices([`The timeline cannot be read. Was this file cut short? (${error})`]));
+      fill(this.timelineHolder, notice("Warning:", `The timeline cannot be read. Was this file cut short? (${error})`));
       return undefined;
     });
   }
 
-  async showFinding(finding: number): Promise<void> {
+  async showFinding(row: number): Promise<void> {
     const timeline = await this.loaded;
-    timeline?.showFinding(finding);
+    timeline?.showFinding(row);
     timeline?.reveal();
   }
 
@@ -62,15 +57,16 @@ export class ProcessView {
   }
 
   private async load(): Promise<Timeline | undefined> {
+    if (!this.element.contains(this.timelineHolder)) return undefined;
     const drawing = await unpackDrawing(this.index);
     if (this.closing.signal.aborted) return undefined;
-    const timeline = new Timeline(this.process, drawing, this.closing.signal);
+    const timeline = new Timeline(findingsOf(this.process), drawing, this.closing.signal);
     const show = (interval: Interval): void => {
       timeline.showInterval(interval);
       timeline.reveal();
     };
     fill(this.timelineHolder, timeline.element);
-    fill(this.chartsHolder, occupancyChart(this.process, drawing, show), iterationChart(this.process, drawing, show));
+    fill(this.chartsHolder, occupancyChart(drawing, show), iterationChart(drawing, show));
     return timeline;
   }
 }

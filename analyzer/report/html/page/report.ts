@@ -1,98 +1,102 @@
-/** The words and figures, as summary.cpp writes them. Times are nanoseconds, and shares run from 0 to 1. */
+/** The document, as page_document.cpp writes it: the page words nothing of the result itself. */
 export interface Report {
   causes: { key: string; meaning: string }[];
   title: string;
-  warnings: string[];
-  /** Those of the processes, each said once. */
-  memberWarnings: string[];
-  notes: string[];
-  oneRun: boolean;
-  straggler: string;
-  stragglers: number[];
-  findings: FoldedFinding[];
-  collectives: Collective[];
+  /** The process that is shown at first. */
+  first: number;
+  /** Empty for a single process. */
+  job: Block[];
   processes: ProcessReport[];
-}
-
-/** The same finding in several processes, shown as a typical one has it. */
-export interface FoldedFinding {
-  number: number;
-  onTopOf: number[];
-  relation: string;
-  process: number;
-  finding: number;
-  where: string;
-  leastGain: number;
-  mostGain: number;
-}
-
-export interface Collective {
-  name: string;
-  where: string;
-  count: number;
-  total: number;
-  waiting: number | null;
-  remark: string;
 }
 
 export interface ProcessReport {
   name: string;
-  title: string;
-  host: string;
-  window: string;
-  steady: number;
-  warnings: string[];
-  verdict: string;
-  reasons: string[];
-  findings: Finding[];
-  combined: string[];
-  dismissed: { title: string; text: string }[];
-  devices: Device[];
-  iterations: Iterations | null;
-  limits: string[];
-  quality: string;
+  blocks: Block[];
 }
 
-export interface Finding {
-  /** Findings that gain only together share it. */
+export type Block = Words | Heading | Table | Bars | Card;
+
+export interface Words {
+  kind: "title" | "verdict" | "paragraph" | "item";
+  label: string;
+  text: string;
+  tone: "" | "strong" | "muted" | "bad" | "good" | "warning";
+}
+
+export interface Heading {
+  kind: "section";
+  id: string;
+  title: string;
+  remark: string;
+}
+
+/** Shares run from 0 to 1. A paint is the key of a kind of work, of a cause or of a part of the critical path. */
+export interface Cell {
+  text: string;
+  share: number | null;
+  paint: string;
+}
+
+export interface Table {
+  kind: "table";
+  columns: string[];
+  rows: Cell[][];
+  /** The process that each row is about, if they are. */
+  processes: number[];
+}
+
+export interface Bars {
+  kind: "bars";
+  title: string;
+  remark: string;
+  rows: { label: string; share: number; figure: string; paint: string; note: string }[];
+}
+
+/** The findings of one number: one change, or several that gain only together. */
+export interface Card {
+  kind: "card";
   number: number;
-  cause: string;
-  fix: string;
-  diagnosis: string;
-  code: string[];
-  assumes: string;
-  conditional: boolean;
-  safety: string;
-  onTopOf: number[];
-  /** "; on top of 1; instead of 3", or nothing. */
-  relation: string;
-  gain: number;
-  upperBound: boolean;
-  change: string;
-  range: string;
-  sites: string[];
-}
-
-export type OperationLook = "compute" | "collective" | "h2d" | "d2h" | "d2d" | "peer" | "memset";
-
-export interface Device {
-  id: number;
   title: string;
-  busy: Record<OperationLook, number>;
-  overlaps: { title: string; achieved: number | null; possible: number | null; limitedBy: string }[];
-  stalls: Record<string, number>;
-  held: Record<string, number>;
+  gain: number;
+  saving: string;
+  times: string;
+  range: string;
+  scope: string;
+  predicted: string;
+  upperBound: boolean;
+  changes: Change[];
 }
 
-export interface Iterations {
+export interface Change {
+  letter: string;
+  fix: string;
+  cause: string;
+  safety: string;
+  conditional: boolean;
+  diagnosis: string;
+  sites: string[];
+  code: string[];
+  conditionLabel: string;
+  condition: string;
+  process: number;
+  /** Its place among that process's instances. */
+  row: number;
+}
+
+export interface Finding extends Change {
+  card: Card;
+  /** "1", or "2b". */
   name: string;
-  count: number;
-  median: number;
-  worst: number;
-  slow: string[];
 }
 
 export const report: Report = JSON.parse(document.getElementById("report")?.textContent ?? "");
+
+export function findingsOf({ blocks }: ProcessReport): Finding[] {
+  const cards = blocks.filter((block) => block.kind === "card");
+  return cards.flatMap((card) =>
+    card.changes.map((change) => ({ ...change, card, name: card.number + change.letter })),
+  );
+}
 
 /** Completes "waited for ...". */
 export function meaning(cause: string): string {

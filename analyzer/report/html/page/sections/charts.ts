@@ -1,9 +1,7 @@
 import { type Child, el, section, svg } from "../dom";
 import { type Drawing, type Interval, length } from "../drawing";
-import { count, duration, moment, percent, roundStep } from "../format";
+import { count, duration, moment, roundStep } from "../format";
 import { lookNames } from "../palette";
-import type { ProcessReport } from "../report";
-import { bullets } from "./verdict";
 
 type Show = (interval: Interval) => void;
 
@@ -24,30 +22,27 @@ function axis(labels: string[]): HTMLElement {
   return el("div", "axis", marks);
 }
 
-export function occupancyChart(process: ProcessReport, drawing: Drawing, show: Show): HTMLElement {
-  const { window } = drawing;
-  const at = (share: number): number => window.start + share * length(window);
-  const rows = drawing.occupancy.map(({ device: index, look, shares }) => {
-    const device = process.devices[index];
+export function occupancyChart({ steady, occupancy }: Drawing, show: Show): HTMLElement {
+  const at = (share: number): number => steady.start + share * length(steady);
+  const several = occupancy.some(({ gpu }) => gpu !== occupancy[0]?.gpu);
+  const rows = occupancy.map(({ gpu, name, busy, look, shares }) => {
     const area = occupancyPlot(shares, look);
     area.addEventListener("click", ({ clientX }) => {
       const box = area.getBoundingClientRect();
       const share = (clientX - box.left) / box.width;
       show({ start: at(share - 0.02), end: at(share + 0.02) });
     });
-    const name = `${process.devices.length > 1 ? `GPU ${device?.id} ` : ""}${lookNames[look]}`;
-    return [el("span", "engine", name, el("span", "muted", percent(device?.busy[look] ?? 0))), area];
+    return [el("span", "engine", several && `${gpu} `, name, " ", el("span", "muted", busy)), area];
   });
-  const times = axis([0, 0.5, 1].map((share) => (share > 0 ? duration(share * length(window)) : "0")));
+  const times = axis([0, 0.5, 1].map((share) => (share > 0 ? duration(share * length(steady)) : "0")));
   const card = el("div", "card occupancy", rows, el("span"), times);
   card.style.gridTemplateRows = `repeat(${rows.length}, 1fr) auto`;
-  return section("occupancy", "Engine occupancy", "Share of the time busy, from 0 to 100%", card);
+  return section("occupancy", "Occupancy over time", "how much of each moment these run, from 0 to 100%", card);
 }
 
-export function iterationChart(process: ProcessReport, drawing: Drawing, show: Show): Child {
-  const { iterations } = process;
-  const { bars, perBar } = drawing.iterations;
-  if (!iterations || bars.length === 0) return null;
+export function iterationChart({ iterations }: Drawing, show: Show): Child {
+  if (!iterations || iterations.bars.length < 2) return null;
+  const { bars, perBar } = iterations;
   const step = roundStep(iterations.worst / 8);
   const top = 2 * step * Math.max(1, Math.ceil(iterations.worst / step / 2));
   // A few iterations are not stretched into slabs.
@@ -69,11 +64,8 @@ export function iterationChart(process: ProcessReport, drawing: Drawing, show: S
     plot(gap > 0 ? "bars" : "bars dense", slots, "Time per iteration", marks, median),
     el("span"),
     numbers,
-    bullets("", [
-      ...(perBar > 1 ? [`Each bar is the slowest of ${count(perBar)} iterations.`] : []),
-      ...iterations.slow,
-    ]),
+    perBar > 1 && el("p", "muted", `Each bar is the slowest of ${count(perBar)} iterations.`),
   );
-  const remark = `Median ${duration(iterations.median)} (dashed), worst ${duration(iterations.worst)}`;
+  const remark = `median ${duration(iterations.median)} (dashed), worst ${duration(iterations.worst)}`;
   return section("iterations", "Time per iteration", remark, card);
 }

@@ -1,88 +1,60 @@
-import { button, type Child, el, icon, section, sized } from "../dom";
-import { letter, percent, withArrow } from "../format";
+import { button, type Child, el, icon, sized } from "../dom";
+import { withArrow } from "../format";
 import { causeChip } from "../palette";
-import type { Finding, ProcessReport } from "../report";
-import { bullets } from "./verdict";
+import type { Card, Change } from "../report";
 
 const sitesShown = 4;
 
-export interface Entry {
-  finding: Finding;
-  show: () => void;
-  /** Which of a job's processes have it. */
-  scope?: string;
-}
+type Show = (change: Change) => void;
 
-export function safetyChip(finding: Finding): HTMLElement {
-  return el("span", finding.conditional ? "chip conditional" : "chip safe", finding.safety);
+export function safetyChip(change: Change): HTMLElement {
+  return el("span", change.conditional ? "chip conditional" : "chip safe", change.safety);
 }
 
 function sites(texts: string[]): Child {
+  const list = (some: string[]): HTMLElement => el("ul", "sites", ...some.map((text) => el("li", "", text)));
   const rest = texts.slice(sitesShown);
   return [
-    bullets("sites", texts.slice(0, sitesShown)),
-    rest.length > 0 && el("details", "", el("summary", "muted", `and ${rest.length} more`), bullets("sites", rest)),
+    texts.length > 0 && list(texts.slice(0, sitesShown)),
+    rest.length > 0 && el("details", "", el("summary", "muted", `and ${rest.length} more`), list(rest)),
   ];
 }
 
-function change({ finding, show }: Entry, at: number, together: Entry[]): HTMLElement {
-  const title = el("button", "plain", together.length > 1 && el("span", "muted", `${letter(at)}) `), finding.fix);
+function changePart(change: Change, show: Show): HTMLElement {
+  const title = el("button", "plain", change.letter && el("span", "muted", `${change.letter}) `), change.fix);
   const part = el(
     "div",
     "change",
-    el("div", "title", el("h3", "", title), causeChip(finding.cause), safetyChip(finding)),
-    el("p", "", finding.diagnosis),
-    finding.code.length > 0 && el("pre", "", finding.code.join("\n")),
-    finding.assumes &&
-      el("p", "assumes", el("b", "", finding.conditional ? "Only if: " : "Assumes: "), finding.assumes),
-    sites(finding.sites),
+    el("div", "title", el("h3", "", title), causeChip(change.cause), safetyChip(change)),
+    el("p", "", change.diagnosis),
+    change.code.length > 0 && el("pre", "", change.code.join("\n")),
+    change.condition && el("p", "assumes", el("b", "", `${change.conditionLabel} `), change.condition),
+    sites(change.sites),
   );
   part.addEventListener("click", ({ target }) => {
     const elsewhere = target instanceof Element && target.closest("pre, summary");
-    if (target === title || (!elsewhere && getSelection()?.isCollapsed !== false)) show();
+    if (target === title || (!elsewhere && getSelection()?.isCollapsed !== false)) show(change);
   });
   return part;
 }
 
-function score({ finding, show, scope }: Entry): HTMLElement {
+function score(card: Card, show: Show): HTMLElement {
+  const [first] = card.changes;
   return el(
     "div",
     "score",
-    el("div", "gain", finding.upperBound && el("small", "", "up to "), `−${percent(finding.gain)}`),
-    el("div", "saving", sized(el("span"), 1 - finding.gain)),
-    el("p", "", withArrow(finding.change).replace(/ \([^(]*\)$/, "")),
-    el("p", "muted", finding.range, finding.relation),
-    scope && el("p", "muted", scope),
-    button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], show),
+    el("div", "gain", card.upperBound && el("small", "", "up to "), card.saving),
+    el("div", "saving", sized(el("span"), 1 - card.gain)),
+    el("p", "", withArrow(card.times)),
+    el("p", "muted", card.range),
+    card.scope && el("p", "muted", `In ${card.scope}`),
+    first && button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], () => show(first)),
   );
 }
 
-/** One card for each number. */
-export function findingCards(entries: Entry[]): Child {
-  if (entries.length === 0) {
-    return el("p", "card nothing", el("b", "", "No findings. "), "No change that whywait can predict is worth making.");
-  }
-  return entries.map((entry) => {
-    const together = entries.filter(({ finding }) => finding.number === entry.finding.number);
-    if (entry !== together[0]) return null;
-    const lead = together.length > 1 && el("p", "together", `These ${together.length} changes gain only together`);
-    const number = el("span", "number", String(entry.finding.number));
-    return el("article", "card finding", number, el("div", "changes", lead, together.map(change)), score(entry));
-  });
-}
-
-/** `folded` hides them behind a summary, for a job that has listed them already. */
-export function findingsSection(process: ProcessReport, show: (finding: number) => void, folded: boolean): Child {
-  const dismissed = [...new Set(process.dismissed.map(({ title }) => title))].map((title) => {
-    const texts = process.dismissed.filter((change) => change.title === title).map(({ text }) => text);
-    return el("div", "dismissed", el("h3", "", title), bullets("", texts));
-  });
-  const content = [
-    findingCards(process.findings.map((finding, index) => ({ finding, show: () => show(index) }))),
-    bullets("combined", process.combined.map(withArrow)),
-    dismissed,
-  ];
-  if (folded && process.findings.length + dismissed.length === 0) return null;
-  if (folded) return el("details", "own", el("summary", "", `Findings of ${process.name} alone`), content);
-  return section("findings", "Findings", (process.findings.at(-1)?.number ?? 0) > 1 && "Largest gain first", content);
+export function findingCard(card: Card, show: Show): HTMLElement {
+  const lead = card.changes.length > 1 && el("p", "together", card.title);
+  const changes = card.changes.map((change) => changePart(change, show));
+  const number = el("span", "number", String(card.number));
+  return el("article", "card finding", number, el("div", "changes", lead, changes), score(card, show));
 }

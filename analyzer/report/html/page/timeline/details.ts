@@ -17,7 +17,9 @@ function timing(slice: Slice): string {
   const { cause, look } = slice.label;
   const time = duration(length(slice));
   if (cause === null) return time;
-  return look === "wait" ? `${time} waiting for ${meaning(cause)}` : `${time}, blocking its thread (${cause})`;
+  return look === "wait"
+    ? `${time} waiting for ${meaning(cause)}`
+    : `${time}, during which its thread was blocked (${cause})`;
 }
 
 const link = (slice: Slice, select: Select): HTMLElement => button("link", describe(slice.label), () => select(slice));
@@ -51,7 +53,10 @@ export function sliceDetails(slice: Slice, pane: Pane, drawing: Drawing, select:
   const relations =
     label.look === "wait"
       ? [related("held up by ", slice.link), related("holding up ", item)]
-      : [related("issued by ", slice.link), waitsOf(slice, drawing).map(waited)];
+      : [
+          related(slice.lane.kind === "calls" ? "waited for " : "issued by ", slice.link),
+          waitsOf(slice, drawing).map(waited),
+        ];
   return [
     el("p", "line", title(slice), el("span", "muted", facts.filter(Boolean).join(" · "))),
     el("p", "line", relations),
@@ -61,9 +66,10 @@ export function sliceDetails(slice: Slice, pane: Pane, drawing: Drawing, select:
 
 export function instanceDetails(finding: Finding, instance: Instance, chain: Slice[], select: Select): Child {
   const steps = chain.map((slice, at) => [at > 0 && el("span", "muted", "→"), link(slice, select)]);
-  const time = length(instance.wait) > 0 && el("span", "muted", `worst instance, ${duration(length(instance.wait))}`);
+  const time =
+    length(instance.wait) > 0 && el("span", "muted", `where it costs most, ${duration(length(instance.wait))}`);
   return [
-    el("p", "line", el("b", "", `${finding.number}. ${finding.fix}`), causeChip(finding.cause), time),
+    el("p", "line", el("b", "", `${finding.name}. ${finding.fix}`), causeChip(finding.cause), time),
     el("p", "line", steps),
   ];
 }

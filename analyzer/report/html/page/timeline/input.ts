@@ -1,7 +1,7 @@
-import { el, fill } from "../dom";
-import { tooltipContent } from "./details";
+import { el } from "../dom";
 import type { Pane } from "./pane";
 import type { Slice } from "./slices";
+import type { Tooltip } from "./tooltip";
 import type { Viewport } from "./viewport";
 
 const leastDrag = 4;
@@ -23,22 +23,12 @@ export function listenToKeys(target: HTMLElement, shortcuts: Shortcuts): void {
 }
 
 /** Dragging pans, Ctrl with the wheel (or a pinch on a touchpad) zooms, and the plain wheel is left to the page. */
-export function listenToPointer(
-  pane: Pane,
-  view: Viewport,
-  tooltip: HTMLElement,
-  select: (slice?: Slice) => void,
-): void {
+export function listenToPointer(pane: Pane, view: Viewport, tooltip: Tooltip, select: (slice?: Slice) => void): void {
   const { canvas } = pane;
   let drag: { x: number; moved: boolean } | undefined;
   const hover = (slice: Slice | undefined, x = 0, y = 0): void => {
-    tooltip.hidden = !slice;
     canvas.style.cursor = slice ? "pointer" : "";
-    if (!slice) return;
-    fill(tooltip, tooltipContent(slice));
-    const left = Math.max(4, Math.min(x + 14, document.documentElement.clientWidth - tooltip.offsetWidth - 8));
-    const below = y + 18 + tooltip.offsetHeight < innerHeight;
-    tooltip.style.translate = `${left}px ${below ? y + 18 : y - 10 - tooltip.offsetHeight}px`;
+    slice ? tooltip.show(slice, x, y) : tooltip.hide();
   };
   canvas.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;
@@ -84,10 +74,10 @@ export function listenToPointer(
 export function shortcutHelp(): HTMLElement {
   const hints: [string[], string][] = [
     [["W", "S"], "zoom (or Ctrl + wheel)"],
-    [["A", "D"], "pan (or drag)"],
-    [[",", ".", "↑", "↓"], "select"],
-    [["F"], "fit"],
-    [["0"], "all"],
+    [["A", "D", "←", "→"], "move (or drag)"],
+    [[",", ".", "↑", "↓"], "select a neighbour"],
+    [["F"], "zoom to the selection"],
+    [["0"], "show all"],
     [["1–9"], "finding"],
     [["P"], "prediction"],
     [["/"], "search"],

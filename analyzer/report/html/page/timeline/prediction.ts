@@ -27,23 +27,22 @@ export class Prediction {
     this.pane = new Pane(instance.lanes, drawing.labels, view);
     const rows = instance.lanes.flatMap((lane) => lane.rows);
     const { saved, anchor } = instance;
+    const { card } = finding;
     const start = Math.min(anchor, ...rows.map((row) => row.start[0] ?? anchor));
     const end = Math.max(saved?.end ?? anchor, ...rows.map((row) => row.end.at(-1) ?? anchor));
-    this.shades = shadeOutside([{ start, end }], { start: -Infinity, end: Infinity }, "not replayed");
-    if (saved)
-      this.shades.push({ ...saved, text: finding.upperBound ? "time saved, at most" : "time saved", good: true });
-    const fixes = [...finding.onTopOf, finding.number].sort((a, b) => a - b);
+    this.shades = shadeOutside([{ start, end }], { start: -Infinity, end: Infinity }, "not simulated");
+    if (saved) this.shades.push({ ...saved, text: card.upperBound ? "time saved, at most" : "time saved", good: true });
     const remarks = [
-      "A replay, lined up with the recording at the dashed line; its waits are not drawn.",
+      "The same work as above, simulated with the fix. The two are lined up at the dashed line; waits are left blank here.",
       instance.crowdedOut > 0 && ` ${count(instance.crowdedOut)} overlapping slices are left out.`,
     ];
     const heading = el(
       "p",
       "line",
-      el("b", "", `Predicted after ${fixes.length > 1 ? "fixes" : "fix"} ${fixes.join(" and ")}`),
-      el("span", "good", finding.upperBound && "at best ", withArrow(finding.change)),
+      el("b", "", card.predicted),
+      el("span", "good", card.upperBound && "at best ", withArrow(card.times)),
       safetyChip(finding),
-      el("span", "muted", rows.length > 0 ? remarks : "The replayed stretch is left out of this file."),
+      el("span", "muted", rows.length > 0 ? remarks : "This part of the run is left out of this file."),
     );
     this.element = el("div", "prediction", heading, this.pane.element);
   }

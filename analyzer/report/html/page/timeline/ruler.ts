@@ -8,7 +8,7 @@ import type { Viewport } from "./viewport";
 
 const rulerHeight = 24;
 
-/** The whole window in small, with the view marked in it, over the time axis. */
+/** The whole run in small, a strip for each GPU, with the view marked in it, over the time axis. */
 export class Ruler {
   readonly element: HTMLElement;
   readonly canvas = el("canvas");
@@ -20,9 +20,12 @@ export class Ruler {
     private readonly drawing: Drawing,
     private readonly view: Viewport,
   ) {
-    const first = drawing.occupancy.filter(({ device }) => device === drawing.occupancy[0]?.device);
-    const plots = first.map(({ shares, look }) => occupancyPlot(shares, look));
-    const overview = el("div", "overview", plots, this.thumb);
+    const gpus = [...new Set(drawing.overview.map(({ gpu }) => gpu))];
+    const strips = gpus.map((name) => {
+      const plots = drawing.overview.map(({ gpu, shares, look }) => gpu === name && occupancyPlot(shares, look));
+      return el("div", "strip", plots, gpus.length > 1 && el("span", "", name));
+    });
+    const overview = el("div", "overview", strips, this.thumb);
     const follow = ({ clientX }: PointerEvent): void => {
       const box = overview.getBoundingClientRect();
       view.centre(drawing.window.start + (length(drawing.window) * (clientX - box.left)) / box.width);
@@ -32,7 +35,7 @@ export class Ruler {
       follow(event);
     });
     overview.addEventListener("pointermove", (event) => overview.hasPointerCapture(event.pointerId) && follow(event));
-    this.element = el("div", "ruler", el("div", "extent muted", "whole window"), overview, this.extent, this.canvas);
+    this.element = el("div", "ruler", el("div", "extent muted", "whole run"), overview, this.extent, this.canvas);
   }
 
   draw(palette: Palette): void {

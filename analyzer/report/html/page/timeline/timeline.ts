@@ -1,7 +1,7 @@
 import { el, fill, withAttributes } from "../dom";
 import { type Drawing, type Interval, length } from "../drawing";
 import { Palette } from "../palette";
-import type { ProcessReport } from "../report";
+import type { Finding } from "../report";
 import { themeChanged } from "../theme";
 import { instanceDetails, legend, sliceDetails } from "./details";
 import { listenToKeys, listenToPointer, type Shortcuts, shortcutHelp } from "./input";
@@ -11,9 +11,11 @@ import { Ruler } from "./ruler";
 import { Search } from "./search";
 import { nearest, type Slice, sliceAt } from "./slices";
 import { Toolbar } from "./toolbar";
+import { Tooltip } from "./tooltip";
 import { Viewport } from "./viewport";
 
-const hint = "Click a slice for its source line, and for what it waited for. Normal dispatch latency is not drawn.";
+const hint = "Click a bar for its source line, and for what it waited for. Waits of a few microseconds are not drawn.";
+const shortestAroundMatch = 2000;
 
 /** Ties the timeline's parts together, and holds what is in view and what is selected. */
 export class Timeline {
@@ -25,29 +27,30 @@ export class Timeline {
   private readonly toolbar: Toolbar;
   private readonly predictionHolder = el("div");
   private readonly details = withAttributes(el("div", "details"), { "aria-live": "polite" });
-  private readonly tooltip = withAttributes(el("div", "tooltip"), { hidden: "" });
+  private readonly tooltip: Tooltip;
   private palette = new Palette();
   private prediction: Prediction | undefined;
-  private finding = 0;
+  private finding: Finding | undefined;
   private selection: { pane: Pane; slice: Slice } | undefined;
   private frame = 0;
 
   constructor(
-    private readonly process: ProcessReport,
+    private readonly findings: Finding[],
     private readonly drawing: Drawing,
     signal: AbortSignal,
   ) {
     const view = new Viewport(drawing.span, drawing.window.start, () => this.redraw());
     this.view = view;
+    this.tooltip = new Tooltip(signal);
     this.recorded = this.listenTo(new Pane(drawing.lanes, drawing.labels, view));
     this.ruler = new Ruler(drawing, view);
     this.search = new Search(drawing, {
       from: () => view.start,
       changed: () => this.redraw(),
-      found: (slice) => this.goTo(this.recorded, slice),
+      found: (slice) => this.zoomTo(slice),
     });
-    this.toolbar = new Toolbar(process.findings, this.search.element, {
-      showFinding: (index) => this.showFinding(index),
+    this.toolbar = new Toolbar(findings, this.search.element, {
+      showFinding: (row) => this.showFinding(row),
       predict: (on) => this.predict(on),
       zoom: (factor) => this.zoom(factor),
       showAll: () => view.fit(drawing.window),
@@ -60,7 +63,7 @@ export class Timeline {
       "",
       withAttributes(card, { tabindex: 0, "aria-label": "Timeline" }),
       shortcutHelp(),
-      this.tooltip,
+      this.tooltip.element,
     );
     listenToKeys(card, this.shortcuts(card));
 
@@ -75,7 +78,7 @@ export class Timeline {
 
     this.select(this.recorded, undefined);
     view.fit(length(drawing.typical) > 0 ? drawing.typical : drawing.window);
-    this.showFinding(0);
+    this.showFinding(findings[0]?.row);
     requestAnimationFrame(() => {
       this.recorded.scrollToDevice();
       this.recorded.scrollTo(this.recorded.emphasis.chain);
@@ -92,14 +95,14 @@ export class Timeline {
     this.view.fit(interval);
   }
 
-  showFinding(index: number): void {
-    const [finding, instance] = [this.process.findings[index], this.drawing.instances[index]];
+  showFinding(row = -1): void {
+    const [finding, instance] = [this.findings.find((each) => each.row === row), this.drawing.instances[row]];
     if (!finding || !instance) return;
     const chain = instance.chain.flatMap((item) => this.recorded.locate(item) ?? []);
-    this.finding = index;
+    this.finding = finding;
     this.selection = undefined;
     this.recorded.emphasis = { chain, band: { ...instance.wait, cause: finding.cause } };
-    this.toolbar.markFinding(index);
+    this.toolbar.markFinding(row);
     this.view.fit(instance.view);
     this.predict(this.prediction !== undefined);
     const select = (slice: Slice): void => this.goTo(this.recorded, slice);
@@ -107,7 +110,7 @@ export class Timeline {
   }
 
   private predict(on: boolean): void {
-    const [finding, instance] = [this.process.findings[this.finding], this.drawing.instances[this.finding]];
+    const [finding, instance] = [this.finding, this.drawing.instances[this.finding?.row ?? -1]];
     if (this.selection && this.selection.pane !== this.recorded) this.select(this.recorded, undefined);
     this.prediction =
       on && finding && instance ? new Prediction(finding, instance, this.drawing, this.view) : undefined;
@@ -157,6 +160,12 @@ export class Timeline {
     if (document.activeElement === document.body) this.details.parentElement?.focus({ preventScroll: true });
   }
 
+  private zoomTo(slice: Slice): void {
+    const around = Math.max(shortestAroundMatch, 2 * length(slice));
+    this.view.fit({ start: slice.start - around, end: slice.end + around });
+    this.goTo(this.recorded, slice);
+  }
+
   /** Moves the selection along its row or across rows. It starts from the middle of the view. */
   private moveSelection(along: number, across: number): void {
     const { labels } = this.drawing;
@@ -165,8 +174,15 @@ export class Timeline {
       this.goTo(pane, sliceAt(labels, slice.lane, slice.row, slice.index + along));
       return;
     }
-    const place = pane.places[slice ? pane.places.findIndex(({ row }) => row === slice.row) + across : 0];
-    this.goTo(pane, place && nearest(labels, place.lane, place.row, this.view.time(this.focusX(slice))));
+    // Rows with nothing in view are passed over, so that the view stays where it is.
+    const { view } = this;
+    const time = view.time(this.focusX(slice));
+    const places = across < 0 ? [...pane.places].reverse() : pane.places;
+    const inView = places
+      .slice(places.findIndex(({ row }) => row === slice?.row) + 1)
+      .flatMap(({ lane, row }) => nearest(labels, lane, row, time) ?? [])
+      .find(({ start, end }) => end >= view.start && start <= view.end);
+    this.goTo(pane, inView);
   }
 
   /** The middle of what is in view of a slice, or else of the view. */
@@ -185,13 +201,13 @@ export class Timeline {
     return {
       "w + =": () => this.zoom(1.5),
       "s -": () => this.zoom(1 / 1.5),
-      "a ArrowLeft": () => view.pan(-view.width / 8),
-      "d ArrowRight": () => view.pan(view.width / 8),
+      "a d": (key) => view.pan(view.width / (key === "a" ? -8 : 8)),
+      "ArrowLeft ArrowRight": (key) => view.pan(view.width / (key === "ArrowLeft" ? -25 : 25)),
       ", .": (key) => this.moveSelection(key === "," ? -1 : 1, 0),
       "ArrowUp ArrowDown": (key) => this.moveSelection(0, key === "ArrowUp" ? -1 : 1),
       f: () => view.fit(this.selection?.slice ?? this.recorded.emphasis.band ?? this.drawing.typical),
       "0": () => view.fit(this.drawing.window),
-      "1 2 3 4 5 6 7 8 9": (key) => this.showFinding(this.process.findings.findIndex(({ number }) => number === +key)),
+      "1 2 3 4 5 6 7 8 9": (key) => this.showFinding(this.findings.find(({ card }) => card.number === +key)?.row),
       p: () => this.predict(this.prediction === undefined),
       "/": () => this.search.input.select(),
       Escape: () => {
@@ -211,7 +227,7 @@ export class Timeline {
     this.frame = 0;
     const { palette, prediction, drawing, view } = this;
     view.width = Math.max(1, this.recorded.canvas.clientWidth);
-    const shared = { matches: this.search.matches, anchor: prediction?.instance.anchor };
+    const shared = { matches: this.search.byRow, anchor: prediction?.instance.anchor };
     this.ruler.draw(palette);
     this.recorded.draw(palette, { ...shared, shades: shadeOutside(drawing.shown, drawing.span, "left out") });
     prediction?.pane.draw(palette, { ...shared, shades: prediction.shades });

@@ -1,0 +1,98 @@
+#include "analyzer/analysis/metrics/path_shares.hpp"
+
+#include <unordered_map>
+
+#include "analyzer/analysis/graph/critical_path.hpp"
+#include "analyzer/analysis/metrics/wait_totals.hpp"
+#include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/window/period.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+/// Legs of one kernel, or of one place in the program.
+struct LikeLegs {
+  Time total = 0, longest = 0;
+  Leg example;
+};
+
+Bound bound_of_running(const Graph& graph, OpId op) {
+  const model::OpKind kind = graph.ops.kind[op];
+  if (kind == model::OpKind::Collective) return Bound::Collectives;
+  if (!is_transfer(kind)) return Bound::Sms;
+  // A tiny copy's time is that of getting it started.
+  return graph.ops.bytes[op] > 0 && graph.ops.bytes[op] <= kSmallCopyBytes ? Bound::Launches : Bound::Link;
+}
+
+std::uint64_t likeness(const Graph& graph, const Leg& leg) {
+  const std::uint64_t cause = scramble(static_cast<std::uint64_t>(leg.cause) * 4 + static_cast<int>(leg.kind));
+  if (leg.call != kNone) return cause + site_key(graph.process, leg.call);
+  return leg.op == kNone
+             ? cause
+             : cause + (std::uint64_t{graph.ops.name[leg.op]} << 8) + static_cast<int>(graph.ops.kind[leg.op]);
+}
+
+std::string describe_leg(const Graph& graph, const Leg& leg) {
+  if (leg.kind == Leg::Kind::Running) return describe_op(graph.process, leg.op);
+  if (leg.kind == Leg::Kind::OnHost) return describe_host_work(graph, leg.call);
+  if (leg.kind == Leg::Kind::Waiting)
+    return format("{} waiting for {}", describe_op(graph.process, leg.op), cause_meaning(leg.cause));
+  const std::string call = describe_call(graph.process, leg.call);
+  return leg.cause == graph.host.cause[leg.call] ? call : format("{} waiting for {}", call, cause_meaning(leg.cause));
+}
+
+}  // namespace
+
+Bound bound_of(Cause cause) {
+  switch (cause) {
+    case Cause::PageableCopy:
+    case Cause::Copying: return Bound::Link;
+    case Cause::LaunchOverhead:
+    case Cause::SmallCopies:
+    case Cause::QueueFull:
+    case Cause::DriverLock:
+    case Cause::Dispatch:
+    case Cause::Tracer: return Bound::Launches;
+    case Cause::HostWork:
+    case Cause::HostCallback: return Bound::HostWork;
+    case Cause::Collective: return Bound::Collectives;
+    case Cause::PageFaults: return Bound::PageFaults;
+    case Cause::Unknown: return Bound::Unknown;
+    default: return Bound::Waits;
+  }
+}
+
+CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady) {
+  CriticalPath path;
+  EnumArray<Bound, std::unordered_map<std::uint64_t, LikeLegs>, kPathParts> groups;
+  const auto add = [&](Bound bound, const Leg& leg, Time length) {
+    if (length <= 0) return;
+    path[bound].ns += length;
+    LikeLegs& like = groups[bound][likeness(graph, leg)];
+    like.total += length;
+    if (length > like.longest) like.longest = length, like.example = leg;
+  };
+  for (const Interval& part : steady.parts()) {
+    follow_critical_path(graph, part, [&](const Leg& leg) {
+      const bool runs = leg.kind == Leg::Kind::Running;
+      const Time faulting = runs && graph.ops.kind[leg.op] == model::OpKind::Compute
+                                ? graph.unseen.faults_on(graph.process.device_of(leg.op)).within(leg.when)
+                                : 0;
+      add(Bound::PageFaults, leg, faulting);
+      add(runs ? bound_of_running(graph, leg.op) : bound_of(leg.cause), leg, leg.when.length() - faulting);
+    });
+  }
+  for (const Bound bound : kPathBounds) {
+    const auto larger = [](const auto& a, const auto& b) {
+      return std::pair(a.second.total, a.second.example.when.start) <
+             std::pair(b.second.total, b.second.example.when.start);
+    };
+    if (groups[bound].empty()) continue;
+    const LikeLegs& most = std::max_element(groups[bound].begin(), groups[bound].end(), larger)->second;
+    path[bound] = {path[bound].ns, describe_leg(graph, most.example), most.total, most.example.cause, most.example.op};
+  }
+  return path;
+}
+
+}  // namespace whywait::analysis

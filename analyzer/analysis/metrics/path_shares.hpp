@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analyzer/analysis/graph/graph.hpp"
+#include "analyzer/analysis/result/result.hpp"
+
+namespace whywait::analysis {
+
+/// Splits the critical path of `steady` by what it is spent on.
+CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady);
+
+/// What time charged to this cause is spent on.
+Bound bound_of(Cause cause);
+
+}  // namespace whywait::analysis

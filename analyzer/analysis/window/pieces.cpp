@@ -1,0 +1,183 @@
+#include "analyzer/analysis/window/pieces.hpp"
+
+#include <set>
+
+#include "analyzer/analysis/statistics.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+constexpr Time kLongBreak = 1'000'000;
+constexpr double kWorkOfItsOwn = 0.25;        // Of the kernels' time.
+constexpr std::size_t kFewRepetitions = 3;    // Such as epochs: the loop inside them says more.
+constexpr std::size_t kMostPassesInARow = 6;  // More are one irregular program, whose host work is its own.
+constexpr std::size_t kRoundsCompared = 32;
+constexpr double kCallsSearched = 6;  // Times those of the trace, which bounds the cost of a trace without loops.
+
+/// Whether each round mostly issues what the one before it did. Timed loops of one length in a row do not.
+bool rounds_are_alike(const Graph& graph, const std::vector<Interval>& rounds) {
+  std::set<model::StringId> before;
+  std::vector<double> shares;
+  for (const Interval& round : std::span(rounds).last(std::min(rounds.size(), kRoundsCompared))) {
+    std::set<model::StringId> names;
+    double known = 0, all = 0;
+    for (const CallId call : calls_in(graph.process, round)) {
+      for (const OpId op : graph.order.ops_of(call)) {
+        names.insert(graph.ops.name[op]);
+        known += before.contains(graph.ops.name[op]);
+        ++all;
+      }
+    }
+    if (!before.empty()) shares.push_back(share_of(known, all));
+    before = std::move(names);
+  }
+  return median(std::move(shares), 1.0) >= 0.5;
+}
+
+class Cutter {
+ public:
+  explicit Cutter(const Graph& graph) : graph_(graph), budget_(kCallsSearched * (graph.calls.size() + 10'000)) {}
+
+  std::vector<Piece> cut(Interval whole) {
+    for (open_.push_back(whole); !open_.empty();) {
+      const Interval issue = open_.back();
+      open_.pop_back();
+      if (work_end(graph_, issue) == kNoWork) continue;
+      const IdRange<CallId> calls = calls_in(graph_.process, issue);
+      budget_ -= calls.last - calls.first;
+      if (budget_ < 0 || (!cut_around_loop(issue) && !cut_at_break(issue))) pieces_.push_back({.issue = issue});
+    }
+    std::sort(pieces_.begin(), pieces_.end(),
+              [](const Piece& a, const Piece& b) { return a.issue.start < b.issue.start; });
+    join_passes();
+    if (pieces_.empty()) pieces_.push_back({.issue = whole});
+    for (Piece& piece : pieces_) piece.amount = amount_issued(graph_, piece.issue);
+    return std::move(pieces_);
+  }
+
+ private:
+  Loop loop_in(Interval issue) const {
+    Loop loop = find_loop(graph_, {issue});
+    if (loop.name.empty() && !loop.issues.empty() && loop.issues.size() <= kFewRepetitions) {
+      Loop inner = find_loop(graph_, {issue, kFewRepetitions + 2});
+      if (inner.issues.size() > 2 * loop.issues.size() && count_waits(inner.issues) >= inner.issues.size())
+        loop = std::move(inner);
+    }
+    for (Interval& round : loop.issues) round = {std::max(round.start, issue.start), std::min(round.end, issue.end)};
+    std::erase_if(loop.issues, [](Interval round) { return round.length() <= 0; });
+    return loop.issues.size() > 1 && (!loop.name.empty() || rounds_are_alike(graph_, loop.issues)) ? loop : Loop{};
+  }
+
+  std::size_t count_waits(const std::vector<Interval>& rounds) const {
+    std::size_t waits = 0;
+    for (const CallId call : calls_in(graph_.process, {rounds.front().start, rounds.back().end}))
+      waits += waits_on_purpose(graph_, call) || graph_.host.blocks[call] == Blocks::OnOwnEnd;
+    return waits;
+  }
+
+  /// Rounds that take streams in turn and never wait are one pipeline. So are those that each have a stream, made
+  /// beforehand, to themselves.
+  bool goes_over_streams(const Loop& loop, bool waits) const {
+    if (run_side_by_side(graph_, make_stretches(graph_, loop.issues))) return true;
+    std::vector<StreamId> streams;
+    for (const Interval& round : loop.issues) {
+      StreamId stream = kNone;
+      for (const CallId call : calls_in(graph_.process, round)) {
+        if (waits && graph_.process.api_kind(call) == model::ApiKind::Setup) return false;
+        const OpId op = graph_.order.op_of(call);
+        if (op != kNone && (stream == kNone || is_kernel(graph_.ops.kind[op]))) stream = graph_.calls.stream[call];
+      }
+      if (!streams.empty() && stream == streams.back()) return false;
+      streams.push_back(stream);
+    }
+    return loop.name.empty() && (!waits || std::set(streams.begin(), streams.end()).size() == streams.size());
+  }
+
+  /// Widens `inner` as far as the program goes on without a wait or a break.
+  Interval between_waits(Interval inner, Interval limits) const {
+    const auto& calls = graph_.calls;
+    Interval wide = inner;
+    for (const CallId call : calls_in(graph_.process, {limits.start, inner.start}).reversed()) {
+      if (waits_on_purpose(graph_, call) || wide.start - calls.end[call] >= kLongBreak) break;
+      wide.start = calls.start[call];
+    }
+    for (const CallId call : calls_in(graph_.process, {inner.end, limits.end})) {
+      if (graph_.order.op_of(call) != kNone && calls.start[call] - wide.end >= kLongBreak) break;
+      wide.end = std::clamp(calls.end[call], wide.end, limits.end);
+      if (waits_on_purpose(graph_, call)) break;
+    }
+    return wide;
+  }
+
+  bool cut_around_loop(Interval issue) {
+    Piece piece{Phase::Kind::Loop, {}, loop_in(issue)};
+    const std::vector<Interval>& rounds = piece.loop.issues;
+    if (rounds.empty()) return false;
+    piece.issue = {rounds.front().start, rounds.back().end};
+    const bool waits = 2 * count_waits(rounds) >= rounds.size();
+    const Interval wide = between_waits(piece.issue, issue);
+    if (goes_over_streams(piece.loop, waits)) {
+      piece.kind = Phase::Kind::Pipeline;
+    } else if (!waits && piece.loop.name.empty() &&
+               amount_issued(graph_, piece.issue).kernel_ns <
+                   (1 - kWorkOfItsOwn) * amount_issued(graph_, wide).kernel_ns) {
+      piece.kind = Phase::Kind::Pass;  // It is one stage among others, as a network's layers are.
+    }
+    if (piece.kind != Phase::Kind::Loop) piece.issue = wide;
+    open_.insert(open_.end(), {{issue.start, piece.issue.start}, {piece.issue.end, issue.end}});
+    pieces_.push_back(std::move(piece));
+    return true;
+  }
+
+  /// The longest time in which the GPU is drained, with kernels on both sides, if that outlasts one side's work.
+  bool cut_at_break(Interval issue) {
+    if (is_profile()) return false;
+    const Amount all = amount_issued(graph_, issue);
+    Interval longest;
+    Time drained = kNoWork;
+    double kernels_before = 0, shorter_side = 0;
+    for (const CallId call : calls_in(graph_.process, issue)) {
+      const Interval gap{drained, graph_.calls.start[call]};
+      const double side = std::min(kernels_before, all.kernel_ns - kernels_before);
+      if (!graph_.order.ops_of(call).empty() && side > 0 && gap.length() > longest.length())
+        longest = gap, shorter_side = side;
+      for (const OpId op : graph_.order.ops_of(call)) {
+        drained = std::max({drained, graph_.ops.end[op], graph_.calls.end[call]});
+        if (is_kernel(graph_.ops.kind[op])) kernels_before += static_cast<double>(graph_.ops.duration(op));
+      }
+      if (graph_.stood_still(call)) drained = std::max(drained, graph_.calls.end[call]);
+    }
+    if (longest.length() < kLongBreak || static_cast<double>(longest.length()) < shorter_side) return false;
+    open_.insert(open_.end(), {{issue.start, longest.start}, {longest.end, issue.end}});
+    return true;
+  }
+
+  /// What the PyTorch profiler records is one piece of work by its user's own choice.
+  bool is_profile() const { return graph_.process.identity.source == model::Source::Kineto; }
+
+  void join_passes() {
+    std::vector<Piece> joined;
+    const auto is_pass = [](const Piece& piece) { return piece.kind == Phase::Kind::Pass; };
+    for (auto first = pieces_.begin(); first != pieces_.end();) {
+      const auto last = std::max(std::find_if_not(first, pieces_.end(), is_pass), first + 1);
+      if (is_pass(*first) && (is_profile() || static_cast<std::size_t>(last - first) > kMostPassesInARow)) {
+        joined.push_back({.issue = {first->issue.start, (last - 1)->issue.end}});
+      } else {
+        std::move(first, last, std::back_inserter(joined));
+      }
+      first = last;
+    }
+    pieces_ = std::move(joined);
+  }
+
+  const Graph& graph_;
+  double budget_;
+  std::vector<Interval> open_;
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace
+
+std::vector<Piece> cut_into_pieces(const Graph& graph, Interval whole) { return Cutter(graph).cut(whole); }
+
+}  // namespace whywait::analysis
