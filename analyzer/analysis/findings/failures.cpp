@@ -85,7 +85,7 @@ std::string name_suspects(const model::Process& process, const std::vector<Untim
 
 std::string what_is_timed(const model::Process& process) {
   if (process.ops.size() == 0)
-    return format("CUPTI could not give the times of any of the {}, so there are no figures.",
+    return format("CUPTI could not give the times of its {}, so there are no figures.",
                   count_text(process.untimed.size(), "operation"));
   return format(
       "The figures cover the {} that ended before it{}, and no fix is tried.",

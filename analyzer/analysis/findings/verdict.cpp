@@ -17,6 +17,7 @@ using model::OpKind;
 constexpr double kBounding = 0.25;  // With this much, something else bounds the program even if kernels take more.
 constexpr double kMostlyKernels = 0.6;
 constexpr double kNotable = 0.15;
+constexpr double kHidden = 0.9;  // Of the host's work, if a fix saves about as much.
 constexpr double kFullSms = 0.75, kFullEngine = 0.75;
 constexpr Time kNotableCall = 1'000'000;
 constexpr Time kHung = 1'000'000'000;
@@ -51,22 +52,11 @@ class Judge {
   Verdict judge() const {
     const Bound bound = largest();
     Verdict verdict = word(bound);
-    // The hardware is no bound if a fix that leaves its work as it is gains much.
-    if (!result_.findings.empty() && bound <= Bound::Link) {
-      const Finding& first = result_.findings.front();
-      const double gain = share_of(first.gain_ns, result_.untraced_steady_ns);
-      const bool faster_copies = first.cause == Cause::PageableCopy && bound == Bound::Link;
-      if (gain >= kNotable && !faster_copies) {
-        verdict.bound = bound_of(first.cause) == Bound::Launches ? Bound::Launches : Bound::Waits;
-        verdict.headline = format("Bound by {}: {} are {} of the critical path, yet a fix saves {}.",
-                                  path_title(verdict.bound), path_title(bound), percent(bound), percent_text(gain));
-        verdict.detail = {"Much of that work need not wait as it does.", id_of(first.worst.waiter)};
-      }
-    }
+    if (const auto avoidable = word_avoidable(bound)) verdict = *avoidable;
     for (const Bound other : kPathBounds) {
-      if (other == bound || other == Bound::Sms || share(other) < kNotable) continue;
+      if (other == bound || other == Bound::Sms || other == Bound::Tracer || share(other) < kNotable) continue;
       verdict.reasons.push_back({format("Also slowed by {}, {} of the critical path.{}", path_title(other),
-                                        percent(other), largest_part(other)),
+                                        percent(other), largest_part(other, "The largest part")),
                                  id_of(result_.path[other].op)});
     }
     return verdict;
@@ -78,22 +68,50 @@ class Judge {
   double busy(OpKind kind) const { return share_of(device_.steady.union_ns[kind], result_.steady_ns); }
 
   Bound largest() const {
-    // Launches and host work are both the host's time, and may bound the program together.
-    const double host = share(Bound::Launches) + share(Bound::HostWork);
-    Bound other = share(Bound::Launches) > share(Bound::HostWork) ? Bound::Launches : Bound::HostWork;
-    double most = host;
+    // Launches and host work are both the host's time, and may bound the program together. One stretch of host code
+    // that is large by itself says more than the sum of many launches.
+    const bool one_stretch = share_of(result_.path[Bound::HostWork].largest_ns, result_.steady_ns) >= kBounding;
+    Bound other =
+        share(Bound::Launches) > (one_stretch ? 2 : 1) * share(Bound::HostWork) ? Bound::Launches : Bound::HostWork;
+    double most = share(Bound::Launches) + share(Bound::HostWork);
     for (const Bound bound : kPathBounds) {
-      if (bound != Bound::Sms && share(bound) > most) other = bound, most = share(bound);
+      if (bound != Bound::Sms && bound != Bound::Tracer && share(bound) > most) other = bound, most = share(bound);
     }
-    return most == 0 || (share(Bound::Sms) >= kMostlyKernels && most < kBounding) ? Bound::Sms : other;
+    const double untraced = 1 - share(Bound::Tracer);
+    return most == 0 || (share(Bound::Sms) >= kMostlyKernels * untraced && most < kBounding * untraced) ? Bound::Sms
+                                                                                                        : other;
   }
 
-  std::string largest_part(Bound bound) const {
+  /// Work is no bound if a fix that leaves it as it is gains much.
+  std::optional<Verdict> word_avoidable(Bound bound) const {
+    if (result_.findings.empty() || (bound > Bound::Link && bound != Bound::HostWork)) return std::nullopt;
+    const Finding& first = result_.findings.front();
+    const double gain = share_of(first.gain_ns, result_.untraced_steady_ns);
+    const auto only_pins = [&](const Finding& finding) {
+      return finding.number != first.number || finding.cause == Cause::PageableCopy;
+    };
+    const bool faster_copies = bound == Bound::Link && busiest_engine().share >= kFullEngine &&
+                               std::all_of(result_.findings.begin(), result_.findings.end(), only_pins);
+    if (gain < kNotable || faster_copies || (bound == Bound::HostWork && gain < kHidden * share(bound)))
+      return std::nullopt;
+    std::string parts;
+    for (const Bound part : {Bound::Sms, Bound::Link, Bound::HostWork}) {
+      if (part != bound && share(part) < kNotable) continue;
+      parts += parts.empty() ? format("{} ({} of the critical path)", path_title(part), percent(part))
+                             : format(" and {} ({})", path_title(part), percent(part));
+    }
+    const Bound instead = bound_of(first.cause) == Bound::Launches ? Bound::Launches : Bound::Waits;
+    return Verdict{
+        instead,
+        format("Bound by {}: {} run in turn, and a fix saves {}.", path_title(instead), parts, percent_text(gain)),
+        {"Much of the work on the critical path need not wait as it does.", id_of(first.worst.waiter)}};
+  }
+
+  std::string largest_part(Bound bound, std::string_view subject) const {
     const PathPart& part = result_.path[bound];
     if (bound == Bound::Launches || part.largest.empty()) return "";
-    const std::string amount = percent_text(share_of(part.largest_ns, result_.steady_ns));
-    return amount == percent(bound) ? format(" That is {}.", part.largest)
-                                    : format(" The largest part, {}, is {}.", amount, part.largest);
+    return format(" {} is {}: {} of the critical path.", subject, part.largest,
+                  percent_text(share_of(part.largest_ns, result_.steady_ns)));
   }
 
   std::string more_overlap(bool sms_are_free = false) const {
@@ -110,36 +128,49 @@ class Judge {
                       : "");
   }
 
+  struct Engine {
+    std::string_view name;
+    double share;
+  };
+
+  Engine busiest_engine() const {
+    if (graph_.hardware.gpu(device_.device).one_engine)
+      return {"the one copy engine", device_.steady.occupancy_any.value_or(0)};
+    return std::max({Engine{"the upload engine", busy(OpKind::H2D)}, Engine{"the download engine", busy(OpKind::D2H)},
+                     Engine{"the engine for peer copies", busy(OpKind::Peer)}},
+                    [](const Engine& a, const Engine& b) { return a.share < b.share; });
+  }
+
   std::string engine_sentence() const {
-    const double up = busy(OpKind::H2D), down = busy(OpKind::D2H), peer = busy(OpKind::Peer);
-    const bool one = graph_.hardware.gpu(device_.device).one_engine;
-    const double most = one ? device_.steady.occupancy_any.value_or(0) : std::max({up, down, peer});
-    const char* engine = one            ? "the one copy engine"
-                         : most == up   ? "the upload engine"
-                         : most == down ? "the download engine"
-                                        : "the engine for peer copies";
-    return most >= kFullEngine ? format("Busy {} of the time, {} is the bottleneck.", percent_text(most), engine)
-                               : format("Yet {} is busy only {} of the time.", engine, percent_text(most));
+    const auto [name, most] = busiest_engine();
+    return most >= kFullEngine ? format("Busy {} of the time, {} is the bottleneck.", percent_text(most), name)
+                               : format("No copy engine is full: {} is busy {} of the time.", name, percent_text(most));
+  }
+
+  /// Where another part is larger, the headline must not read as if this one alone decided.
+  std::string headline(Bound bound, std::string_view name, std::string_view subject) const {
+    const Bound most = *std::max_element(kPathBounds.begin(), kPathBounds.end(),
+                                         [&](Bound a, Bound b) { return share(a) < share(b); });
+    if (share(most) > share(bound) && most != Bound::Tracer)
+      return format("Bound by {} ({} of the critical path) as well as {} ({}).", name, percent(bound), path_title(most),
+                    percent(most));
+    return format("Bound by {}: {} {} of the critical path{}.", name, subject, percent(bound),
+                  share(Bound::Tracer) < kBounding ? "" : format(", and tracing itself {}", percent(Bound::Tracer)));
   }
 
   Verdict word(Bound bound) const {
     const auto verdict = [&](std::string_view name, std::string_view subject, const std::string& detail) {
       const std::string text = detail.substr(std::min(detail.size(), detail.find_first_not_of(' ')));
-      // With nothing that large, the headline must not read as if this alone decided.
-      const bool mixed = bound != Bound::Sms && share(Bound::Sms) > share(bound);
-      const std::string headline =
-          mixed ? format("Bound by {} ({} of the critical path) as well as kernels ({}).", name, percent(bound),
-                         percent(Bound::Sms))
-                : format("Bound by {}: {} {} of the critical path.", name, subject, percent(bound));
-      return Verdict{bound, headline, {text, id_of(result_.path[bound].op)}};
+      return Verdict{bound, headline(bound, name, subject), {text, id_of(result_.path[bound].op)}};
     };
-    const std::string largest = largest_part(bound);
+    const std::string largest = largest_part(bound, format("The largest part of the {}", path_title(bound)));
     switch (bound) {
       case Bound::Sms: {
         const KernelUse use = measure_kernel_use(graph_, window_.steady_part(), device_);
         const bool roomy = use.filled < kFullSms;
         return verdict(roomy ? "its kernels" : "the SMs", roomy ? "they are" : "kernels are",
-                       largest + (roomy ? format(" They use only {} of the SMs.", percent_text(use.filled)) : "") +
+                       largest +
+                           (roomy ? format(" The kernels use only {} of the SMs.", percent_text(use.filled)) : "") +
                            more_overlap(roomy && use.queued >= kNotable));
       }
       case Bound::Link: return verdict("the link", "copies are", engine_sentence() + largest + more_overlap());

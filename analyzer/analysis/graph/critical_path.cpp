@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/analysis/graph/tracer_cost.hpp"
+
 namespace whywait::analysis {
 namespace {
 
-constexpr Index kOpsSearched = 256;
+constexpr Index kOpsSearched = 256, kCallsSearched = 64;
+constexpr Time kLongLaunch = 200'000;  // No launch takes this long by itself.
+constexpr Time kHandOver = 150'000;    // Within which one thread wakes another.
 
 /// Of the operations that start before `moment`, the one that ends last.
 OpId last_to_end(const Graph& graph, Time moment) {
@@ -19,12 +23,36 @@ OpId last_to_end(const Graph& graph, Time moment) {
   return last;
 }
 
+/// A thread that goes on just after another one's long wait for the GPU has ended was waiting for that thread.
+OpId awaited_by_another_thread(const Graph& graph, const Leg& leg) {
+  if (leg.call == kNone || leg.when.length() < 2 * kHandOver) return kNone;
+  const auto& calls = graph.calls;
+  for (const CallId call : IdRange<CallId>{leg.call.back(kCallsSearched), leg.call}.reversed()) {
+    if (calls.thread[call] != calls.thread[leg.call] && graph.stood_still(call) && calls.end[call] <= leg.when.end &&
+        calls.end[call] >= leg.when.end - kHandOver && calls.duration(call) >= kHandOver)
+      return graph.host.blocker[call];
+  }
+  return kNone;
+}
+
+/// Whether the leg's own cause does not explain its time, so that work which is seen to run meanwhile does.
+bool yields_to_gpu(const Graph& graph, const Leg& leg) {
+  if (leg.cause == Cause::Unknown) return true;
+  if (leg.kind != Leg::Kind::InCall || leg.blocker != kNone) return false;
+  if (leg.cause == Cause::QueueFull || leg.cause == Cause::DriverLock) return true;
+  const Time length = graph.calls.duration(leg.call);
+  // A graph's launch is slow only when traced.
+  return graph.process.api_kind(leg.call) == model::ApiKind::GraphLaunch
+             ? length > kLongLaunch || 2 * tracer_cost_of(graph, leg.call) > static_cast<double>(length)
+             : leg.cause == Cause::LaunchOverhead && length > kLongLaunch;
+}
+
 /// The work that took the leg's time, or the first part of it.
 OpId waited_for(const Graph& graph, const Leg& leg) {
   const bool for_hardware = leg.kind == Leg::Kind::Waiting && leg.blocker != kNone &&
                             (leg.cause == Cause::CopyEngine || leg.cause == Cause::SmCapacity);
-  // Nothing is unknown about a time in which the GPU is seen to work.
-  const OpId op = leg.cause == Cause::Unknown                     ? last_to_end(graph, leg.when.end)
+  const OpId op = yields_to_gpu(graph, leg)                       ? last_to_end(graph, leg.when.end)
+                  : leg.kind == Leg::Kind::OnHost                 ? awaited_by_another_thread(graph, leg)
                   : for_hardware || leg.kind == Leg::Kind::InCall ? leg.blocker
                                                                   : kNone;
   return op != kNone && graph.ops.start[op] < leg.when.end && graph.ops.end[op] > leg.when.start &&

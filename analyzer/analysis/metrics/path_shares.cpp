@@ -1,8 +1,10 @@
 #include "analyzer/analysis/metrics/path_shares.hpp"
 
+#include <cmath>
 #include <unordered_map>
 
 #include "analyzer/analysis/graph/critical_path.hpp"
+#include "analyzer/analysis/graph/tracer_cost.hpp"
 #include "analyzer/analysis/metrics/wait_totals.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/window/period.hpp"
@@ -10,6 +12,8 @@
 
 namespace whywait::analysis {
 namespace {
+
+constexpr double kMostTracing = 0.9;
 
 /// Legs of one kernel, or of one place in the program.
 struct LikeLegs {
@@ -23,6 +27,17 @@ Bound bound_of_running(const Graph& graph, OpId op) {
   if (!is_transfer(kind)) return Bound::Sms;
   // A tiny copy's time is that of getting it started.
   return graph.ops.bytes[op] > 0 && graph.ops.bytes[op] <= kSmallCopyBytes ? Bound::Launches : Bound::Link;
+}
+
+/// What the tracer adds to the time that a launch takes, or that an operation takes to start.
+Time tracers_part(const Graph& graph, const Leg& leg) {
+  if (leg.kind == Leg::Kind::Running || bound_of(leg.cause) != Bound::Launches) return 0;
+  const auto length = static_cast<double>(leg.when.length()), scale = graph.hardware.tracer_scale().expected;
+  if (leg.kind == Leg::Kind::Waiting)
+    return std::llround(std::min(scale * tracer_cost_of(graph, leg.op), kMostTracing * length));
+  if (leg.kind != Leg::Kind::InCall) return 0;
+  const double whole = std::max(length, static_cast<double>(graph.calls.duration(leg.call)));
+  return std::llround(length * std::min(scale * tracer_cost_of(graph, leg.call) / whole, kMostTracing));
 }
 
 std::uint64_t likeness(const Graph& graph, const Leg& leg) {
@@ -39,6 +54,7 @@ std::string describe_leg(const Graph& graph, const Leg& leg) {
   if (leg.kind == Leg::Kind::Waiting)
     return format("{} waiting for {}", describe_op(graph.process, leg.op), cause_meaning(leg.cause));
   const std::string call = describe_call(graph.process, leg.call);
+  if (leg.cause == Cause::ModuleLoad) return call + " loading code";
   return leg.cause == graph.host.cause[leg.call] ? call : format("{} waiting for {}", call, cause_meaning(leg.cause));
 }
 
@@ -52,8 +68,8 @@ Bound bound_of(Cause cause) {
     case Cause::SmallCopies:
     case Cause::QueueFull:
     case Cause::DriverLock:
-    case Cause::Dispatch:
-    case Cause::Tracer: return Bound::Launches;
+    case Cause::Dispatch: return Bound::Launches;
+    case Cause::Tracer: return Bound::Tracer;
     case Cause::HostWork:
     case Cause::HostCallback: return Bound::HostWork;
     case Cause::Collective: return Bound::Collectives;
@@ -80,7 +96,9 @@ CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady
                                 ? graph.unseen.faults_on(graph.process.device_of(leg.op)).within(leg.when)
                                 : 0;
       add(Bound::PageFaults, leg, faulting);
-      add(runs ? bound_of_running(graph, leg.op) : bound_of(leg.cause), leg, leg.when.length() - faulting);
+      const Time tracing = tracers_part(graph, leg);
+      add(Bound::Tracer, leg, tracing);
+      add(runs ? bound_of_running(graph, leg.op) : bound_of(leg.cause), leg, leg.when.length() - faulting - tracing);
     });
   }
   for (const Bound bound : kPathBounds) {

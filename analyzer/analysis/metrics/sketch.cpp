@@ -60,7 +60,7 @@ class Canvas {
 
 void choose_span(const Graph& graph, const Window& window, Sketch& sketch) {
   sketch.span = window.steady.empty() ? window.all.hull() : window.steady_part().hull();
-  sketch.what = window.startup.length() > 0 ? "the window after start-up" : "the window";
+  sketch.what = "the steady part";
   if (window.iterations.empty()) return;
   std::vector<const Stretch*> by_length;
   for (const Stretch& iteration : window.iterations) by_length.push_back(&iteration);

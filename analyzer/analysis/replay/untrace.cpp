@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/graph/tracer_cost.hpp"
+
 namespace whywait::analysis {
 namespace {
 
@@ -14,32 +16,13 @@ void collect(double& owed, double& value, double most) {
   owed -= taken;
 }
 
-double host_cost(const Graph& graph, const model::TracerCost& cost, CallId call) {
-  const ApiKind kind = graph.process.api_kind(call);
-  const auto issued = static_cast<Time>(graph.order.ops_of(call).size());
-  if (kind == ApiKind::Mpi) return 0;
-  if (kind == ApiKind::GraphLaunch) return static_cast<double>(cost.launch_ns + issued * cost.graph_launch_node_ns);
-  if (is_sync(kind) || is_query(kind)) return static_cast<double>(cost.sync_ns);
-  if (issued == 0) return static_cast<double>(cost.event_ns);
-  if (graph.ops.kind[graph.order.op_of(call)] == model::OpKind::D2H && cost.download_ns)
-    return static_cast<double>(*cost.download_ns);
-  return static_cast<double>(kind == ApiKind::Launch ? cost.launch_ns : cost.copy_ns);
-}
-
-double device_cost(const Graph& graph, const model::TracerCost& cost, OpId op) {
-  if ((graph.ops.flags[op] & model::kFromGraph) != 0) return static_cast<double>(cost.device_graph_node_ns);
-  if (graph.ops.kind[op] == model::OpKind::D2H && cost.device_download_ns)
-    return static_cast<double>(*cost.device_download_ns);
-  return static_cast<double>(is_kernel(graph.ops.kind[op]) ? cost.device_kernel_ns : cost.device_copy_ns);
-}
-
 /// `host_work` is the step before the call, and `last` the call's last step, which holds its cost.
 void untrace_call(const Graph& graph, Program& program, StepId host_work, StepId last, double scale) {
   Step& step = program.steps[last];
   const double before = step.cost;
   if (graph.host.cause[step.call] == Cause::Tracer) step.cost = std::min(step.cost, program.lags.call);
   // Part of the cost falls outside the call's recorded times, in the host work around it.
-  double owed = scale * host_cost(graph, graph.hardware.tracer_cost(), step.call);
+  double owed = scale * tracer_cost_of(graph, step.call);
   collect(owed, step.cost, graph.process.api_kind(step.call) == ApiKind::GraphLaunch ? 0.95 : 0.4);
   collect(owed, program.steps[host_work].cost, 0.9);
   collect(owed, step.cost, 0.5);
@@ -66,7 +49,7 @@ void take_out_tracer(const Graph& graph, Program& program) {
   for (GpuWork& work : program.works) {
     if (work.op == kNone) continue;
     if (graph.waits[work.op].rest == Cause::Tracer) work.anchored = 0;
-    double owed = scale * device_cost(graph, graph.hardware.tracer_cost(), work.op);
+    double owed = scale * tracer_cost_of(graph, work.op);
     collect(owed, work.duration, 0.4);
     work.tracer_lag = static_cast<float>(owed);
     collect(owed, work.hold_lag, 0.9);

@@ -16,6 +16,7 @@ constexpr EnumArray<Bound, BoundWords, kPathParts + 1> kBoundWords{{{
     {"waits", "waits", "syncs, allocations, shared queues"},
     {"page_faults", "page faults", "managed memory moving on demand"},
     {"unknown", "unseen work", "what the trace does not show"},
+    {"tracer", "tracing", "its own cost, gone when untraced"},
     {"failed", "", ""},
 }}};
 

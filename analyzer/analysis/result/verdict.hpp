@@ -4,11 +4,23 @@
 
 namespace whywait::analysis {
 
-/// All but the last are also what the critical path is split into.
-enum class Bound : std::uint8_t { Sms, Link, Launches, HostWork, Collectives, Waits, PageFaults, Unknown, Failed };
-inline constexpr std::size_t kPathParts = 8;
-inline constexpr std::array kPathBounds{Bound::Sms,         Bound::Link,  Bound::Launches,   Bound::HostWork,
-                                        Bound::Collectives, Bound::Waits, Bound::PageFaults, Bound::Unknown};
+/// All but the last are what the critical path is split into. The tracer is never a verdict.
+enum class Bound : std::uint8_t {
+  Sms,
+  Link,
+  Launches,
+  HostWork,
+  Collectives,
+  Waits,
+  PageFaults,
+  Unknown,
+  Tracer,
+  Failed
+};
+inline constexpr std::size_t kPathParts = 9;
+inline constexpr std::array kPathBounds{Bound::Sms,        Bound::Link,        Bound::Launches,
+                                        Bound::HostWork,   Bound::Collectives, Bound::Waits,
+                                        Bound::PageFaults, Bound::Unknown,     Bound::Tracer};
 
 /// As in the JSON result: "host_work".
 std::string_view bound_key(Bound bound);

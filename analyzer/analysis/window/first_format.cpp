@@ -48,7 +48,7 @@ std::vector<Stretch> without_long_pauses(const Graph& graph, std::vector<Interva
 Window first_format_window(const Graph& graph) {
   Window window{.all = recorded_time(graph)};
   const Interval whole = window.all.hull();
-  Loop loop = find_loop(graph, {.any_range = true});
+  Loop loop = find_loop(graph, {.first_format = true});
   std::vector<Stretch>& iterations = window.iterations = without_long_pauses(graph, std::move(loop.issues), window.all);
   window.iteration_name = loop.name;
   const bool early_work =

@@ -51,11 +51,13 @@ std::vector<Token> tokens_of(const Graph& graph, IdRange<CallId> calls, ThreadId
 }
 
 /// The thread that drives the loop, or kNone if none lives long enough and all must be taken together.
-ThreadId driving_thread(const Graph& graph, IdRange<CallId> calls) {
+ThreadId driving_thread(const Graph& graph, IdRange<CallId> calls, bool kernels_first) {
   struct Life {
     CallId first = kNone, last{0};
     Index issues = 0;
-    bool syncs = false;
+    bool syncs = false, launches = false;
+
+    auto rank() const { return std::tuple(launches, syncs, issues); }
   };
   Table<ThreadId, Life> lives(graph.process.threads.size());
   for (const CallId call : calls) {
@@ -65,15 +67,14 @@ ThreadId driving_thread(const Graph& graph, IdRange<CallId> calls) {
     life.first = std::min(life.first, call);
     life.last = call;
     ++life.issues;
+    for (const OpId op : graph.order.ops_of(call)) life.launches |= kernels_first && is_kernel(graph.ops.kind[op]);
   }
   ThreadId best = kNone;
   for (const ThreadId thread : lives.ids()) {
     const Life& life = lives[thread];
     if (life.issues < count_issued(graph, calls) / 200 + 3 || life.last - life.first < (calls.last - calls.first) / 2)
       continue;
-    if (best == kNone || std::pair(life.syncs, life.issues) > std::pair(lives[best].syncs, lives[best].issues)) {
-      best = thread;
-    }
+    if (best == kNone || life.rank() > lives[best].rank()) best = thread;
   }
   return best;
 }
@@ -179,9 +180,9 @@ Loop find_loop(const Graph& graph, const LoopSearch& search) {
   const auto outside = [&](Interval when) {
     return when.end <= search.within.start || when.start >= search.within.end;
   };
-  const ThreadId driver = driving_thread(graph, calls);
+  const ThreadId driver = driving_thread(graph, calls, !search.first_format);
   const std::vector<Token> tokens = tokens_of(graph, calls, driver);
-  const Repetitions found = find_repetitions(tokens, search.fewest);
+  const Repetitions found = find_repetitions(tokens, search.fewest, search.fewest_without_sync);
   Loop loop{.issues = driver == kNone ? thread_rounds(graph) : std::vector<Interval>{}};
   std::erase_if(loop.issues, outside);
   take_in_trailing_syncs(graph, loop.issues);
@@ -193,7 +194,7 @@ Loop find_loop(const Graph& graph, const LoopSearch& search) {
 
   std::map<model::StringId, double> lengths;
   for (const model::Range& range : graph.process.ranges) {
-    if ((range.names_work || search.any_range) && !outside({range.start, range.end}))
+    if ((range.names_work || search.first_format) && !outside({range.start, range.end}))
       lengths[range.name] += static_cast<double>(range.end - range.start);
   }
   std::vector<std::pair<double, model::StringId>> longest;

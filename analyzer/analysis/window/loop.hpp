@@ -13,7 +13,8 @@ struct Loop {
 struct LoopSearch {
   Interval within{-model::kMaxTime, model::kMaxTime};
   std::size_t fewest = 3;  // Repetitions of a sequence of launches.
-  bool any_range = false;  // Also a range that names no work may mark it.
+  std::size_t fewest_without_sync = 32;
+  bool first_format = false;  // Any range may mark it, and a thread that only copies may drive it.
 };
 
 /// Finds the repeating sequence of launches. A range that marks it, or a loop around it, gives the boundaries.

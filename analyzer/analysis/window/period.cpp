@@ -15,7 +15,6 @@ constexpr double kPure = 0.95;
 constexpr double kLeastPurity = 0.5;
 constexpr double kLeastCoverage = 0.25;
 constexpr std::size_t kAnchorsPerCount = 2;
-constexpr std::size_t kFewestWithoutSync = 32;  // Fewer are the chunks of one pipeline.
 constexpr Index kShortestVaryingPiece = 16;
 
 struct Cut {
@@ -141,7 +140,7 @@ class Sequence {
 };
 
 /// The innermost loop that is complete in itself, of cuts ordered by period.
-const Cut* choose_cut(const std::vector<Cut>& cuts) {
+const Cut* choose_cut(const std::vector<Cut>& cuts, std::size_t fewest_without_sync) {
   const Cut* best = nullptr;
   for (const Cut& cut : cuts) {
     const bool usable = cut.purity >= kLeastPurity && cut.coverage >= kLeastCoverage;
@@ -155,15 +154,15 @@ const Cut* choose_cut(const std::vector<Cut>& cuts) {
     if (chosen != nullptr && chosen->syncs && chosen->downloads) break;
     if (chosen == nullptr || (cut.syncs && cut.purity > chosen->purity)) chosen = &cut;
   }
-  return chosen->syncs || chosen->anchors.size() >= kFewestWithoutSync ? chosen : nullptr;
+  return chosen->syncs || chosen->anchors.size() >= fewest_without_sync ? chosen : nullptr;
 }
 
 }  // namespace
 
-Repetitions find_repetitions(const std::vector<Token>& tokens, std::size_t fewest) {
+Repetitions find_repetitions(const std::vector<Token>& tokens, std::size_t fewest, std::size_t fewest_without_sync) {
   const Sequence sequence(tokens);
   const std::vector<Cut> cuts = sequence.cuts(fewest);
-  const Cut* cut = choose_cut(cuts);
+  const Cut* cut = choose_cut(cuts, fewest_without_sync);
   return cut == nullptr ? Repetitions{} : Repetitions{sequence.boundaries(*cut), cut->syncs && cut->downloads};
 }
 

@@ -21,7 +21,7 @@ struct Repetitions {
   bool read_results = false;  // Each downloads something and waits.
 };
 
-Repetitions find_repetitions(const std::vector<Token>& tokens, std::size_t fewest);
+Repetitions find_repetitions(const std::vector<Token>& tokens, std::size_t fewest, std::size_t fewest_without_sync);
 
 /// Spreads a value's bits, so that sums of hashes tell multisets apart.
 constexpr std::uint64_t scramble(std::uint64_t value) {

@@ -13,8 +13,9 @@ namespace {
 
 constexpr double kSettingUp = 0.1;     // Of a piece's time, spent on loading code that no later piece needs to.
 constexpr double kMinorWork = 0.25;    // Of the judged piece's kernel time.
+constexpr double kWarmUp = 0.35;       // Of the judged piece's work.
 constexpr double kAboutAsMuch = 0.85;  // Of like pieces the last is judged: it is warm, and often the improved one.
-constexpr Time kOwnPhase = 1'000'000;  // A shorter time between two pieces counts towards the second.
+constexpr Time kOwnPhase = 1'000'000;  // A shorter time between two pieces counts towards one that is not judged.
 
 bool compiles(const Graph& graph, Interval issue) {
   double loading = 0;
@@ -82,7 +83,15 @@ Outline outline_program(const Graph& graph, Interval whole, int wanted) {
   };
   auto first = main, last = pieces.end();
   while (first != pieces.begin() && !compiles(graph, {(first - 1)->issue.start, first->issue.start})) --first;
-  while (first != main && (is_minor(*first) || (first->kind == Phase::Kind::Pass && !first->amount.downloads))) ++first;
+  // A shorter run of the same work is a warm-up.
+  const auto warms_up = [&](const Piece& piece) {
+    return piece.amount.operations <= kWarmUp * main->amount.operations &&
+           piece.amount.kernel_ns <= kWarmUp * main->amount.kernel_ns &&
+           main_kernel(graph, piece.issue) == main_kernel(graph, main->issue);
+  };
+  while (first != main &&
+         (is_minor(*first) || warms_up(*first) || (first->kind == Phase::Kind::Pass && !first->amount.downloads)))
+    ++first;
   while (last - 1 != main && is_minor(*(last - 1))) --last;
 
   Outline outline;
@@ -114,8 +123,11 @@ std::vector<Phase> name_phases(const Graph& graph, const Outline& outline, Inter
     Interval when =
         judged ? steady : Interval{piece.issue.start, std::max(piece.issue.end, work_end(graph, piece.issue))};
     if (at < outline.judged) when = {std::min(when.start, steady.start), std::min(when.end, steady.start)};
-    if (at == 0 || judged || when.start - reached >= kOwnPhase)
+    if (at == 0 || when.start - reached >= kOwnPhase) {
       add_unnumbered(at == 0 ? Phase::Kind::StartUp : Phase::Kind::Between, when.start);
+    } else if (judged) {
+      reached = phases.back().when.end = std::max(reached, when.start);
+    }
     const bool repeats = piece.kind != Phase::Kind::Pass;
     add({.kind = piece.kind,
          .number = static_cast<int>(at) + 1,

@@ -8,9 +8,12 @@ namespace whywait::analysis {
 namespace {
 
 constexpr Time kLongBreak = 1'000'000;
-constexpr double kWorkOfItsOwn = 0.25;        // Of the kernels' time.
-constexpr std::size_t kFewRepetitions = 3;    // Such as epochs: the loop inside them says more.
-constexpr std::size_t kMostPassesInARow = 6;  // More are one irregular program, whose host work is its own.
+constexpr double kWorkOfItsOwn = 0.25;         // Of the kernels' time.
+constexpr std::size_t kFewRepetitions = 3;     // Such as epochs: the loop inside them says more.
+constexpr std::size_t kMostPassesInARow = 6;   // More are one irregular program, whose host work is its own.
+constexpr std::size_t kShortestTimedLoop = 9;  // Ten rounds have nine joints.
+constexpr double kLongRound = 20;              // Operations.
+constexpr std::size_t kMostLayers = 128, kKernelsOfALayer = 4;
 constexpr std::size_t kRoundsCompared = 32;
 constexpr double kCallsSearched = 6;  // Times those of the trace, which bounds the cost of a trace without loops.
 
@@ -34,9 +37,19 @@ bool rounds_are_alike(const Graph& graph, const std::vector<Interval>& rounds) {
   return median(std::move(shares), 1.0) >= 0.5;
 }
 
+std::set<model::StringId> kernels_in(const Graph& graph, Interval issue) {
+  std::set<model::StringId> names;
+  for (const CallId call : calls_in(graph.process, issue)) {
+    for (const OpId op : graph.order.ops_of(call)) {
+      if (is_kernel(graph.ops.kind[op])) names.insert(graph.ops.name[op]);
+    }
+  }
+  return names;
+}
+
 class Cutter {
  public:
-  explicit Cutter(const Graph& graph) : graph_(graph), budget_(kCallsSearched * (graph.calls.size() + 10'000)) {}
+  explicit Cutter(const Graph& graph) : graph_(graph), budget_(kCallsSearched * (graph.calls.size() + 200'000)) {}
 
   std::vector<Piece> cut(Interval whole) {
     for (open_.push_back(whole); !open_.empty();) {
@@ -57,7 +70,7 @@ class Cutter {
 
  private:
   Loop loop_in(Interval issue) const {
-    Loop loop = find_loop(graph_, {issue});
+    Loop loop = find_loop(graph_, {.within = issue, .fewest_without_sync = kShortestTimedLoop});
     if (loop.name.empty() && !loop.issues.empty() && loop.issues.size() <= kFewRepetitions) {
       Loop inner = find_loop(graph_, {issue, kFewRepetitions + 2});
       if (inner.issues.size() > 2 * loop.issues.size() && count_waits(inner.issues) >= inner.issues.size())
@@ -65,7 +78,20 @@ class Cutter {
     }
     for (Interval& round : loop.issues) round = {std::max(round.start, issue.start), std::min(round.end, issue.end)};
     std::erase_if(loop.issues, [](Interval round) { return round.length() <= 0; });
-    return loop.issues.size() > 1 && (!loop.name.empty() || rounds_are_alike(graph_, loop.issues)) ? loop : Loop{};
+    if (loop.issues.size() < 2 || (loop.name.empty() && !rounds_are_alike(graph_, loop.issues))) return {};
+    if (loop.name.empty()) adopt_last_round(loop.issues, issue.end);
+    return loop;
+  }
+
+  /// A last round that differs a little, such as in a kernel's variant, has no next one to mark its end.
+  void adopt_last_round(std::vector<Interval>& rounds, Time end) const {
+    const IdRange<CallId> calls = calls_in(graph_.process, {rounds.back().end, end});
+    if (calls.first >= calls.last) return;
+    const Interval rest{graph_.calls.start[calls.first], end};
+    const double usual = amount_issued(graph_, rounds.back()).operations;
+    if (usual >= kLongRound && std::abs(amount_issued(graph_, rest).operations - usual) <= usual / kLongRound &&
+        rounds_are_alike(graph_, {rounds.back(), rest}))
+      rounds.push_back(rest);
   }
 
   std::size_t count_waits(const std::vector<Interval>& rounds) const {
@@ -109,6 +135,21 @@ class Cutter {
     return wide;
   }
 
+  /// Whether a loop that never waits is one stage among others of `wide`, as a network's layers are.
+  bool is_stage(const std::vector<Interval>& rounds, Interval wide) const {
+    const Interval loop{rounds.front().start, rounds.back().end};
+    if (amount_issued(graph_, loop).kernel_ns < (1 - kWorkOfItsOwn) * amount_issued(graph_, wide).kernel_ns)
+      return true;
+    if (rounds.size() > kMostLayers) return false;
+    const std::set<model::StringId> own = kernels_in(graph_, loop);
+    const auto has_others = [&](Interval part) {
+      const std::set<model::StringId> names = kernels_in(graph_, part);
+      return !std::includes(own.begin(), own.end(), names.begin(), names.end());
+    };
+    const int sides = has_others({wide.start, loop.start}) + has_others({loop.end, wide.end});
+    return own.size() >= kKernelsOfALayer && sides >= (is_profile() ? 1 : 2);
+  }
+
   bool cut_around_loop(Interval issue) {
     Piece piece{Phase::Kind::Loop, {}, loop_in(issue)};
     const std::vector<Interval>& rounds = piece.loop.issues;
@@ -118,10 +159,8 @@ class Cutter {
     const Interval wide = between_waits(piece.issue, issue);
     if (goes_over_streams(piece.loop, waits)) {
       piece.kind = Phase::Kind::Pipeline;
-    } else if (!waits && piece.loop.name.empty() &&
-               amount_issued(graph_, piece.issue).kernel_ns <
-                   (1 - kWorkOfItsOwn) * amount_issued(graph_, wide).kernel_ns) {
-      piece.kind = Phase::Kind::Pass;  // It is one stage among others, as a network's layers are.
+    } else if (!waits && piece.loop.name.empty() && is_stage(rounds, wide)) {
+      piece.kind = Phase::Kind::Pass;
     }
     if (piece.kind != Phase::Kind::Loop) piece.issue = wide;
     open_.insert(open_.end(), {{issue.start, piece.issue.start}, {piece.issue.end, issue.end}});

@@ -1,0 +1,28 @@
+#include "analyzer/analysis/graph/tracer_cost.hpp"
+
+namespace whywait::analysis {
+
+using model::ApiKind;
+
+double tracer_cost_of(const Graph& graph, CallId call) {
+  const model::TracerCost& cost = graph.hardware.tracer_cost();
+  const ApiKind kind = graph.process.api_kind(call);
+  const auto issued = static_cast<Time>(graph.order.ops_of(call).size());
+  if (kind == ApiKind::Mpi) return 0;
+  if (kind == ApiKind::GraphLaunch) return static_cast<double>(cost.launch_ns + issued * cost.graph_launch_node_ns);
+  if (is_sync(kind) || is_query(kind)) return static_cast<double>(cost.sync_ns);
+  if (issued == 0) return static_cast<double>(cost.event_ns);
+  if (graph.ops.kind[graph.order.op_of(call)] == model::OpKind::D2H && cost.download_ns)
+    return static_cast<double>(*cost.download_ns);
+  return static_cast<double>(kind == ApiKind::Launch ? cost.launch_ns : cost.copy_ns);
+}
+
+double tracer_cost_of(const Graph& graph, OpId op) {
+  const model::TracerCost& cost = graph.hardware.tracer_cost();
+  if ((graph.ops.flags[op] & model::kFromGraph) != 0) return static_cast<double>(cost.device_graph_node_ns);
+  if (graph.ops.kind[op] == model::OpKind::D2H && cost.device_download_ns)
+    return static_cast<double>(*cost.device_download_ns);
+  return static_cast<double>(is_kernel(graph.ops.kind[op]) ? cost.device_kernel_ns : cost.device_copy_ns);
+}
+
+}  // namespace whywait::analysis
