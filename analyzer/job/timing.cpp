@@ -192,6 +192,8 @@ TimeChange compare_times(const Timing& before, const Timing& after, std::optiona
   times.noise_ns = noise.value_or(before.noise) * times.before_ns;
   const double difference = times.after_ns - times.before_ns;
   if (std::abs(difference) > times.noise_ns) times.change = difference < 0 ? Change::Faster : Change::Slower;
+  // A slowdown that shows has not hidden.
+  times.comparable |= times.change == Change::Slower && before.iteration == after.iteration;
   return times;
 }
 

@@ -103,5 +103,48 @@ TEST_F(Faults, HyperqsAlternativesEachGetTheirFigure) {
   EXPECT_NEAR(result.findings[1].predicted_ns, 30 * kMs, kMs);
 }
 
+TEST_F(Faults, CrashedRunsFailAndNameTheirSuspects) {
+  const Result srad = analyzed("srad.illegal_address.sqlite");
+  EXPECT_EQ(srad.verdict.bound, Bound::Failed);
+  std::uint64_t calls = 0;
+  for (const FailedCalls& failed : srad.errors) calls += failed.code == 700 ? failed.first.count : 0;
+  EXPECT_EQ(calls, 204);
+  EXPECT_THAT(srad.verdict.headline, HasSubstr("srad_cuda_1 (srad.cu:232)"));
+  const Result asserted = analyzed("device_assert.sqlite");
+  EXPECT_EQ(asserted.errors.at(0).code, 710);
+  EXPECT_THAT(asserted.verdict.text(), AllOf(HasSubstr("the suspect is asrt"), HasSubstr("could not give the times")));
+}
+
+TEST_F(Faults, VerdictsNameWhatTakesTheTime) {
+  EXPECT_EQ(analyzed("child_kernels.sqlite").verdict.bound, Bound::Unknown);
+  EXPECT_EQ(analyzed("hw6.sqlite").verdict.bound, Bound::PageFaults);
+  EXPECT_NE(analyzed("hw6.prefetched.sqlite").verdict.bound, Bound::PageFaults);
+  const Result owl = analyzed("public/owl.json.gz");
+  EXPECT_EQ(owl.verdict.bound, Bound::HostWork);
+  EXPECT_THAT(owl.verdict.text(), HasSubstr("DataLoader"));
+  EXPECT_NEAR(owl.steady_ns, 1211 * kMs, 10 * kMs);
+  EXPECT_NEAR(owl.path[Bound::HostWork].largest_ns, 619 * kMs, 10 * kMs);
+}
+
+TEST_F(Faults, LoopsOverStreamsAreNoIterations) {
+  const Result chunked = analyzed("hw7.chunked.sqlite");
+  EXPECT_THAT(chunked.phases,
+              ::testing::ElementsAre(Field(&Phase::kind, Phase::Kind::StartUp), Field(&Phase::kind, Phase::Kind::Pass),
+                                     AllOf(Field(&Phase::kind, Phase::Kind::Pipeline), Field(&Phase::rounds, 64),
+                                           Field(&Phase::judged, true))));
+  const Result hyperq = analyzed("hyperq.sqlite");
+  EXPECT_FALSE(chunked.iterations || hyperq.iterations);
+  EXPECT_NEAR(hyperq.steady_ns, 60 * kMs, kMs);
+}
+
+TEST_F(Faults, TwoLaunchBoundForwardPassesGetTheSameAdvice) {
+  for (const char* name : {"public/vit.json.gz", "public/bert.json.gz"}) {
+    const Result result = analyzed(name);
+    EXPECT_FALSE(result.iterations) << name;
+    EXPECT_EQ(result.verdict.bound, Bound::Launches) << name;
+    EXPECT_EQ(result.findings.at(0).kind, "capture_graph") << name;
+  }
+}
+
 }  // namespace
 }  // namespace whywait::analysis

@@ -81,7 +81,7 @@ TEST(Fixes, IssuesBreadthFirstOnASharedQueue) {
     for (int at = 0; at < 6; ++at) gpu.kernel(1, (fixed ? at % 2 : at / 3) == 0 ? first : second, "work", kMs);
   };
   const Result slow = expect_fix(two_streams(step, 1), "separate_queues", Cause::SharedChannel, 1, false);
-  EXPECT_NEAR(slow.devices[0].held_ns[Cause::SharedChannel], 5 * 2 * kMs, 0.02 * 10 * kMs);
+  EXPECT_NEAR(slow.devices[0].window.held_ns[Cause::SharedChannel], 5 * 2 * kMs, 0.02 * 10 * kMs);
 }
 
 TEST(Fixes, PutsTheSmallCopyFirst) {

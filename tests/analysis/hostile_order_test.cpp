@@ -16,7 +16,7 @@ struct Generated {
   explicit Generated(std::uint32_t seed)
       : process((seed % 4 == 0 ? random_program(seed) : random_pipeline(seed)).finish()),
         graph(process),
-        window(choose_window(graph, "step")),
+        window(choose_window(graph, {"step"})),
         replay(graph, window),
         // A program this small is all one seam, so its data flows from step to step too.
         whole(replay.seams().at(0)),

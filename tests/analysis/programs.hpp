@@ -8,7 +8,7 @@ namespace whywait::testing {
 
 using SlowAndFixed = std::function<SimulatedGpu(bool fixed)>;
 
-inline analysis::Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gpu.finish(), {"step"}); }
+inline analysis::Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gpu.finish(), {{"step"}}); }
 
 /// Four chunks a step, each on a stream of its own.
 inline SlowAndFixed chunks(const std::function<void(SimulatedGpu&, StreamId stream, bool fixed)>& chunk,

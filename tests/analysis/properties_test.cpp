@@ -84,10 +84,11 @@ model::Process contradictory(std::uint32_t seed) {
 
 void check_sums(const Result& result) {
   const analysis::DeviceResult& device = result.devices.at(0);
-  const Time stalled = std::accumulate(device.stalls_ns.values.begin(), device.stalls_ns.values.end(), Time{0});
-  RC_ASSERT(stalled == result.window_ns - device.union_ns[model::OpKind::Compute]);
-  for (const Time time : device.stalls_ns.values) RC_ASSERT(time >= 0);
-  for (const Time time : device.held_ns.values) RC_ASSERT(time <= result.window_ns);
+  const Time stalled =
+      std::accumulate(device.window.stalls_ns.values.begin(), device.window.stalls_ns.values.end(), Time{0});
+  RC_ASSERT(stalled == result.window_ns - device.window.union_ns[model::OpKind::Compute]);
+  for (const Time time : device.window.stalls_ns.values) RC_ASSERT(time >= 0);
+  for (const Time time : device.window.held_ns.values) RC_ASSERT(time <= result.window_ns);
   RC_ASSERT(result.best_conditional_ns <= result.best_ns && result.best_ns <= result.untraced_ns &&
             result.untraced_ns <= result.window_ns);
   for (const analysis::Finding& finding : result.findings) {
@@ -99,7 +100,7 @@ void check_sums(const Result& result) {
 TEST(Property, StallsSumToTheTimeWithoutAKernel) {
   holds(150, [](std::uint32_t seed) {
     const model::Process process = random_program(seed).finish();
-    for (const char* range : {"", "step"}) check_sums(analysis::analyze(process, {range}));
+    for (const char* range : {"", "step"}) check_sums(analysis::analyze(process, {{range}}));
   });
 }
 
@@ -115,8 +116,8 @@ TEST(Property, TheReplayEndsEvenOnContradictoryTimestamps) {
 std::vector<Time> figures_of(const Result& result) {
   const analysis::DeviceResult& device = result.devices.at(0);
   std::vector<Time> figures{result.window_ns, result.startup_ns, result.untraced_ns, result.best_conditional_ns};
-  figures.insert(figures.end(), device.stalls_ns.values.begin(), device.stalls_ns.values.end());
-  figures.insert(figures.end(), device.held_ns.values.begin(), device.held_ns.values.end());
+  figures.insert(figures.end(), device.window.stalls_ns.values.begin(), device.window.stalls_ns.values.end());
+  figures.insert(figures.end(), device.window.held_ns.values.begin(), device.window.held_ns.values.end());
   for (const analysis::Finding& finding : result.findings)
     figures.insert(figures.end(), {finding.gain_low_ns, finding.gain_ns, finding.gain_high_ns});
   return figures;
@@ -139,7 +140,7 @@ TEST(Property, ShiftingAllTimesChangesNothing) {
 TEST(Property, NoPredictionBeatsTheBusiestResource) {
   holds(150, [](std::uint32_t seed) {
     const model::Process process = random_program(seed).finish();
-    const Result result = analysis::analyze(process, {"step"});
+    const Result result = analysis::analyze(process, {{"step"}});
     const IntervalSet window(result.window);
     IntervalSet filled;
     std::array<double, 3> work{};  // Of the SMs, by kernels that fill them, and of each engine at the pinned rate.

@@ -27,7 +27,7 @@ TEST_F(RealTraces, ReplayWithinFivePercent) {
 TEST_F(RealTraces, FourStreamsSerializeOnOneCopyEngine) {
   const Result result = analyzed("nsys2026.1_rtx4060ti_4streams_1ce.sqlite");
   EXPECT_EQ(result.verdict.bound, Bound::Link);
-  EXPECT_THAT(result.verdict.summary.text,
+  EXPECT_THAT(result.verdict.text(),
               AllOf(HasSubstr("the one copy engine is the bottleneck"), HasSubstr("gains under 1%")));
   EXPECT_THAT(result.verdict.reasons.at(0).text,
               AllOf(HasSubstr("4 streams"), HasSubstr("serialize on the one copy engine")));

@@ -147,7 +147,7 @@ TEST(Limits, ManagedMemoryIsNamedAndNotPinned) {
     draft.ops.memory[copy] = model::MemoryKind::Managed;
   });
   EXPECT_THAT(result.findings, IsEmpty());
-  EXPECT_THAT(result.limits, Contains(HasSubstr("Managed memory migrated on demand (80.0 MiB)")));
+  EXPECT_THAT(result.limits, Contains(HasSubstr("Managed memory migrated (80.0 MiB)")));
 }
 
 TEST(Rules, AKernelAfterACollectiveDoesNotFreeTheWaitForIt) {
@@ -251,7 +251,7 @@ TEST(Rules, SmallKernelsInOneStreamAreNoFindingButTheFreeSmsAreNamed) {
     });
     const auto result = on_steps(std::move(gpu));
     EXPECT_TRUE(result.findings.empty());
-    EXPECT_EQ(result.verdict.summary.text.find("separate streams") != std::string::npos, waves == 0);
+    EXPECT_EQ(result.verdict.text().find("separate streams") != std::string::npos, waves == 0);
   }
 }
 

@@ -22,7 +22,7 @@ class SharedTraces : public ::testing::Test {
 
   static Result analyzed(model::Process& process, const std::string& range = "") {
     symbols::find_sites(process, {});
-    return analyze(process, {range});
+    return analyze(process, {{range}});
   }
   Result analyzed(const std::string& name, const std::string& range = "") const {
     return analyzed(import::read_trace(directory_ / name).front(), range);

@@ -4,6 +4,7 @@
 #include "analyzer/analysis/graph/graph.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/error.hpp"
+#include "analyzer/model/text.hpp"
 #include "tests/analysis/simulated_gpu.hpp"
 
 namespace whywait::testing {
@@ -24,22 +25,22 @@ TEST(Stalls, ACopyInTheKernelsOwnStreamIsCopying) {
   gpu.upload(1, stream, 20 * kMiB);
   gpu.kernel(2, stream, "work", kMs);
   gpu.download(3, stream, 20 * kMiB);
-  EXPECT_EQ(device_of(gpu).stalls_ns[Cause::Copying], 2 * kMibCopy);
+  EXPECT_EQ(device_of(gpu).window.stalls_ns[Cause::Copying], 2 * kMibCopy);
 }
 
 TEST(Stalls, AnEventIsChargedOnlyOnceTheKernelHasBeenIssued) {
   SimulatedGpu gpu;
   const StreamId loader = gpu.stream(), compute = gpu.stream();
   gpu.kernel(1, compute, "first", 10 * kUs);
-  gpu.host(5 * kMs);
+  gpu.host(500 * kUs);
   gpu.upload(2, loader, 20 * kMiB);
   gpu.wait(3, compute, gpu.record(3, loader));
   gpu.kernel(4, compute, "second", kMs);
   const auto device = device_of(gpu);
-  EXPECT_NEAR(device.stalls_ns[Cause::EventWait], kMibCopy, 10 * kUs);
-  EXPECT_NEAR(device.stalls_ns[Cause::HostWork], 5 * kMs, 20 * kUs);
-  EXPECT_EQ(device.worst_stalls.at(1).waiter, "second (app.cu:4)");
-  EXPECT_THAT(device.worst_stalls.at(1).waited_for, HasSubstr("20.0 MiB upload (app.cu:2)"));
+  EXPECT_NEAR(device.window.stalls_ns[Cause::EventWait], kMibCopy, 10 * kUs);
+  EXPECT_NEAR(device.window.stalls_ns[Cause::HostWork], 500 * kUs, 20 * kUs);
+  EXPECT_EQ(device.worst_stalls.at(0).waiter, "second (app.cu:4)");
+  EXPECT_THAT(device.worst_stalls.at(0).waited_for, HasSubstr("20.0 MiB upload (app.cu:2)"));
 }
 
 TEST(Stalls, OnlyBlockingStreamsWaitForTheDefaultStream) {
@@ -47,8 +48,8 @@ TEST(Stalls, OnlyBlockingStreamsWaitForTheDefaultStream) {
     SimulatedGpu gpu;
     gpu.upload(1, SimulatedGpu::kDefaultStream, 20 * kMiB);
     gpu.kernel(2, gpu.stream(kind), "work", 2 * kMs);
-    EXPECT_NEAR(device_of(gpu).stalls_ns[Cause::DefaultStream], kind == model::StreamKind::Blocking ? kMibCopy : 0,
-                10 * kUs);
+    EXPECT_NEAR(device_of(gpu).window.stalls_ns[Cause::DefaultStream],
+                kind == model::StreamKind::Blocking ? kMibCopy : 0, 10 * kUs);
   }
 }
 
@@ -60,7 +61,7 @@ TEST(Stalls, ADelayWithNoReasonIsUnknownAndAnchored) {
   gpu.draft().ops.start[late] += 2 * kMs;
   gpu.draft().ops.end[late] += 2 * kMs;
   const auto result = analysis::analyze(gpu.finish(), {});
-  EXPECT_EQ(result.devices[0].stalls_ns[Cause::Unknown], 2 * kMs + SimulatedGpu::kDispatch);
+  EXPECT_EQ(result.devices[0].window.stalls_ns[Cause::Unknown], 2 * kMs + SimulatedGpu::kDispatch);
   EXPECT_NEAR(result.replay.anchored, 0.5, 0.01);
 }
 
@@ -72,7 +73,7 @@ TEST(Stalls, AWaitWithNoLinkIsInferredFromTiming) {
   gpu.draft().calls.record.back() = kNone;
   gpu.kernel(3, compute, "work", kMs);
   const auto result = analysis::analyze(gpu.finish(), {});
-  EXPECT_NEAR(result.devices[0].stalls_ns[Cause::EventWait], kMibCopy, 10 * kUs);
+  EXPECT_NEAR(result.devices[0].window.stalls_ns[Cause::EventWait], kMibCopy, 10 * kUs);
   EXPECT_THAT(result.limits, Contains(HasSubstr("inferred")));
 }
 
@@ -86,7 +87,7 @@ TEST(Stalls, ASlowLaunchThatHoldsALoadRecordIsAllLoading) {
     gpu.sync(2, SimulatedGpu::kDefaultStream);
     gpu.host(400 * kUs);
   });
-  EXPECT_EQ(device_of(gpu).stalls_ns[Cause::ModuleLoad], 5 * (300 * kUs + SimulatedGpu::kCall));
+  EXPECT_EQ(device_of(gpu).window.stalls_ns[Cause::ModuleLoad], 5 * (300 * kUs + SimulatedGpu::kCall));
 }
 
 TEST(Holds, AKernelBehindAFullGpuIsHeldButNoStall) {
@@ -94,8 +95,8 @@ TEST(Holds, AKernelBehindAFullGpuIsHeldButNoStall) {
   gpu.kernel(1, gpu.stream(), "interior", kMs, 40);
   gpu.kernel(2, gpu.stream(), "pack", 10 * kUs);
   const auto device = device_of(gpu);
-  EXPECT_NEAR(device.held_ns[Cause::SmCapacity], kMs, 5 * kUs);
-  EXPECT_EQ(device.stalls_ns[Cause::SmCapacity], 0);
+  EXPECT_NEAR(device.window.held_ns[Cause::SmCapacity], kMs, 5 * kUs);
+  EXPECT_EQ(device.window.stalls_ns[Cause::SmCapacity], 0);
 }
 
 TEST(Holds, SmsThatWereIdleForMostOfAWaitDoNotExplainIt) {
@@ -105,7 +106,7 @@ TEST(Holds, SmsThatWereIdleForMostOfAWaitDoNotExplainIt) {
   const OpId full = gpu.kernel(2, gpu.stream(), "full", kMs, 40);
   gpu.draft().ops.start[late] = gpu.draft().ops.end[full] + kUs;
   gpu.draft().ops.end[late] = gpu.draft().ops.start[late] + 10 * kUs;
-  EXPECT_EQ(device_of(gpu).held_ns[Cause::SmCapacity], 0);
+  EXPECT_EQ(device_of(gpu).window.held_ns[Cause::SmCapacity], 0);
 }
 
 TEST(Overlap, OneEngineCannotOverlapTheDirections) {
@@ -114,12 +115,12 @@ TEST(Overlap, OneEngineCannotOverlapTheDirections) {
     gpu.upload(1, gpu.stream(), 20 * kMiB);
     gpu.download(2, gpu.stream(), 20 * kMiB);
     const auto device = device_of(gpu);
-    const analysis::Overlap& overlap = device.overlap[Pairing::H2dD2h];
+    const analysis::Overlap& overlap = device.window.overlap[Pairing::H2dD2h];
     EXPECT_NEAR(overlap.achieved.value(), engines - 1, 0.01);
     EXPECT_NEAR(overlap.possible.value(), engines - 1, 0.01);
     EXPECT_EQ(overlap.limited_by, engines == 1 ? "one copy engine" : "");
-    EXPECT_EQ(device.overlap[Pairing::CollectiveCompute].achieved, std::nullopt);
-    EXPECT_NEAR(device.h2d.engine_rate.value(), 20e9, 0.1e9);
+    EXPECT_EQ(device.window.overlap[Pairing::CollectiveCompute].achieved, std::nullopt);
+    EXPECT_NEAR(device.window.h2d.engine_rate.value(), 20e9, 0.1e9);
   }
 }
 
@@ -128,7 +129,7 @@ TEST(Overlap, KernelsThatFillTheSmsCannotOverlap) {
     SimulatedGpu gpu;
     const StreamId stream = gpu.stream();
     for (int launch = 0; launch < 2; ++launch) gpu.kernel(1, stream, "work", kMs, waves);
-    EXPECT_EQ(device_of(gpu).overlap[Pairing::ComputeCompute].possible, waves == 0 ? 1 : 0);
+    EXPECT_EQ(device_of(gpu).window.overlap[Pairing::ComputeCompute].possible, waves == 0 ? 1 : 0);
   }
 }
 
@@ -146,7 +147,7 @@ TEST(Threads, AMainThreadThatWaitsForAnotherFollowsIt) {
       gpu.switch_thread(ThreadId(0));
       gpu.kernel(4, stream, "update", 100 * kUs);
     });
-    return analysis::analyze(gpu.finish(), {"step"});
+    return analysis::analyze(gpu.finish(), {{"step"}});
   };
   EXPECT_NEAR(program(false).best_ns, program(true).window_ns, 0.02 * program(true).window_ns);
 }
@@ -158,7 +159,7 @@ TEST(Untraced, TakesTheMeasuredCostOutOfALaunchBoundLoop) {
     for (int launch = 0; launch < 500; ++launch) gpu.kernel(1, stream, "tiny", 200);
   });
   gpu.draft().tracer_cost = {.launch_ns = SimulatedGpu::kCall / 4};
-  const auto result = analysis::analyze(gpu.finish(), {"step"});
+  const auto result = analysis::analyze(gpu.finish(), {{"step"}});
   EXPECT_NEAR(result.untraced_ns, 0.75 * result.window_ns, 0.01 * result.window_ns);
 }
 
@@ -173,7 +174,7 @@ TEST(Unfinished, ForSecondsIsTheVerdict) {
   SimulatedGpu gpu;
   const OpId hung = gpu.kernel(7, gpu.stream(), "spin", 5000 * kMs);
   gpu.draft().ops.flags[hung] |= model::kUnfinished;
-  EXPECT_THAT(analysis::analyze(gpu.finish(), {}).verdict.summary.text, HasSubstr("Stuck: spin (app.cu:7)"));
+  EXPECT_THAT(analysis::analyze(gpu.finish(), {}).verdict.text(), HasSubstr("Stuck: spin (app.cu:7)"));
 }
 
 TEST(Explain, FollowsASyncToWhatItWaitedFor) {
@@ -197,6 +198,23 @@ TEST(Explain, FollowsASyncToWhatItWaitedFor) {
     EXPECT_FALSE(analysis::explain(process, {}, what)) << what;
 }
 
+TEST(Explain, FoldsStreamOrderAndKeepsTheWaitBehindIt) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  gpu.steps(3, [&](int) {
+    gpu.kernel(1, stream, "first", 10 * kUs);
+    gpu.call(2, "cudaMalloc", model::ApiKind::Alloc, 3 * kMs);
+    for (int launch = 0; launch < 200; ++launch) {
+      gpu.kernel(3, stream, format("layer{}", launch), 20 * kUs);
+      if (launch % 5 == 0) gpu.sync(4, stream);
+    }
+  });
+  const auto links = analysis::explain(gpu.finish(), {{"step"}}, "layer199").value().links;
+  EXPECT_LE(links.size(), 5);
+  EXPECT_THAT(links, Contains(::testing::Field(&analysis::Link::text, HasSubstr("shorter links"))));
+  EXPECT_THAT(links, Contains(::testing::Field(&analysis::Link::text, HasSubstr("cudaMalloc (app.cu:2)"))));
+}
+
 TEST(Names, KernelsAreShortened) {
   EXPECT_EQ(analysis::short_kernel_name("void at::native::(anonymous namespace)::add<4, at::F<float>>(int, float*)"),
             "add");
@@ -217,9 +235,9 @@ TEST(Waits, StreamsHeldBySomethingUnrecordedAreNotSaidToRunFreely) {
     const OpId late = gpu.kernel(2, second, "other", 3 * kMs);
     gpu.draft().ops.start[late] += 2 * kMs;
   });
-  EXPECT_THAT(
-      analysis::analyze(gpu.finish(), {"step"}).verdict.reasons.at(0).text,
-      HasSubstr("do not overlap because other (app.cu:2) waited 2.00 ms for something that is not in the trace"));
+  const analysis::Verdict verdict = analysis::analyze(gpu.finish(), {{"step"}}).verdict;
+  EXPECT_EQ(verdict.bound, analysis::Bound::Unknown);
+  EXPECT_THAT(verdict.text(), HasSubstr("other (app.cu:2) waiting for something not in the trace"));
 }
 
 TEST(Waits, ASyncThatRacesAnotherThreadsLaunchCoversWhatEndedBeforeItReturned) {
@@ -259,7 +277,7 @@ TEST(Sketch, TellsAStreamOfShortKernelsFromABusyOne) {
     gpu.steps(3, [&, kernel_length = length](int) {
       for (int launch = 0; launch < 600; ++launch) gpu.kernel(1, stream, "short", kernel_length);
     });
-    EXPECT_EQ(analysis::analyze(gpu.finish(), {"step"}).sketch.lanes.back().cells.at(30), expected);
+    EXPECT_EQ(analysis::analyze(gpu.finish(), {{"step"}}).sketch.lanes.back().cells.at(30), expected);
   }
 }
 

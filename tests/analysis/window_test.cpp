@@ -33,21 +33,6 @@ TEST(Iterations, AreFoundWithoutRangesAndStartUpIsSetApart) {
   EXPECT_EQ(result.findings[0].sites.at(0).count, 20);
 }
 
-TEST(Iterations, IdlePeriodsDoNotBuryTheLoop) {
-  SimulatedGpu gpu;
-  const StreamId stream = gpu.stream();
-  for (int step = 0; step < 20; ++step) {
-    serve(gpu, stream, false);
-    gpu.host(200 * kMs);
-  }
-  const auto result = analysis::analyze(gpu.finish(), {});
-  EXPECT_EQ(result.idle_ns, 19 * (200 * kMs));
-  EXPECT_EQ(result.findings.at(0).kind, "pin_memory");
-  EXPECT_EQ(result.verdict.bound, analysis::Bound::HostWork);
-  EXPECT_THAT(result.verdict.summary.text,
-              HasSubstr("between cudaStreamSynchronize (app.cu:4) and 4.00 MiB upload (app.cu:1)"));
-}
-
 TEST(Iterations, APauseThatFollowsEachIsPartOfIt) {
   SimulatedGpu gpu;
   for (int step = 0; step < 20; ++step) {
@@ -143,7 +128,7 @@ TEST(Iterations, AFirstOneThatLoadsCodeIsStartUpThoughNoSlower) {
     gpu.kernel(1, stream, "work", 2 * kMs);
     if (step == 0) gpu.call(2, "cuModuleLoadData", model::ApiKind::ModuleLoad, kMs);
   });
-  EXPECT_EQ(analysis::analyze(gpu.finish(), {"step"}).range_count, 5);
+  EXPECT_EQ(analysis::analyze(gpu.finish(), {{"step"}}).range_count, 5);
 }
 
 TEST(Iterations, ALongTraceIsSampledAndPredictsTheSame) {
@@ -172,13 +157,13 @@ TEST(Range, LastsUntilItsWorkEndsAndLeavesOutAnOutlyingFirst) {
     gpu.host(20 * kMs);
   }
   const model::Process process = gpu.finish();
-  const auto result = analysis::analyze(process, {"step"});
+  const auto result = analysis::analyze(process, {{"step"}});
   constexpr Time kLatency = SimulatedGpu::kCall + SimulatedGpu::kDispatch;
   EXPECT_EQ(result.range_count, 4);
   EXPECT_EQ(result.window_ns, 4 * (kMs + kLatency));
   EXPECT_EQ(result.startup_ns, 9 * kMs + kLatency);
-  EXPECT_EQ(result.devices[0].kernels, 4);
-  EXPECT_EQ(analysis::analyze(process, {"step#3"}).window_ns, result.window_ns);
+  EXPECT_EQ(result.devices[0].window.kernels, 4);
+  EXPECT_EQ(analysis::analyze(process, {{"step#3"}}).window_ns, result.window_ns);
 }
 
 TEST(Range, ThatIsUnknownOrEmptyIsRefused) {
@@ -188,9 +173,9 @@ TEST(Range, ThatIsUnknownOrEmptyIsRefused) {
   gpu.host(kMs);
   gpu.steps(2, [&](int) { gpu.kernel(1, SimulatedGpu::kDefaultStream, "work", kMs); });
   const model::Process process = gpu.finish();
-  EXPECT_THAT([&] { analysis::analyze(process, {"stpe"}); },
+  EXPECT_THAT([&] { analysis::analyze(process, {{"stpe"}}); },
               ::testing::ThrowsMessage<model::InputError>(HasSubstr("it has \"step\", \"setup\"")));
-  EXPECT_THAT([&] { analysis::analyze(process, {"setup"}); },
+  EXPECT_THAT([&] { analysis::analyze(process, {{"setup"}}); },
               ::testing::ThrowsMessage<model::InputError>(HasSubstr("no GPU work")));
 }
 

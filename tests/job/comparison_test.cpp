@@ -27,7 +27,8 @@ Job simulated_run(Time step, Time extra = 0, int period = 1) {
     result.iterations->spans.push_back({start, result.steady_ns});
   }
   result.untraced_steady_ns = result.steady_ns;
-  result.devices.push_back({.properties = {.name = "Simulated GPU"}, .kernels = 80});
+  result.devices.push_back(
+      {.properties = {.name = "Simulated GPU"}, .window = {.kernels = 80}, .steady = {.kernels = 80}});
   return {.members = {make_member({}, result)}};
 }
 
@@ -63,20 +64,25 @@ TEST(Timing, ASmallRegressionOfKernelsShows) {
   EXPECT_EQ(compare(simulated_run(kStep), simulated_run(kStep + kStep / 25)).time.change, Change::Slower);
 }
 
-TEST(Timing, ARecurringCostCountsAndOneHiccupDoesNot) {
+TEST(Timing, ARecurringCostCountsHoweverRare) {
   EXPECT_EQ(compare(simulated_run(kStep), simulated_run(kStep, kStep, 10)).time.after_ns, 1.1 * kStep);
-  EXPECT_FALSE(compare(simulated_run(kStep), simulated_run(kStep, 30 * kStep, 50)).changed);
+  EXPECT_EQ(compare(simulated_run(kStep), simulated_run(kStep, 30 * kStep, 50)).time.change, Change::Slower);
+}
+
+TEST(Timing, AnErraticRunCannotWidenItsOwnMargin) {
+  EXPECT_EQ(compare(simulated_run(kStep), simulated_run(kStep, 9 * kStep, 27)).time.noise_ns,
+            compare(simulated_run(kStep), simulated_run(kStep)).time.noise_ns);
 }
 
 TEST(Timing, TheTracersCostIsLeftOut) {
   analysis::Result traced = simulated_run(2 * kStep).members[0].result;
   traced.untraced_steady_ns /= 2;
-  EXPECT_EQ(time_job({.members = {make_member({}, traced)}}).iteration_ns, kStep);
+  EXPECT_EQ(time_job({.members = {make_member({}, traced)}}).pace.iteration_ns, kStep);
 }
 
 TEST(Timing, TheSameWorkCutDifferentlyIsComparedWhole) {
-  const Timing before{.iterations = 100, .iteration_ns = 10, .steady_ns = 1000, .kernels = 500, .noise = 0.02};
-  const Timing after{.iterations = 50, .iteration_ns = 20, .steady_ns = 1000, .kernels = 500, .noise = 0.02};
+  const Timing before{.iterations = 100, .pace = {10}, .steady_ns = 1000, .kernels = 500, .noise = 0.02, .work = {500}};
+  const Timing after{.iterations = 50, .pace = {20}, .steady_ns = 1000, .kernels = 500, .noise = 0.02, .work = {500}};
   EXPECT_EQ(compare_times(before, after).change, Change::None);
 }
 

@@ -82,7 +82,7 @@ TEST(Communication, JoinsAnMpiCallThatCudaCallsCut) {
   process.calls.add({.start = 200, .end = 300, .thread = model::ThreadId(0), .api = 1, .flags = model::kInsideMpi});
   process.calls.add({.start = 300, .end = 400, .thread = model::ThreadId(0), .api = 0});
   process.calls.add({.start = 400, .end = 450, .thread = model::ThreadId(0), .api = 0});
-  const auto all = list_communication(process, {.window = {{0, 1000}}});
+  const auto all = list_communication(process, {.steady = {{0, 1000}}});
   ASSERT_EQ(all.size(), 1);
   EXPECT_EQ(all[0].calls, (std::vector<Interval>{{100, 400}, {400, 450}}));
 }

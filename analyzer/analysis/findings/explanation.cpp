@@ -155,8 +155,8 @@ Time horizon(const Graph& graph, const Window& window, OpId op) {
   const Stretch& own = *(after - 1);
   const bool first = call != kNone && graph.order.first_op[call] ==
                                           graph.order.first_op[first_call_from(graph.process, own.issue.start)];
-  return first && after - 1 != window.steady.begin() ? std::min(own.issue.start, (after - 2)->span.end)
-                                                     : own.issue.start;
+  if (first && after - 1 != window.steady.begin()) return std::min(own.issue.start, (after - 2)->span.end);
+  return first && window.iterations.empty() ? std::min(own.issue.start, window.all.hull().start) : own.issue.start;
 }
 
 }  // namespace

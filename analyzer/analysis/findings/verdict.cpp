@@ -158,6 +158,15 @@ class Judge {
                   share(Bound::Tracer) < kBounding ? "" : format(", and tracing itself {}", percent(Bound::Tracer)));
   }
 
+  std::string_view why_unseen() const {
+    const OpId op = result_.path[Bound::Unknown].op;
+    return op != kNone && graph_.ops.call[op] == kNone
+               ? "The trace lacks the calls that issued some operations, and so what held them up."
+               : "The program waits while the GPU seems idle. Kernels and graphs that are launched from the device "
+                 "leave "
+                 "no record, nor does another process on the same GPU.";
+  }
+
   Verdict word(Bound bound) const {
     const auto verdict = [&](std::string_view name, std::string_view subject, const std::string& detail) {
       const std::string text = detail.substr(std::min(detail.size(), detail.find_first_not_of(' ')));
@@ -190,13 +199,9 @@ class Judge {
                        "cudaMemPrefetchAsync moves it in one go." +
                            largest);
       case Bound::Unknown:
-        return {
-            bound,
-            format("No verdict: {} of the critical path is work that the trace cannot see.", percent(bound)),
-            {"The program waits while the GPU seems idle. Kernels and graphs that are launched from the device leave "
-             "no record, nor does another process on the same GPU." +
-                 largest,
-             id_of(result_.path[bound].op)}};
+        return {bound,
+                format("No verdict: {} of the critical path is work that the trace cannot see.", percent(bound)),
+                {std::string(why_unseen()) + largest, id_of(result_.path[bound].op)}};
       default: return verdict("waits", "blocked calls and queues are", largest);
     }
   }

@@ -38,7 +38,11 @@ OpId awaited_by_another_thread(const Graph& graph, const Leg& leg) {
 /// Whether the leg's own cause does not explain its time, so that work which is seen to run meanwhile does.
 bool yields_to_gpu(const Graph& graph, const Leg& leg) {
   if (leg.cause == Cause::Unknown) return true;
-  if (leg.kind != Leg::Kind::InCall || leg.blocker != kNone) return false;
+  if (leg.kind != Leg::Kind::InCall) return false;
+  // No sync is linked to an operation whose launch is not in the trace.
+  if (const OpId last = last_to_end(graph, leg.when.end); leg.cause == Cause::HostSync && last != kNone)
+    return graph.ops.call[last] == kNone;
+  if (leg.blocker != kNone) return false;
   if (leg.cause == Cause::QueueFull || leg.cause == Cause::DriverLock) return true;
   const Time length = graph.calls.duration(leg.call);
   // A graph's launch is slow only when traced.

@@ -40,6 +40,34 @@ Time tracers_part(const Graph& graph, const Leg& leg) {
   return std::llround(length * std::min(scale * tracer_cost_of(graph, leg.call) / whole, kMostTracing));
 }
 
+/// One kernel for each moment in which any runs. Copies and collectives may be mere background.
+class Foreground {
+ public:
+  explicit Foreground(const Graph& graph) : ops_(graph.ops) {
+    for (const OpId op : ops_.ids()) {
+      if (bound_of_running(graph, op) == Bound::Sms && (rows_.empty() || ops_.end[op] > ops_.end[rows_.back()]))
+        rows_.push_back(op);
+    }
+  }
+
+  /// Gives the parts of a leg in which the GPU works to that work, and visits the rest as it is.
+  void share_out(Leg leg, const std::function<void(const Leg&)>& visit) const {
+    auto row =
+        std::partition_point(rows_.begin(), rows_.end(), [&](OpId op) { return ops_.end[op] <= leg.when.start; });
+    for (const Time end = leg.when.end; leg.when.start < end; ++row) {
+      leg.when.end = row == rows_.end() ? end : std::clamp(ops_.start[*row], leg.when.start, end);
+      visit(leg);
+      if (leg.when.end == end) return;
+      leg.when.start = std::min(ops_.end[*row], end);
+      visit({.kind = Leg::Kind::Running, .when = {leg.when.end, leg.when.start}, .op = *row});
+    }
+  }
+
+ private:
+  const model::Operations& ops_;
+  std::vector<OpId> rows_;
+};
+
 std::uint64_t likeness(const Graph& graph, const Leg& leg) {
   const std::uint64_t cause = scramble(static_cast<std::uint64_t>(leg.cause) * 4 + static_cast<int>(leg.kind));
   if (leg.call != kNone) return cause + site_key(graph.process, leg.call);
@@ -89,16 +117,23 @@ CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady
     like.total += length;
     if (length > like.longest) like.longest = length, like.example = leg;
   };
+  const std::function<void(const Leg&)> count = [&](const Leg& leg) {
+    const bool runs = leg.kind == Leg::Kind::Running;
+    const Time faulting = runs && graph.ops.kind[leg.op] == model::OpKind::Compute
+                              ? graph.unseen.faults_on(graph.process.device_of(leg.op)).within(leg.when)
+                              : 0;
+    add(Bound::PageFaults, leg, faulting);
+    const Time tracing = tracers_part(graph, leg);
+    add(Bound::Tracer, leg, tracing);
+    add(runs ? bound_of_running(graph, leg.op) : bound_of(leg.cause), leg, leg.when.length() - faulting - tracing);
+  };
+  // Host time behind the GPU's work costs nothing for as long as that work is there.
+  const Foreground foreground(graph);
   for (const Interval& part : steady.parts()) {
     follow_critical_path(graph, part, [&](const Leg& leg) {
-      const bool runs = leg.kind == Leg::Kind::Running;
-      const Time faulting = runs && graph.ops.kind[leg.op] == model::OpKind::Compute
-                                ? graph.unseen.faults_on(graph.process.device_of(leg.op)).within(leg.when)
-                                : 0;
-      add(Bound::PageFaults, leg, faulting);
-      const Time tracing = tracers_part(graph, leg);
-      add(Bound::Tracer, leg, tracing);
-      add(runs ? bound_of_running(graph, leg.op) : bound_of(leg.cause), leg, leg.when.length() - faulting - tracing);
+      const bool on_host = leg.kind == Leg::Kind::OnHost || leg.kind == Leg::Kind::InCall;
+      const bool can_hide = bound_of(leg.cause) == Bound::Launches || bound_of(leg.cause) == Bound::HostWork;
+      on_host&& can_hide ? foreground.share_out(leg, count) : count(leg);
     });
   }
   for (const Bound bound : kPathBounds) {

@@ -11,7 +11,7 @@ constexpr EnumArray<Bound, BoundWords, kPathParts + 1> kBoundWords{{{
     {"sms", "kernels", "with memsets and device copies"},
     {"link", "copies", "to and from the GPU"},
     {"launches", "launches", "issuing and starting work"},
-    {"host_work", "host work", "code outside CUDA, and callbacks"},
+    {"host_work", "host work", "other code, while no kernel runs"},
     {"collectives", "collectives", "with waits for other ranks"},
     {"waits", "waits", "syncs, allocations, shared queues"},
     {"page_faults", "page faults", "managed memory moving on demand"},

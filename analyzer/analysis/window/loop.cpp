@@ -170,6 +170,12 @@ std::vector<Interval> instances_on_main_thread(const model::Process& process, mo
   return most;
 }
 
+std::set<std::uint64_t> kinds_of_step(const Graph& graph, Interval issue) {
+  std::set<std::uint64_t> kinds;
+  for (const Token& token : tokens_of(graph, calls_in(graph.process, issue), kNone)) kinds.insert(token.hash);
+  return kinds;
+}
+
 bool waits_on_purpose(const Graph& graph, CallId call) {
   return explicit_wait(graph, call) ||
          (graph.process.api_kind(call) == model::ApiKind::Copy && graph.host.blocks[call] != Blocks::Never);
@@ -190,6 +196,8 @@ Loop find_loop(const Graph& graph, const LoopSearch& search) {
   const std::size_t repetitions = loop.issues.size();
   const Interval inner_iteration =
       repetitions == 0 ? Interval{} : loop.issues[std::min<std::size_t>(1, repetitions - 1)];
+  const Interval repeating =
+      repetitions == 0 ? Interval{} : Interval{loop.issues.front().start, loop.issues.back().end};
   const double needed = kRangeCoverage * (repetitions == 0 ? 1 : issued_share(graph, loop.issues, calls));
 
   std::map<model::StringId, double> lengths;
@@ -209,7 +217,11 @@ Loop find_loop(const Graph& graph, const LoopSearch& search) {
     std::erase_if(instances, outside);
     if (instances.size() < (repetitions == 0 ? 2 : 3)) continue;
     // Warm-up iterations differ and the last may be cut short, so the launches can show a few too few.
-    if (repetitions != 0 && instances.size() > repetitions + std::max<std::size_t>(3, repetitions / 4)) continue;
+    const std::size_t beside =
+        search.first_format ? instances.size() : std::count_if(instances.begin(), instances.end(), [&](Interval when) {
+          return when.end > repeating.start && when.start < repeating.end;
+        });
+    if (repetitions != 0 && beside > repetitions + std::max<std::size_t>(3, repetitions / 4)) continue;
     // A range round many iterations that each read their results is an epoch, and their syncs still close them.
     if (found.read_results) {
       const bool closed = ends_with_own_sync(graph, instances.back(), inner_iteration);

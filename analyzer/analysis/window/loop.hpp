@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analyzer/analysis/graph/graph.hpp"
 
 namespace whywait::analysis {
@@ -19,6 +21,9 @@ struct LoopSearch {
 
 /// Finds the repeating sequence of launches. A range that marks it, or a loop around it, gives the boundaries.
 Loop find_loop(const Graph& graph, const LoopSearch& search = {});
+
+/// The kinds of launch, copy and wait that are made in `issue`, each as a hash.
+std::set<std::uint64_t> kinds_of_step(const Graph& graph, Interval issue);
 
 /// A sync, a poll that succeeds or a blocking copy: what the program has asked to wait in.
 bool waits_on_purpose(const Graph& graph, CallId call);

@@ -62,6 +62,7 @@ class Cutter {
     }
     std::sort(pieces_.begin(), pieces_.end(),
               [](const Piece& a, const Piece& b) { return a.issue.start < b.issue.start; });
+    join_loops();
     join_passes();
     if (pieces_.empty()) pieces_.push_back({.issue = whole});
     for (Piece& piece : pieces_) piece.amount = amount_issued(graph_, piece.issue);
@@ -168,7 +169,7 @@ class Cutter {
     return true;
   }
 
-  /// The longest time in which the GPU is drained, with kernels on both sides, if that outlasts one side's work.
+  /// The longest time in which the GPU is drained, with kernels on both sides, if that far outlasts one side's work.
   bool cut_at_break(Interval issue) {
     if (is_profile()) return false;
     const Amount all = amount_issued(graph_, issue);
@@ -186,13 +187,39 @@ class Cutter {
       }
       if (graph_.stood_still(call)) drained = std::max(drained, graph_.calls.end[call]);
     }
-    if (longest.length() < kLongBreak || static_cast<double>(longest.length()) < shorter_side) return false;
+    if (longest.length() < kLongBreak || static_cast<double>(longest.length()) < 2 * shorter_side) return false;
     open_.insert(open_.end(), {{issue.start, longest.start}, {longest.end, issue.end}});
     return true;
   }
 
   /// What the PyTorch profiler records is one piece of work by its user's own choice.
   bool is_profile() const { return graph_.process.identity.source == model::Source::Kineto; }
+
+  /// Whether `second` is `first` going on with some steps more or fewer, and nothing else done between them.
+  bool goes_on(const Piece& first, const Piece& second) const {
+    if (first.loop.name != second.loop.name) return false;
+    const std::size_t most =
+        std::max(kinds_of_step(graph_, first.issue).size(), kinds_of_step(graph_, second.issue).size());
+    return amount_issued(graph_, first.issue).kernel_ns > 0 && amount_issued(graph_, second.issue).kernel_ns > 0 &&
+           kinds_of_step(graph_, {first.issue.start, second.issue.end}).size() == most;
+  }
+
+  void join_loops() {
+    std::vector<Piece> joined;
+    const auto is_loop = [](const Piece& piece) { return piece.kind == Phase::Kind::Loop; };
+    for (Piece& piece : pieces_) {
+      const auto before = std::find_if(joined.rbegin(), joined.rend(), is_loop);
+      if (!is_loop(piece) || before == joined.rend() || before - joined.rbegin() > 1 || !goes_on(*before, piece)) {
+        joined.push_back(std::move(piece));
+        continue;
+      }
+      joined.erase(before.base(), joined.end());
+      Piece& whole = joined.back();
+      whole.issue.end = piece.issue.end;
+      whole.loop.issues.insert(whole.loop.issues.end(), piece.loop.issues.begin(), piece.loop.issues.end());
+    }
+    pieces_ = std::move(joined);
+  }
 
   void join_passes() {
     std::vector<Piece> joined;

@@ -22,7 +22,7 @@ void write_statement(Document& document, const job::Member& member, const TraceA
 }
 
 Bars critical_path_bars(const Result& result) {
-  Bars bars{"Critical path", "the chain of work and waits that sets the time"};
+  Bars bars{"Critical path", "the work and the waits that set the time"};
   for (const Bound bound : analysis::kPathBounds) {
     const double share = path_share(result, bound);
     if (share >= kLeastShareDrawn || (bound == result.verdict.bound && share > 0))
