@@ -59,7 +59,10 @@ Budgets propose_budgets(const Job& job) {
       }
       for (const Cause cause : kBudgetedCauses) {
         double& most = budgets.max_stall[cause].value;
-        most = std::max(most, std::ceil(100 * (kStallGrowth * stall_share(member, device, cause) + kStallRoom)) / 100);
+        double share = stall_share(member, device, cause);
+        // A pageable upload ends about when its call returns, so a microsecond decides which of the two is charged.
+        if (cause == Cause::PageableCopy && share > 0) share += stall_share(member, device, Cause::Copying);
+        most = std::max(most, std::ceil(100 * (kStallGrowth * share + kStallRoom)) / 100);
       }
     }
   }

@@ -16,7 +16,7 @@ using analysis::share_of;
 // Runs differ by more than their iterations do, however many those are: each process has its own clock speeds, cores
 // and memory placement. So the noise has a floor, which is higher for the time that the host or the link decides.
 constexpr double kDeviceNoise = 0.02;
-constexpr double kHostNoise = 0.20;
+constexpr double kHostNoise = 0.23;
 constexpr double kLinkNoise = 0.10;
 constexpr double kSpreadsOfNoise = 2;
 constexpr double kUnknownSpread = 0.03;

@@ -5,7 +5,7 @@
 
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
-#include "tests/analysis/simulated_gpu.hpp"
+#include "tests/analysis/programs.hpp"
 
 namespace whywait::testing {
 namespace {
@@ -15,8 +15,6 @@ using analysis::Phase;
 using analysis::Result;
 using ::testing::ElementsAre;
 using enum Phase::Kind;
-
-constexpr StreamId kStream = SimulatedGpu::kDefaultStream;
 
 std::vector<Phase::Kind> kinds(const Result& result) {
   std::vector<Phase::Kind> all;

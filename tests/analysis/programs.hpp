@@ -6,6 +6,8 @@
 
 namespace whywait::testing {
 
+inline constexpr StreamId kStream = SimulatedGpu::kDefaultStream;
+
 using SlowAndFixed = std::function<SimulatedGpu(bool fixed)>;
 
 inline analysis::Result on_steps(SimulatedGpu gpu) { return analysis::analyze(gpu.finish(), {{"step"}}); }

@@ -14,8 +14,6 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-constexpr StreamId kStream = SimulatedGpu::kDefaultStream;
-
 Result steps_of(const std::function<void(SimulatedGpu&)>& step) {
   SimulatedGpu gpu;
   gpu.steps(6, [&](int) { step(gpu); });
@@ -112,7 +110,7 @@ TEST(Failures, WithTimestampsOnTheHostOnlyTheFirstUntimedKernelIsASuspect) {
     draft.timestamps_on_host = on_host;
     for (const char* name : {"faulting", "queued"}) {
       const CallId call = gpu.call(2, "cudaLaunchKernel", ApiKind::Launch, kUs, kStream);
-      draft.untimed.push_back({.stream = kStream, .name = draft.strings.intern(name), .call = call});
+      draft.untimed.push_back({.name = draft.strings.intern(name), .stream = kStream, .call = call});
     }
     const CallId sync = gpu.call(3, "cudaDeviceSynchronize", ApiKind::DeviceSync, 2 * kMs);
     draft.calls.result[sync] = 710;

@@ -5,6 +5,8 @@
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <unistd.h>
 
+#undef NDEBUG
+#include <cassert>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -24,6 +26,7 @@ __global__ void spin(long long cycles) {
   }
 }
 __global__ void fill(int* values) { values[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
+__global__ void fail(int one) { assert(one == 0); }
 __global__ void top() {}
 __global__ void left() {}
 __global__ void right() {}
@@ -211,6 +214,8 @@ int main(int, char** argv) {
       {"every-stream", every_stream},
       {"launch", [] { launch(number()); }},
       {"spin", [] { spin<<<1, 1>>>(number() * 1'700'000); }},  // About that many milliseconds.
+      {"assert", [] { fail<<<1, 1>>>(1); }},
+      {"failing-sync", [] { cudaDeviceSynchronize(); }},
       {"dependent", [] { launch_dependent(bottom, new_stream()); }},
       {"steps", [] { run_steps(number()); }},
       {"sync", [] { CHECK(cudaDeviceSynchronize()); }},

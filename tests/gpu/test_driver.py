@@ -40,6 +40,13 @@ class Driver(GpuTest):
         for source in ("event_records", "syncs WHERE kind = 2", "syncs WHERE kind = 3"):
             self.assertEqual(trace.column(f"SELECT stream FROM {source} ORDER BY correlation"), ran_on, source)
 
+    def test_kernels_that_ended_before_an_assert_keep_their_times(self):
+        self.whywait("run", self.program, *"steps 25 assert launch 3 failing-sync".split())
+        report = self.report()
+        self.assertEqual((report["verdict"]["bound"], report["errors"][0]["code"]), ("failed", 710))
+        self.assertIn("the suspect is fail (", report["verdict"]["text"])
+        self.assertEqual(report["devices"][0]["operations"]["kernel"], 250)
+
     def test_graph_edges_survive_an_update(self):
         trace = self.record("make-graph graph update-graph graph sync")
         self.assertEqual(trace.kernels(), {"top": 2, "left": 2, "right": 2, "bottom": 2})

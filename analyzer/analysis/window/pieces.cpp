@@ -15,7 +15,7 @@ constexpr std::size_t kShortestTimedLoop = 9;  // Ten rounds have nine joints.
 constexpr double kLongRound = 20;              // Operations.
 constexpr std::size_t kMostLayers = 128, kKernelsOfALayer = 4;
 constexpr std::size_t kRoundsCompared = 32;
-constexpr double kCallsSearched = 6;  // Times those of the trace, which bounds the cost of a trace without loops.
+constexpr double kSearchBudget = 6;  // Times those of the trace, which bounds the cost of a trace without loops.
 
 /// Whether each round mostly issues what the one before it did. Timed loops of one length in a row do not.
 bool rounds_are_alike(const Graph& graph, const std::vector<Interval>& rounds) {
@@ -49,7 +49,7 @@ std::set<model::StringId> kernels_in(const Graph& graph, Interval issue) {
 
 class Cutter {
  public:
-  explicit Cutter(const Graph& graph) : graph_(graph), budget_(kCallsSearched * (graph.calls.size() + 200'000)) {}
+  explicit Cutter(const Graph& graph) : graph_(graph), budget_(kSearchBudget * (graph.calls.size() + 200'000)) {}
 
   std::vector<Piece> cut(Interval whole) {
     for (open_.push_back(whole); !open_.empty();) {

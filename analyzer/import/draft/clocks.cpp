@@ -10,7 +10,7 @@ namespace {
 using model::ApiKind;
 
 // On H100 and H200, a kernel starts 2 to 3 us after its call and a sync returns 3 to 7 us after its work.
-constexpr Time kSlowerWakeUp = 1'500;
+constexpr Time kSlowerWakeUp = 1'500, kUsualWakeUp = 5'000;
 constexpr Time kLongestRoundTrip = 20'000;  // With more, one of the two is slow for a reason of its own.
 constexpr Time kLeastOffset = 2'500;
 constexpr std::size_t kFewestDelays = 5;
@@ -55,14 +55,22 @@ Time middle_delay(std::vector<Time> delays) {
   return *middle;
 }
 
+/// How late the GPU's clock is.
+Time estimate_offset(Delays delays) {
+  if (delays.wake_ups.size() < kFewestDelays) return 0;
+  const Time wake_up = middle_delay(std::move(delays.wake_ups));
+  // By itself a late return says nothing, but no sync returns before its work has ended.
+  if (delays.launches.size() < kFewestDelays)
+    return wake_up < kLeastOffset && wake_up > -kLongestRoundTrip ? kUsualWakeUp - wake_up : 0;
+  const Time launch = middle_delay(std::move(delays.launches));
+  return std::abs(launch + wake_up) > kLongestRoundTrip ? 0 : (launch + kSlowerWakeUp - wake_up) / 2;
+}
+
 }  // namespace
 
 void align_clocks(model::Process& process) {
-  Delays delays = measure_delays(process);
-  if (std::min(delays.launches.size(), delays.wake_ups.size()) < kFewestDelays) return;
-  const Time launch = middle_delay(std::move(delays.launches)), wake_up = middle_delay(std::move(delays.wake_ups));
-  const Time offset = (launch + kSlowerWakeUp - wake_up) / 2;
-  if (std::abs(launch + wake_up) > kLongestRoundTrip || std::abs(offset) < kLeastOffset) return;
+  const Time offset = estimate_offset(measure_delays(process));
+  if (std::abs(offset) < kLeastOffset) return;
   for (Time& start : process.ops.start) start -= offset;
   for (Time& end : process.ops.end) end -= offset;
 }
