@@ -62,6 +62,15 @@ TEST(Verdict, AHostCallbackIsHostWork) {
   EXPECT_THAT(result.verdict.text(), HasSubstr("waiting for a host callback"));
 }
 
+TEST(Verdict, ASyncThatTrimsAMemoryPoolIsAWait) {
+  const Result result = steps_of([](SimulatedGpu& gpu) {
+    gpu.kernel(1, kStream, "work", 100 * kUs, 8);
+    gpu.call(2, "cudaFreeAsync", ApiKind::PoolFree, kUs, kStream);
+    late_sync(gpu);
+  });
+  EXPECT_EQ(result.verdict.bound, Bound::Waits);
+}
+
 TEST(Verdict, WorkThatLeavesNoRecordGivesNone) {
   const Result result = steps_of([](SimulatedGpu& gpu) {
     gpu.kernel(1, kStream, "parent", 100 * kUs);

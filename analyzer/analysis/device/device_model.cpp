@@ -27,7 +27,7 @@ constexpr model::TracerCost kUsualTracerCost{.launch_ns = 1600,
 constexpr Estimate kUsualTwoWaySpeed{0.82, 0.65, 0.97}, kUsualPageableRate{8, 4, 12};
 constexpr Estimate kUsualCopyLatency{2'500, 4'000, 1'500};
 
-constexpr Time kTimestampsToHost = 650;  // Per kernel, on an H200.
+constexpr Time kTimestampsToHost = 500;  // Per kernel: 200 to 350 on an H100, 650 on an H200.
 
 model::TracerCost cost_of_tracing(const model::Process& process) {
   model::TracerCost cost = process.tracer_cost.value_or(kUsualTracerCost);

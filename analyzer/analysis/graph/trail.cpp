@@ -72,10 +72,9 @@ class Trail {
     if (blocker == kNone || !is_sync(kind)) return;
     const Time since = std::max(calls_.start[call], ops_.end[blocker]);
     if (calls_.end[call] - since <= kLateWakeUp * graph_.dispatch_limit) return;
-    const StreamId stream = kind == model::ApiKind::StreamSync ? calls_.stream[call] : kNone;
     back_to(calls_.end[call] - kClockSlack, in_call(call, op));
     back_to(since, {.kind = Leg::Kind::InCall,
-                    .cause = graph_.unseen.queued_between(ops_.call[blocker], call, stream),
+                    .cause = graph_.unseen.delay_of_sync(ops_.call[blocker], call),
                     .op = op,
                     .call = call});
   }

@@ -24,6 +24,7 @@ Unseen::Unseen(const model::Process& process) : process_(process), device_faults
   bool prefetches = false;
   for (const CallId call : process.calls.ids()) {
     const ApiKind kind = process.api_kind(call);
+    if (kind == ApiKind::PoolFree) pool_frees_.push_back(call);
     if (!is_hidden_work(kind) || (process.calls.flags[call] & model::kCaptured) != 0) continue;
     queued_.push_back(call);
     prefetches |= kind == ApiKind::Prefetch;
@@ -50,6 +51,15 @@ Cause Unseen::queued_between(CallId after, CallId before, StreamId stream) const
     if (process_.api_kind(call) == ApiKind::Prefetch) return Cause::Copying;
   }
   return Cause::Unknown;
+}
+
+Cause Unseen::delay_of_sync(CallId after, CallId sync) const {
+  const bool one_stream = process_.api_kind(sync) == ApiKind::StreamSync;
+  const Cause queued = queued_between(after, sync, one_stream ? process_.calls.stream[sync] : kNone);
+  // A sync is when a memory pool hands back what was freed.
+  const auto freed =
+      std::lower_bound(pool_frees_.begin(), pool_frees_.end(), std::min(after, sync).back(kQueuedSearched));
+  return queued == Cause::Unknown && freed != pool_frees_.end() && *freed < sync ? Cause::Allocation : queued;
 }
 
 }  // namespace whywait::analysis

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/window/joining.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -10,7 +11,6 @@ namespace {
 constexpr Time kLongBreak = 1'000'000;
 constexpr double kWorkOfItsOwn = 0.25;         // Of the kernels' time.
 constexpr std::size_t kFewRepetitions = 3;     // Such as epochs: the loop inside them says more.
-constexpr std::size_t kMostPassesInARow = 6;   // More are one irregular program, whose host work is its own.
 constexpr std::size_t kShortestTimedLoop = 9;  // Ten rounds have nine joints.
 constexpr double kLongRound = 20;              // Operations.
 constexpr std::size_t kMostLayers = 128, kKernelsOfALayer = 4;
@@ -62,8 +62,7 @@ class Cutter {
     }
     std::sort(pieces_.begin(), pieces_.end(),
               [](const Piece& a, const Piece& b) { return a.issue.start < b.issue.start; });
-    join_loops();
-    join_passes();
+    pieces_ = join_passes(join_loops(graph_, std::move(pieces_)), is_profile());
     if (pieces_.empty()) pieces_.push_back({.issue = whole});
     for (Piece& piece : pieces_) piece.amount = amount_issued(graph_, piece.issue);
     return std::move(pieces_);
@@ -107,17 +106,20 @@ class Cutter {
   bool goes_over_streams(const Loop& loop, bool waits) const {
     if (run_side_by_side(graph_, make_stretches(graph_, loop.issues))) return true;
     std::vector<StreamId> streams;
+    std::set<ThreadId> threads;
     for (const Interval& round : loop.issues) {
       StreamId stream = kNone;
       for (const CallId call : calls_in(graph_.process, round)) {
         if (waits && graph_.process.api_kind(call) == model::ApiKind::Setup) return false;
         const OpId op = graph_.order.op_of(call);
+        if (op != kNone) threads.insert(graph_.calls.thread[call]);
         if (op != kNone && (stream == kNone || is_kernel(graph_.ops.kind[op]))) stream = graph_.calls.stream[call];
       }
       if (!streams.empty() && stream == streams.back()) return false;
       streams.push_back(stream);
     }
-    return loop.name.empty() && (!waits || std::set(streams.begin(), streams.end()).size() == streams.size());
+    return loop.name.empty() &&
+           (!waits || (threads.size() == 1 && std::set(streams.begin(), streams.end()).size() == streams.size()));
   }
 
   /// Widens `inner` as far as the program goes on without a wait or a break.
@@ -194,47 +196,6 @@ class Cutter {
 
   /// What the PyTorch profiler records is one piece of work by its user's own choice.
   bool is_profile() const { return graph_.process.identity.source == model::Source::Kineto; }
-
-  /// Whether `second` is `first` going on with some steps more or fewer, and nothing else done between them.
-  bool goes_on(const Piece& first, const Piece& second) const {
-    if (first.loop.name != second.loop.name) return false;
-    const std::size_t most =
-        std::max(kinds_of_step(graph_, first.issue).size(), kinds_of_step(graph_, second.issue).size());
-    return amount_issued(graph_, first.issue).kernel_ns > 0 && amount_issued(graph_, second.issue).kernel_ns > 0 &&
-           kinds_of_step(graph_, {first.issue.start, second.issue.end}).size() == most;
-  }
-
-  void join_loops() {
-    std::vector<Piece> joined;
-    const auto is_loop = [](const Piece& piece) { return piece.kind == Phase::Kind::Loop; };
-    for (Piece& piece : pieces_) {
-      const auto before = std::find_if(joined.rbegin(), joined.rend(), is_loop);
-      if (!is_loop(piece) || before == joined.rend() || before - joined.rbegin() > 1 || !goes_on(*before, piece)) {
-        joined.push_back(std::move(piece));
-        continue;
-      }
-      joined.erase(before.base(), joined.end());
-      Piece& whole = joined.back();
-      whole.issue.end = piece.issue.end;
-      whole.loop.issues.insert(whole.loop.issues.end(), piece.loop.issues.begin(), piece.loop.issues.end());
-    }
-    pieces_ = std::move(joined);
-  }
-
-  void join_passes() {
-    std::vector<Piece> joined;
-    const auto is_pass = [](const Piece& piece) { return piece.kind == Phase::Kind::Pass; };
-    for (auto first = pieces_.begin(); first != pieces_.end();) {
-      const auto last = std::max(std::find_if_not(first, pieces_.end(), is_pass), first + 1);
-      if (is_pass(*first) && (is_profile() || static_cast<std::size_t>(last - first) > kMostPassesInARow)) {
-        joined.push_back({.issue = {first->issue.start, (last - 1)->issue.end}});
-      } else {
-        std::move(first, last, std::back_inserter(joined));
-      }
-      first = last;
-    }
-    pieces_ = std::move(joined);
-  }
 
   const Graph& graph_;
   double budget_;
