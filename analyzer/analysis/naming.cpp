@@ -31,13 +31,6 @@ std::string frame_label(const model::Process& process, const model::Frame& frame
   return module.empty() ? short_kernel_name(function) : format("{} in {}", short_kernel_name(function), module);
 }
 
-std::string shortened(std::string text) {
-  if (text.size() <= kLongestName) return text;
-  std::size_t cut = kLongestName - 3;
-  while ((text[cut] & 0xc0) == 0x80) --cut;  // Keep UTF-8 whole.
-  return text.substr(0, cut) + "...";
-}
-
 std::string without_brackets(std::string_view name) {
   std::string outer;
   int depth = 0;
@@ -50,6 +43,13 @@ std::string without_brackets(std::string_view name) {
 }
 
 }  // namespace
+
+std::string shortened(std::string text) {
+  if (text.size() <= kLongestName) return text;
+  std::size_t cut = kLongestName - 3;
+  while ((text[cut] & 0xc0) == 0x80) --cut;  // Keep UTF-8 whole.
+  return text.substr(0, cut) + "...";
+}
 
 std::string short_kernel_name(std::string_view name) {
   std::string text = without_brackets(name);

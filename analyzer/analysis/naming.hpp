@@ -4,6 +4,9 @@
 
 namespace whywait::analysis {
 
+/// Cut to a length that fits into a sentence.
+std::string shortened(std::string text);
+
 /// A kernel's name without return type, template arguments, parameters and most namespaces.
 std::string short_kernel_name(std::string_view name);
 /// "pack", "4.00 MiB upload".

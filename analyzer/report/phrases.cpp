@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/job/member.hpp"
 #include "analyzer/model/text.hpp"
@@ -28,9 +29,10 @@ std::string process_title(const Result& result) {
   const model::Identity& identity = result.identity;
   const std::string_view command = identity.command;
   const std::size_t space = std::min(command.size(), command.find(' '));
-  std::string title(command.empty() ? last_component(identity.path) : last_component(command.substr(0, space)));
+  std::string title = analysis::shortened(
+      std::string(command.empty() ? last_component(identity.path) : last_component(command.substr(0, space))));
   title += command.substr(space, 48 < command.size() - space ? command.rfind(' ', space + 48) - space : command.size());
-  if (!identity.label.empty()) title += format("  [{}]", identity.label);
+  if (!identity.label.empty()) title += format("  [{}]", analysis::shortened(identity.label));
   if (identity.rank) title += format("  rank {}", *identity.rank);
   if (identity.pid) title += format("  pid {}", *identity.pid);
   return title;
@@ -55,7 +57,8 @@ std::string pace_text(const Result& result) {
     const std::size_t count = result.iterations->spans.size();
     const std::string& name = result.iterations->name;
     text = format("{}, {}{}",
-                  name.empty() ? count_text(count, "iteration") : format("{} x \"{}\"", number_text(count), name),
+                  name.empty() ? count_text(count, "iteration")
+                               : format("{} x \"{}\"", number_text(count), analysis::shortened(name)),
                   duration_text(share_of(result.steady_ns, count)), count == 1 ? "" : " each");
     if (!result.iterations->rhythm.gaps_count && !result.range_count) text += " without its idle time";
   } else if (result.range_count) {

@@ -16,10 +16,14 @@ WHYWAIT = Path(os.environ.get("WHYWAIT_TEST_BUILD", ROOT / "build")) / "bin" / "
 RECORDINGS = Path(__file__).resolve().parent / "recordings"
 SAMPLES = ROOT / "tests" / "recordings"
 SHARED = ROOT.parent / "shared" / "traces"
+FAULTS = ROOT.parent / "shared" / "faults"
 HALO = RECORDINGS / "halo-1.sqlite"
 HALO_AGAIN = RECORDINGS / "halo-2.sqlite"
 HALO_FIXED = RECORDINGS / "halo-fixed.sqlite"
 HALO_MPI = RECORDINGS / "halo-mpi"
+GPU_TABLES = ["kernels", "copies", "memsets"]
+
+needs_faults = unittest.skipUnless(FAULTS.is_dir(), "../shared/faults is absent")
 
 
 def flat(text):

@@ -1,9 +1,13 @@
 import json
 
-from support import HALO, HALO_AGAIN, HALO_FIXED, HALO_MPI, RECORDINGS, SAMPLES, CommandTest, fact, flat, later_run
+from support import FAULTS, GPU_TABLES, HALO, HALO_AGAIN, HALO_FIXED, HALO_MPI, RECORDINGS, SAMPLES
+from support import CommandTest, fact, flat, later_run, needs_faults
 
 BUDGETS = "whywait-budgets.json"
 LOOSE = ["--max-stall", "host_sync=100%"]
+STRETCHED = "".join(
+    f"UPDATE {table} SET start_ns = 2 * start_ns, duration_ns = 2 * duration_ns;" for table in [*GPU_TABLES, "calls", "ranges"]
+)
 
 
 class Check(CommandTest):
@@ -22,6 +26,37 @@ class Check(CommandTest):
         self.assertEqual([(site["function"], site["line"]) for site in broken["blocking_sites"]["sites"]], [("train", 24)])
         strict = self.broken(RECORDINGS / "torch-item.sqlite", "--max-slowdown", "0%")
         self.assertEqual(strict["baseline"]["sites"], [], "no other line takes the blame")
+
+    def test_budget_files_of_format_1_judge_as_they_did(self):
+        for budgets, same, worse in [("halo", HALO_AGAIN, None), ("torch-clean", RECORDINGS / "torch-clean-1.sqlite", "torch-item")]:
+            path = RECORDINGS / f"{budgets}.budgets-1.json"
+            self.assertNotIn("statistic", json.loads(path.read_text())["baseline"])
+            self.whywait("check", same, "--budgets", path)
+            if worse:
+                self.assertIn("blocking_sites", self.broken(RECORDINGS / f"{worse}.sqlite", "--budgets", path))
+        stretched = self.copy(HALO_AGAIN, "slow.sqlite", STRETCHED)
+        self.assertIn("baseline", self.broken(stretched, "--budgets", RECORDINGS / "halo.budgets-1.json"))
+
+    def test_a_gpu_clock_that_is_5_us_off_changes_nothing(self):
+        for sample in ["heat_small.slow", "small_copies.slow", "chained_groups.fixed"]:
+            self.whywait("check", "--init", "--force", SAMPLES / f"{sample}.sqlite")
+            for shift in [5000, -5000]:
+                sql = "".join(f"UPDATE {table} SET start_ns = start_ns + {shift};" for table in GPU_TABLES)
+                self.whywait("check", self.copy(SAMPLES / f"{sample}.sqlite", "shifted.sqlite", sql))
+
+    @needs_faults
+    def test_slowdowns_that_a_median_hides_fail(self):
+        traces = FAULTS / "simulated"
+        for options in [[], ["--range", "step"]]:
+            self.whywait("check", "--init", "--force", traces / "gate.base.sqlite", *options)
+            for name in ["erratic", "late_third", "pauses"]:
+                self.assertIn("baseline", self.broken(traces / f"gate.{name}.sqlite"), name)
+        self.whywait("check", "--init", "--force", traces / "heat_small.sqlite")
+        self.whywait("check", traces / "heat_small.shifted.sqlite")
+
+    @needs_faults
+    def test_a_stall_in_start_up_breaks_no_budget(self):
+        self.whywait("check", FAULTS / "simulated" / "held_in_startup.sqlite", "--max-stall", "sm_capacity=5%")
 
     def test_edits_elsewhere_do_not_trip_it(self):
         self.whywait("check", "--init", HALO)

@@ -1,3 +1,4 @@
+from support import FAULTS, GPU_TABLES, needs_faults
 from support import HALO, HALO_AGAIN, HALO_FIXED, RECORDINGS, SAMPLES, CommandTest, flat, later_run
 
 MOVE_LINES = "UPDATE resolved_lines SET line = line + 17;"
@@ -30,6 +31,21 @@ class Diff(CommandTest):
         self.assertEqual(diff["time"]["change"], "slower")
         self.assertEqual(len(diff["findings"]["new"]), 1)
         self.assertIsNone(diff["prediction"])
+
+    def test_a_run_that_stops_early_is_not_congratulated(self):
+        end = "(SELECT start_ns FROM nvtx_ranges WHERE name = 'step' ORDER BY start_ns LIMIT 1 OFFSET 4)"
+        sql = "".join(f"DELETE FROM {table} WHERE start_ns >= {end};" for table in [*GPU_TABLES, "calls", "ranges"])
+        short = self.copy(HALO_FIXED, "short.sqlite", sql)
+        text = self.whywait("diff", HALO, short)
+        self.assertRegex(text.splitlines()[0], r"^Different work: \d+ -> 4 iterations")
+        self.assertIn("check the results first. If they are right, the predicted gain arrived", flat(text))
+        self.assertFalse(self.json("diff", HALO, short)["same_work"])
+        self.assertTrue(self.json("diff", HALO, HALO_FIXED)["same_work"])
+
+    @needs_faults
+    def test_one_pass_is_compared_whole(self):
+        time = self.json("diff", FAULTS / "hyperq.sqlite", FAULTS / "hyperq.breadth_first.sqlite")["time"]
+        self.assertEqual((time["change"], round(time["before_ns"] / 1e6), round(time["after_ns"] / 1e6)), ("faster", 60, 20))
 
     def test_two_runs_of_one_program_show_no_change(self):
         # The last two pairs are bound by the host, and their runs lie over 10% apart.

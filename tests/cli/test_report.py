@@ -41,6 +41,33 @@ class Report(CommandTest):
         for command in ["report", "explain", "diff", "check"]:
             self.assert_fits_a_terminal(self.whywait(command, "--help"))
 
+    def test_the_first_finding_starts_within_12_lines_whatever_else_is_wrong(self):
+        troubled = fact("command", "x" * 300) + fact("label", "y" * 200) + "DELETE FROM process WHERE key = 'complete';"
+        troubled += "UPDATE calls SET result = 1 + rowid % 3 WHERE rowid % 7 = 0;"
+        for trace in [HALO, SAMPLES / "stacked.slow.sqlite", self.copy(HALO, "troubled.sqlite", troubled)]:
+            text = self.whywait("report", trace)
+            self.assertTrue(any(line.startswith("1. ") for line in text.splitlines()[:12]), text)
+            for later in ["Timeline of", "Occupancy", "overlaps"]:
+                self.assertGreater(text.index(later), text.index("\n1. "))
+
+    def test_text_markdown_and_the_page_use_the_same_words(self):
+        (process,) = self.json("report", HALO)["processes"]
+        sentences = [process["verdict"]["headline"], process["findings"][0]["fix"], "Left out of every figure: start-up"]
+        for form in ["text", "markdown", "html"]:
+            self.whywait("report", HALO, "--format", form, "-o", form)
+            for sentence in sentences:
+                self.assertIn(sentence, flat((self.directory / form).read_text()), form)
+
+    def test_a_range_that_never_closed_or_is_a_runtimes_names_no_iteration(self):
+        def name_after(sql):
+            iterations = self.json("report", self.copy(HALO, "a.sqlite", sql))["processes"][0]["iterations"]
+            self.assertAlmostEqual(iterations["median_ns"], 1.36e6, delta=5e4)
+            return iterations["name"]
+
+        self.assertEqual(name_after(""), "step")
+        self.assertFalse(name_after("UPDATE ranges SET duration_ns = NULL"))
+        self.assertFalse(name_after("UPDATE strings SET text = 'Thunk:#hlo_op=fusion#' WHERE text = 'step'"))
+
     def test_bad_usage_and_input_exit_2_with_the_cause(self):
         self.assert_refused(["report"], "TRACE")
         self.assert_refused(["report", "absent"], "absent", "does not exist")

@@ -47,7 +47,7 @@ async function seen(page, type, names) {
 
 pageTest("the theme follows the system, and its button swaps it, timeline included", async (open) => {
   const page = await open(file, { colorScheme: "dark" });
-  await page.getByLabel("Whole window").click();
+  await page.getByLabel("Whole run").click();
   const kernel = async () => colourAt(page, await pointAt(page, "stream 7", 2_270e3));
   const [darkPage, darkKernel] = [await variable(page, "--page"), await kernel()];
   assert.ok(contrast(darkPage, "#000000") < 1.5);

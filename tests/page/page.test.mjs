@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync, statSync, truncateSync } from "node:fs";
 import { timelineDrawn } from "./browser.mjs";
-import { assertNear, pageTest, text, texts, view } from "./pages.mjs";
-import { hostileName, oversizedJob, recording, report, simulated } from "./traces.mjs";
+import { assertNear, pageTest, search, text, texts, view } from "./pages.mjs";
+import { asJob, hostileName, oversizedJob, recording, report, simulated } from "./traces.mjs";
 
 pageTest("it opens on the verdict and the findings of the JSON result", async (open) => {
   for (const name of ["halo.slow", "stacked.slow", "full_gpu.slow"]) {
@@ -14,7 +14,7 @@ pageTest("it opens on the verdict and the findings of the JSON result", async (o
       findings.map(({ fix }) => fix),
     );
     const first = await page
-      .locator(findings.length > 0 ? ".gain" : ".nothing")
+      .locator(findings.length > 0 ? ".gain" : "#findings .sentence")
       .first()
       .boundingBox();
     assert.ok(first.y + first.height < 800, "without scrolling");
@@ -30,10 +30,10 @@ pageTest("each finding's safety stands beside its headline, and alternatives nam
 pageTest("the charts have the trace's figures, and lead to the timeline", async (open) => {
   const page = await open(report(simulated({}), "html"));
   // 32 kernels of 100 us, in the 7,738 us from the first one's issue to the last one's end.
-  assert.match(await text(page, ".engine"), /compute\s+41%/);
+  assert.match(await text(page, ".engine"), /kernels\s+41%/);
   const shares = (await page.getAttribute(".occupancy path", "d")).match(/(?<=V)[\d.]+(?=h)/g).map(Number);
   assertNear(shares.reduce((sum, share) => sum + share) / shares.length, 3200 / 7738, 0.005);
-  assert.match(await text(page, "#iterations"), /Median (999 us|1.00 ms)/);
+  assert.match(await text(page, "#iterations"), /median (999 us|1.00 ms)/);
   await page.locator(".bars rect").nth(2).click();
   const { start, end } = await view(page);
   assertNear((start + end) / 2, 2.5e6, 10e3);
@@ -42,11 +42,10 @@ pageTest("the charts have the trace's figures, and lead to the timeline", async 
 
 pageTest("markup in names stays text", async (open) => {
   const page = await open(report(simulated({ kernel: "</script>", step: hostileName }), "html"));
-  assert.ok((await text(page, ".verdict")).includes(hostileName));
+  assert.ok((await text(page, ".verdict")).includes(hostileName.slice(0, 40)));
   assert.ok((await text(page, ".finding")).includes("</script>"));
   for (const name of ["</script>", hostileName]) {
-    await page.fill(".search input", name);
-    await page.keyboard.press("Enter");
+    await search(page, name);
     assert.ok([hostileName, "</script>"].includes(await text(page, ".details .name")));
   }
   assert.equal(await text(page, ".details .name"), hostileName);
@@ -55,23 +54,50 @@ pageTest("markup in names stays text", async (open) => {
 
 pageTest("a job lists its ranks, names the straggler, and opens each rank", async (open) => {
   const page = await open(report(simulated({}, {}, { late: 130, kernel: "slow_one" }), "html"));
-  assert.deepEqual(await texts(page, "#ranks td .plain"), ["rank 0", "rank 1", "rank 2"]);
-  assert.match(await text(page, "h1"), /rank 2/i);
-  assert.match(await text(page, "#ranks tr.chosen"), /rank 2\s*straggler/);
+  assert.deepEqual(await texts(page, "#ranks td .plain"), ["0", "1", "2"]);
+  assert.match(await text(page, ".verdict .notice"), /rank 2/i);
+  assert.match(await text(page, "#ranks tr.chosen"), /^\s*2\b/);
   assert.match(await text(page, "#collectives"), /AllReduce/);
   const matches = async () => {
     await timelineDrawn(page);
-    await page.fill(".search input", "slow_one");
-    await page.keyboard.press("Enter");
-    return text(page, ".search output");
+    return search(page, "slow_one");
   };
-  assert.equal(await matches(), "32 matches");
+  assert.match(await matches(), /^\d+ of 32$/);
   await page.click("#ranks td .plain >> nth=1");
-  assert.match(await text(page, ".picker .muted"), /rank 1/);
-  assert.equal(await matches(), "0 matches");
+  assert.match(await text(page, ".member .program"), /rank 1/);
+  assert.equal(await matches(), "no match");
   await page.click("#findings .show");
   await page.waitForFunction(() => document.activeElement.matches(".timeline"));
-  assert.match(await text(page, ".details"), /worst instance/);
+  assert.match(await text(page, ".details"), /where it costs most/);
+});
+
+pageTest("the headline's percentages are the chart's", async (open) => {
+  const page = await open(report(recording("one_stream.slow"), "html"));
+  const bars = (await texts(page, "#why .share")).join(" ");
+  const shares = [...(await text(page, "h1")).matchAll(/(\w+) \((\d+%)/g)];
+  assert.equal(shares.length, 2);
+  for (const [, part, share] of shares) assert.match(bars, new RegExp(`${part}\\s[^%]*\\b${share}`));
+});
+
+pageTest("a finding has the job's number in each process", async (open) => {
+  const page = await open(report(asJob("allocation.slow", "halo.slow"), "html"));
+  const numbered = async (within) => {
+    const cards = await page.locator(`${within} .finding`).all();
+    const part = (card, selector) => card.locator(selector).first().textContent();
+    return Promise.all(cards.map(async (card) => `${await part(card, ".number")} ${await part(card, "h3")}`));
+  };
+  const [priority] = (await numbered("#findings")).filter((title) => title.includes("priority"));
+  assert.match(priority, /^2 /);
+  await page.selectOption("#picker", "rank 1");
+  await timelineDrawn(page);
+  assert.deepEqual(await numbered(".own"), [priority]);
+  assert.match(await text(page, ".details"), /^2\. Give stream/);
+});
+
+pageTest("the overview has every GPU", async (open) => {
+  const page = await open(report(simulated({ gpus: 2 }), "html"));
+  assert.deepEqual(await texts(page, ".overview .strip"), ["GPU 0", "GPU 1"]);
+  assert.equal(await page.locator(".overview .strip svg").count(), 2);
 });
 
 pageTest("it says what it leaves out", async (open) => {

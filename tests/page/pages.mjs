@@ -34,6 +34,14 @@ export function pageTest(name, body) {
 export const text = (page, selector) => page.locator(selector).first().innerText();
 export const texts = (page, selector) => page.locator(selector).allInnerTexts();
 
+/** Types a query, and gives the tally once the search has run. */
+export async function search(page, query) {
+  await page.press(".search input", "Escape");
+  await page.fill(".search input", query);
+  await page.waitForSelector(".search output:not(:empty)");
+  return text(page, ".search output");
+}
+
 /** What is in view once the page has been painted, in nanoseconds from the window's start. */
 export async function view(page) {
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));

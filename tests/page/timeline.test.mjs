@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { assertNear, colourAt, pageTest, pointAt, text, texts, variable, view } from "./pages.mjs";
+import { assertNear, colourAt, pageTest, pointAt, search, text, texts, variable, view } from "./pages.mjs";
 import { recording, report, simulated } from "./traces.mjs";
 
 const halo = report(recording("halo.slow"), "html");
@@ -14,7 +14,7 @@ async function timeAfter(page, words) {
 
 /** Selects the operation that waits in the finding shown, and gives its start and the middle of its wait. */
 async function selectWaiter(page) {
-  const wait = await timeAfter(page, "worst instance,");
+  const wait = await timeAfter(page, "where it costs most,");
   await page.locator(".details .link").last().click();
   const start = await timeAfter(page, "at");
   return { start, waiting: start - wait / 2 };
@@ -27,7 +27,7 @@ pageTest("a finding jumps to its worst instance, with an arrow and both source l
     (await texts(page, ".lane span:first-child")).filter((name) => /stream 1|engine|kernel/.test(name)),
     ["no kernel ran", "stream 13", "stream 14", "H2D engine", "D2H engine"],
   );
-  await page.getByLabel("Whole window").click();
+  await page.getByLabel("Whole run").click();
   const whole = await view(page);
   await page.click(".change > p");
   assert.ok((await view(page)).length < whole.length / 5);
@@ -80,7 +80,7 @@ pageTest("the switch shows the prediction below, where the held operation runs e
 
 pageTest("slices are where the trace has them", async (open) => {
   const page = await open(steps);
-  await page.getByLabel("Whole window").click();
+  await page.getByLabel("Whole run").click();
   // The window starts about 1 us into the first step; this is the third step's second kernel.
   const { x, y } = await pointAt(page, "stream 7", 2_270e3);
   assert.equal(await colourAt(page, { x, y }), await variable(page, "--compute"));
@@ -91,7 +91,7 @@ pageTest("slices are where the trace has them", async (open) => {
 
 pageTest("the mouse zooms about the pointer and pans", async (open) => {
   const page = await open(steps);
-  await page.getByLabel("Whole window").click();
+  await page.getByLabel("Whole run").click();
   const before = await view(page);
   const { x, y } = await pointAt(page, "stream 7", 2e6);
   await page.mouse.move(x, y);
@@ -119,25 +119,58 @@ pageTest("the keyboard alone zooms, pans, searches and selects", async (open) =>
   const whole = await press("Escape", "0");
   const zoomed = await press("w", "w");
   assertNear(zoomed.length, whole.length / 2.25, 2);
-  assertNear((await press("ArrowRight")).start, zoomed.start + zoomed.length / 8, 2);
+  assertNear((await press("ArrowRight")).start, zoomed.start + zoomed.length / 25, 2);
 
   await press("0", "/");
   await page.keyboard.type("SCALE");
-  await press("Enter", "Enter", "Enter", "Shift+Enter");
-  assert.equal(await text(page, ".search output"), "32 matches");
+  await page.waitForSelector(".search output:not(:empty)");
+  assertNear((await press("Enter", "Enter", "Shift+Enter")).length, 5 * 108e3, 10);
+  assert.equal(await text(page, ".search output"), "2 of 32");
   assert.match(await text(page, ".details"), /op1\b/);
   await press("Shift+Enter", "Shift+Enter");
   assert.match(await text(page, ".details"), /op31\b/);
-  await page.fill(".search input", "op20");
-  await press("Enter");
+  assert.equal(await search(page, "op20"), "1 of 1");
   assert.match(await text(page, ".details"), /op20\b/);
 
   await page.focus(".timeline");
   await press(".");
   assert.match(await text(page, ".details"), /op21\b/);
-  await press("ArrowUp", "ArrowUp");
-  assert.match(await text(page, ".details"), /cudaStreamSynchronize.*blocking its thread \(host_sync\)/s);
-  await page.fill(".search input", "no such name");
-  await press("Enter");
-  assert.equal(await text(page, ".search output"), "0 matches");
+  const before = await view(page);
+  assert.deepEqual(await press("ArrowUp", "ArrowUp"), before);
+  assert.match(await text(page, ".details"), /cudaStreamSynchronize.*was blocked \(host_sync\).*waited for scale/s);
+  await page.click(".details .link");
+  assert.match(await text(page, ".details"), /op21\b/);
+  assert.equal(await search(page, "no such name"), "no match");
+});
+
+pageTest("search finds what the page prints, in the timeline where it can", async (open) => {
+  const page = await open(halo);
+  const printed = [...(await texts(page, ".sites li")), ...(await texts(page, ".details .link"))];
+  for (const query of [...printed, "stream 14", "H2D engine", "free SMs", "upload (H2D)"]) {
+    assert.match(await search(page, query), /^\d+ of \d+$/, query);
+  }
+  for (const selector of ["h1", ".change > p", "#limits .sentence", "#gpu-0 h2"]) {
+    assert.equal(await search(page, await text(page, selector)), "1 of 1 in the text", selector);
+    await page.keyboard.press("Enter");
+    assert.equal(await text(page, ".found"), await text(page, selector));
+  }
+});
+
+pageTest("a tooltip goes away when the page scrolls or a key is pressed", async (open) => {
+  const page = await open(steps);
+  await page.getByLabel("Whole run").click();
+  for (const leave of [() => page.keyboard.press("w"), () => page.evaluate(() => scrollBy(0, 40))]) {
+    const { x, y } = await pointAt(page, "stream 7", 3_270e3);
+    await page.mouse.move(x, y, { steps: 2 });
+    assert.ok(await page.isVisible(".tooltip"));
+    await leave();
+    await page.waitForSelector(".tooltip", { state: "hidden" });
+  }
+});
+
+pageTest("work that a fix moves is predicted on its new stream", async (open) => {
+  const page = await open(report(recording("one_stream.slow"), "html"));
+  await page.getByRole("switch").check();
+  const lanes = await texts(page, ".prediction .lane span:first-child");
+  assert.deepEqual(lanes.slice(1), ["stream 13", "upload_stream", "download_stream"]);
 });

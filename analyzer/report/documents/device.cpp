@@ -47,11 +47,12 @@ Bars occupancy_bars(const Result& result, const DeviceResult& device) {
 
 void write_transfers(Document& document, std::string_view label, const Transfers& transfers) {
   if (!transfers.engine_rate) return;
-  std::string text = format("{} on the engine", rate_text(*transfers.engine_rate));
+  std::string text = format("{} while copying", rate_text(*transfers.engine_rate));
   if (transfers.caller_rate < 0.95 * *transfers.engine_rate)
-    text += format(", {} as the caller saw it", rate_text(*transfers.caller_rate));
+    text += format(", {} with the time spent in the call", rate_text(*transfers.caller_rate));
   if (transfers.link_rate)
-    text += format(", of {} {}", rate_text(*transfers.link_rate), transfers.link_measured ? "measured" : "nominal");
+    text += format(" (the link {} {})", transfers.link_measured ? "was measured at" : "is rated at",
+                   rate_text(*transfers.link_rate));
   static constexpr std::array kMemory{"of unknown memory", "pageable", "pinned", "managed", "device"};
   const char* separator = "; ";
   for (std::size_t kind = 0; kind < kMemory.size(); ++kind) {
@@ -73,7 +74,7 @@ void write_transfers(Document& document, std::string_view label, const Transfers
 }
 
 Table overlap_table(const Figures& figures) {
-  Table table{{{"overlap", false}, {"achieved"}, {"possible"}, {"limited by", false}}};
+  Table table{{{"time that overlaps", false}, {"achieved"}, {"possible"}, {"limited by", false}}};
   for (const analysis::Pairing pairing : analysis::kPairings) {
     const analysis::Overlap& overlap = figures.overlap[pairing];
     if (!overlap.achieved) continue;

@@ -21,9 +21,9 @@ std::vector<std::string> word_bounds(const job::Job& job) {
   std::vector<std::string> sentences;
   for (const auto& [bound, members] : bounds) {
     const job::Member& example = job.members[members.front()];
-    const std::string alike = members.size() > 1 ? ", as in " + member_name(example) : "";
-    const std::string who = job.members.size() > 1 ? format("In {}{}: ", members_text(job, members), alike) : "";
-    sentences.push_back(who + example.result.verdict.headline);
+    const std::string alike = members.size() > 1 ? format("; the figures are {}'s", member_name(example)) : "";
+    const std::string who = job.members.size() > 1 ? format(" (In {}{}.)", members_text(job, members), alike) : "";
+    sentences.push_back(example.result.verdict.headline + who);
   }
   return sentences;
 }
@@ -36,11 +36,10 @@ void write_trust(Document& document, const job::Job& job) {
   document.section("limits", "How far to trust this", "");
   for (const std::string& limit : limits) document.item("Limit:", limit, Ink::Dim);
   if (!error) return;
-  document.paragraph(
-      format("Predictions come from a replay of each trace. On iterations that it was not calibrated on, "
-             "it misses a process by {} at most.",
-             percent_text(*error)),
-      Ink::Dim);
+  document.paragraph(format("Predictions come from a replay, which simulates the recorded calls. On iterations that it "
+                            "was not fitted to, it is off by {} at most.",
+                            percent_text(*error)),
+                     Ink::Dim);
 }
 
 }  // namespace

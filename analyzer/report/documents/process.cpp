@@ -22,7 +22,7 @@ void write_statement(Document& document, const job::Member& member, const TraceA
 }
 
 Bars critical_path_bars(const Result& result) {
-  Bars bars{"Critical path", "the work and the waits that set the time"};
+  Bars bars{"Critical path", "what the program was waiting for, as shares of its time"};
   for (const Bound bound : analysis::kPathBounds) {
     const double share = path_share(result, bound);
     if (share >= kLeastShareDrawn || (bound == result.verdict.bound && share > 0))
@@ -92,10 +92,10 @@ void write_why(Document& document, const job::Member& member, const TraceArgumen
 
 std::string replay_sentences(const Result& result) {
   const analysis::ReplayQuality& replay = result.replay;
-  std::string text = "Predictions come from a replay of the trace. ";
-  text += replay.held_out_error ? format("Calibrated on the first half of the iterations, it misses the others by {}.",
+  std::string text = "Predictions come from a replay, which simulates the recorded calls. ";
+  text += replay.held_out_error ? format("Fitted to the first half of the iterations, it is off by {} on the rest.",
                                          percent_text(*replay.held_out_error))
-                                : "There are too few iterations to test it on some that it was not calibrated on.";
+                                : "There are too few iterations to test it on some that it was not fitted to.";
   if (replay.sampled < 0.995) text += format(" It replays a sample of {} of the time.", percent_text(replay.sampled));
   if (replay.anchored >= 0.005)
     text += format(" It cannot explain delays of {} of the time, and lets no fix shrink them.",

@@ -47,8 +47,8 @@ class LaneSet {
   Lane& new_stream(Index number, const analysis::Preview::Stream& added) {
     const model::Stream& row = process_.streams[added.recorded];
     return on_device(row.device, LaneKind::Stream, process_.streams.size() + number, [&](Lane& lane) {
-      lane.name = format("new: {}", added.added);
-      lane.note = format("from {}", row.id);
+      lane.name = added.added;
+      lane.note = "new";
     });
   }
 
