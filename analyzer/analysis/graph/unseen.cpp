@@ -56,10 +56,10 @@ Cause Unseen::queued_between(CallId after, CallId before, StreamId stream) const
 Cause Unseen::delay_of_sync(CallId after, CallId sync) const {
   const bool one_stream = process_.api_kind(sync) == ApiKind::StreamSync;
   const Cause queued = queued_between(after, sync, one_stream ? process_.calls.stream[sync] : kNone);
-  // A sync is when a memory pool hands back what was freed.
+  // The time is the sync's own where a memory pool hands back what was freed.
   const auto freed =
       std::lower_bound(pool_frees_.begin(), pool_frees_.end(), std::min(after, sync).back(kQueuedSearched));
-  return queued == Cause::Unknown && freed != pool_frees_.end() && *freed < sync ? Cause::Allocation : queued;
+  return queued == Cause::Unknown && freed != pool_frees_.end() && *freed < sync ? Cause::HostSync : queued;
 }
 
 }  // namespace whywait::analysis

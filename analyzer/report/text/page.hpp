@@ -18,7 +18,7 @@ class Page {
  public:
   static constexpr std::size_t kWidth = 80;
 
-  explicit Page(Style style) : style_(std::move(style)) {}
+  explicit Page(Style style) : style_(style) {}
 
   const Style& style() const { return style_; }
   std::string take() { return std::move(text_); }
