@@ -59,7 +59,7 @@ void measure(const Graph& graph, const Window& window, Result& result, Detail* d
     }
     total_waits(graph, window, device, detail);
   }
-  result.path = measure_critical_path(graph, steady);
+  measure_critical_path(graph, steady, result);
   result.blocking_sites = list_blocking_sites(graph, window);
   result.sketch = draw_sketch(graph, window);
 }

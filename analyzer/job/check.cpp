@@ -92,6 +92,23 @@ Ruling check_stall(const Job& job, analysis::Cause cause, const StallLimit& limi
   return ruling;
 }
 
+/// Names the first error that the baseline did not have. Throws where work is missing for it.
+std::string judge_new_errors(const Job& job, const Timing& baseline, bool other_work) {
+  std::string first;
+  for (const Member& member : job.members) {
+    for (const analysis::FailedCalls& failed : member.result.errors) {
+      if (baseline.first_format ||
+          std::count(baseline.failed_calls.begin(), baseline.failed_calls.end(), failed.first.api) > 0)
+        continue;
+      const std::string error =
+          format("{} ({}) returned {}, unlike in the baseline", failed.first.api, failed.first.label, failed.name);
+      if (failed.loses_work || other_work) throw InputError(error + ", and work is missing");
+      if (first.empty()) first = error + ".";
+    }
+  }
+  return first;
+}
+
 Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> max_slowdown, bool has_suspect) {
   const Timing now = time_job(job);
   constexpr std::string_view kRemedy = "make one for it with `whywait check --init`, or remove \"baseline\"";
@@ -105,22 +122,24 @@ Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> 
                             source_key(baseline.source), source_key(now.source), kRemedy));
   const TimeChange time = compare_times(baseline, now, max_slowdown);
   if (!time.comparable)
-    throw InputError(
-        format("this trace does not repeat the timing baseline's iteration. {} Else {}", time.caveat, kRemedy));
-  for (const std::string& api : now.failed_calls) {
-    if (baseline.first_format || std::count(baseline.failed_calls.begin(), baseline.failed_calls.end(), api) > 0)
-      continue;
-    throw InputError(format(
-        "calls of {} failed, as none did in the baseline, so work is missing; `whywait report` names them", api));
-  }
+    throw InputError(format("this trace does not repeat the timing baseline's iteration. {} If that is meant, {}",
+                            time.caveat, kRemedy));
+  const std::vector<std::string> other_work = compare_work(baseline, now, time);
+  const std::string errors = judge_new_errors(job, baseline, !other_work.empty());
 
   Ruling ruling{"baseline", time.change != Change::Slower};
   const double difference = share_of(time.after_ns - time.before_ns, time.before_ns);
-  ruling.text = format(
-      "{}{} against {} ({}{}); {} is {}.", duration_text(time.after_ns), time.unit.empty() ? "" : " per " + time.unit,
-      duration_text(time.before_ns), difference < 0 ? "-" : "+", percent_text(std::abs(difference)),
-      max_slowdown ? "the budget" : "the noise", percent_text(share_of(time.noise_ns, time.before_ns)));
-  for (const std::string& change : compare_work(baseline, now, time)) ruling.text += format(" Other work: {}.", change);
+  ruling.text = format("{}{} against {} ({}{}); {} is {}.", duration_text(time.after_ns),
+                       time.unit.empty() ? "" : " per " + time.unit, duration_text(time.before_ns),
+                       percent_text(std::abs(difference)).starts_with('<') ? ""
+                       : difference < 0                                    ? "-"
+                                                                           : "+",
+                       percent_text(std::abs(difference)), max_slowdown ? "the budget" : "the noise",
+                       percent_text(share_of(time.noise_ns, time.before_ns)));
+  for (const std::string& change : other_work) ruling.text += format(" Other work: {}.", change);
+  for (const std::string& remark : {time.caveat, compare_idle_time(baseline, now), errors}) {
+    if (!remark.empty()) ruling.text += " " + remark;
+  }
   // Beside a new blocking site, a finding that the baseline may have had too would only mislead.
   if (!ruling.kept && !has_suspect && !job.findings.empty())
     blame_finding(ruling, job.members[job.findings.front().typical].result, std::nullopt);

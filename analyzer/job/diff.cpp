@@ -161,6 +161,9 @@ std::vector<std::string> list_caveats(const Job& before, const Job& after, const
   for (const std::string& change : diff.other_work)
     caveats.push_back(format("The runs do different work: {}.", change));
   if (!diff.time.caveat.empty()) caveats.push_back(diff.time.caveat);
+  if (std::string idle = compare_idle_time(diff.before, diff.after); !idle.empty()) caveats.push_back(std::move(idle));
+  if (diff.before.first_format && before.members.front().saved.empty() != after.members.front().saved.empty())
+    caveats.emplace_back("One run is a saved result of format 1, so a finding may differ only because the rules do.");
   if (diff.before.gpu != diff.after.gpu && !diff.before.gpu.empty() && !diff.after.gpu.empty())
     caveats.push_back(format("The runs are from different GPUs: {} and {}.", diff.before.gpu, diff.after.gpu));
   if (diff.before.source != diff.after.source)

@@ -20,6 +20,7 @@ constexpr double kHostNoise = 0.23;
 constexpr double kLinkNoise = 0.10;
 constexpr double kSpreadsOfNoise = 2;
 constexpr double kUnknownSpread = 0.03;
+constexpr double kPhaseNoise = 0.1;  // A small phase may be start-up in one run and not in the next.
 constexpr double kMostNoise = 0.25;  // A gate that lets more through is none.
 
 constexpr double kOtherCut = 1.4;  // The ratio of iteration counts at which the same work was cut up differently.
@@ -84,11 +85,18 @@ double estimate_noise(const Member& member, const Timing& timing) {
 std::vector<std::string> failed_calls(const Job& job) {
   std::set<std::string> apis;
   for (const Member& member : job.members) {
-    for (const analysis::FailedCalls& failed : member.result.errors) {
-      if (failed.loses_work) apis.insert(failed.first.api);
-    }
+    for (const analysis::FailedCalls& failed : member.result.errors) apis.insert(failed.first.api);
   }
   return {apis.begin(), apis.end()};
+}
+
+double time_other_phases(const analysis::Result& result) {
+  double total = 0;
+  for (const analysis::Phase& phase : result.phases) {
+    const bool counts = phase.number != 0 || (phase.kind == analysis::Phase::Kind::Between && !result.iterations);
+    if (counts && !phase.judged) total += static_cast<double>(phase.when.length());
+  }
+  return total;
 }
 
 double step_alone(const Pace& pace) { return pace.iteration_ns - (pace.with_gaps ? pace.gap_ns : 0); }
@@ -147,10 +155,37 @@ TimeChange compare_whole(const Timing& before, const Timing& after) {
     if (judged_share(after) > 0 && judged_share(before) > 0)
       times.after_ns *= judged_share(before) / judged_share(after);
   }
-  if (!by_median && after.phases > before.phases && kAboutAsMuch * judged_share(after) < judged_share(before)) {
-    times.caveat = "Part of the work has become a phase of its own, which is not compared.";
-    times.comparable = false;
-  }
+  // Host work that has grown in the middle of a pass makes one side of it look like start-up or a self-check.
+  if (!by_median && before.iterations + after.iterations == 0 && after.phases == before.phases &&
+      after.kernels == before.kernels && after.work.kernels < before.work.kernels)
+    times.after_ns += std::max(0.0, after.outside_ns - before.outside_ns);
+  return times;
+}
+
+void settle(TimeChange& times, double noise_ns) {
+  times.noise_ns = noise_ns;
+  const double difference = times.after_ns - times.before_ns;
+  if (std::abs(difference) > noise_ns) times.change = difference < 0 ? Change::Faster : Change::Slower;
+}
+
+/// `judged` with the time of the other phases, which is known less well.
+TimeChange with_other_phases(const Timing& before, const Timing& after, const TimeChange& judged,
+                             std::optional<double> noise) {
+  const double count = judged.unit.empty() ? 1 : static_cast<double>(before.iterations);
+  // A run of more iterations may have more of them in its other loops too.
+  const double longer = judged.unit.empty() ? 1 : std::max(1.0, all_iterations(after) / all_iterations(before));
+  const auto other_share = [](const Timing& timing) {
+    return percent_text(share_of(timing.other_phases_ns, timing.other_phases_ns + timing.steady_ns));
+  };
+  TimeChange times{
+      .before_ns = count * judged.before_ns + before.other_phases_ns,
+      .after_ns = count * judged.after_ns + after.other_phases_ns / longer,
+      .caveat =
+          format("All phases are compared together, and those beside the judged one take {} of the time, against {}.",
+                 other_share(after), other_share(before))};
+  settle(times, noise ? *noise * times.before_ns
+                      : count * std::max(judged.noise_ns, kPhaseNoise * judged.before_ns) +
+                            kMostNoise * before.other_phases_ns);
   return times;
 }
 
@@ -170,6 +205,9 @@ Timing time_job(const Job& job) {
                 .first_format = result.scope.first_format,
                 .phase = judged_phase(result),
                 .phases = count_phases(result),
+                .other_phases_ns = time_other_phases(result),
+                .with_other_phases = result.scope.phase == 0,
+                .outside_ns = static_cast<double>(result.window_ns - result.steady_ns),
                 .failed_calls = failed_calls(job)};
   for (const analysis::DeviceResult& device : result.devices) {
     timing.kernels += device.window.kernels;
@@ -189,9 +227,14 @@ Timing time_job(const Job& job) {
 TimeChange compare_times(const Timing& before, const Timing& after, std::optional<double> noise) {
   const bool alike = before.iterations > 0 && after.iterations > 0 && !is_cut_differently(before, after);
   TimeChange times = alike ? compare_iterations(before, after) : compare_whole(before, after);
-  times.noise_ns = noise.value_or(before.noise) * times.before_ns;
-  const double difference = times.after_ns - times.before_ns;
-  if (std::abs(difference) > times.noise_ns) times.change = difference < 0 ? Change::Faster : Change::Slower;
+  settle(times, noise.value_or(before.noise) * times.before_ns);
+  if (!before.first_format && !after.first_format && before.with_other_phases &&
+      before.other_phases_ns + after.other_phases_ns > 0) {
+    TimeChange whole = with_other_phases(before, after, times, noise);
+    whole.comparable = times.comparable || whole.change == Change::Slower;
+    const bool cut_anew = !alike && before.phases != after.phases;
+    if (cut_anew || (whole.change == Change::Slower && times.change != Change::Slower)) return whole;
+  }
   // A slowdown that shows has not hidden.
   times.comparable |= times.change == Change::Slower && before.iteration == after.iteration;
   return times;
@@ -210,9 +253,13 @@ std::vector<std::string> compare_work(const Timing& before, const Timing& after,
   const bool each = !time.unit.empty();
   // The first or the last iteration may go unrecognised.
   if (each && stored) compare(before.iterations, after.iterations, 3, number, "iterations");
-  if (each && !stored) compare(all_iterations(before), all_iterations(after), 2, number, "iterations");
+  if (each && !stored) {
+    compare(all_iterations(before), all_iterations(after), 2, number,
+            format("iterations, which take {} -> {} in all", duration_text(time.before_ns * all_iterations(before)),
+                   duration_text(time.after_ns * all_iterations(after))));
+  }
   if (!each) compare(before.kernels, after.kernels, 1, number, "kernels");
-  if (stored || (!each && !changes.empty())) return changes;
+  if (stored || (!each && (!changes.empty() || before.phases != after.phases))) return changes;
 
   const std::string per_unit = each ? " per " + time.unit : "";
   // Two steady parts that were cut differently hold different shares of the same run.
@@ -222,6 +269,16 @@ std::vector<std::string> compare_work(const Timing& before, const Timing& after,
   compare(share_of(before.work.threads, was), share_of(after.work.threads, is), 1, number, "GPU threads" + per_unit);
   compare(share_of(before.work.bytes, was), share_of(after.work.bytes, is), 1, bytes_text, "copied" + per_unit);
   return changes;
+}
+
+std::string compare_idle_time(const Timing& before, const Timing& after) {
+  if (before.first_format || before.pace.with_gaps || before.iterations == 0 || after.iterations == 0) return "";
+  const auto pause = [](const Timing& timing) {
+    return timing.pace.gap_ns + share_of(timing.pace.idle_ns, timing.iterations);
+  };
+  if (pause(after) <= kOtherCut * pause(before)) return "";
+  return format("The pauses between iterations, which count as idle and are not compared, grew from {} to {} each.",
+                duration_text(pause(before)), duration_text(pause(after)));
 }
 
 std::string_view source_key(model::Source source) { return kSourceKeys[static_cast<std::size_t>(source)]; }

@@ -26,7 +26,10 @@ struct Timing {
   bool first_format = false;
   Work work;
   int phase = 0, phases = 0;              // The one that is judged, of those that could be.
-  std::vector<std::string> failed_calls;  // The APIs whose calls failed to issue their work.
+  double other_phases_ns = 0;             // Those others, and what lies between passes.
+  bool with_other_phases = true;          // False if the user chose the phase.
+  double outside_ns = 0;                  // The window less the steady part.
+  std::vector<std::string> failed_calls;  // The APIs that returned an error.
 };
 
 Timing time_job(const Job& job);
@@ -48,6 +51,9 @@ TimeChange compare_times(const Timing& before, const Timing& after, std::optiona
 
 /// A phrase for each way in which the second run does other work than the first.
 std::vector<std::string> compare_work(const Timing& before, const Timing& after, const TimeChange& time);
+
+/// A sentence if the time between iterations that is not compared has grown much; else empty.
+std::string compare_idle_time(const Timing& before, const Timing& after);
 
 /// "whywait", "nsys" or "kineto".
 std::string_view source_key(model::Source source);

@@ -168,7 +168,7 @@ std::string_view safety_text(analysis::Safety safety) {
 std::string relation_text(const analysis::Finding& finding) {
   std::string text;
   for (const auto& [lead, numbers] :
-       {std::pair("; on top of ", &finding.on_top_of), {"; instead of ", &finding.instead_of}}) {
+       {std::pair("; on top of fix ", &finding.on_top_of), {"; instead of fix ", &finding.instead_of}}) {
     for (std::size_t at = 0; at < numbers->size(); ++at)
       text += format("{}{}", at == 0 ? lead : " and ", (*numbers)[at]);
   }

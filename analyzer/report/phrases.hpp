@@ -33,7 +33,7 @@ std::string_view pairing_title(analysis::Pairing pairing);
 std::string_view safety_key(analysis::Safety safety);
 /// What stands beside a headline: "keeps every ordering".
 std::string_view safety_text(analysis::Safety safety);
-/// "; on top of 1; instead of 3", or nothing.
+/// "; on top of fix 1; instead of fix 3", or nothing.
 std::string relation_text(const analysis::Finding& finding);
 
 }  // namespace whywait::report

@@ -116,7 +116,9 @@ TEST_F(Faults, CrashedRunsFailAndNameTheirSuspects) {
 }
 
 TEST_F(Faults, VerdictsNameWhatTakesTheTime) {
-  EXPECT_EQ(analyzed("child_kernels.sqlite").verdict.bound, Bound::Unknown);
+  const Result children = analyzed("child_kernels.sqlite");
+  EXPECT_EQ(children.verdict.bound, Bound::Unknown);
+  EXPECT_THAT(children.dismissed, IsEmpty()) << "Dropping the sync would not save the children's time.";
   EXPECT_EQ(analyzed("hw6.sqlite").verdict.bound, Bound::PageFaults);
   EXPECT_NE(analyzed("hw6.prefetched.sqlite").verdict.bound, Bound::PageFaults);
   const Result owl = analyzed("public/owl.json.gz");

@@ -133,6 +133,7 @@ TEST(Pauses, AServersIrregularWaitingIsIdle) {
     const Result result = analysis::analyze(gpu.finish(), {});
     EXPECT_GT(result.idle_ns, 10 * result.steady_ns) << seed;
     EXPECT_EQ(result.verdict.bound, Bound::Sms) << seed;
+    EXPECT_THAT(result.verdict.headline, ::testing::HasSubstr("looks idle"));
   }
 }
 

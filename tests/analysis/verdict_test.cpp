@@ -40,6 +40,7 @@ TEST(Verdict, HostWorkBehindKernelsIsNoBound) {
     gpu.host(1100 * kUs);
   });
   EXPECT_EQ(result.verdict.bound, Bound::Sms);
+  EXPECT_THAT(result.verdict.reasons.back().text, HasSubstr("Faster kernels would gain little"));
   EXPECT_NEAR(result.path[Bound::Sms].ns, result.devices[0].steady.union_ns[model::OpKind::Compute], 10 * kUs);
 }
 

@@ -51,3 +51,10 @@ class FailedRuns(CommandTest):
         trace = self.copy(HALO, "a.sqlite", sql)
         self.assertTrue(self.whywait("report", trace).startswith("Error: 1 call returned cudaErrorLaunchOutOfResources"))
         self.assert_refused(["check", trace, "--baseline", HALO], "work is missing")
+
+    def test_a_run_that_ends_early_after_a_new_error_stops_the_gate(self):
+        sync = "SELECT min(start_ns) FROM api_calls WHERE name = 'cudaEventRecord'"
+        failing = f"UPDATE calls SET result = 2 WHERE start_ns = ({sync});"
+        self.assertIn("unlike in the baseline", flat(self.whywait("check", self.copy(HALO, "a.sqlite", failing), "--baseline", HALO)))
+        cut = "".join(f"DELETE FROM {table} WHERE start_ns >= {FAULT};" for table in [*GPU_TABLES, "calls", "ranges"])
+        self.assert_refused(["check", self.copy(HALO, "b.sqlite", failing + cut), "--baseline", HALO], "work is missing")

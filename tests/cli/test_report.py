@@ -143,7 +143,7 @@ class Report(CommandTest):
             text = flat(self.whywait("report", trace, "--format", form)).replace("\\", "")
             self.assertIn(f"{mark}1. Allocate outside the loop [allocation] (unchecked)", text)
             self.assertIn("and sync where it frees [allocation] (keeps every ordering)", text)
-            self.assertIn("instead of 1", text)
+            self.assertIn("instead of fix 1", text)
         (process,) = self.json("report", trace)["processes"]
         unchecked, safe = process["findings"]
         self.assertEqual((unchecked["safety"], unchecked["conditional"]), ("unchecked", True))

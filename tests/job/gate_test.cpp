@@ -58,6 +58,13 @@ Slowdown spread_over(const Program& program, Place place, Spread spread, double 
   return slowdown;
 }
 
+job::Job as_job(SimulatedGpu& gpu, const std::string& range = "") {
+  const model::Process process = gpu.finish();
+  job::Job job{.members = {job::make_member(process, analysis::analyze(process, {{range}}))}};
+  summarize(job);
+  return job;
+}
+
 job::Job run(const Program& program, std::mt19937& random, const Slowdown& slowdown = {}) {
   SimulatedGpu gpu;
   const StreamId stream = gpu.stream();
@@ -79,10 +86,7 @@ job::Job run(const Program& program, std::mt19937& random, const Slowdown& slowd
     gpu.host(varied(program.host_ns) + added(Place::HostInStep));
     if (program.marked) gpu.range("step", start);
   }
-  const model::Process process = gpu.finish();
-  job::Job job{.members = {job::make_member(process, analysis::analyze(process, {{program.by_range ? "step" : ""}}))}};
-  summarize(job);
-  return job;
+  return as_job(gpu, program.by_range ? "step" : "");
 }
 
 job::Ruling judge(const job::Job& baseline, const job::Job& now) {
@@ -108,6 +112,44 @@ TEST(Gate, AnyWayOfAdding30PercentFails) {
     }
   }
   EXPECT_LE(refused, kSeeds / 100) << "A refusal fails the gate too, but says less.";
+}
+
+TEST(Gate, HostWorkThatGrowsInsideOnePassFails) {
+  constexpr StreamId kStream = SimulatedGpu::kDefaultStream;
+  for (const Time first_kernel : {100 * kUs, 3 * kMs, 200 * kMs}) {
+    for (const bool reads_back : {false, true}) {
+      const auto pass = [&](Time host_ns) {
+        SimulatedGpu gpu;
+        gpu.upload(1, kStream, 64 * kMiB);
+        gpu.kernel(2, kStream, "build", first_kernel, 4);
+        if (reads_back) gpu.download(3, kStream, kMiB);
+        gpu.device_sync(4);
+        gpu.host(host_ns);
+        gpu.kernel(5, kStream, "solve", 9 * kMs, 4);
+        gpu.download(6, kStream, 64 * kMiB);
+        return as_job(gpu);
+      };
+      SCOPED_TRACE(format("{} ns, {}", first_kernel, reads_back));
+      EXPECT_FALSE(judge(pass(500 * kUs), pass(80 * kMs)).kept);
+      EXPECT_TRUE(judge(pass(80 * kMs), pass(80 * kMs)).kept);
+    }
+  }
+}
+
+TEST(Gate, ASlowerOrNewLoopBesideTheJudgedOneFails) {
+  const auto loops = [](Time first_ns, Time second_ns) {
+    SimulatedGpu gpu;
+    for (const auto& [name, length] : {std::pair("first", first_ns), {"second", second_ns}}) {
+      for (int step = 0; step < 50 && length > 0; ++step) {
+        gpu.kernel(1, SimulatedGpu::kDefaultStream, name, length, 4);
+        gpu.device_sync(length == first_ns ? 2 : 3);
+      }
+    }
+    return as_job(gpu);
+  };
+  EXPECT_FALSE(judge(loops(kMs, 2 * kMs), loops(1900 * kUs, 2 * kMs)).kept);
+  EXPECT_FALSE(judge(loops(2 * kMs, 0), loops(2 * kMs, 600 * kUs)).kept);
+  EXPECT_TRUE(judge(loops(kMs, 2 * kMs), loops(1020 * kUs, 2 * kMs)).kept);
 }
 
 TEST(Gate, AnUnchangedProgramPassesWithMoreOrFewerSteps) {

@@ -173,6 +173,11 @@ Explanation explain_wait(const Graph& graph, const Window& window, const Result&
   Teller(graph, explanation.links).tell(op, {horizon(graph, window, op), explanation.zero});
   explanation.links = fold_minor_links(std::move(explanation.links));
 
+  if (result.verdict.bound == Bound::Failed) explanation.notes.push_back({result.verdict.headline});
+  const Time faulting = graph.unseen.faults_on(process.device_of(op)).within({graph.ops.start[op], graph.ops.end[op]});
+  if (faulting > 0 && is_kernel(graph.ops.kind[op]))
+    explanation.notes.push_back(
+        {format("For {} of its run, managed memory was moving on demand.", duration_text(faulting))});
   if (const OpId overtaken = overtaken_by_priority(graph, op); overtaken != kNone) {
     explanation.notes.push_back(
         {format("Its stream's higher priority let it start between the waves of {}, {} before that ended.",

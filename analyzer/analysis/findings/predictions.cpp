@@ -14,6 +14,8 @@
 namespace whywait::analysis {
 namespace {
 
+constexpr double kMuchUnseen = 0.1;
+
 constexpr std::size_t kMostSites = 20, kMostDismissed = 3;
 
 void drift(Program& program) {
@@ -226,7 +228,10 @@ class Predictor {
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
   result.replay = replay.quality();
   const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
-  const std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.programs()}) : std::vector<Fix>{};
+  std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.programs()}) : std::vector<Fix>{};
+  // The replay would take such work for the sync's own cost, and promise it as the gain.
+  if (share_of(result.unseen_in_syncs_ns, result.steady_ns) >= kMuchUnseen)
+    std::erase_if(fixes, [](const Fix& fix) { return fix.cause == Cause::HostSync; });
   const Trials trials(graph, replay);
   const Plan plan = search_fixes(trials, fixes);
   Predictor predictor(graph, replay, trials, plan, result);

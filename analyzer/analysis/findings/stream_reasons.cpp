@@ -162,11 +162,12 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
 
   // Among many streams a little overlap hides most of the work, and may still leave much to gain.
   const bool well = hidden >= (has_findings ? kNearlyAll : kGoodOverlap);
-  Statement statement{format("Its {} {}", count_text(busy.size(), "stream"),
-                             hidden < 0.02 ? "do not overlap"
-                                           : format("overlap {}: {} of the work beside the busiest one's is hidden",
-                                                    well ? "well" : "in part", percent_text(hidden))),
-                      op_id(example)};
+  Statement statement{
+      format("Its {} {}", count_text(busy.size(), "stream"),
+             hidden < 0.02 ? "do not overlap"
+                           : format("overlap {}: {} of the others' work runs while the busiest one works",
+                                    well ? "well" : "in part", percent_text(hidden))),
+      op_id(example)};
   const bool explained = static_cast<double>(obstacles.total[cause]) > 0.1 * (sum - busiest);
   if (well || (hidden >= kGoodOverlap && !explained)) {
     statement.text += ".";

@@ -18,6 +18,7 @@ constexpr double kBounding = 0.25;  // With this much, something else bounds the
 constexpr double kMostlyKernels = 0.6;
 constexpr double kNotable = 0.15;
 constexpr double kHidden = 0.9;  // Of the host's work, if a fix saves about as much.
+constexpr double kHostBehindKernels = 0.5;
 constexpr double kFullSms = 0.75, kFullEngine = 0.75;
 constexpr Time kNotableCall = 1'000'000;
 constexpr Time kHung = 1'000'000'000;
@@ -101,17 +102,18 @@ class Judge {
                              : format(" and {} ({})", path_title(part), percent(part));
     }
     const Bound instead = bound_of(first.cause) == Bound::Launches ? Bound::Launches : Bound::Waits;
-    return Verdict{
-        instead,
-        format("Bound by {}: {} run in turn, and a fix saves {}.", path_title(instead), parts, percent_text(gain)),
-        {"Much of the work on the critical path need not wait as it does.", id_of(first.worst.waiter)}};
+    return Verdict{instead,
+                   format("Bound by {}: {}; a fix saves {}.",
+                          instead == Bound::Waits ? "work that takes turns" : "launches between its work", parts,
+                          percent_text(gain)),
+                   {"Much of the work on the critical path need not wait as it does.", id_of(first.worst.waiter)}};
   }
 
   std::string largest_part(Bound bound, std::string_view subject) const {
     const PathPart& part = result_.path[bound];
     if (bound == Bound::Launches || part.largest.empty()) return "";
-    return format(" {} is {}: {} of the critical path.", subject, part.largest,
-                  percent_text(share_of(part.largest_ns, result_.steady_ns)));
+    return format(" {} is {}{}: {} of the critical path.", subject, bound == Bound::PageFaults ? "in " : "",
+                  part.largest, percent_text(share_of(part.largest_ns, result_.steady_ns)));
   }
 
   std::string more_overlap(bool sms_are_free = false) const {
@@ -227,6 +229,18 @@ std::optional<Verdict> judge_hang(const Graph& graph) {
                  {"", op_id(hung)}};
 }
 
+/// Irregular host work looks like a server's waiting, so the reader has to know how much was left out.
+void qualify_by_idle_time(const Window& window, const Result& result, Verdict& verdict) {
+  const double idle = share_of(window.rhythm.idle_ns, window.rhythm.idle_ns + result.steady_ns);
+  if (result.range_count || idle < kNotable) return;
+  verdict.headline.insert(verdict.headline.size() - 1,
+                          format(", leaving out the {} of its loop that looks idle", percent_text(idle)));
+  verdict.reasons.insert(
+      verdict.reasons.begin(),
+      {"Its pauses are rare or irregular, as a server's are. If they are its own work, such as loading data, that "
+       "bounds it too: put a range round each whole step, and they count."});
+}
+
 std::optional<Statement> slowest_in_startup(const Graph& graph, Interval startup) {
   CallId longest = kNone;
   for (const CallId call : calls_in(graph.process, startup)) {
@@ -255,6 +269,12 @@ Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& re
     const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device, !result.findings.empty());
     verdict.reasons.insert(verdict.reasons.begin(), streams.begin(), streams.end());
   }
+  if (const double hidden = share_of(result.hidden_host_ns, result.steady_ns); hidden >= kHostBehindKernels) {
+    verdict.reasons.push_back({format(
+        "Faster kernels would gain little: the host is no further ahead, and is busy behind them for {} of the time.",
+        percent_text(hidden))});
+  }
+  qualify_by_idle_time(window, result, verdict);
   if (result.startup_ns > result.steady_ns / 4) {
     if (auto slowest = slowest_in_startup(graph, window.startup)) verdict.reasons.push_back(std::move(*slowest));
   }

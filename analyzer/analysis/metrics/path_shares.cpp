@@ -107,8 +107,8 @@ Bound bound_of(Cause cause) {
   }
 }
 
-CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady) {
-  CriticalPath path;
+void measure_critical_path(const Graph& graph, const IntervalSet& steady, Result& result) {
+  CriticalPath& path = result.path;
   EnumArray<Bound, std::unordered_map<std::uint64_t, LikeLegs>, kPathParts> groups;
   const auto add = [&](Bound bound, const Leg& leg, Time length) {
     if (length <= 0) return;
@@ -133,7 +133,13 @@ CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady
     follow_critical_path(graph, part, [&](const Leg& leg) {
       const bool on_host = leg.kind == Leg::Kind::OnHost || leg.kind == Leg::Kind::InCall;
       const bool can_hide = bound_of(leg.cause) == Bound::Launches || bound_of(leg.cause) == Bound::HostWork;
-      on_host&& can_hide ? foreground.share_out(leg, count) : count(leg);
+      if (leg.kind == Leg::Kind::InCall && (leg.cause == Cause::Unknown || leg.cause == Cause::HostCallback))
+        result.unseen_in_syncs_ns += leg.when.length();
+      if (!on_host || !can_hide) return count(leg);
+      foreground.share_out(leg, [&](const Leg& share) {
+        if (share.kind == Leg::Kind::Running) result.hidden_host_ns += share.when.length();
+        count(share);
+      });
     });
   }
   for (const Bound bound : kPathBounds) {
@@ -145,7 +151,6 @@ CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady
     const LikeLegs& most = std::max_element(groups[bound].begin(), groups[bound].end(), larger)->second;
     path[bound] = {path[bound].ns, describe_leg(graph, most.example), most.total, most.example.cause, most.example.op};
   }
-  return path;
 }
 
 }  // namespace whywait::analysis

@@ -6,7 +6,7 @@
 namespace whywait::analysis {
 
 /// Splits the critical path of `steady` by what it is spent on.
-CriticalPath measure_critical_path(const Graph& graph, const IntervalSet& steady);
+void measure_critical_path(const Graph& graph, const IntervalSet& steady, Result& result);
 
 /// What time charged to this cause is spent on.
 Bound bound_of(Cause cause);

@@ -119,6 +119,8 @@ struct Result {
   Time best_ns = 0;
   Time best_conditional_ns = 0;  // After the conditional fixes too.
   CriticalPath path;
+  Time hidden_host_ns = 0;      // Of its kernels' time, that in which the path runs through the host.
+  Time unseen_in_syncs_ns = 0;  // That in which a sync waits for work that is no operation.
   Verdict verdict;
   std::vector<BlockingSite> blocking_sites;  // In the window after start-up, costliest first.
   Sketch sketch;

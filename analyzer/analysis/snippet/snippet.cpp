@@ -135,8 +135,8 @@ class Writer {
              other.where == change.where;
     };
     if (std::any_of(changes_.begin(), changes_.end(), limits_it))
-      code = format("{} Add this on an iteration's last time only, for the results:\n{}", comment_mark(change.caller),
-                    code);
+      code = format("{} Only where an iteration gets here for the last time, for the results:\n{}",
+                    comment_mark(change.caller), code);
     if (std::find(lines.begin(), lines.end(), code) == lines.end()) lines.push_back(std::move(code));
   }
 

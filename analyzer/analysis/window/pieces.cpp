@@ -9,10 +9,10 @@ namespace whywait::analysis {
 namespace {
 
 constexpr Time kLongBreak = 1'000'000;
-constexpr double kWorkOfItsOwn = 0.25;         // Of the kernels' time.
-constexpr std::size_t kFewRepetitions = 3;     // Such as epochs: the loop inside them says more.
-constexpr std::size_t kShortestTimedLoop = 9;  // Ten rounds have nine joints.
-constexpr double kLongRound = 20;              // Operations.
+constexpr double kWorkOfItsOwn = 0.25, kMinorSide = 0.1;  // Of the kernels' time.
+constexpr std::size_t kFewRepetitions = 3;                // Such as epochs: the loop inside them says more.
+constexpr std::size_t kShortestTimedLoop = 9;             // Ten rounds have nine joints.
+constexpr double kShortRound = 6, kLongRound = 20;        // Operations.
 constexpr std::size_t kMostLayers = 128, kKernelsOfALayer = 4;
 constexpr std::size_t kRoundsCompared = 32;
 constexpr double kSearchBudget = 6;  // Times those of the trace, which bounds the cost of a trace without loops.
@@ -89,7 +89,7 @@ class Cutter {
     if (calls.first >= calls.last) return;
     const Interval rest{graph_.calls.start[calls.first], end};
     const double usual = amount_issued(graph_, rounds.back()).operations;
-    if (usual >= kLongRound && std::abs(amount_issued(graph_, rest).operations - usual) <= usual / kLongRound &&
+    if (usual >= kShortRound && std::abs(amount_issued(graph_, rest).operations - usual) <= usual / kLongRound &&
         rounds_are_alike(graph_, {rounds.back(), rest}))
       rounds.push_back(rest);
   }
@@ -178,13 +178,19 @@ class Cutter {
     Interval longest;
     Time drained = kNoWork;
     double kernels_before = 0, shorter_side = 0;
+    bool uploaded = false, downloaded = false;
     for (const CallId call : calls_in(graph_.process, issue)) {
       const Interval gap{drained, graph_.calls.start[call]};
       const double side = std::min(kernels_before, all.kernel_ns - kernels_before);
-      if (!graph_.order.ops_of(call).empty() && side > 0 && gap.length() > longest.length())
-        longest = gap, shorter_side = side;
+      // Much work whose results are still on the GPU belongs with what follows, unless the input only comes now.
+      const OpId next = graph_.order.op_of(call);
+      const bool first_input = !uploaded && next != kNone && graph_.ops.kind[next] == model::OpKind::H2D;
+      const bool ends_here = downloaded || first_input || side < kMinorSide * all.kernel_ns;
+      if (next != kNone && side > 0 && ends_here && gap.length() > longest.length()) longest = gap, shorter_side = side;
       for (const OpId op : graph_.order.ops_of(call)) {
         drained = std::max({drained, graph_.ops.end[op], graph_.calls.end[call]});
+        uploaded |= graph_.ops.kind[op] == model::OpKind::H2D;
+        downloaded |= graph_.ops.kind[op] == model::OpKind::D2H;
         if (is_kernel(graph_.ops.kind[op])) kernels_before += static_cast<double>(graph_.ops.duration(op));
       }
       if (graph_.stood_still(call)) drained = std::max(drained, graph_.calls.end[call]);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/documents/documents.hpp"
@@ -11,8 +12,10 @@ void write_check(Document& document, const std::vector<job::Ruling>& rulings) {
     for (const job::Ruling& ruling : rulings) {
       if (ruling.kept != kept) continue;
       document.item(kept ? "ok  " : "FAIL", format("{}: {}", ruling.budget, ruling.text), kept ? Ink::Plain : Ink::Red);
+      std::set<std::string> named;
       for (const analysis::Place& site : ruling.sites) {
-        if (site.line != 0) document.item("  at", format("{}:{}", site.file, site.line), Ink::Plain);
+        const std::string line = format("{}:{}", site.file, site.line);
+        if (site.line != 0 && named.insert(line).second) document.item("  at", line, Ink::Plain);
       }
     }
   }

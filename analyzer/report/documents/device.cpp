@@ -101,7 +101,7 @@ Table stream_table(const Result& result, const Figures& figures) {
 }
 
 Table kernel_table(const Result& result, const Figures& figures) {
-  Table table{{{"longest kernels", false}, {"count"}, {"time"}}};
+  Table table{{{"longest kernels", false}, {"count"}, {"time, summed"}}};
   for (std::size_t row = 0; row < std::min(kRowsShown, figures.top_kernels.size()); ++row) {
     const analysis::KernelSummary& kernel = figures.top_kernels[row];
     table.rows.push_back(

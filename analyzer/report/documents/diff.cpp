@@ -29,7 +29,8 @@ std::string diff_headline(const job::Diff& diff) {
 
 void write_side(Document& document, std::string_view label, const job::Job& job, const job::Timing& timing) {
   const std::string& path = job.members.front().result.identity.path;
-  const std::string each = timing.iterations == 0 ? "" : ", " + count_text(timing.iterations, "iteration");
+  const std::string each =
+      timing.iterations == 0 ? "" : ", " + count_text(timing.iterations + timing.pace.warm_up, "iteration");
   document.item(label, format("{}{}{}", job_title(job), each, job.members.size() == 1 ? ", in " + path : ""),
                 Ink::Plain);
   for (const std::string& error : member_errors(job)) document.item("Error:", error, Ink::Red);

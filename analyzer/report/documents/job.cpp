@@ -51,7 +51,8 @@ void write_opening(Document& document, const std::vector<std::string>& errors, s
     document.item("Error:", errors[at], Ink::Red);
   document.title(title);
   document.verdict(verdict);
-  for (std::size_t at = kErrorsOnTop; at < errors.size(); ++at) document.caution("Error:", errors[at], Ink::Red);
+  for (std::size_t at = kErrorsOnTop; at < errors.size(); ++at)
+    document.caution("Another error:", errors[at], Ink::Red);
 }
 
 void write_notes(Document& document, const job::Job& job) {

@@ -22,9 +22,9 @@ void allow_only(const JsonValue& object, std::initializer_list<std::string_view>
 }
 
 job::Timing read_baseline(const JsonValue& from) {
-  allow_only(from,
-             {"gpu", "source", "iteration", "iterations", "iteration_ns", "steady_ns", "kernels", "noise", "statistic",
-              "gap_ns", "with_gaps", "idle_ns", "warm_up", "work", "phase", "phases", "failed_calls"});
+  allow_only(from, {"gpu", "source", "iteration", "iterations", "iteration_ns", "steady_ns", "kernels", "noise",
+                    "statistic", "gap_ns", "with_gaps", "idle_ns", "warm_up", "work", "phase", "phases",
+                    "other_phases_ns", "outside_ns", "failed_calls"});
   const auto source = job::source_from_key(from["source"].text());
   if (!source) from["source"].refuse("must be whywait, nsys or kineto");
   if (from["noise"].real() > 10) from["noise"].refuse("must be a share, such as 0.05");
@@ -44,6 +44,9 @@ job::Timing read_baseline(const JsonValue& from) {
   timing.work = {from["work"]["kernels"].real(), from["work"]["threads"].real(), from["work"]["bytes"].real()};
   timing.phase = static_cast<int>(from["phase"].whole(INT32_MAX));
   timing.phases = static_cast<int>(from["phases"].whole(INT32_MAX));
+  timing.with_other_phases = from["other_phases_ns"].maybe_real().has_value();
+  timing.other_phases_ns = from["other_phases_ns"].maybe_real().value_or(0);
+  timing.outside_ns = from["outside_ns"].real();
   timing.failed_calls = from["failed_calls"].texts();
   return timing;
 }
@@ -103,6 +106,9 @@ void write_timing_fields(JsonWriter& json, const job::Timing& timing) {
   });
   json.field("phase", timing.phase);
   json.field("phases", timing.phases);
+  json.field("other_phases_ns",
+             timing.with_other_phases ? std::optional(std::llround(timing.other_phases_ns)) : std::nullopt);
+  json.field("outside_ns", std::llround(timing.outside_ns));
   json.key("failed_calls").array(timing.failed_calls);
 }
 

@@ -122,9 +122,13 @@ void read_health(const JsonValue& from, analysis::Result& result) {
 
 void read_window(const JsonValue& from, analysis::Result& result) {
   result.scope = {.range = from["range"].text(), .first_format = !from["phases"]};
-  for (const JsonValue& phase : from["phases"].items())
-    result.phases.push_back(
-        {.number = phase["number"].maybe<int>(INT_MAX).value_or(0), .judged = phase["judged"].boolean()});
+  for (const JsonValue& phase : from["phases"].items()) {
+    using Kind = analysis::Phase::Kind;
+    result.phases.push_back({.kind = phase["kind"].text() == phase_key(Kind::Between) ? Kind::Between : Kind::Pass,
+                             .number = phase["number"].maybe<int>(INT_MAX).value_or(0),
+                             .judged = phase["judged"].boolean(),
+                             .when = {0, phase["length_ns"].whole()}});
+  }
   result.window_ns = from["window_ns"].whole();
   result.startup_ns = from["startup_ns"].whole();
   result.idle_ns = from["idle_ns"].whole();

@@ -146,7 +146,7 @@ void TextDocument::timeline(std::string_view title, const analysis::Sketch& sket
 }
 
 void TextDocument::command(std::string_view line) {
-  if (!line.empty()) page_.command("  ", line);
+  if (!line.empty() && suggested_.emplace(line).second) page_.command("  ", line);
 }
 
 }  // namespace whywait::report

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analyzer/report/document.hpp"
 
 namespace whywait::report {
@@ -29,6 +31,7 @@ class TextDocument final : public Document {
 
   Page page_;
   Page held_back_;  // Cautions that would push the first finding down.
+  std::set<std::string> suggested_;
   bool has_findings_ = false;
 };
 
