@@ -71,6 +71,17 @@ TEST(Phases, ALoopThatGainsAKernelHalfwayIsStillOne) {
   EXPECT_EQ(analysis::analyze(gpu.finish(), {}).iterations.value().spans.size(), 40);
 }
 
+TEST(Phases, TuningKernelsAsTheyAreCompiledIsStartUp) {
+  SimulatedGpu gpu;
+  for (int variant = 0; variant < 400; ++variant) {
+    gpu.host(5 * kMs);
+    gpu.call(7, "cuModuleLoadData", model::ApiKind::ModuleLoad, 400 * kUs);
+    gpu.kernel(8, kStream, format("variant{}", variant), 300 * kUs, 4);
+  }
+  for (int step = 0; step < 30; ++step) request(gpu);
+  EXPECT_THAT(kinds(analysis::analyze(gpu.finish(), {})), ElementsAre(StartUp, Loop));
+}
+
 TEST(Phases, ALoopOverStreamsIsOnePipeline) {
   SimulatedGpu gpu;
   const std::array streams{gpu.stream(), gpu.stream(), gpu.stream(), gpu.stream()};

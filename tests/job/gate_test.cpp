@@ -5,7 +5,6 @@
 #include <random>
 
 #include "analyzer/job/check.hpp"
-#include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 #include "tests/analysis/simulated_gpu.hpp"
 
@@ -95,7 +94,6 @@ job::Ruling judge(const job::Job& baseline, const job::Job& now) {
 
 TEST(Gate, AnyWayOfAdding30PercentFails) {
   constexpr auto kPlaces = static_cast<unsigned>(Place::kCount), kSpreads = static_cast<unsigned>(Spread::kCount);
-  unsigned refused = 0;
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(format("seed {}, place {}, spread {}", seed, seed % kPlaces, seed / kPlaces % kSpreads));
     std::mt19937 random(seed);
@@ -104,14 +102,9 @@ TEST(Gate, AnyWayOfAdding30PercentFails) {
     const Slowdown slowdown =
         spread_over(program, static_cast<Place>(seed % kPlaces), static_cast<Spread>(seed / kPlaces % kSpreads),
                     kAdded * static_cast<double>(baseline.members[0].result.window_ns), random);
-    try {
-      const job::Ruling ruling = judge(baseline, run(program, random, slowdown));
-      EXPECT_FALSE(ruling.kept) << ruling.text;
-    } catch (const model::InputError&) {
-      ++refused;
-    }
+    const job::Ruling ruling = judge(baseline, run(program, random, slowdown));
+    EXPECT_FALSE(ruling.kept) << ruling.text;
   }
-  EXPECT_LE(refused, kSeeds / 100) << "A refusal fails the gate too, but says less.";
 }
 
 TEST(Gate, HostWorkThatGrowsInsideOnePassFails) {

@@ -22,7 +22,9 @@ bool compiles(const Graph& graph, Interval issue) {
   for (const CallId call : calls_in(graph.process, issue)) {
     if (graph.host.cause[call] == Cause::ModuleLoad) loading += static_cast<double>(graph.calls.duration(call));
   }
-  return loading > std::max<double>(kOwnPhase, kSettingUp * static_cast<double>(issue.length()));
+  // The compiler itself runs outside CUDA, so the loading may be a small share of a long time.
+  const double much = std::min(kSettingUp * static_cast<double>(issue.length()), amount_issued(graph, issue).kernel_ns);
+  return loading > std::max<double>(kOwnPhase, much);
 }
 
 /// By its shares of the operations and of the kernels' time, which vary little from run to run.
