@@ -6,7 +6,7 @@ import { recording, report } from "../../tests/page/traces.mjs";
 if (missingBrowser) throw new Error(missingBrowser);
 const width = 1100;
 const browser = await launchBrowser();
-const page = await browser.newPage({ viewport: { width, height: 1400 } });
+const page = await browser.newPage({ viewport: { width, height: 1700 } });
 await page.goto(pathToFileURL(report(recording("halo.slow"), "html")).href);
 await timelineDrawn(page);
 await page.getByRole("switch").check();

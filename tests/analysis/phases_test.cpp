@@ -97,6 +97,25 @@ TEST(Phases, ALoopOverStreamsIsOnePipeline) {
   EXPECT_EQ(result.verdict.bound, Bound::Link);
 }
 
+TEST(Phases, TheLastRoundOverStreamsIsNoPhaseOfItsOwn) {
+  SimulatedGpu gpu;
+  const std::array streams{gpu.stream(), gpu.stream(), gpu.stream(), gpu.stream()};
+  timed_loop(gpu, "transform", 1, kUs);
+  for (int round = 0; round < 10; ++round) {
+    for (const StreamId stream : streams) {
+      gpu.upload(1, stream, 4 * kMiB);
+      gpu.kernel(2, stream, "transform", 300 * kUs);
+      gpu.download(3, stream, 4 * kMiB);
+      gpu.sync(6, stream);
+    }
+    gpu.device_sync(7);
+  }
+  gpu.device_sync(8);
+  const Result result = analysis::analyze(gpu.finish(), {});
+  EXPECT_THAT(kinds(result), ElementsAre(StartUp, Loop));
+  EXPECT_EQ(result.iterations.value().spans.size(), 10);
+}
+
 TEST(Phases, ANetworksLayersAreOnePass) {
   SimulatedGpu gpu;
   gpu.kernel(1, kStream, "embed", 20 * kUs);

@@ -172,7 +172,7 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
   if (well || (hidden >= kGoodOverlap && !explained)) {
     statement.text += ".";
   } else if (explained) {
-    statement.text += format("{} {}.", hidden < 0.02 ? " because" : ". The rest is not, mostly because",
+    statement.text += format("{} {}.", hidden < 0.02 ? " because" : ". The rest does not, mostly because",
                              mechanism(graph, cause, obstacles.worst[cause], device));
     statement.explain = op_id(obstacles.worst[cause].waiter);
   } else {

@@ -89,8 +89,11 @@ class Cutter {
     if (calls.first >= calls.last) return;
     const Interval rest{graph_.calls.start[calls.first], end};
     const double usual = amount_issued(graph_, rounds.back()).operations;
-    if (usual >= kShortRound && std::abs(amount_issued(graph_, rest).operations - usual) <= usual / kLongRound &&
-        rounds_are_alike(graph_, {rounds.back(), rest}))
+    if (usual < kShortRound || std::abs(amount_issued(graph_, rest).operations - usual) > usual / kLongRound) return;
+    // A self-check may have as many operations as a short round by chance. The round's closing sync may be missing.
+    auto missing = kinds_of_step(graph_, rounds.back());
+    for (const std::uint64_t kind : kinds_of_step(graph_, rest)) missing.erase(kind);
+    if (usual >= kLongRound ? rounds_are_alike(graph_, {rounds.back(), rest}) : missing.size() <= 1)
       rounds.push_back(rest);
   }
 
