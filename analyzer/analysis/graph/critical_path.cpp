@@ -8,16 +8,16 @@
 namespace whywait::analysis {
 namespace {
 
-constexpr Index kOpsSearched = 256, kCallsSearched = 64;
+constexpr Index kOpsSearched = 256, kOpsNearby = 8, kCallsSearched = 64;
 constexpr Time kLongLaunch = 200'000;  // No launch takes this long by itself.
 constexpr Time kHandOver = 150'000;    // Within which one thread wakes another.
 
 /// Of the operations that start before `moment`, the one that ends last.
-OpId last_to_end(const Graph& graph, Time moment) {
+OpId last_to_end(const Graph& graph, Time moment, Index searched = kOpsSearched) {
   const auto& start = graph.ops.start;
   const OpId after(std::lower_bound(start.begin(), start.end(), moment) - start.begin());
   OpId last = kNone;
-  for (const OpId op : IdRange<OpId>{after.back(kOpsSearched), after}) {
+  for (const OpId op : IdRange<OpId>{after.back(searched), after}) {
     if (last == kNone || graph.ops.end[op] >= graph.ops.end[last]) last = op;
   }
   return last;
@@ -40,8 +40,10 @@ bool yields_to_gpu(const Graph& graph, const Leg& leg) {
   if (leg.cause == Cause::Unknown) return true;
   if (leg.kind != Leg::Kind::InCall) return false;
   // No sync is linked to an operation whose launch is not in the trace.
-  if (const OpId last = last_to_end(graph, leg.when.end); leg.cause == Cause::HostSync && last != kNone)
-    return graph.ops.call[last] == kNone;
+  if (leg.cause == Cause::HostSync) {
+    const OpId last = last_to_end(graph, leg.when.end, kOpsNearby);
+    return last != kNone && graph.ops.call[last] == kNone;
+  }
   if (leg.blocker != kNone) return false;
   if (leg.cause == Cause::QueueFull || leg.cause == Cause::DriverLock) return true;
   const Time length = graph.calls.duration(leg.call);
