@@ -80,6 +80,14 @@ std::string member_name(const Member& member) {
   return identity.pid ? format("pid {}", *identity.pid) : identity.path.substr(identity.path.rfind('/') + 1);
 }
 
+std::set<std::string> gpu_models(const std::vector<Member>& members) {
+  std::set<std::string> names;
+  for (const Member& member : members) {
+    for (const analysis::DeviceResult& device : member.result.devices) names.insert(device.properties.name);
+  }
+  return names;
+}
+
 int count_phases(const analysis::Result& result) {
   int count = 0;
   for (const analysis::Phase& phase : result.phases) count = std::max(count, phase.number);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analyzer/job/pace.hpp"
 
 namespace whywait::job {
@@ -43,6 +45,9 @@ Member make_member(const model::Process& process, analysis::Result result);
 
 /// "rank 3", else "pid 4312", else the file's name.
 std::string member_name(const Member& member);
+
+/// The name of each model of GPU that they use; an empty one where a trace does not tell.
+std::set<std::string> gpu_models(const std::vector<Member>& members);
 
 /// How many of its phases can be judged, and which is.
 int count_phases(const analysis::Result& result);

@@ -59,13 +59,9 @@ double link_share(const analysis::Result& result) {
   return std::min(1.0, share_of(busiest, result.steady_ns));
 }
 
-std::string gpu_models(const Job& job) {
-  std::set<std::string> names;
-  for (const Member& member : job.members) {
-    for (const analysis::DeviceResult& device : member.result.devices) names.insert(device.properties.name);
-  }
+std::string gpu_text(const Job& job) {
   std::string text;
-  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
+  for (const std::string& name : gpu_models(job.members)) text += (text.empty() ? "" : ", ") + name;
   return text;
 }
 
@@ -199,7 +195,7 @@ Timing time_job(const Job& job) {
   const Member& slowest = *std::max_element(job.members.begin(), job.members.end(),
                                             [&](const Member& a, const Member& b) { return time_of(a) < time_of(b); });
   const analysis::Result& result = slowest.result;
-  Timing timing{.gpu = gpu_models(job),
+  Timing timing{.gpu = gpu_text(job),
                 .source = result.identity.source,
                 .steady_ns = static_cast<double>(result.untraced_steady_ns),
                 .first_format = result.scope.first_format,

@@ -96,10 +96,6 @@ std::string_view work_title(model::OpKind kind) {
                     "device copies", "peer copies", "memsets"}[static_cast<std::size_t>(kind)];
 }
 
-double busy_share(const Result& result, const analysis::DeviceResult& device, model::OpKind kind) {
-  return share_of(device.steady.union_ns[kind], result.steady_ns);
-}
-
 std::vector<std::string> error_sentences(const Result& result) {
   std::vector<std::pair<const analysis::FailedCalls*, std::uint64_t>> codes;
   for (const analysis::FailedCalls& failed : result.errors) {

@@ -14,9 +14,8 @@ std::string pace_text(const analysis::Result& result);
 std::string_view phase_key(analysis::Phase::Kind kind);
 /// "start-up", "a loop of 512 (solve)".
 std::string phase_name(const analysis::Phase& phase);
-/// "uploads (H2D)", and the share of the steady part in which some run.
+/// "uploads (H2D)".
 std::string_view work_title(model::OpKind kind);
-double busy_share(const analysis::Result& result, const analysis::DeviceResult& device, model::OpKind kind);
 /// One for each error code.
 std::vector<std::string> error_sentences(const analysis::Result& result);
 /// The result's warnings, after any that says the trace is incomplete or has lost records.

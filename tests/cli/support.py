@@ -35,6 +35,14 @@ def fact(key, value):
     return f"INSERT OR REPLACE INTO process VALUES ('{key}', {value!r});"
 
 
+def step_start(steps_before):
+    return f"(SELECT start_ns FROM nvtx_ranges WHERE name = 'step' ORDER BY start_ns LIMIT 1 OFFSET {steps_before})"
+
+
+def cut_off_at(moment):
+    return "".join(f"DELETE FROM {table} WHERE start_ns >= {moment};" for table in [*GPU_TABLES, "calls", "ranges"])
+
+
 def later_run(name):
     return fact("run", name) + "UPDATE process SET value = value + 60000000000 WHERE key = 'origin_ns';"
 

@@ -1,4 +1,4 @@
-from support import FAULTS, GPU_TABLES, needs_faults
+from support import FAULTS, cut_off_at, needs_faults, step_start
 from support import HALO, HALO_AGAIN, HALO_FIXED, RECORDINGS, SAMPLES, CommandTest, flat, later_run
 
 MOVE_LINES = "UPDATE resolved_lines SET line = line + 17;"
@@ -33,9 +33,7 @@ class Diff(CommandTest):
         self.assertIsNone(diff["prediction"])
 
     def test_a_run_that_stops_early_is_not_congratulated(self):
-        end = "(SELECT start_ns FROM nvtx_ranges WHERE name = 'step' ORDER BY start_ns LIMIT 1 OFFSET 4)"
-        sql = "".join(f"DELETE FROM {table} WHERE start_ns >= {end};" for table in [*GPU_TABLES, "calls", "ranges"])
-        short = self.copy(HALO_FIXED, "short.sqlite", sql)
+        short = self.copy(HALO_FIXED, "short.sqlite", cut_off_at(step_start(4)))
         text = self.whywait("diff", HALO, short)
         self.assertRegex(text.splitlines()[0], r"^Different work: \d+ -> 4 iterations")
         self.assertIn("check the results first. If they are right, the predicted gain arrived", flat(text))

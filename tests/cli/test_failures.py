@@ -2,9 +2,9 @@
 
 import re
 
-from support import FAULTS, GPU_TABLES, HALO, CommandTest, fact, flat, needs_faults
+from support import FAULTS, GPU_TABLES, HALO, CommandTest, cut_off_at, fact, flat, needs_faults, step_start
 
-FAULT = "(SELECT start_ns FROM nvtx_ranges WHERE name = 'step' ORDER BY start_ns LIMIT 1 OFFSET 8)"
+FAULT = step_start(8)
 FAILING = f"""UPDATE calls SET result = 700 WHERE start_ns >= (
     SELECT min(start_ns) FROM api_calls WHERE name LIKE '%Synchronize' AND start_ns > {FAULT});"""
 
@@ -56,5 +56,4 @@ class FailedRuns(CommandTest):
         sync = "SELECT min(start_ns) FROM api_calls WHERE name = 'cudaEventRecord'"
         failing = f"UPDATE calls SET result = 2 WHERE start_ns = ({sync});"
         self.assertIn("unlike in the baseline", flat(self.whywait("check", self.copy(HALO, "a.sqlite", failing), "--baseline", HALO)))
-        cut = "".join(f"DELETE FROM {table} WHERE start_ns >= {FAULT};" for table in [*GPU_TABLES, "calls", "ranges"])
-        self.assert_refused(["check", self.copy(HALO, "b.sqlite", failing + cut), "--baseline", HALO], "work is missing")
+        self.assert_refused(["check", self.copy(HALO, "b.sqlite", failing + cut_off_at(FAULT)), "--baseline", HALO], "work is missing")

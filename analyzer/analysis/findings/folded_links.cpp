@@ -18,8 +18,7 @@ Link fold(std::span<const Link> run) {
   if (run.size() == 1) return run.front();
   CauseTimes times;
   for (const Link& link : run) times[link.cause] += link.when.length();
-  const auto cause =
-      static_cast<Cause>(std::max_element(times.values.begin(), times.values.end()) - times.values.begin());
+  const Cause cause = largest_cause(times);
   const Link& longest = *std::max_element(run.begin(), run.end(), [&](const Link& a, const Link& b) {
     return std::pair(a.cause == cause, a.when.length()) < std::pair(b.cause == cause, b.when.length());
   });

@@ -157,8 +157,7 @@ std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, 
   const double hidden =
       std::clamp(share_of(sum - static_cast<double>(IntervalSet(std::move(all)).length()), sum - busiest), 0.0, 1.0);
   const Obstacles obstacles = find_obstacles(graph, replay, device);
-  const auto cause = static_cast<Cause>(std::max_element(obstacles.total.values.begin(), obstacles.total.values.end()) -
-                                        obstacles.total.values.begin());
+  const Cause cause = largest_cause(obstacles.total);
 
   // Among many streams a little overlap hides most of the work, and may still leave much to gain.
   const bool well = hidden >= (has_findings ? kNearlyAll : kGoodOverlap);

@@ -52,8 +52,8 @@ class Judge {
 
   Verdict judge() const {
     const Bound bound = largest();
-    Verdict verdict = word(bound);
-    if (const auto avoidable = word_avoidable(bound)) verdict = *avoidable;
+    const std::optional<Verdict> avoidable = word_avoidable(bound);
+    Verdict verdict = avoidable ? *avoidable : word(bound);
     for (const Bound other : kPathBounds) {
       if (other == bound || other == Bound::Sms || other == Bound::Tracer || share(other) < kNotable) continue;
       verdict.reasons.push_back({format("Also slowed by {}, {} of the critical path.{}", path_title(other),
@@ -66,7 +66,7 @@ class Judge {
  private:
   double share(Bound bound) const { return path_share(result_, bound); }
   std::string percent(Bound bound) const { return percent_text(share(bound)); }
-  double busy(OpKind kind) const { return share_of(device_.steady.union_ns[kind], result_.steady_ns); }
+  double busy(OpKind kind) const { return busy_share(result_, device_, kind); }
 
   Bound largest() const {
     // Launches and host work are both the host's time, and may bound the program together. One stretch of host code
@@ -165,8 +165,7 @@ class Judge {
     return op != kNone && graph_.ops.call[op] == kNone
                ? "The trace lacks the calls that issued some operations, and so what held them up."
                : "The program waits while the GPU seems idle. Kernels and graphs that are launched from the device "
-                 "leave "
-                 "no record, nor does another process on the same GPU.";
+                 "leave no record, nor does another process on the same GPU.";
   }
 
   Verdict word(Bound bound) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
@@ -61,6 +62,10 @@ struct EnumArray {
 };
 
 using CauseTimes = EnumArray<Cause, Time, kCauses>;
+
+inline Cause largest_cause(const CauseTimes& times) {
+  return static_cast<Cause>(std::max_element(times.values.begin(), times.values.end()) - times.values.begin());
+}
 
 inline constexpr std::array<Cause, kCauses> kAllCauses = [] {
   std::array<Cause, kCauses> all{};

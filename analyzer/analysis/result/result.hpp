@@ -131,6 +131,11 @@ inline double path_share(const Result& result, Bound bound) {
   return share_of(result.path[bound].ns, result.steady_ns);
 }
 
+/// The share of the steady part in which the device runs work of this kind.
+inline double busy_share(const Result& result, const DeviceResult& device, model::OpKind kind) {
+  return share_of(device.steady.union_ns[kind], result.steady_ns);
+}
+
 /// The steady part, untraced, if the whole untraced window took `window_ns`; per iteration where they fill it.
 inline double per_iteration(const Result& result, Time window_ns) {
   const auto steady = static_cast<double>(window_ns - (result.untraced_ns - result.untraced_steady_ns));

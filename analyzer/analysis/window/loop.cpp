@@ -19,10 +19,6 @@ bool explicit_wait(const Graph& graph, CallId call) {
   return is_sync(graph.process.api_kind(call)) || graph.host.blocks[call] == Blocks::OnCovered;
 }
 
-Index count_issued(const Graph& graph, IdRange<CallId> calls) {
-  return graph.order.first_op[calls.last] - graph.order.first_op[calls.first];
-}
-
 /// Streams and sizes are left out of a token: they rotate and vary between iterations that are alike.
 std::vector<Token> tokens_of(const Graph& graph, IdRange<CallId> calls, ThreadId thread) {
   std::vector<Token> tokens;
@@ -123,9 +119,7 @@ std::vector<Interval> issues_between(const Graph& graph, const std::vector<Token
 }
 
 double issued_share(const Graph& graph, const std::vector<Interval>& issues, IdRange<CallId> all) {
-  double ops = 0;
-  for (const Interval& issue : issues) ops += count_issued(graph, calls_in(graph.process, issue));
-  return ops / std::max<Index>(1, count_issued(graph, all));
+  return count_issued(graph, issues) / std::max<Index>(1, count_issued(graph, all));
 }
 
 /// Whether the last call of `outer` is a sync that `inner` does not make.

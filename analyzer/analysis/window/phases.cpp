@@ -18,10 +18,7 @@ constexpr double kAboutAsMuch = 0.85;  // Of like pieces the last is judged: it 
 constexpr Time kOwnPhase = 1'000'000;  // A shorter time between two pieces counts towards one that is not judged.
 
 bool compiles(const Graph& graph, Interval issue) {
-  double loading = 0;
-  for (const CallId call : calls_in(graph.process, issue)) {
-    if (graph.host.cause[call] == Cause::ModuleLoad) loading += static_cast<double>(graph.calls.duration(call));
-  }
+  const double loading = time_in_calls(graph, Cause::ModuleLoad, issue);
   // The compiler itself runs outside CUDA, so the loading may be a small share of a long time.
   const double much = std::min(kSettingUp * static_cast<double>(issue.length()), amount_issued(graph, issue).kernel_ns);
   return loading > std::max<double>(kOwnPhase, much);

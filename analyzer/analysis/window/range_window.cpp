@@ -67,10 +67,8 @@ void time_gaps(const Graph& graph, const std::vector<Interval>& issues, Rhythm& 
   if (issues.empty()) return;
   for (const Pause& pause : find_pauses(graph, issues, recorded_time(graph), rhythm))
     (pause.idle ? rhythm.idle_ns : rhythm.gaps_ns) += pause.length;
-  double inside = 0;
-  for (const Interval& issue : issues) inside += amount_issued(graph, issue).operations;
-  rhythm.gaps_count &=
-      inside >= kWholeStep * amount_issued(graph, {issues.front().start, issues.back().end}).operations;
+  const IdRange<CallId> all = calls_in(graph.process, {issues.front().start, issues.back().end});
+  rhythm.gaps_count &= count_issued(graph, issues) >= kWholeStep * count_issued(graph, all);
 }
 
 /// A range round a whole loop is the window, but the iterations are still the loop's.

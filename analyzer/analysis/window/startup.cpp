@@ -45,17 +45,10 @@ double time_loading(const Graph& graph, Interval issue) {
 
 bool first_warms_up(const Graph& graph, std::span<const Stretch> stretches) {
   if (stretches.size() < 3) return false;
-  const auto time_in = [&](Cause cause, Interval issue) {
-    double total = 0;
-    for (const CallId call : calls_in(graph.process, issue)) {
-      if (graph.host.cause[call] == cause) total += static_cast<double>(graph.calls.duration(call));
-    }
-    return total;
-  };
   const Interval later{stretches[(stretches.size() + 2) / 3].issue.start, stretches.back().issue.end};
   const auto one_off = [&](Cause cause) {
-    return time_in(cause, stretches.front().issue) > kWarmUpShare * stretches.front().span.length() &&
-           time_in(cause, later) == 0;
+    return time_in_calls(graph, cause, stretches.front().issue) > kWarmUpShare * stretches.front().span.length() &&
+           time_in_calls(graph, cause, later) == 0;
   };
   return one_off(Cause::ModuleLoad) || one_off(Cause::Allocation);
 }

@@ -29,6 +29,24 @@ Time work_end(const Graph& graph, Interval issue, ThreadId thread) {
   return end;
 }
 
+Index count_issued(const Graph& graph, IdRange<CallId> calls) {
+  return graph.order.first_op[calls.last] - graph.order.first_op[calls.first];
+}
+
+double count_issued(const Graph& graph, const std::vector<Interval>& issues) {
+  double count = 0;
+  for (const Interval& issue : issues) count += count_issued(graph, calls_in(graph.process, issue));
+  return count;
+}
+
+double time_in_calls(const Graph& graph, Cause cause, Interval issue) {
+  double total = 0;
+  for (const CallId call : calls_in(graph.process, issue)) {
+    if (graph.host.cause[call] == cause) total += static_cast<double>(graph.calls.duration(call));
+  }
+  return total;
+}
+
 Amount amount_issued(const Graph& graph, Interval issue) {
   Amount amount;
   for (const CallId call : calls_in(graph.process, issue)) {

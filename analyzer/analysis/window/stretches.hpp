@@ -11,6 +11,13 @@ IntervalSet recorded_time(const Graph& graph);
 inline constexpr Time kNoWork = -model::kMaxTime;
 Time work_end(const Graph& graph, Interval issue, ThreadId thread = kNone);
 
+/// How many operations these calls issue, or those of these intervals.
+Index count_issued(const Graph& graph, IdRange<CallId> calls);
+double count_issued(const Graph& graph, const std::vector<Interval>& issues);
+
+/// The time that the calls of `issue` with this cause take.
+double time_in_calls(const Graph& graph, Cause cause, Interval issue);
+
 /// How much work the calls of an interval issue.
 struct Amount {
   double operations = 0, kernel_ns = 0;

@@ -1,6 +1,6 @@
 // The GPU's clock is only interpolated to the host's, and may be off by some microseconds. A kernel starts on an idle
 // GPU about as long after its launch as a sync returns after its work, so half of the difference is the clocks'.
-#include <algorithm>
+#include <cstdlib>
 
 #include "analyzer/import/draft/steps.hpp"
 
@@ -49,20 +49,14 @@ Delays measure_delays(const model::Process& process) {
   return delays;
 }
 
-Time middle_delay(std::vector<Time> delays) {
-  const auto middle = delays.begin() + std::ssize(delays) / 2;
-  std::nth_element(delays.begin(), middle, delays.end());
-  return *middle;
-}
-
 /// How late the GPU's clock is.
 Time estimate_offset(Delays delays) {
   if (delays.wake_ups.size() < kFewestDelays) return 0;
-  const Time wake_up = middle_delay(std::move(delays.wake_ups));
+  const Time wake_up = middle_of(std::move(delays.wake_ups));
   // By itself a late return says nothing, but no sync returns before its work has ended.
   if (delays.launches.size() < kFewestDelays)
     return wake_up < kLeastOffset && wake_up > -kLongestRoundTrip ? kUsualWakeUp - wake_up : 0;
-  const Time launch = middle_delay(std::move(delays.launches));
+  const Time launch = middle_of(std::move(delays.launches));
   return std::abs(launch + wake_up) > kLongestRoundTrip ? 0 : (launch + kSlowerWakeUp - wake_up) / 2;
 }
 

@@ -47,4 +47,7 @@ void take_rows(Columns& table, Table<RowId, Correlation>& correlations, const Ta
   take(correlations);
 }
 
+/// The median, or 0 of none.
+Time middle_of(std::vector<Time> times);
+
 }  // namespace whywait::import

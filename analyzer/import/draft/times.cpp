@@ -29,10 +29,7 @@ Time middle_time(const std::vector<Time>& times) {
   for (std::size_t row = 0; row < times.size(); row += times.size() / 1000 + 1) {
     if (times[row] != Draft::kOpenEnd) sample.push_back(times[row]);
   }
-  if (sample.empty()) return 0;
-  const auto middle = sample.begin() + static_cast<std::ptrdiff_t>(sample.size() / 2);
-  std::nth_element(sample.begin(), middle, sample.end());
-  return *middle;
+  return middle_of(std::move(sample));
 }
 
 void drop_wild_records(Draft& draft, Time middle) {
@@ -71,6 +68,13 @@ void drop_wild_records(Draft& draft, Time middle) {
 }
 
 }  // namespace
+
+Time middle_of(std::vector<Time> times) {
+  if (times.empty()) return 0;
+  const auto middle = times.begin() + std::ssize(times) / 2;
+  std::nth_element(times.begin(), middle, times.end());
+  return *middle;
+}
 
 void bound_times(Draft& draft) {
   model::Process& process = draft.process;

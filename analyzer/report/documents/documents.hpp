@@ -25,9 +25,9 @@ void write_diff(Document& document, const job::Job& before, const job::Job& afte
 void write_check(Document& document, const std::vector<job::Ruling>& rulings);
 
 // Sections of those.
-/// Failed calls, the title and the verdict.
+/// Failed calls, the title with the pace of `timed`, and the verdict.
 void write_opening(Document& document, const std::vector<std::string>& errors, std::string_view title,
-                   std::string_view verdict);
+                   const analysis::Result& timed, std::string_view verdict);
 void write_notes(Document& document, const job::Job& job);
 void write_own_findings(Document& document, const job::Job& job, std::size_t member, const ProcessSetting& setting);
 void write_folded_findings(Document& document, const job::Job& job, const TraceArguments& arguments);

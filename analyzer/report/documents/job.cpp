@@ -45,11 +45,12 @@ void write_trust(Document& document, const job::Job& job) {
 }  // namespace
 
 void write_opening(Document& document, const std::vector<std::string>& errors, std::string_view title,
-                   std::string_view verdict) {
+                   const analysis::Result& timed, std::string_view verdict) {
   document.gap();
   for (std::size_t at = 0; at < std::min(errors.size(), kErrorsOnTop); ++at)
     document.item("Error:", errors[at], Ink::Red);
-  document.title(title);
+  const std::string pace = pace_text(timed);
+  document.title(pace.empty() ? std::string(title) : format("{}: {}", title, pace));
   document.verdict(verdict);
   for (std::size_t at = kErrorsOnTop; at < errors.size(); ++at)
     document.caution("Another error:", errors[at], Ink::Red);
@@ -63,9 +64,7 @@ void write_notes(Document& document, const job::Job& job) {
 void write_job(Document& document, const job::Job& job, const TraceArguments& arguments) {
   const job::Member& first = job.members.front();
   const std::vector<std::string> bounds = word_bounds(job);
-  const std::string pace = pace_text(first.result);
-  write_opening(document, member_errors(job), pace.empty() ? job_title(job) : format("{}: {}", job_title(job), pace),
-                bounds.front());
+  write_opening(document, member_errors(job), job_title(job), first.result, bounds.front());
   if (job.straggler) document.caution("", job.straggler->text, Ink::Yellow);
   write_notes(document, job);
   for (const std::string& warning : member_warnings(job)) document.caution("Warning:", warning, Ink::Yellow);

@@ -113,10 +113,7 @@ std::string replay_sentences(const Result& result) {
 
 void write_process(Document& document, const job::Job& job, std::size_t member, const ProcessSetting& setting) {
   const Result& result = job.members[member].result;
-  const std::string pace = pace_text(result);
-  write_opening(document, error_sentences(result),
-                pace.empty() ? process_title(result) : format("{}: {}", process_title(result), pace),
-                result.verdict.headline);
+  write_opening(document, error_sentences(result), process_title(result), result, result.verdict.headline);
   for (const std::string& warning : all_warnings(result)) document.caution("Warning:", warning, Ink::Yellow);
   if (setting.with_notes) write_notes(document, job);
   const bool failed = result.verdict.bound == Bound::Failed;

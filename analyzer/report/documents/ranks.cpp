@@ -29,10 +29,7 @@ std::string largest_stall(const job::Member& member, const analysis::DeviceResul
 }
 
 std::string gpu_names(const job::Job& job) {
-  std::set<std::string> names;
-  for (const job::Member& member : job.members) {
-    for (const analysis::DeviceResult& device : member.result.devices) names.insert(device.properties.name);
-  }
+  std::set<std::string> names = gpu_models(job.members);
   names.erase("");
   std::string text;
   for (const std::string& name : names) text += (text.empty() ? "on " : " and ") + name;

@@ -37,24 +37,28 @@ void write_interval(JsonWriter& json, model::Interval interval) {
   });
 }
 
-void write_occupancy_chart(JsonWriter& json, const model::Process& process, const analysis::Result& result,
-                           model::Interval span) {
+void write_occupancy_charts(JsonWriter& json, const model::Process& process, const analysis::Result& result,
+                            model::Interval window, model::Interval steady) {
   const model::Operations& ops = process.ops;
   std::map<std::pair<model::Index, model::OpKind>, analysis::IntervalSet> engines;
   for (const model::OpId op : ops.ids()) {
     if (is_kernel(ops.kind[op]) || is_transfer(ops.kind[op]))
       engines[{process.device_of(op), ops.kind[op]}].append({ops.start[op], ops.end[op]});
   }
-  json.array(engines, [&](const auto& engine) {
-    json.object([&] {
-      const auto [device, kind] = engine.first;
-      json.field("gpu", format("GPU {}", process.devices[device].id));
-      json.field("look", look_key(static_cast<Look>(kind)));
-      json.field("name", work_title(kind));
-      json.field("busy", percent_text(busy_share(result, result.devices[device], kind)));
-      json.key("shares").array(busy_shares(engine.second, span));
+  const auto write_chart = [&](std::string_view key, model::Interval span) {
+    json.key(key).array(engines, [&](const auto& engine) {
+      json.object([&] {
+        const auto [device, kind] = engine.first;
+        json.field("gpu", format("GPU {}", process.devices[device].id));
+        json.field("look", look_key(static_cast<Look>(kind)));
+        json.field("name", work_title(kind));
+        json.field("busy", percent_text(busy_share(result, result.devices[device], kind)));
+        json.key("shares").array(busy_shares(engine.second, span));
+      });
     });
-  });
+  };
+  write_chart("overview", window);
+  write_chart("occupancy", steady);
 }
 
 void write_iteration_chart(JsonWriter& json, const analysis::Iterations& all) {

@@ -83,8 +83,7 @@ std::string packed(const model::Process& process, const analysis::Result& result
     json.key("shown").array(timeline.shown.parts(), [&](model::Interval part) { write_interval(json, part); });
     write_shown(json, "leftOut", timeline.left_out);
     write_interval(json.key("steady"), steady);
-    write_occupancy_chart(json.key("overview"), process, result, window);
-    write_occupancy_chart(json.key("occupancy"), process, result, steady);
+    write_occupancy_charts(json, process, result, window, steady);
     json.key("iterations");
     result.iterations ? write_iteration_chart(json, *result.iterations) : json.null();
     write_lanes(json.key("lanes"), timeline.lanes, slices);

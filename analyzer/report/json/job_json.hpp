@@ -21,10 +21,10 @@ std::string budgets_json(const job::Budgets& budgets);
 /// Throws InputError on any key or value that it does not understand.
 job::Budgets read_budgets(const std::string& path);
 
-/// The fields of a run's timing, inside an object that the caller has opened.
 /// What a pace and a baseline both say of the time before and between the iterations.
 void write_rhythm_fields(JsonWriter& json, const job::Pace& pace);
 void read_rhythm_fields(const JsonValue& from, job::Pace& pace);
+/// The fields of a run's timing, inside an object that the caller has opened.
 void write_timing_fields(JsonWriter& json, const job::Timing& timing);
 
 }  // namespace whywait::report
