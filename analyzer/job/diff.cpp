@@ -118,8 +118,9 @@ Prediction::Outcome judge(const Prediction& prediction, const TimeChange& time) 
   return gained + margin >= prediction.gain_low_ns ? Outcome::Arrived : Outcome::InPart;
 }
 
-std::optional<Prediction> recall_prediction(const Job& before, const std::vector<FindingChange>& changes,
-                                            const TimeChange& time) {
+std::optional<Prediction> recall_prediction(const Job& before, const Diff& diff) {
+  const std::vector<FindingChange>& changes = diff.findings;
+  const TimeChange& time = diff.time;
   // Changes that gain only together promise nothing until all are made.
   std::set<int> settled;
   for (const FindingChange& change : changes) {
@@ -127,7 +128,7 @@ std::optional<Prediction> recall_prediction(const Job& before, const std::vector
   }
   const auto scale_of = [&](const FoldedFinding& folded) {
     const analysis::Result& result = before.members[folded.typical].result;
-    return time.unit.empty() ? share_of(time.before_ns, result.untraced_steady_ns)
+    return time.unit.empty() ? share_of(diff.before.steady_ns, result.untraced_steady_ns)
                              : share_of(1, result.iterations->spans.size());
   };
   // Alternatives all go when one is made. It is taken to be the one whose gain is nearest.
@@ -197,7 +198,7 @@ Diff compare(const Job& before, const Job& after, std::optional<double> noise) {
   diff.findings = compare_findings(before, after, diff.time);
   diff.new_blockers = find_new_blockers(after, accept_sites(before));
   diff.gone_blockers = find_new_blockers(before, accept_sites(after));
-  diff.prediction = recall_prediction(before, diff.findings, diff.time);
+  diff.prediction = recall_prediction(before, diff);
   diff.caveats = list_caveats(before, after, diff);
   diff.changed = diff.time.change != Change::None || !diff.new_blockers.empty() || !diff.gone_blockers.empty() ||
                  std::any_of(diff.findings.begin(), diff.findings.end(), [](const FindingChange& change) {

@@ -100,6 +100,17 @@ TEST(Diff, JudgesThePrediction) {
   EXPECT_EQ(compare(before, simulated_run(kStep)).prediction->outcome, Outcome::Missed);
 }
 
+TEST(Diff, OtherPhasesDoNotInflateThePromisedGain) {
+  const auto beside = [](Job job, Time other_ns) {
+    job.members[0].result.phases = {{.number = 1, .judged = true}, {.number = 2, .when = {0, other_ns}}};
+    return job;
+  };
+  const Job before = beside(with_findings(simulated_run(kStep), {{1, 0.3, sync_at(5)}}), 80 * kStep);
+  const Diff diff = compare(before, beside(simulated_run(700'000), 300 * kStep));
+  EXPECT_EQ(diff.time.change, Change::Slower);
+  EXPECT_NEAR(diff.prediction.value().gain_ns, 0.3 * 80 * kStep, 1);
+}
+
 TEST(Diff, AJointGainCountsOnceAndOnlyWhenAllItsChangesAreMade) {
   const Job before = with_findings(simulated_run(kStep), {{1, 0.3, sync_at(5)}, {1, 0.3, sync_at(9, 80, "other")}});
   EXPECT_NEAR(compare(before, simulated_run(700'000)).prediction->gain_ns, 300'000, 1);
