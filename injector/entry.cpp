@@ -6,6 +6,8 @@
 #include "injector/host/clock.hpp"
 #include "injector/host/environment.hpp"
 #include "injector/host/log.hpp"
+#include "injector/memory/heap.hpp"
+#include "injector/memory/pytorch.hpp"
 #include "injector/mpi/mpi.hpp"
 #include "injector/nvtx/injection.hpp"
 #include "injector/session/endings.hpp"
@@ -16,7 +18,20 @@
 namespace whywait::injector {
 namespace {
 
-__attribute__((constructor)) void on_load() { shielded(prepare_environment); }
+__attribute__((constructor)) void on_load() {
+  shielded(prepare_environment);
+  // Not settings(), which the program may still change before it starts CUDA.
+  shielded([] {
+    if (const Settings early; early.error.empty() && early.options.buffers && early.options.stacks)
+      heap::watch_from_the_start();
+  });
+}
+
+void watch_allocators() {
+  if (!settings().options.buffers) return;
+  watch_pytorch_blocks();
+  if (settings().options.stacks) heap::watch_new_modules();
+}
 
 /// Has its own thread because it waits for any dlopen in progress, which the end of the trace must not do.
 void keep_hooks_applied() {
@@ -26,12 +41,14 @@ void keep_hooks_applied() {
   }
   const auto redirector = std::make_shared<imports::Redirector>(std::move(redirects));
   redirector->apply();
+  watch_allocators();
   start_thread("whywait-hooks", [redirector] {
     while (true) {
       nap(100 * kMillisecond);
       if (!immortal<Session>().is_running()) continue;
       redirector->apply();
       mpi::hook_new_modules();
+      watch_allocators();
     }
   });
 }

@@ -9,7 +9,7 @@ namespace whywait::trace {
 /// PRAGMA application_id: "WhyW".
 inline constexpr std::int32_t kApplicationId = 0x57687957;
 /// PRAGMA user_version.
-inline constexpr int kVersion = 1;
+inline constexpr int kVersion = 2;
 
 /// Creates every table and view in an empty database, and sets the two numbers above.
 extern const char* const kSchema;
@@ -31,6 +31,7 @@ enum CallFlag : std::uint8_t {
   kBorrowedStack = 2,  // Its stack is that of an earlier launch of the same kernel on the same stream.
   kInsideMpi = 4,      // Made by the MPI library.
   kProgrammatic = 8,   // A programmatic dependent launch: it may start before the kernel ahead of it has ended.
+  kNotLookedAt = 16,   // The recorder was not looking at what calls are given.
 };
 
 /// calls.result of a query whose work was still running, in both CUDA APIs.
@@ -58,6 +59,24 @@ enum class NodeKind : std::uint8_t {
   Free = 10,
   Conditional = 11,
 };
+
+/// Those before Pageable are the driver's own, and never overlap.
+enum class AllocationKind : std::uint8_t {
+  Device = 1,
+  Pinned = 2,
+  Registered = 3,
+  Managed = 4,
+  Pool = 5,      // Stream-ordered.
+  Virtual = 6,   // A reserved range of addresses, whatever is mapped into it.
+  Imported = 7,  // From another process.
+  Pageable = 8,  // The host's own, if a large copy was given it. Its end is not known.
+  Block = 9,     // Of PyTorch's caching allocator.
+  // These two have no size, and say something of the allocation that holds their address.
+  Shared = 10,   // Another process, the host or a second mapping reaches it too.
+  Texture = 11,  // Kernels reach it through a texture.
+};
+
+enum class AddressRole : std::uint8_t { Argument = 0, Source = 1, Destination = 2, Freed = 3 };
 
 enum class FrameKind : std::uint8_t { Native = 1, Python = 2 };
 

@@ -22,6 +22,8 @@ enum Which : std::uint8_t {
   kMaxSize,
   kHangTimeout,
   kStacks,
+  kBuffers,
+  kAllBuffers,
   kCupti,
 };
 
@@ -41,6 +43,8 @@ constexpr Variable kVariables[] = {
     {"WHYWAIT_HANG_TIMEOUT", "--hang-timeout", "SECONDS", nullptr,
      "Record what is unfinished after the GPU has been silent this long (default: 30; 0 is never)"},
     {"WHYWAIT_STACKS", "--no-stacks", nullptr, "0", "Take no call stacks, so reports have no source lines"},
+    {"WHYWAIT_BUFFERS", "--no-buffers", nullptr, "0", "Record no addresses, so no fix is checked against its data"},
+    {"WHYWAIT_ALL_BUFFERS", "--all-buffers", nullptr, "1", "Record the buffers of every launch, whatever that costs"},
     {"WHYWAIT_CUPTI", "--cupti", "FILE", nullptr, "The libcupti.so to use"},
 };
 
@@ -119,6 +123,8 @@ void check_combination(const Options& options) {
     }
     starter = title(which);
   }
+  if (options.all_buffers && !options.buffers)
+    throw std::invalid_argument(title(kAllBuffers) + " and " + title(kBuffers) + " contradict each other");
   if (options.range.empty() && (options.skip != 0 || options.take != 0)) {
     throw std::invalid_argument(title(options.skip != 0 ? kSkip : kTake) + " needs " + title(kRange));
   }
@@ -136,6 +142,8 @@ Options read_options(const std::function<std::string(const char*)>& lookup) {
   options.run_id = read.text(kRunId);
   options.cupti = read.text(kCupti);
   options.stacks = read.toggle(kStacks, true);
+  options.buffers = read.toggle(kBuffers, true);
+  options.all_buffers = read.toggle(kAllBuffers, false);
   options.delay_ns = read.seconds(kDelay, 0, true);
   options.range = read.text(kRange);
   options.profiler_api = read.toggle(kProfilerApi, false);

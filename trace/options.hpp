@@ -14,6 +14,8 @@ struct Options {
   std::string run_id;
   std::string cupti;
   bool stacks = true;
+  bool buffers = true;
+  bool all_buffers = false;
 
   // At most one of these four decides when recording starts.
   std::int64_t delay_ns = 0;

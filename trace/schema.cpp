@@ -11,7 +11,7 @@ namespace whywait::trace {
 //   graph launch or a batch share one.
 const char* const kSchema = R"sql(
 PRAGMA application_id = 1466464599;
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;
 
 CREATE TABLE process (
   -- Text:     state ('recording' until the trace is closed in good order, then 'finished'), ending (what closed it),
@@ -19,7 +19,7 @@ CREATE TABLE process (
   --           cupti_path.
   -- Integers: origin_ns (Unix time of moment 0), last_write_ns, pid, parent_pid, rank, local_rank, world_size,
   --           cupti_version, driver_version, stacks (1 if they were taken), timestamps_on_host (1 if the GPU
-  --           wrote them to host memory, where they outlive a fault).
+  --           wrote them to host memory, where they outlive a fault), buffers (1 if they were recorded).
   -- A key whose value is not known has no row.
   key TEXT PRIMARY KEY,
   value
@@ -91,7 +91,9 @@ CREATE TABLE calls (       -- Of nested CUDA calls only the outermost. An MPI ca
                            -- copies, memsets, event_records or syncs.
   stack INTEGER,           -- stack_frames.stack
   result INTEGER,          -- the CUDA error code; 600 is a query's "not ready"
-  flags INTEGER            -- CallFlag
+  flags INTEGER,           -- CallFlag
+  addresses INTEGER,       -- of a launch, copy, memset or free: address_lists.list; 0 if it was given none
+  scalars INTEGER          -- of a launch: scalar_lists.id
 );
 CREATE TABLE event_records (
   correlation INTEGER,
@@ -163,6 +165,40 @@ CREATE TABLE graph_edges (
   source INTEGER,          -- graph_nodes.id: target depends on source
   target INTEGER,
   programmatic INTEGER     -- 1 if target may start before source has ended
+);
+CREATE TABLE node_arguments (  -- What a node was given when its graph was instantiated.
+  node INTEGER,            -- graph_nodes.id
+  addresses INTEGER,       -- as in calls
+  scalars INTEGER
+);
+CREATE TABLE graph_updates (   -- From this time on, a graph's node_arguments no longer hold.
+  graph INTEGER,
+  time_ns INTEGER
+);
+
+CREATE TABLE allocations ( -- Those that were alive at some time when the recorder was looking.
+  id INTEGER PRIMARY KEY,
+  start_ns INTEGER,        -- of an `earlier` block, perhaps only when the recorder began to look
+  end_ns INTEGER,          -- NULL if it was not seen being freed
+  address INTEGER,
+  bytes INTEGER,
+  kind INTEGER,            -- AllocationKind
+  stack INTEGER,           -- stack_frames.stack
+  earlier INTEGER          -- 1 if it was made while the recorder was not looking
+);
+CREATE INDEX allocations_by_address ON allocations (address);
+CREATE TABLE address_lists (
+  list INTEGER,            -- from 1; shared by calls that were given the same addresses
+  role INTEGER,            -- AddressRole
+  parameter INTEGER,       -- arguments: from 0
+  offset INTEGER,          -- arguments: of the pointer within that parameter
+  address INTEGER,         -- NULL for a CUDA array
+  bytes INTEGER,           -- copies and memsets: from the first byte to the last
+  exact INTEGER            -- 1 if just those bytes are touched: no pitch, and no batch
+);
+CREATE TABLE scalar_lists (
+  id INTEGER PRIMARY KEY,
+  hashes BLOB              -- four bytes per parameter: a keyed hash of its value, less any addresses in it
 );
 
 CREATE TABLE ranges (      -- NVTX.
@@ -251,6 +287,31 @@ CREATE VIEW nvtx_ranges AS
   SELECT n.text AS name, d.text AS domain, r.start_ns, r.start_ns + r.duration_ns AS end_ns, r.duration_ns, t.tid
   FROM ranges r LEFT JOIN strings n ON n.id = r.name LEFT JOIN strings d ON d.id = r.domain
                 LEFT JOIN threads t ON t.id = r.thread;
+CREATE VIEW buffers AS
+  SELECT id, CASE kind WHEN 1 THEN 'device' WHEN 2 THEN 'pinned' WHEN 3 THEN 'registered' WHEN 4 THEN 'managed'
+                       WHEN 5 THEN 'pool' WHEN 6 THEN 'virtual' WHEN 7 THEN 'imported' WHEN 8 THEN 'pageable'
+                       WHEN 9 THEN 'block' END AS kind,
+         address, bytes, start_ns, end_ns, stack
+  FROM allocations WHERE allocations.kind <= 9;
+CREATE VIEW operation_arguments AS
+  SELECT correlation, NULL AS graph_node, start_ns + duration_ns AS time_ns, addresses,
+         (SELECT hex(hashes) FROM scalar_lists WHERE id = scalars) AS scalars
+    FROM calls WHERE addresses IS NOT NULL
+     AND addresses NOT IN (SELECT list FROM address_lists WHERE role = 3)
+  UNION ALL
+  SELECT o.correlation, o.graph_node, o.start_ns, n.addresses,
+         (SELECT hex(hashes) FROM scalar_lists WHERE id = n.scalars)
+    FROM operations o JOIN node_arguments n ON n.node = o.graph_node
+   WHERE NOT EXISTS (SELECT 1 FROM graph_updates u WHERE u.graph = n.node >> 32 AND u.time_ns < o.start_ns);
+CREATE VIEW buffer_uses AS
+  SELECT g.correlation, g.graph_node,
+         CASE l.role WHEN 0 THEN 'argument' WHEN 1 THEN 'source' WHEN 2 THEN 'destination' END AS role,
+         l.parameter + 1 AS argument, l.address, l.bytes,
+         (SELECT a.id FROM allocations a
+           WHERE a.address <= l.address AND a.address + a.bytes > l.address AND a.start_ns <= g.time_ns
+             AND coalesce(a.end_ns >= g.time_ns, 1)
+           ORDER BY a.address DESC, a.kind = 9 DESC, a.start_ns DESC LIMIT 1) AS buffer
+  FROM operation_arguments g JOIN address_lists l ON l.list = g.addresses;
 CREATE VIEW source_lines AS
   SELECT f.stack, f.depth, coalesce(r.depth, 0) AS inline_depth, m.path AS module,
          coalesce(r.function, fn.text) AS function, coalesce(r.file, fl.text) AS file, coalesce(r.line, f.line) AS line

@@ -22,6 +22,8 @@ class Case:
     slow: str
     fixed: str | None = None
     tempting: str | None = None
+    tempts: str | None = None
+    remedy: str | None = None
     causes: list[str] = field(default_factory=list)
     conditional: bool = False
     marker: str | None = None

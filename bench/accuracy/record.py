@@ -41,6 +41,14 @@ class Runs:
         return [self.traced, *self.timed]
 
 
+@dataclass
+class Temptation:
+    """What a trap's tempting change does."""
+
+    is_wrong: bool
+    trace: Path | None
+
+
 def plan(command: str, threaded: bool, build: Path, environment: dict[str, str], traces: str, runs: int) -> Runs:
     settings, arguments = split_command(command, build)
     tracing = {"LD_PRELOAD": str(build / "lib" / "libwhywait.so"), "WHYWAIT_OUTPUT": traces}
@@ -80,20 +88,25 @@ def run_wave(runs: dict[str, Runs], build: Path) -> None:
         print(f"{command:60}", *(f"{ns / 1e6:.3f} ms" for ns in done.times()), *errors, sep="  ")
 
 
-def gives_wrong_results(command: str, build: Path, environment: dict[str, str]) -> bool:
-    settings, arguments = split_command(command, build)
-    done = subprocess.run(arguments, env=environment | settings, capture_output=True, text=True)
-    return done.stdout.strip().endswith("results WRONG")
+def try_tempting(command: str, build: Path, environment: dict[str, str], traces: str) -> Temptation:
+    runs = plan(command, False, build, environment, traces, 1)
+    untraced, _ = (
+        subprocess.run(job.arguments[:-1], env=job.environment, capture_output=True, text=True)  # With no hold.
+        for job in (runs.timed[0], runs.traced)
+    )
+    return Temptation(untraced.stdout.strip().endswith("results WRONG"), finish_trace(runs.traced, build))
 
 
-def save(case: Case, runs: dict[str, Runs], corrupted: dict[str, bool], output: Path) -> None:
+def save(case: Case, runs: dict[str, Runs], tempted: dict[str, Temptation], output: Path) -> None:
     """Replaces the case's files, once all its processes have run without error."""
     variants = {variant: runs[command] for variant, command in case.commands().items()}
     if any(job.error or not job.step_ns for variant in variants.values() for job in variant.jobs()):
         return
     measured: dict[str, object] = {"lines": case.marked_lines(), "traced_steps": TRACED_STEPS}
     if case.tempting:
-        measured["tempting_is_wrong"] = corrupted[case.tempting]
+        measured["tempting_is_wrong"] = tempted[case.tempting].is_wrong
+        if trace := tempted[case.tempting].trace:
+            shutil.copyfile(trace, output / f"{case.name}.tempting.sqlite")
     for name, variant in variants.items():
         assert variant.trace is not None
         shutil.copyfile(variant.trace, output / f"{case.name}.{name}.sqlite")
@@ -132,14 +145,17 @@ def main() -> int:
             command: plan(command, command in threaded, build, environment, tempfile.mkdtemp(dir=scratch), options.runs)
             for command in commands
         }
-        corrupted = {c.tempting: gives_wrong_results(c.tempting, build, environment) for c in cases if c.tempting}
+        tempted = {
+            command: try_tempting(command, build, environment, tempfile.mkdtemp(dir=scratch))
+            for command in {case.tempting for case in cases if case.tempting}
+        }
         size = max(1, options.at_once // (1 + options.runs))
         for first in range(0, len(commands), size):
             wave = commands[first : first + size]
             run_wave({command: runs[command] for command in wave}, build)
             for case in cases:
                 if set(wave).intersection(case.commands().values()):
-                    save(case, runs, corrupted, options.output)
+                    save(case, runs, tempted, options.output)
     return 1 if any(job.error for done in runs.values() for job in done.jobs()) else 0
 
 

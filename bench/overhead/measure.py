@@ -17,8 +17,8 @@ from pathlib import Path
 from workers import Worker, median_rounds
 
 # Launches per round, and rounds, by the number of threads. Many short rounds ride out a noisy host.
-LAUNCH_ROUNDS = {1: (5_000, 20), 8: (2_500, 10)}
-TORCH_ROUNDS = 7
+LAUNCH_ROUNDS = {1: (5_000, 40), 8: (2_500, 20)}
+TORCH_ROUNDS = 20
 COPIES = 3  # Of each process, since its speed depends on where its memory happens to lie.
 LONG_RUN_OPERATIONS = 20_000_000
 
@@ -35,6 +35,8 @@ class Bench:
             "untraced": ([], {}),
             "Nsight Systems": ([nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none"], {}),
             "whywait": ([], preload),
+            "whywait --all-buffers": ([], preload | {"WHYWAIT_ALL_BUFFERS": "1"}),
+            "whywait --no-buffers": ([], preload | {"WHYWAIT_BUFFERS": "0"}),
             "whywait --no-stacks": ([], preload | {"WHYWAIT_STACKS": "0"}),
             "whywait --paused": ([], preload | {"WHYWAIT_PAUSED": "1"}),
         }
@@ -67,16 +69,14 @@ class Bench:
         count, rounds = LAUNCH_ROUNDS[threads]
         groups = self.start_all([self.launches, str(threads), str(count)], but="whywait --paused")
         added = self.compare(f"µs per launch, {threads} thread(s)", groups, rounds, 1e6 / count)
-        self.expect("added time over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 1.1)
-        self.expect("the same without stacks", added["whywait --no-stacks"] / added["Nsight Systems"], 1)
+        self.expect("added time over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 1)
 
     def torch_cost(self) -> None:
         command = [sys.executable, str(Path(__file__).resolve().with_name("torch_step.py"))]
         groups = self.start_all(command)
         groups["torch.profiler"] = [self.start("untraced", [*command, "--profiler"]) for _ in range(COPIES)]
         added = self.compare("ms per PyTorch step", groups, TORCH_ROUNDS, 1e3)
-        peer = min(added["Nsight Systems"], added["torch.profiler"])
-        self.expect("slowdown over the better peer's", added["whywait"] / peer, 0.8)
+        self.expect("slowdown over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 0.6)
         self.expect("slowdown in % outside a window", added["whywait --paused"] * 100, 2)
 
     def long_run(self) -> None:

@@ -54,6 +54,9 @@ constexpr Rule kRules[] = {
     {"cuStreamBeginCapture*", Role::BeginCapture},
     {"cuStreamEndCapture", Role::EndCapture},
     {"cuGraphInstantiate*", Role::Instantiate},
+    {"cuGraphExecUpdate", Role::UpdateGraph},
+    {"cuModuleUnload", Role::Unload},
+    {"cuLibraryUnload", Role::Unload},
     {"cudaDeviceReset", Role::DestroyContext},
     {"cuCtxDestroy", Role::DestroyContext},
     {"cuDevicePrimaryCtxReset", Role::DestroyContext},
@@ -73,12 +76,12 @@ constexpr std::string_view kOnlyTimed[] = {
     "cudaDeviceEnablePeerAccess", "cudaDeviceSetLimit", "cudaSignalExternalSemaphoresAsync",
     "cudaWaitExternalSemaphoresAsync",
 
-    "cuLaunch*", "cuGraphExecUpdate", "cuGraphExecDestroy", "cuMemcpy*", "cuMemset*", "cuMemPrefetch*",
+    "cuLaunch*", "cuGraphExecDestroy", "cuMemcpy*", "cuMemset*", "cuMemPrefetch*",
     "cuMemDiscard*", "cuMemBatchDecompressAsync", "cuCtxRecordEvent", "cuCtxWaitEvent", "cuGreenCtxRecordEvent",
     "cuGreenCtxWaitEvent", "cuStreamDestroy", "cuMemAlloc*", "cuMemFree*", "cuMemHostAlloc", "cuMemHostRegister",
     "cuMemHostUnregister", "cuMemCreate", "cuMemRelease", "cuMemMap", "cuMemUnmap", "cuMemSetAccess",
     "cuMemPoolTrimTo", "cuArrayCreate", "cuArray3DCreate", "cuArrayDestroy", "cuIpcOpenMemHandle",
-    "cuIpcCloseMemHandle", "cuModuleLoad*", "cuModuleUnload", "cuLibraryLoad*", "cuLibraryUnload", "cuFuncLoad",
+    "cuIpcCloseMemHandle", "cuModuleLoad*", "cuLibraryLoad*", "cuFuncLoad",
     "cuLinkAdd*", "cuLinkComplete", "cuCtxCreate", "cuCtxEnablePeerAccess", "cuCtxSetLimit", "cuDevicePrimaryCtxRetain",
 };
 // clang-format on
@@ -97,17 +100,34 @@ const Rule* rule_for(std::string_view name) {
 /// "cudaMemcpy_ptds_v7000" is "cudaMemcpy".
 std::string_view plain_name(std::string_view name) { return name.substr(0, name.find('_')); }
 
+/// "cuMemcpyHtoD_v2_ptds" is "cuMemcpyHtoD_v2".
+std::string_view versioned_name(std::string_view name) { return name.substr(0, name.find("_pt")); }
+
+/// For the calls that are watched only for their buffers' sake.
+const Rule* unlogged_rule_for(std::string_view name) {
+  static constexpr Rule kAllocating, kUpdate{"", Role::UpdateGraph};
+  if (name.starts_with("cuGraphExec") && name.find("NodeSetParams") != std::string_view::npos) return &kUpdate;
+  return allocating_call(name) != nullptr ? &kAllocating : nullptr;
+}
+
 }  // namespace
 
-Apis::Apis() {
+Apis::Apis(bool with_buffers) {
   for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     for (CUpti_CallbackId id = 1; id < kMostIds; ++id) {
       const char* text = nullptr;
       if (cupti().callback_name(domain, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
       const std::string_view full_name = text;
       const Rule* rule = rule_for(plain_name(full_name));
+      const bool logged = rule != nullptr;
+      if (!logged && with_buffers) rule = unlogged_rule_for(versioned_name(full_name));
       if (rule == nullptr) continue;
       Api& api = apis_.emplace_back();
+      api.logged = logged;
+      if (with_buffers) {
+        api.allocating = allocating_call(versioned_name(full_name));
+        api.read_given = given_reader(versioned_name(full_name));
+      }
       api.name = plain_name(full_name);
       api.library = domain == CUPTI_CB_DOMAIN_DRIVER_API ? trace::Library::Driver : trace::Library::Runtime;
       api.launches_kernel = rule->role == Role::Launch || rule->role == Role::LaunchEx;

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "injector/events/entries.hpp"
+#include "injector/memory/allocations.hpp"
+#include "injector/memory/given.hpp"
 
 namespace whywait::injector {
 
@@ -16,13 +18,15 @@ enum class Role : std::uint8_t {
 
   Launch,
   LaunchEx,
-  DestroyEvent,  // Not logged.
+  DestroyEvent,
   CreateStream,
   ManagedAlloc,
   // These matter outside capture windows too.
   BeginCapture,
   EndCapture,
   Instantiate,
+  UpdateGraph,
+  Unload,
   DestroyContext,
   ProfilerStart,
   ProfilerStop,
@@ -37,14 +41,17 @@ struct Api : ApiName {
   std::size_t event_offset = 0;
   bool names_context = false;
   bool per_thread_default = false;
+  bool logged = true;  // False for one that matters only for what it does to buffers.
+  const AllocatingCall* allocating = nullptr;
+  GivenReader read_given = nullptr;
 
-  bool always_watched() const { return role >= Role::BeginCapture; }
+  bool always_watched() const { return role >= Role::BeginCapture || allocating != nullptr; }
 };
 
 /// The calls that launch, wait, poll, allocate or load. They are found by name, since ids vary with CUPTI's version.
 class Apis {
  public:
-  Apis();
+  explicit Apis(bool with_buffers);
 
   const std::vector<Api>& all() const { return apis_; }
   const Api* find(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {

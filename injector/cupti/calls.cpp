@@ -10,6 +10,8 @@
 #include "injector/cupti/ordering.hpp"
 #include "injector/events/thread_log.hpp"
 #include "injector/host/clock.hpp"
+#include "injector/host/environment.hpp"
+#include "injector/memory/ledger.hpp"
 #include "injector/stacks/stacks.hpp"
 
 namespace whywait::injector {
@@ -24,6 +26,7 @@ struct CallInProgress {
   CallEntry entry;
   std::uint32_t epoch = 0;
   Instantiation* instantiation = nullptr;
+  enum class Seen : std::uint8_t { Nothing, Given, Unreadable } seen = Seen::Nothing;
 
   bool is_open() const { return entry.api != nullptr && epoch == logging_epoch.load(std::memory_order_relaxed); }
 };
@@ -45,11 +48,42 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
   }
 }
 
+/// A runtime call may make several copies, whose ranges add up.
+void look_at_given(const Api& api, const CUpti_CallbackData& data, CallInProgress& call) {
+  using Seen = CallInProgress::Seen;
+  if (!ledger::looking()) call.entry.flags |= trace::kNotLookedAt;
+  if ((call.entry.flags & (trace::kCaptured | trace::kNotLookedAt)) != 0 || call.seen == Seen::Unreadable) return;
+  Given& given = ThreadLog::mine().given;
+  if (call.seen == Seen::Nothing) given.bytes.clear();
+  const bool readable = (!api.launches_kernel || call.entry.api == &api) &&
+                        api.read_given(Parameters(data.functionParams), given) && !given.is_too_long();
+  call.seen = readable ? Seen::Given : Seen::Unreadable;
+}
+
+/// What lasts beyond the call, and so matters whether or not calls are logged.
+void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int result, CallInProgress& call) {
+  const Parameters parameters(data.functionParams);
+  if (api.role == Role::Instantiate && call.instantiation != nullptr) {
+    const std::unique_ptr<Instantiation> instantiation(std::exchange(call.instantiation, nullptr));
+    if (result == 0) instantiation->finish(parameters.result(0), settings().options.buffers);
+  }
+  if (api.role == Role::Unload) forget_layouts();
+  if (result != 0) return;
+  if (api.role == Role::BeginCapture) ++open_captures;
+  if (api.role == Role::EndCapture) --open_captures;
+  if (api.role == Role::UpdateGraph) note_graph_update(parameters[0]);
+  if (api.allocating != nullptr && api.allocating->on_success != nullptr)
+    api.allocating->on_success(parameters, call.is_open() ? call.entry.stack : stacks::capture());
+}
+
 }  // namespace
+
+bool is_logging_calls() { return logging_epoch % 2 == 1; }
 
 void log_calls(bool on) {
   if (on) forget_all_events();
-  if ((logging_epoch % 2 == 1) != on) ++logging_epoch;
+  ledger::set_window_open(on);
+  if (is_logging_calls() != on) ++logging_epoch;
   if (on) return;
   for (const auto& log : ThreadLog::all()) log->hide_call();
 }
@@ -57,9 +91,10 @@ void log_calls(bool on) {
 void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
   CallInProgress& call = own_call;
   const std::uint32_t epoch = logging_epoch.load(std::memory_order_relaxed);
-  if (epoch % 2 == 1 && !call.is_open()) {
+  if (epoch % 2 == 1 && !call.is_open() && api.logged) {
     call.entry = {.start = now(), .api = &api, .correlation = data.correlationId, .context = data.contextUid};
     call.epoch = epoch;
+    call.seen = CallInProgress::Seen::Nothing;
     if (!api.launches_kernel) call.entry.stack = stacks::capture();
     ThreadLog::mine().show_call(call.entry);
   }
@@ -73,21 +108,17 @@ void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
   } else if (api.role == Role::Instantiate && call.instantiation == nullptr) {
     call.instantiation =
         new Instantiation(parameter_at<CUgraph>(data, offsetof(cuGraphInstantiateWithFlags_params, hGraph)));
+  } else if (api.allocating != nullptr && api.allocating->on_enter != nullptr) {
+    api.allocating->on_enter(Parameters(data.functionParams));
   }
 }
 
 void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
   CallInProgress& call = own_call;
   const int result = result_of(data);
-  if (api.role == Role::BeginCapture && result == 0) {
-    ++open_captures;
-  } else if (api.role == Role::EndCapture && result == 0) {
-    --open_captures;
-  } else if (api.role == Role::Instantiate && call.instantiation != nullptr) {
-    const std::unique_ptr<Instantiation> instantiation(std::exchange(call.instantiation, nullptr));
-    if (result == 0) instantiation->finish();
-  }
+  if (api.always_watched()) note_lasting_effects(api, data, result, call);
   if (!call.is_open()) return;
+  if (api.read_given != nullptr && result == 0) look_at_given(api, data, call);
   if (api.ordering != Ordering::None && (result == 0 || result == trace::kNotReady)) {
     note_ordering(api, data, open_captures.load(std::memory_order_relaxed) > 0, call.entry);
   }
@@ -101,7 +132,9 @@ void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
   entry.end = now();
   ThreadLog& log = ThreadLog::mine();
   log.hide_call();
-  log.append(entry);
+  const bool has_given = call.seen == CallInProgress::Seen::Given && (entry.flags & trace::kNotLookedAt) == 0;
+  if (has_given && ThreadLog::is_crowded()) entry.flags |= trace::kNotLookedAt;
+  log.append(entry, has_given && (entry.flags & trace::kNotLookedAt) == 0 ? log.given.bytes : std::string_view());
   if (const auto action = after_each_call.load(std::memory_order_relaxed)) action(entry);
 }
 

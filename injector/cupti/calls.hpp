@@ -10,6 +10,7 @@ namespace whywait::injector {
 
 /// Calls are logged only while this is on. Turning it either way forgets the calls in progress.
 void log_calls(bool on);
+bool is_logging_calls();
 
 void on_call_enter(const Api& api, const CUpti_CallbackData& data);
 void on_call_exit(const Api& api, const CUpti_CallbackData& data);

@@ -29,8 +29,21 @@ Driver::Driver() {
   find(graph_edges, "cuGraphGetEdges");
   find(graph_edges_with_data, "cuGraphGetEdges_v2");
   find(node_type, "cuGraphNodeGetType");
+  find(kernel_node, "cuGraphKernelNodeGetParams_v2");
+  find(copy_node, "cuGraphMemcpyNodeGetParams");
+  find(memset_node, "cuGraphMemsetNodeGetParams");
+  find(pointer_attribute, "cuPointerGetAttribute");
+  find(address_range, "cuMemGetAddressRange_v2");
+  find(function_parameter, "cuFuncGetParamInfo");
+  find(kernel_parameter, "cuKernelGetParamInfo");
 }
 
 const Driver& driver() { return immortal<Driver>(); }
+
+bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status{};
+  return stream != nullptr && stream != CU_STREAM_LEGACY && driver().capture_status(stream, &status) &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
 
 }  // namespace whywait::injector

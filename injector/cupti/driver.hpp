@@ -41,8 +41,18 @@ struct Driver {
   DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, std::size_t*> graph_edges;
   DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, EdgeData*, std::size_t*> graph_edges_with_data;
   DriverFunction<CUgraphNode, CUgraphNodeType*> node_type;
+  DriverFunction<CUgraphNode, CUDA_KERNEL_NODE_PARAMS*> kernel_node;
+  DriverFunction<CUgraphNode, CUDA_MEMCPY3D*> copy_node;
+  DriverFunction<CUgraphNode, CUDA_MEMSET_NODE_PARAMS*> memset_node;
+  DriverFunction<void*, CUpointer_attribute, CUdeviceptr> pointer_attribute;
+  DriverFunction<CUdeviceptr*, std::size_t*, CUdeviceptr> address_range;
+  /// A parameter's offset and size, from driver 550 on.
+  using ParameterQuery = DriverFunction<void*, std::size_t, std::size_t*, std::size_t*>;
+  ParameterQuery function_parameter, kernel_parameter;
 };
 
 const Driver& driver();
+
+bool is_capturing(CUstream stream);
 
 }  // namespace whywait::injector

@@ -2,11 +2,18 @@
 
 #include "injector/cupti/driver.hpp"
 #include "injector/cupti/library.hpp"
+#include "injector/events/thread_log.hpp"
+#include "injector/host/clock.hpp"
+#include "injector/memory/given.hpp"
+#include "injector/memory/ledger.hpp"
 
 namespace whywait::injector {
 namespace {
 
 constexpr int kConditionalNodeType = 13;  // Not in headers before 12.3.
+
+/// The number of each executable graph whose nodes' arguments still hold, by its handle.
+struct UnchangedGraphs : std::unordered_map<std::uint64_t, std::uint32_t> {};
 
 std::uint64_t id_of_node(CUgraphNode node) {
   std::uint64_t id = 0;
@@ -57,17 +64,17 @@ bool read_edges(CUgraph graph, std::vector<GraphEdge>& edges) {
 Instantiation::Instantiation(CUgraph graph) {
   std::size_t count = 0;
   readable_ = driver().graph_nodes(graph, nullptr, &count) && read_edges(graph, edges_);
-  std::vector<CUgraphNode> nodes(count);
-  readable_ = readable_ && count != 0 && driver().graph_nodes(graph, nodes.data(), &count);
+  handles_.resize(count);
+  readable_ = readable_ && count != 0 && driver().graph_nodes(graph, handles_.data(), &count);
   if (!readable_) return;
-  for (CUgraphNode node : nodes) nodes_.push_back({id_of_node(node), 0, kind_of_node(node)});
+  for (CUgraphNode node : handles_) nodes_.push_back({id_of_node(node), 0, kind_of_node(node)});
 }
 
 void Instantiation::note_clone(CUgraphNode original, CUgraphNode clone) {
   clones_[id_of_node(original)] = id_of_node(clone);
 }
 
-void Instantiation::finish() {
+void Instantiation::finish(std::uint64_t executable, bool with_arguments) {
   const auto rename = [&](std::uint64_t& id) {
     const auto clone = clones_.find(id);
     readable_ = readable_ && clone != clones_.end();
@@ -82,6 +89,25 @@ void Instantiation::finish() {
     rename(edge.target);
   }
   if (readable_) post_graph(nodes_, edges_);
+  if (readable_ && with_arguments) log_arguments(executable);
+}
+
+void Instantiation::log_arguments(std::uint64_t executable) const {
+  ledger::report_all();
+  ThreadLog& log = ThreadLog::mine();
+  for (std::size_t at = 0; at < nodes_.size() && !ThreadLog::is_crowded(); ++at) {
+    if (read_node(handles_[at], nodes_[at].kind, log.given))
+      log.append(NodeEntry{nodes_[at].id, now()}, log.given.bytes);
+  }
+  const std::lock_guard lock(shared_mutex());
+  immortal<UnchangedGraphs>()[executable] = nodes_.front().graph;
+}
+
+void note_graph_update(std::uint64_t executable) {
+  const std::lock_guard lock(shared_mutex());
+  // Not through post(), which may drop it: the nodes would then be judged by arguments that they no longer have.
+  if (const auto graph = immortal<UnchangedGraphs>().extract(executable); !graph.empty())
+    immortal<Facts>().graph_updates.push_back({graph.mapped(), now()});
 }
 
 }  // namespace whywait::injector

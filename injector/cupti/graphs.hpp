@@ -18,14 +18,20 @@ class Instantiation {
   explicit Instantiation(CUgraph graph);
 
   void note_clone(CUgraphNode original, CUgraphNode clone);
-  /// Sends the nodes and edges to the trace.
-  void finish();
+  /// Sends the nodes and edges to the trace, and if asked, what each node is given.
+  void finish(std::uint64_t executable, bool with_arguments);
 
  private:
+  void log_arguments(std::uint64_t executable) const;
+
+  std::vector<CUgraphNode> handles_;
   std::vector<GraphNode> nodes_;
   std::vector<GraphEdge> edges_;
   std::unordered_map<std::uint64_t, std::uint64_t> clones_;
   bool readable_ = true;
 };
+
+/// What this executable graph's nodes are given is unknown from now on.
+void note_graph_update(std::uint64_t executable);
 
 }  // namespace whywait::injector

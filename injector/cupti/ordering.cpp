@@ -35,12 +35,6 @@ bool is_default_stream(CUstream stream) {
   return stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
 }
 
-bool is_capturing(CUstream stream) {
-  CUstreamCaptureStatus status{};
-  return stream != nullptr && stream != CU_STREAM_LEGACY && driver().capture_status(stream, &status) &&
-         status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 void identify_stream(const Api& api, const CUpti_CallbackData& data, CallEntry& entry) {
   auto* stream = parameter_at<CUstream>(data, api.stream_offset);
   CUcontext context = data.context;

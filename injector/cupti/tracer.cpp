@@ -60,7 +60,8 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
     throw;
   }
   cupti().enable_callback(1, tracer.subscriber_, kStateDomain, kFatalError);
-  for (const auto id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+  for (const auto id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+                        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
                         CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
     cupti().enable_callback(1, tracer.subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
@@ -155,7 +156,7 @@ void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
   } else {
     on_call_exit(api, data);
     if (api.role == Role::ProfilerStart) listener_(true);
-    if (api.role == Role::ManagedAlloc && !migrations_wanted_.exchange(true)) watch_migrations();
+    if (api.role == Role::ManagedAlloc && !migrations_wanted_.exchange(true) && is_logging_calls()) watch_migrations();
   }
 }
 
@@ -164,6 +165,8 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     has_context_ = true;
     note_new_context();
   }
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING || id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+    forget_layouts();
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created();
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
     const auto& graph = *static_cast<const CUpti_GraphData*>(data.resourceDescriptor);

@@ -7,6 +7,7 @@
 #include "injector/cupti/apis.hpp"
 #include "injector/cupti/library.hpp"
 #include "injector/events/buffers.hpp"
+#include "injector/host/environment.hpp"
 
 namespace whywait::injector {
 
@@ -37,7 +38,8 @@ class Tracer {
   bool is_gone() const { return gone_; }
 
  private:
-  Tracer(Buffers& buffers, Listener listener) : buffers_(buffers), listener_(std::move(listener)) {}
+  Tracer(Buffers& buffers, Listener listener)
+      : buffers_(buffers), listener_(std::move(listener)), apis_(settings().options.buffers) {}
 
   static void on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   static void on_buffer_wanted(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);

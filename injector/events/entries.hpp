@@ -28,6 +28,7 @@ enum class Ordering : std::uint8_t {
   StreamWork,  // Issues something whose stream is in no activity record.
 };
 
+/// In a log, what the call was given follows it.
 struct CallEntry {
   std::int64_t start = 0;
   std::int64_t end = 0;
@@ -42,6 +43,12 @@ struct CallEntry {
   std::uint16_t result = 0;
   std::uint8_t flags = 0;
   Ordering ordering = Ordering::None;
+};
+
+/// A node of an instantiated graph. In a log, what it is given follows it.
+struct NodeEntry {
+  std::uint64_t node = 0;
+  std::int64_t time = 0;
 };
 
 /// In a log, its name follows it.

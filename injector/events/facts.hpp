@@ -52,6 +52,11 @@ struct GraphEdge {
   bool programmatic;
 };
 
+struct GraphUpdate {
+  std::uint32_t graph;
+  std::int64_t time;
+};
+
 struct ThreadName {
   std::uint32_t tid;
   std::string name;
@@ -70,6 +75,7 @@ struct Facts {
   std::vector<DeviceProperties> devices;
   std::vector<GraphNode> graph_nodes;
   std::vector<GraphEdge> graph_edges;
+  std::vector<GraphUpdate> graph_updates;
   std::vector<ThreadName> thread_names;
   std::vector<StreamName> stream_names;
 };

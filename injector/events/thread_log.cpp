@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "injector/host/guest.hpp"
 
@@ -20,6 +21,7 @@ struct EntryHeader {
 };
 
 thread_local ThreadLog* own_log = nullptr;
+std::atomic<bool> crowded{false};
 
 }  // namespace
 
@@ -41,7 +43,16 @@ struct ThreadLog::Shared {
     const std::lock_guard lock(shared_mutex());
     chunk->next = spare;
     spare = chunk;
-    --chunks_in_use;
+    count_chunks(-1);
+  }
+
+  /// Each thread keeps a chunk even when it is idle.
+  std::size_t idle_chunks() const { return 2 * std::min(logs.size(), kMostChunks); }
+
+  void count_chunks(int change) {
+    chunks_in_use += change;
+    const bool now = chunks_in_use > kMostChunks / 2 + idle_chunks();
+    if (crowded != now) crowded = now;
   }
 
   void forget(const ThreadLog* log) {
@@ -93,14 +104,15 @@ std::vector<std::shared_ptr<ThreadLog>> ThreadLog::all() {
 
 std::uint64_t ThreadLog::take_dropped() { return immortal<Shared>().dropped.exchange(0); }
 
+bool ThreadLog::is_crowded() { return crowded.load(std::memory_order_relaxed); }
+
 ThreadLog::Chunk* ThreadLog::grow() {
   auto& shared = immortal<Shared>();
   Chunk* chunk = nullptr;
   {
     const std::lock_guard lock(shared_mutex());
-    // Each thread keeps a chunk even when it is idle.
-    if (shared.chunks_in_use >= kMostChunks + 2 * std::min(shared.logs.size(), kMostChunks)) return nullptr;
-    ++shared.chunks_in_use;
+    if (shared.chunks_in_use >= kMostChunks + shared.idle_chunks()) return nullptr;
+    shared.count_chunks(1);
     chunk = shared.spare;
     if (chunk != nullptr) shared.spare = chunk->next;
   }
@@ -112,7 +124,7 @@ ThreadLog::Chunk* ThreadLog::grow() {
 }
 
 void ThreadLog::append(const void* entry, std::size_t size, Tag tag, std::string_view text) {
-  const EntryHeader header{tag, static_cast<std::uint32_t>(std::min(text.size(), kLongestName))};
+  const EntryHeader header{tag, static_cast<std::uint32_t>(text.size())};
   const std::size_t total = sizeof header + size + header.text_size;
   Chunk* chunk = last_.load(std::memory_order_relaxed);
   if (chunk == nullptr || chunk->used.load(std::memory_order_relaxed) + total > kChunkBytes) chunk = grow();
@@ -141,12 +153,18 @@ void ThreadLog::drain(Reader& reader) {
     };
     while (read_ < used) {
       const auto header = take(EntryHeader{});
+      const auto text = [&] {
+        return std::string_view(chunk->bytes + std::exchange(read_, read_ + header.text_size), header.text_size);
+      };
       if (header.tag == kCall) {
-        reader.on_call(tid_, take(CallEntry{}));
+        const auto call = take(CallEntry{});
+        reader.on_call(tid_, call, text());
+      } else if (header.tag == kNode) {
+        const auto node = take(NodeEntry{});
+        reader.on_node(node, text());
       } else {
         const auto range = take(RangeEntry{});
-        read_ += header.text_size;
-        reader.on_range(range, {chunk->bytes + read_ - header.text_size, header.text_size});
+        reader.on_range(range, text());
       }
     }
     if (chunk == newest) return;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "injector/events/entries.hpp"
+#include "injector/events/given.hpp"
 
 namespace whywait::injector {
 
@@ -19,7 +20,8 @@ class ThreadLog {
 
   class Reader {
    public:
-    virtual void on_call(std::uint32_t tid, const CallEntry& call) = 0;
+    virtual void on_call(std::uint32_t tid, const CallEntry& call, std::string_view given) = 0;
+    virtual void on_node(const NodeEntry& node, std::string_view given) = 0;
     virtual void on_range(const RangeEntry& range, std::string_view name) = 0;
 
    protected:
@@ -35,21 +37,28 @@ class ThreadLog {
   static void drain_all(Reader& reader);
   /// The entries dropped since this was last asked.
   static std::uint64_t take_dropped();
+  /// Whether the writer is so far behind that arguments would take the room of calls.
+  static bool is_crowded();
 
   std::uint32_t tid() const { return tid_; }
-  void append(const CallEntry& call) { append(&call, sizeof call, kCall, {}); }
-  void append(const RangeEntry& range, std::string_view name) { append(&range, sizeof range, kRange, name); }
+  void append(const CallEntry& call, std::string_view bytes) { append(&call, sizeof call, kCall, bytes); }
+  void append(const NodeEntry& node, std::string_view bytes) { append(&node, sizeof node, kNode, bytes); }
+  void append(const RangeEntry& range, std::string_view name) {
+    append(&range, sizeof range, kRange, name.substr(0, kLongestName));
+  }
 
   /// Shows the writer the call that this thread is in, in case it never returns.
   void show_call(const CallEntry& call);
   void hide_call() { shown_.start.store(0, std::memory_order_release); }
   std::optional<CallEntry> shown_call() const;
 
+  Given given;  // For this thread alone.
+
   std::mutex ranges_mutex;             // Contended only when the writer looks for ranges that are still open.
   std::vector<OpenRange> open_ranges;  // Innermost last.
 
  private:
-  enum Tag : std::uint32_t { kCall, kRange };
+  enum Tag : std::uint32_t { kCall, kNode, kRange };
   struct Chunk;
   struct Shared;
 

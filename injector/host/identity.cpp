@@ -101,7 +101,8 @@ Identity identify_process() {
                     {"invocation", invocation},
                     {"label", options.label},
                     {"whywait_version", WHYWAIT_VERSION}};
-  identity.numbers = {{"pid", getpid()}, {"parent_pid", getppid()}, {"stacks", options.stacks}};
+  identity.numbers = {
+      {"pid", getpid()}, {"parent_pid", getppid()}, {"stacks", options.stacks}, {"buffers", options.buffers}};
   if (task.rank) identity.numbers.emplace_back("rank", *task.rank);
   if (task.local_rank) identity.numbers.emplace_back("local_rank", *task.local_rank);
   if (task.world_size) identity.numbers.emplace_back("world_size", *task.world_size);

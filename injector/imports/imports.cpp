@@ -34,9 +34,11 @@ void Redirector::apply() noexcept {
 void Redirector::apply_to(const dl_phdr_info& module) const {
   if (segment_at(module, reinterpret_cast<std::uintptr_t>(&wait_for_dlopen)) != nullptr) return;
   for (const Import& import : imports_of(module)) {
-    for (const auto& [symbol, replacement] : redirects_) {
+    for (const auto& [symbol, replacement, wanted] : redirects_) {
+      if (import.name != symbol) continue;
+      const std::uintptr_t present = __atomic_load_n(import.slot, __ATOMIC_RELAXED);
       // An empty slot is a weak symbol that is absent, and the module must go on finding it so.
-      if (import.name == symbol && __atomic_load_n(import.slot, __ATOMIC_RELAXED) != 0) {
+      if (present != 0 && (!wanted || wanted(module, present))) {
         redirect(module, import.slot, reinterpret_cast<std::uintptr_t>(replacement));
       }
     }

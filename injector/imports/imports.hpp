@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -13,6 +14,8 @@ namespace whywait::imports {
 struct Redirect {
   const char* symbol = nullptr;
   void* replacement = nullptr;
+  /// Asked with what the slot holds now. Without it, every module's slot is changed.
+  std::function<bool(const dl_phdr_info& module, std::uintptr_t present)> wanted;
 };
 
 /// Changes the import slots of every module but this library, whose own calls still reach the real functions. It does

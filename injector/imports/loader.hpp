@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace whywait::imports {
 
@@ -44,6 +45,12 @@ LoaderCounts loader_counts();
 
 inline std::span<const Elf64_Phdr> segments_of(const dl_phdr_info& module) {
   return {module.dlpi_phdr, module.dlpi_phnum};
+}
+
+/// Without its directory; empty for the executable.
+inline std::string_view file_name(const dl_phdr_info& module) {
+  const std::string_view path = module.dlpi_name;
+  return path.substr(path.rfind('/') + 1);
 }
 
 /// The loaded segment of `module` that holds `address`, or null.

@@ -23,8 +23,7 @@ std::uintptr_t address_in_scope(void* scope, const std::string& name) {
 std::vector<std::string> libraries_named_like_mpi() {
   std::vector<std::string> paths;
   imports::for_each_loaded([&](const dl_phdr_info& module) {
-    const std::string_view path = module.dlpi_name;
-    if (path.substr(path.rfind('/') + 1).starts_with("libmpi")) paths.emplace_back(path);
+    if (imports::file_name(module).starts_with("libmpi")) paths.emplace_back(module.dlpi_name);
     return true;
   });
   return paths;

@@ -31,6 +31,13 @@ class HashTable {
     return (place(key) = {key, {}}).value;
   }
 
+  template <typename Visit>
+  void for_each(Visit visit) {
+    for (Entry& entry : entries_) {
+      if (entry.key != 0) visit(entry.key, entry.value);
+    }
+  }
+
  private:
   struct Entry {
     std::uint64_t key = 0;

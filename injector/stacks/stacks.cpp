@@ -158,6 +158,22 @@ __attribute__((noinline)) StackId sample_launch(const void* kernel, const void* 
   return on_this_thread([key](ThreadStacks& stacks, const void* base) { return stacks.sample(base, key); });
 }
 
+__attribute__((noinline)) EarlyStack capture_early() {
+  const std::vector<Saved> returns = unwind(__builtin_frame_address(0), 0).returns;
+  EarlyStack stack{};
+  for (std::size_t at = 0; at < std::min(stack.size(), returns.size()); ++at) stack[at] = returns[at].address;
+  return stack;
+}
+
+StackId intern(const EarlyStack& stack) {
+  std::vector<Saved> returns;
+  for (const std::uintptr_t address : stack) {
+    if (address != 0) returns.push_back({address});
+  }
+  Shared* shared = shared_state.load(std::memory_order_acquire);
+  return shared != nullptr ? shared->registry.intern(returns, {}) : kNoStack;
+}
+
 News take_news() {
   Shared* shared = shared_state.load(std::memory_order_acquire);
   return shared != nullptr ? shared->registry.take_news() : News{};

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-/// The call stacks of the host's threads, native and Python, interned. Nothing happens before start().
+/// The call stacks of the host's threads, native and Python, interned.
 namespace whywait::stacks {
 
 /// Stacks and modules are numbered densely from 1.
@@ -46,6 +47,11 @@ StackId capture() noexcept;
 
 /// As capture(), but backs off to kNoStack while all of this thread's launches of `kernel` on `stream` have one stack.
 StackId sample_launch(const void* kernel, const void* stream) noexcept;
+
+/// The innermost return addresses, then zeros. It can be taken before start(), in microseconds, and interned later.
+using EarlyStack = std::array<std::uintptr_t, 16>;
+EarlyStack capture_early();
+StackId intern(const EarlyStack& stack);
 
 /// What was interned since the last call. It covers every id returned before this call began.
 News take_news();

@@ -78,6 +78,11 @@ void Database::bind(sqlite3_stmt* statement, int position, std::string_view text
                     SQLITE_TRANSIENT);
 }
 
+void Database::bind(sqlite3_stmt* statement, int position, std::span<const std::byte> bytes) {
+  sqlite3_bind_blob(statement, position, bytes.empty() ? "" : static_cast<const void*>(bytes.data()),
+                    static_cast<int>(bytes.size()), SQLITE_TRANSIENT);
+}
+
 void Database::run_with_all(const char* sql, const std::int64_t* values, int count) {
   sqlite3_stmt* statement = prepared(sql);
   for (int at = 0; at < count; ++at) bind(statement, at + 1, values[at]);

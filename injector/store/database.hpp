@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -52,6 +53,7 @@ class Database {
   static void bind(sqlite3_stmt* statement, int position, std::int64_t value);
   static void bind(sqlite3_stmt* statement, int position, std::optional<std::int64_t> value);
   static void bind(sqlite3_stmt* statement, int position, std::string_view text);
+  static void bind(sqlite3_stmt* statement, int position, std::span<const std::byte> bytes);
   template <typename Number>
   requires std::is_integral_v<Number> || std::is_enum_v<Number>
   static void bind(sqlite3_stmt* statement, int position, Number value) {

@@ -31,6 +31,8 @@ bool write_facts(const Facts& facts, Database& database, Catalog& catalog) {
   for (const GraphEdge& edge : facts.graph_edges) {
     database.run("INSERT INTO graph_edges VALUES (?, ?, ?)", edge.source, edge.target, edge.programmatic);
   }
+  for (const GraphUpdate& update : facts.graph_updates)
+    database.run("INSERT INTO graph_updates VALUES (?, ?)", update.graph, catalog.time(update.time));
   for (const ThreadName& thread : facts.thread_names) catalog.name_thread(thread.tid, thread.name);
   for (const StreamName& stream : facts.stream_names) {
     database.run("UPDATE streams SET name = ? WHERE id = ?", stream.name,

@@ -2,6 +2,7 @@
 
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
+#include "injector/host/environment.hpp"
 #include "injector/mpi/mpi.hpp"
 #include "injector/stacks/stacks.hpp"
 
@@ -9,24 +10,31 @@ namespace whywait::injector {
 
 void HostRows::drain(std::int64_t mpi_from, std::int64_t mpi_until) {
   ThreadLog::drain_all(*this);
+  allocations_.catch_up();
+  allocations_.filter.age();
+  ledger::set_affordable(attention_.can_afford_looking(given_.take_bytes()) || settings().options.all_buffers);
   const mpi::News news = mpi::take_news();
   for (const mpi::Call& call : news.calls) {
     const auto end = static_cast<std::int64_t>(call.end);
     if (end < mpi_from || end > mpi_until) continue;
     calls_.add(catalog_.time(call.start), call.end - call.start, catalog_.thread(call.thread),
                catalog_.api(call.name, static_cast<int>(trace::Library::Mpi)), kNull, kNull, kNull,
-               null_if_zero(call.stack), kNull, 0);
+               null_if_zero(call.stack), kNull, 0, kNull, kNull);
   }
   dropped_ += ThreadLog::take_dropped() + news.dropped;
 }
 
 void HostRows::flush() {
-  for (Table* table : {&calls_, &event_records_, &syncs_, &ranges_}) table->flush();
+  for (Table* table : {&calls_, &event_records_, &syncs_, &ranges_, &nodes_}) table->flush();
+  allocations_.flush();
+  given_.flush();
   add_stacks();
 }
 
-void HostRows::on_call(std::uint32_t tid, const CallEntry& call) {
+void HostRows::on_call(std::uint32_t tid, const CallEntry& call, std::string_view given) {
   const bool returned = call.end != 0;
+  if (returned) attention_.count(tid, call, !given.empty());
+  const GivenRows::Lists lists = given_.add(given, call.end);
   issuing_calls_ += returned && (call.ordering == Ordering::None || call.ordering == Ordering::StreamWork);
   launches_ += returned && call.api->launches_kernel && call.result == 0 && (call.flags & trace::kCaptured) == 0 &&
                call.end <= count_until_;
@@ -35,8 +43,13 @@ void HostRows::on_call(std::uint32_t tid, const CallEntry& call) {
              catalog_.api(call.api->name.c_str(), static_cast<int>(call.api->library)),
              catalog_.correlation(call.correlation), null_if_zero(call.context),
              call.ordering == Ordering::StreamWork ? stream : kNull, null_if_zero(call.stack),
-             returned ? call.result : kNull, call.flags);
+             returned ? call.result : kNull, call.flags, lists.addresses, lists.scalars);
   if (call.ordering != Ordering::None && call.ordering != Ordering::StreamWork) add_ordering(call, stream);
+}
+
+void HostRows::on_node(const NodeEntry& node, std::string_view given) {
+  const GivenRows::Lists lists = given_.add(given, node.time);
+  nodes_.add(node.node, lists.addresses, lists.scalars);
 }
 
 void HostRows::add_ordering(const CallEntry& call, std::int64_t stream) {
@@ -60,7 +73,7 @@ void HostRows::show_open(std::int64_t time) {
   flush();
   for (const auto& log : ThreadLog::all()) {
     if (const auto call = log->shown_call(); call && call->start <= time) {
-      on_call(log->tid(), *call);
+      on_call(log->tid(), *call, {});
       calls_.flush();
       open_call_rows_.push_back(database_.run("SELECT max(rowid) FROM calls"));
     }

@@ -3,11 +3,12 @@
 #include <vector>
 
 #include "injector/events/thread_log.hpp"
-#include "injector/store/catalog.hpp"
+#include "injector/store/attention.hpp"
+#include "injector/store/given_rows.hpp"
 
 namespace whywait::injector {
 
-/// Turns what the host's threads logged into rows: CUDA calls, MPI calls, ranges and stacks.
+/// Turns what the host's threads logged into rows: CUDA calls and what they were given, MPI calls, ranges and stacks.
 class HostRows final : private ThreadLog::Reader {
  public:
   HostRows(Database& database, Catalog& catalog) : database_(database), catalog_(catalog) {}
@@ -27,20 +28,25 @@ class HostRows final : private ThreadLog::Reader {
   /// All that returned, but for syncs, queries and event records.
   std::uint64_t issuing_calls() const { return issuing_calls_; }
   std::uint64_t dropped() const { return dropped_; }
-  std::int64_t rows() const { return calls_.rows() + ranges_.rows(); }
+  std::int64_t rows() const { return calls_.rows() + ranges_.rows() + nodes_.rows(); }
 
  private:
-  void on_call(std::uint32_t tid, const CallEntry& call) override;
+  void on_call(std::uint32_t tid, const CallEntry& call, std::string_view given) override;
+  void on_node(const NodeEntry& node, std::string_view given) override;
   void on_range(const RangeEntry& range, std::string_view name) override;
   void add_ordering(const CallEntry& call, std::int64_t stream);
   void add_stacks();
 
   Database& database_;
   Catalog& catalog_;
-  Table calls_{database_, "calls", 10};
+  Table calls_{database_, "calls", 12};
+  Table nodes_{database_, "node_arguments", 3};
   Table event_records_{database_, "event_records", 4};
   Table syncs_{database_, "syncs", 6};
   Table ranges_{database_, "ranges", 6};
+  AllocationRows allocations_{database_, catalog_};
+  GivenRows given_{database_, allocations_};
+  Attention attention_;
   std::vector<std::int64_t> open_call_rows_;
   std::vector<std::int64_t> open_range_rows_;
   std::int64_t count_until_ = std::numeric_limits<std::int64_t>::max();

@@ -1,6 +1,6 @@
 """What the PyTorch samples share: the command line, the step loop and a one-layer model.
 
-    python3 NAME.py slow|fixed [steps=N] [hold|hold-warm]
+    python3 NAME.py slow|fixed [tempting] [steps=N] [hold|hold-warm]
 
 The options are those of the C++ samples, in ../common/run.hpp.
 """
@@ -26,7 +26,7 @@ def _wait_for_turn() -> None:
 
 class Run:
     def __init__(self) -> None:
-        match = re.fullmatch(r"(slow|fixed)(?: steps=(\d+)| (hold|hold-warm))*", " ".join(sys.argv[1:]))
+        match = re.fullmatch(r"(slow|fixed)(?: tempting| steps=(\d+)| (hold|hold-warm))*", " ".join(sys.argv[1:]))
         if match is None or int(match[2] or 30) <= WARM_UP_STEPS:
             print(f"usage: {sys.argv[0]} slow|fixed [steps=N] [hold|hold-warm], N > {WARM_UP_STEPS}", file=sys.stderr)
             sys.exit(2)
@@ -34,6 +34,7 @@ class Run:
             print("this sample needs an NVIDIA GPU", file=sys.stderr)
             sys.exit(NO_GPU)
         self.fixed = match[1] == "fixed"
+        self.tempting = "tempting" in sys.argv
         self._steps = int(match[2] or 30)
         self._hold = match[3]
         self._seconds: list[float] = []

@@ -32,7 +32,7 @@ class Records(RecorderTest):
         self.assertNotIn(b"hunter2", trace.path.read_bytes())
         self.assertTrue(trace.process["command"].endswith(" init say 'it'\\''s'"))
         self.assertEqual((trace.process["label"], trace.process["cupti_version"]), ("a'b", 130001))
-        self.assertEqual(trace.rows("SELECT * FROM pragma_application_id, pragma_user_version"), [(0x57687957, 1)])
+        self.assertEqual(trace.rows("SELECT * FROM pragma_application_id, pragma_user_version"), [(0x57687957, 2)])
 
     def test_device_carries_its_saved_probe(self):
         (self.directory / "whywait").mkdir()

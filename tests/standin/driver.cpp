@@ -164,7 +164,10 @@ void standin_sync() {
   while (a_kernel_hangs) sleep(1);
 }
 
-void standin_call(const char* name) { const Call call(callback_named(name)); }
+void standin_call(const char* name) {
+  const std::uint64_t zeros[8]{};
+  const Call call(callback_named(name), zeros);
+}
 
 void standin_event_call(const char* name, std::uintptr_t event, std::uintptr_t stream) {
   const cuEventRecord_params parameters{handle<CUevent>(event), handle<CUstream>(stream)};

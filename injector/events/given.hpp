@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "injector/stacks/hash_table.hpp"
+#include "trace/format.hpp"
+
+/// What a call or a graph's node was given, on its way to the writer, who keeps only addresses and keyed hashes.
+namespace whywait::injector {
+
+/// Where each of a kernel's parameters lies among its packed arguments. Instances live forever.
+struct Layout {
+  struct Parameter {
+    std::uint32_t offset = 0, size = 0;
+
+    auto operator<=>(const Parameter&) const = default;
+  };
+  std::vector<Parameter> parameters;
+
+  std::size_t bytes() const { return parameters.empty() ? 0 : parameters.back().offset + parameters.back().size; }
+  bool operator<(const Layout& other) const { return parameters < other.parameters; }
+};
+
+/// A kernel's packed arguments follow it, or if it has no layout, any number of Range.
+struct GivenHeader {
+  const Layout* layout = nullptr;
+  std::uint64_t kernel = 0;
+};
+
+struct Range {
+  std::uint64_t address = 0;  // 0 for a CUDA array.
+  std::uint64_t bytes = 0;
+  trace::AddressRole role = trace::AddressRole::Source;
+  bool exact = true;  // False if it has gaps, or may belong to another operation of the call.
+};
+
+/// One thread's place for reading them.
+struct Given {
+  static constexpr std::size_t kMostBytes = 8 << 10;
+
+  void add(const Range& range) {
+    if (bytes.empty()) bytes.resize(sizeof(GivenHeader));
+    bytes.append(reinterpret_cast<const char*>(&range), sizeof range);
+  }
+
+  bool is_too_long() const { return bytes.size() > sizeof(GivenHeader) + kMostBytes; }
+
+  std::string bytes;                         // Empty if nothing is known.
+  stacks::HashTable<const Layout*> layouts;  // By kernel; null for one that the driver does not describe.
+  std::uint64_t unloads = 0;                 // How many there had been when those were asked for.
+};
+
+}  // namespace whywait::injector

@@ -1,0 +1,134 @@
+#include "injector/memory/allocations.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "injector/cupti/driver.hpp"
+#include "injector/host/guest.hpp"
+#include "injector/memory/ledger.hpp"
+
+namespace whywait::injector {
+namespace {
+
+using stacks::StackId;
+using trace::AllocationKind;
+
+template <AllocationKind kKind>
+void allocated(Parameters call, StackId stack) {
+  if (call.result(0) != 0) ledger::add(kKind, call.result(0), call[1], stack);
+}
+
+void allocated_with_pitch(Parameters call, StackId stack) {
+  ledger::add(AllocationKind::Device, call.result(0), call.result(1) * call[3], stack);
+}
+
+/// A pool may hold memory that the host can reach.
+void allocated_from_pool(Parameters call, StackId stack) {
+  if (call.result(0) == 0) return;
+  unsigned type = 0, managed = 0;
+  driver().pointer_attribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, call.result(0));
+  driver().pointer_attribute(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, call.result(0));
+  const AllocationKind kind = managed != 0                 ? AllocationKind::Managed
+                              : type == CU_MEMORYTYPE_HOST ? AllocationKind::Pinned
+                                                           : AllocationKind::Pool;
+  ledger::add(kind, call.result(0), call[1], stack);
+}
+
+void registered(Parameters call, StackId stack) { ledger::add(AllocationKind::Registered, call[0], call[1], stack); }
+
+void imported(Parameters call, StackId stack) {
+  CUdeviceptr base = 0;
+  std::size_t bytes = 0;
+  if (driver().address_range(&base, &bytes, call.result(0))) ledger::add(AllocationKind::Imported, base, bytes, stack);
+}
+
+void exported(Parameters call, StackId stack) { ledger::add(AllocationKind::Shared, call[1], 0, stack); }
+
+void bound_to_texture(Parameters call, StackId stack) {
+  const auto& resource = *call.as<const CUDA_RESOURCE_DESC*>(1);
+  if (resource.resType == CU_RESOURCE_TYPE_LINEAR)
+    ledger::add(AllocationKind::Texture, resource.res.linear.devPtr, 0, stack);
+  if (resource.resType == CU_RESOURCE_TYPE_PITCH2D)
+    ledger::add(AllocationKind::Texture, resource.res.pitch2D.devPtr, 0, stack);
+}
+
+/// On entry: by the time that the call returns, another thread may have been given the same address.
+void freed(Parameters call) {
+  for (const AllocationKind kind : {AllocationKind::Device, AllocationKind::Shared, AllocationKind::Texture})
+    ledger::remove(kind, call[0]);
+}
+
+/// What a graph frees is there again whenever the graph runs.
+void freed_in_stream(Parameters call) {
+  if (!is_capturing(call.as<CUstream>(1))) freed(call);
+}
+
+/// The physical memory that only this process's GPU work can reach, and through one mapping: by handle, that address.
+struct PrivateHandles : std::map<std::uint64_t, std::uint64_t> {};
+
+void created(Parameters call, StackId) {
+  if (call.as<const CUmemAllocationProp*>(2)->location.type != CU_MEM_LOCATION_TYPE_DEVICE) return;
+  const std::lock_guard lock(shared_mutex());
+  immortal<PrivateHandles>()[call.result(0)] = 0;
+}
+
+/// Returns where it is mapped, or 0.
+std::uint64_t stop_being_private(std::uint64_t handle) {
+  const std::lock_guard lock(shared_mutex());
+  const auto node = immortal<PrivateHandles>().extract(handle);
+  return node.empty() ? 0 : node.mapped();
+}
+
+void mapped(Parameters call, StackId stack) {
+  {
+    const std::lock_guard lock(shared_mutex());
+    auto& handles = immortal<PrivateHandles>();
+    const auto own = handles.find(call[3]);
+    if (own != handles.end() && (own->second == 0 || own->second == call[0])) return void(own->second = call[0]);
+  }
+  for (const std::uint64_t address : {call[0], stop_being_private(call[3])}) {
+    if (address != 0) ledger::add(AllocationKind::Shared, address, 0, stack);
+  }
+}
+
+void handle_exported(Parameters call, StackId stack) {
+  if (const std::uint64_t address = stop_being_private(call[1])) ledger::add(AllocationKind::Shared, address, 0, stack);
+}
+
+void handle_released(Parameters call) { stop_being_private(call[0]); }
+
+constexpr AllocatingCall kAllocatingCalls[] = {
+    {"cuMemAlloc_v2", nullptr, allocated<AllocationKind::Device>},
+    {"cuMemAllocPitch_v2", nullptr, allocated_with_pitch},
+    {"cuMemAllocHost_v2", nullptr, allocated<AllocationKind::Pinned>},
+    {"cuMemHostAlloc", nullptr, allocated<AllocationKind::Pinned>},
+    {"cuMemAllocManaged", nullptr, allocated<AllocationKind::Managed>},
+    {"cuMemAllocAsync", nullptr, allocated<AllocationKind::Pool>},
+    {"cuMemAllocFromPoolAsync", nullptr, allocated_from_pool},
+    {"cuMemAddressReserve", nullptr, allocated<AllocationKind::Virtual>},
+    {"cuMemHostRegister", nullptr, registered},
+    {"cuMemHostRegister_v2", nullptr, registered},
+    {"cuIpcOpenMemHandle", nullptr, imported},
+    {"cuIpcOpenMemHandle_v2", nullptr, imported},
+    {"cuIpcGetMemHandle", nullptr, exported},
+    {"cuTexObjectCreate", nullptr, bound_to_texture},
+    {"cuMemCreate", nullptr, created},
+    {"cuMemMap", nullptr, mapped},
+    {"cuMemExportToShareableHandle", nullptr, handle_exported},
+    {"cuMemRelease", handle_released},
+    {"cuMemFree_v2", freed},
+    {"cuMemFreeHost", freed},
+    {"cuMemFreeAsync", freed_in_stream},
+    {"cuMemHostUnregister", freed},
+    {"cuMemAddressFree", freed},
+    {"cuIpcCloseMemHandle", freed},
+};
+
+}  // namespace
+
+const AllocatingCall* allocating_call(std::string_view name) {
+  const auto* found = std::ranges::find(kAllocatingCalls, name, &AllocatingCall::name);
+  return found == std::end(kAllocatingCalls) ? nullptr : found;
+}
+
+}  // namespace whywait::injector
