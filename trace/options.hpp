@@ -49,6 +49,8 @@ inline constexpr const char* kInvocationVariable = "WHYWAIT_INVOCATION";
 inline constexpr const char* kCudaInjectionVariable = "CUDA_INJECTION64_PATH";
 inline constexpr const char* kNvtxInjectionVariable = "NVTX_INJECTION64_PATH";
 inline constexpr const char* kDisplacedInjectionVariable = "WHYWAIT_DISPLACED_INJECTION";
+/// Set where LD_PRELOAD is only `whywait run`'s doing. The recorder then takes both out of the environment again.
+inline constexpr const char* kOwnPreloadVariable = "WHYWAIT_OWN_PRELOAD";
 
 inline bool names_whywait(const std::string& path) { return path.find("libwhywait") != std::string::npos; }
 inline bool is_another_tool(const std::string& path) { return !path.empty() && path != "none" && !names_whywait(path); }

@@ -12,6 +12,7 @@
 #include "analyzer/analysis/metrics/sketch.hpp"
 #include "analyzer/analysis/metrics/transfers.hpp"
 #include "analyzer/analysis/metrics/wait_totals.hpp"
+#include "analyzer/analysis/safety/unordered_writes.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -64,10 +65,12 @@ void measure(const Graph& graph, const Window& window, Result& result, Detail* d
   result.sketch = draw_sketch(graph, window);
 }
 
-Result conclude(const Graph& graph, const Window& window, const Options& options, Detail* detail) {
+Result conclude(const Graph& graph, const Window& window, const Replay& replay, const Options& options,
+                Detail* detail) {
   Result result = begin_result(graph.process, options.scope);
   measure(graph, window, result, detail);
-  const Replay replay(graph, window);
+  if (graph.process.buffers.recorded) result.buffers_seen = share_looked_at(graph, window);
+  result.unordered_writes = find_unordered_writes(graph, replay);
   predict(graph, window, replay, options.previews, result);
   if (result.verdict.bound != Bound::Failed) result.verdict = reach_verdict(graph, window, replay, result);
   state_limits(graph, window, replay, result);
@@ -90,7 +93,7 @@ Result analyze(const model::Process& process, Options options, Detail* detail) {
   if (process.ops.size() == 0 && !process.untimed.empty()) return begin_result(process, options.scope);
   Graph graph(with_operations(process));
   const Window window = window_of(graph, options);
-  Result result = conclude(graph, window, options, detail);
+  Result result = conclude(graph, window, Replay(graph, window), options, detail);
   if (detail == nullptr) return result;
   detail->blocked.resize(process.calls.size());
   for (const CallId call : process.calls.ids()) {
@@ -106,9 +109,10 @@ Result analyze(const model::Process& process, Options options, Detail* detail) {
 std::optional<Explanation> explain(const model::Process& process, const Options& options, std::string_view what) {
   const Graph graph(with_operations(process));
   const Window window = choose_window(graph, options.scope);
-  const Result result = conclude(graph, window, options, nullptr);
-  const OpId op = find_subject(graph, window, result, what);
-  return op == kNone ? std::nullopt : std::optional(explain_wait(graph, window, result, op));
+  const Replay replay(graph, window);
+  const Result result = conclude(graph, window, replay, options, nullptr);
+  const Subject subject = find_subject(graph, window, result, what);
+  return subject.op == kNone ? std::nullopt : std::optional(explain_wait(replay.reader(), result, subject));
 }
 
 }  // namespace whywait::analysis

@@ -22,15 +22,6 @@ std::string module_name(const model::Process& process, const model::Frame& frame
   return frame.module == kNone ? "" : std::string(base_name(process.modules[frame.module].path));
 }
 
-std::string frame_label(const model::Process& process, const model::Frame& frame) {
-  if (frame.file != 0 && frame.line != 0) return format("{}:{}", base_name(process.strings[frame.file]), frame.line);
-  const std::string module = module_name(process, frame);
-  if (frame.function == 0) return module.empty() ? "" : format("{}+{:#x}", module, frame.offset);
-  const std::string& function = process.strings[frame.function];
-  if (frame.kind != model::FrameKind::Native) return function;
-  return module.empty() ? short_kernel_name(function) : format("{} in {}", short_kernel_name(function), module);
-}
-
 std::string without_brackets(std::string_view name) {
   std::string outer;
   int depth = 0;
@@ -87,6 +78,15 @@ std::string thread_label(const model::Process& process, ThreadId thread) {
   return name.empty() || name.starts_with(label) ? label : format("{} ({})", label, name);
 }
 
+std::string frame_label(const model::Process& process, const model::Frame& frame) {
+  if (frame.file != 0 && frame.line != 0) return format("{}:{}", base_name(process.strings[frame.file]), frame.line);
+  const std::string module = module_name(process, frame);
+  if (frame.function == 0) return module.empty() ? "" : format("{}+{:#x}", module, frame.offset);
+  const std::string& function = process.strings[frame.function];
+  if (frame.kind != model::FrameKind::Native) return function;
+  return module.empty() ? short_kernel_name(function) : format("{} in {}", short_kernel_name(function), module);
+}
+
 std::string source_label(const model::Process& process, CallId call) {
   const model::Site* site = site_of(process, call);
   return site == nullptr ? "" : frame_label(process, site->user);
@@ -103,17 +103,23 @@ std::string enclosing_range(const model::Process& process, ThreadId thread, Inte
   return "";
 }
 
+Place place_of_stack(const model::Process& process, Index stack) {
+  if (stack >= process.sites.size()) return {.count = 1};
+  const model::Site& site = process.sites[stack];
+  // Cython's generated names say nothing that the API's name does not.
+  const std::string& library = process.strings[site.library.function];
+  return {.file = process.strings[site.user.file],
+          .line = site.user.line,
+          .function = process.strings[site.user.function],
+          .module = module_name(process, site.user),
+          .library = library.starts_with("__pyx_") ? "" : library,
+          .label = frame_label(process, site.user),
+          .count = 1};
+}
+
 Place place_of(const model::Process& process, CallId call, OpId op) {
-  Place place{.api = process.api_name(call), .label = source_label(process, call), .count = 1};
-  if (const model::Site* site = site_of(process, call)) {
-    place.file = process.strings[site->user.file];
-    place.line = site->user.line;
-    place.function = process.strings[site->user.function];
-    place.module = module_name(process, site->user);
-    // Cython's generated names say nothing that the API's name does not.
-    const std::string& library = process.strings[site->library.function];
-    if (!library.starts_with("__pyx_")) place.library = library;
-  }
+  Place place = place_of_stack(process, process.calls.stack[call]);
+  place.api = process.api_name(call);
   if (!place.label.empty()) return place;
   const ThreadId thread = process.calls.thread[call];
   place.label = thread_label(process, thread);

@@ -1,6 +1,9 @@
 #include "analyzer/cli/recording.hpp"
 
+#include <unistd.h>
+
 #include <sys/wait.h>
+#include <sstream>
 
 #include <algorithm>
 #include <csignal>
@@ -17,6 +20,7 @@
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/symbols/symbols.hpp"
+#include "trace/executable.hpp"
 #include "trace/open.hpp"
 #include "trace/options.hpp"
 #include "trace/processes.hpp"
@@ -50,6 +54,25 @@ void add_injection(std::map<std::string, std::string>& variables, const std::str
   variables[trace::kCudaInjectionVariable] = recorder;
   if (!trace::is_another_tool(inherited(trace::kNvtxInjectionVariable)))
     variables[trace::kNvtxInjectionVariable] = recorder;
+}
+
+/// As execvp finds it.
+std::string path_of_command(const std::string& name) {
+  std::istringstream directories(name.find('/') == std::string::npos ? inherited("PATH") : "");
+  for (std::string directory; std::getline(directories, directory, ':');) {
+    const std::filesystem::path path = std::filesystem::path(directory) / name;
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return name;
+}
+
+/// A CUDA program gets the recorder from its start, so that the buffers which it makes before CUDA starts have lines.
+void add_preload(Recording& recording, const std::string& recorder) {
+  if (!inherited("LD_PRELOAD").empty() || recorder.find_first_of(" :") != std::string::npos ||
+      !trace::is_cuda_program(path_of_command(recording.command[0])))
+    return;
+  recording.variables["LD_PRELOAD"] = recorder;
+  recording.variables[trace::kOwnPreloadVariable] = "1";
 }
 
 Paths traces_in(const std::string& directory) {
@@ -113,6 +136,7 @@ int record_and_report(Recording recording) {
   recording.variables[trace::kInvocationVariable] = invocation;
   recording.variables["WHYWAIT_OUTPUT"] = std::filesystem::absolute(options.output);
   add_injection(recording.variables, recorder);
+  if (options.buffers && options.stacks) add_preload(recording, recorder);
   // Other tasks would disturb the measurement, and it them.
   if (!is_task) measure_tracer_cost_once();
 

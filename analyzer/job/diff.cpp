@@ -157,10 +157,28 @@ std::optional<Prediction> recall_prediction(const Job& before, const Diff& diff)
   return sum;
 }
 
+/// Nothing unless both runs have buffers: a pair that was never in order may be meant that way.
+std::vector<analysis::UnorderedWrite> find_new_races(const Job& before, const Job& after) {
+  std::set<std::string> known, said;
+  for (const Member& member : before.members) {
+    if (!member.result.unordered_writes) return {};
+    for (const analysis::UnorderedWrite& write : *member.result.unordered_writes) known.insert(write.pair);
+  }
+  std::vector<analysis::UnorderedWrite> races;
+  for (const Member& member : after.members) {
+    for (const analysis::UnorderedWrite& write : member.result.unordered_writes.value_or(decltype(races)())) {
+      if (!known.contains(write.pair) && said.insert(write.text).second) races.push_back(write);
+    }
+  }
+  return races;
+}
+
 std::vector<std::string> list_caveats(const Job& before, const Job& after, const Diff& diff) {
   std::vector<std::string> caveats;
   for (const std::string& change : diff.other_work)
     caveats.push_back(format("The runs do different work: {}.", change));
+  for (const analysis::UnorderedWrite& race : std::span(diff.races).first(std::min(diff.races.size(), kRacesWorded)))
+    caveats.push_back(format("The second run has lost an ordering that protected a write, so it races: {}", race.text));
   if (!diff.time.caveat.empty()) caveats.push_back(diff.time.caveat);
   if (std::string idle = compare_idle_time(diff.before, diff.after); !idle.empty()) caveats.push_back(std::move(idle));
   if (diff.before.first_format && before.members.front().saved.empty() != after.members.front().saved.empty())
@@ -199,8 +217,10 @@ Diff compare(const Job& before, const Job& after, std::optional<double> noise) {
   diff.new_blockers = find_new_blockers(after, accept_sites(before));
   diff.gone_blockers = find_new_blockers(before, accept_sites(after));
   diff.prediction = recall_prediction(before, diff);
+  diff.races = find_new_races(before, after);
   diff.caveats = list_caveats(before, after, diff);
-  diff.changed = diff.time.change != Change::None || !diff.new_blockers.empty() || !diff.gone_blockers.empty() ||
+  diff.changed = diff.time.change != Change::None || !diff.races.empty() || !diff.new_blockers.empty() ||
+                 !diff.gone_blockers.empty() ||
                  std::any_of(diff.findings.begin(), diff.findings.end(), [](const FindingChange& change) {
                    return change.state == State::Gone || change.state == State::New;
                  });

@@ -33,6 +33,9 @@ struct Prediction {
   bool upper_bound = false;
 };
 
+/// So many of a diff's races are among its caveats, after those about other work.
+inline constexpr std::size_t kRacesWorded = 3;
+
 struct Diff {
   Timing before, after;
   TimeChange time;
@@ -41,10 +44,11 @@ struct Diff {
   std::vector<FindingChange> findings;
   std::vector<NewBlocker> new_blockers, gone_blockers;
   std::optional<Prediction> prediction;
-  std::vector<std::string> other_work;  // "1,000 -> 4 iterations"
-  bool failed = false;                  // Either run did, so nothing is compared.
-  std::vector<std::string> caveats;     // Why the runs may not compare.
-  bool changed = false;                 // In time, findings or blocking sites.
+  std::vector<std::string> other_work;          // "1,000 -> 4 iterations"
+  std::vector<analysis::UnorderedWrite> races;  // Those of the second run that the first does not have.
+  bool failed = false;                          // Either run did, so nothing is compared.
+  std::vector<std::string> caveats;             // Why the runs may not compare.
+  bool changed = false;                         // In time, races, findings or blocking sites.
 };
 
 /// `noise`, a share of the time before, takes the place of the estimate.

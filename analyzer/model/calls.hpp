@@ -37,6 +37,7 @@ enum class ApiKind : std::uint8_t {
 constexpr bool is_hidden_work(ApiKind kind) {
   return kind >= ApiKind::HostCallback && kind <= ApiKind::HiddenStreamWork;
 }
+constexpr bool is_free(ApiKind kind) { return kind == ApiKind::Free || kind == ApiKind::PoolFree; }
 constexpr bool issues_work(ApiKind kind) { return kind <= ApiKind::Memset; }
 
 struct Api {
@@ -51,6 +52,7 @@ enum CallFlag : std::uint8_t {
   kInsideMpi = 8,      // Made by the MPI library.
   kNeverReturned = 16,
   kProgrammatic = 32,  // A programmatic dependent launch: its kernel may start before the one ahead of it has ended.
+  kNotLookedAt = 64,   // The recorder was not looking at what calls are given.
 };
 
 struct Call {
@@ -66,6 +68,7 @@ struct Call {
   Index stack = kNone;  // A row of Process::stacks, and of Process::sites.
   std::uint8_t flags = 0;
   ErrorCode result = 0;  // 0 also where the source does not tell.
+  Index given = kNone;   // Of a free: a row of Buffers::given.
 };
 
 /// API calls as columns of Call, sorted by start. The calls of one thread do not overlap: of nested CUDA calls only
@@ -75,7 +78,7 @@ struct Calls {
   Table<CallId, ThreadId> thread;
   Table<CallId, StreamId> stream;
   Table<CallId, CallId> record;
-  Table<CallId, Index> api, stack;
+  Table<CallId, Index> api, stack, given;
   Table<CallId, std::uint8_t> flags;
   Table<CallId, ErrorCode> result;
 
@@ -87,7 +90,8 @@ struct Calls {
 
   template <typename Visit>
   void for_each_column(Visit visit) {
-    [&](auto&... column) { (visit(column), ...); }(start, end, thread, api, stream, record, stack, flags, result);
+    [&](auto&... column) { (visit(column), ...); }(start, end, thread, api, stream, record, stack, flags, result,
+                                                   given);
   }
 };
 

@@ -15,13 +15,14 @@ OpId Operations::add(const Operation& row) {
   graph_node.push_back(row.graph_node);
   kind.push_back(row.kind);
   memory.push_back(row.memory);
+  given.push_back(row.given);
   flags.push_back(row.flags);
   return end_id() - 1;
 }
 
 Operation Operations::row(OpId op) const {
-  return {start[op],   end[op],    bytes[op],      name[op], stream[op], call[op],
-          channel[op], launch[op], graph_node[op], kind[op], memory[op], flags[op]};
+  return {start[op],  end[op],        bytes[op], name[op],   stream[op], call[op], channel[op],
+          launch[op], graph_node[op], kind[op],  memory[op], flags[op],  given[op]};
 }
 
 CallId Calls::add(const Call& row) {
@@ -34,6 +35,7 @@ CallId Calls::add(const Call& row) {
   stack.push_back(row.stack);
   flags.push_back(row.flags);
   result.push_back(row.result);
+  given.push_back(row.given);
   return end_id() - 1;
 }
 

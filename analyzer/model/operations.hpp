@@ -49,6 +49,7 @@ struct Operation {
   OpKind kind = OpKind::Compute;
   MemoryKind memory = MemoryKind::Unknown;
   std::uint8_t flags = 0;
+  Index given = kNone;  // A row of Buffers::given, where that was recorded.
 };
 
 /// What ran on the GPUs, as columns of Operation, sorted by start. No operation ends before it starts.
@@ -58,7 +59,7 @@ struct Operations {
   Table<OpId, StringId> name;
   Table<OpId, StreamId> stream;
   Table<OpId, CallId> call;
-  Table<OpId, Index> channel, launch, graph_node;
+  Table<OpId, Index> channel, launch, graph_node, given;
   Table<OpId, OpKind> kind;
   Table<OpId, MemoryKind> memory;
   Table<OpId, std::uint8_t> flags;
@@ -73,7 +74,7 @@ struct Operations {
   template <typename Visit>
   void for_each_column(Visit visit) {
     [&](auto&... column) { (visit(column), ...); }(start, end, bytes, name, stream, call, channel, launch, graph_node,
-                                                   kind, memory, flags);
+                                                   kind, memory, flags, given);
   }
 };
 

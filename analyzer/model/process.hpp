@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/buffers.hpp"
 #include "analyzer/model/calls.hpp"
 #include "analyzer/model/devices.hpp"
 #include "analyzer/model/operations.hpp"
@@ -77,6 +78,7 @@ struct Process {
   std::vector<Range> ranges;        // Sorted by start.
   std::vector<Overhead> overheads;  // Sorted by start.
   std::vector<Migration> migrations;
+  Buffers buffers;
 
   std::vector<Module> modules;
   std::vector<Stack> stacks;

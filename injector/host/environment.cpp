@@ -27,13 +27,14 @@ struct Published {
   std::vector<std::vector<char*>> arrays;
 };
 
+/// An empty value unsets it.
 void set_variable(const char* name, const std::string& value) {
   if (variable(name) == value) return;
   std::vector<char*> entries;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     if (!defines(*entry, name)) entries.push_back(*entry);
   }
-  entries.push_back(strdup((name + ("=" + value)).c_str()));
+  if (!value.empty()) entries.push_back(strdup((name + ("=" + value)).c_str()));
   entries.push_back(nullptr);
   environ = immortal<Published>().arrays.emplace_back(std::move(entries)).data();
 }
@@ -56,6 +57,9 @@ void prepare_environment() {
   Dl_info self{};
   if (dladdr(reinterpret_cast<void*>(&prepare_environment), &self) == 0) return;
   const std::string library = absolute(self.dli_fname);
+  if (!variable(trace::kOwnPreloadVariable).empty()) {
+    for (const char* name : {"LD_PRELOAD", trace::kOwnPreloadVariable}) set_variable(name, "");
+  }
   if (variable(trace::kInvocationVariable).empty()) set_variable(trace::kInvocationVariable, new_invocation());
 
   const std::string injection = variable(trace::kCudaInjectionVariable);

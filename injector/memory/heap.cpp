@@ -1,6 +1,7 @@
 #include "injector/memory/heap.hpp"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <malloc.h>
 #include <sys/mman.h>
 
@@ -9,8 +10,8 @@
 #include "injector/host/clock.hpp"
 #include "injector/host/guest.hpp"
 #include "injector/imports/imports.hpp"
-#include "injector/memory/executable.hpp"
 #include "injector/stacks/hash_table.hpp"
+#include "trace/executable.hpp"
 
 namespace whywait::injector::heap {
 namespace {
@@ -34,7 +35,7 @@ constinit Slots slots{};
 std::atomic<bool> cuda_started{false};
 
 __attribute__((noinline)) void* note(void* memory, std::size_t bytes) {
-  if (memory == nullptr || memory == MAP_FAILED || is_forked_copy()) return memory;
+  if (bytes < kLeastBytes || memory == nullptr || memory == MAP_FAILED || is_forked_copy()) return memory;
   const auto address = reinterpret_cast<std::uintptr_t>(memory);
   const std::size_t slot = stacks::mix(0, address) % kRemembered;
   Slots::Details& details = slots.details[slot];
@@ -52,37 +53,38 @@ __attribute__((noinline)) void* note(void* memory, std::size_t bytes) {
   return memory;
 }
 
+/// The C library's own, since the executable may define the same names, or stand in for them.
+struct {
+  decltype(&::malloc) malloc;
+  decltype(&::calloc) calloc;
+  decltype(&::realloc) realloc;
+  decltype(&::memalign) memalign, aligned_alloc;
+  decltype(&::posix_memalign) posix_memalign;
+  decltype(&::mmap) mmap;
+} libc{};
+
 void* on_malloc(std::size_t bytes) {
-  return bytes < kLeastBytes ? std::malloc(bytes) : note(std::malloc(bytes), bytes);
+  return bytes < kLeastBytes ? libc.malloc(bytes) : note(libc.malloc(bytes), bytes);
 }
 
-void* on_calloc(std::size_t count, std::size_t size) {
-  return count * size < kLeastBytes ? std::calloc(count, size) : note(std::calloc(count, size), count * size);
-}
+void* on_calloc(std::size_t count, std::size_t size) { return note(libc.calloc(count, size), count * size); }
 
-void* on_realloc(void* old, std::size_t bytes) {
-  return bytes < kLeastBytes ? std::realloc(old, bytes) : note(std::realloc(old, bytes), bytes);
-}
+void* on_realloc(void* old, std::size_t bytes) { return note(libc.realloc(old, bytes), bytes); }
 
-template <void* (*kAllocate)(std::size_t, std::size_t)>
-void* on_aligned(std::size_t alignment, std::size_t bytes) {
-  return bytes < kLeastBytes ? kAllocate(alignment, bytes) : note(kAllocate(alignment, bytes), bytes);
+void* on_memalign(std::size_t alignment, std::size_t bytes) { return note(libc.memalign(alignment, bytes), bytes); }
+
+void* on_aligned_alloc(std::size_t alignment, std::size_t bytes) {
+  return note(libc.aligned_alloc(alignment, bytes), bytes);
 }
 
 int on_posix_memalign(void** memory, std::size_t alignment, std::size_t bytes) {
-  const int error = posix_memalign(memory, alignment, bytes);
-  if (error == 0 && bytes >= kLeastBytes) note(*memory, bytes);
+  const int error = libc.posix_memalign(memory, alignment, bytes);
+  if (error == 0) note(*memory, bytes);
   return error;
 }
 
 void* on_mmap(void* wanted, std::size_t bytes, int protection, int flags, int file, off_t offset) {
-  void* memory = mmap(wanted, bytes, protection, flags, file, offset);
-  return bytes < kLeastBytes || protection == PROT_NONE ? memory : note(memory, bytes);
-}
-
-bool is_libcs(void* function) {
-  Dl_info where{};
-  return dladdr(function, &where) != 0 && std::string_view(where.dli_fname).ends_with("/libc.so.6");
+  return note(libc.mmap(wanted, bytes, protection, flags, file, offset), protection == PROT_NONE ? 0 : bytes);
 }
 
 /// An interpreter calls malloc too often to put anything in its way, and only arrays are uploaded.
@@ -93,35 +95,38 @@ bool makes_buffers(const dl_phdr_info& module, bool in_python) {
          !name.starts_with("libnv");
 }
 
-/// A program with an allocator of its own is left alone. So is a slot that a module with its own scope has yet to bind.
+/// A slot that leads to another allocator is left alone. So is one that is not yet bound, unless its module came with
+/// the program, and so will bind it as this library has.
 std::vector<imports::Redirect> list_redirects(bool at_start) {
+  void* const library = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
   const bool in_python = dlsym(RTLD_DEFAULT, "Py_Initialize") != nullptr;
-  if (!in_python) dlerror();
+  dlerror();  // The host must not find an error of ours.
   std::vector<imports::Redirect> redirects;
-  const auto add = [&](const char* symbol, auto* original, auto* replacement) {
-    if (!is_libcs(reinterpret_cast<void*>(original))) return;
+  const auto add = [&]<typename Function>(const char* symbol, Function& original, void* replacement) {
+    void* const function = library == nullptr ? nullptr : dlsym(library, symbol);
+    if (function == nullptr) return;
+    if (original == nullptr) original = reinterpret_cast<Function>(function);
+    const bool will_bind = at_start && dlsym(RTLD_DEFAULT, symbol) == function;
     const auto wanted = [=](const dl_phdr_info& module, std::uintptr_t present) {
-      return makes_buffers(module, in_python) && (present == reinterpret_cast<std::uintptr_t>(original) ||
-                                                  (at_start && imports::segment_at(module, present) != nullptr));
+      return makes_buffers(module, in_python) && (present == reinterpret_cast<std::uintptr_t>(function) ||
+                                                  (will_bind && imports::segment_at(module, present) != nullptr));
     };
-    redirects.push_back({symbol, reinterpret_cast<void*>(replacement), wanted});
+    redirects.push_back({symbol, replacement, wanted});
   };
-  if (!is_libcs(reinterpret_cast<void*>(&::malloc))) return redirects;
-  add("malloc", &::malloc, on_malloc);
-  add("calloc", &::calloc, on_calloc);
-  add("realloc", &::realloc, on_realloc);
-  add("memalign", &::memalign, &on_aligned<::memalign>);
-  add("aligned_alloc", &::aligned_alloc, &on_aligned<::aligned_alloc>);
-  add("posix_memalign", &::posix_memalign, on_posix_memalign);
-  add("mmap", &::mmap, on_mmap);
-  add("mmap64", &::mmap, on_mmap);
+  add("malloc", libc.malloc, reinterpret_cast<void*>(on_malloc));
+  add("calloc", libc.calloc, reinterpret_cast<void*>(on_calloc));
+  add("realloc", libc.realloc, reinterpret_cast<void*>(on_realloc));
+  add("memalign", libc.memalign, reinterpret_cast<void*>(on_memalign));
+  add("aligned_alloc", libc.aligned_alloc, reinterpret_cast<void*>(on_aligned_alloc));
+  add("posix_memalign", libc.posix_memalign, reinterpret_cast<void*>(on_posix_memalign));
+  for (const char* symbol : {"mmap", "mmap64"}) add(symbol, libc.mmap, reinterpret_cast<void*>(on_mmap));
   return redirects;
 }
 
 }  // namespace
 
 void watch_from_the_start() {
-  if (executable_uses_cuda()) imports::Redirector(list_redirects(true)).apply();
+  if (trace::is_cuda_program("/proc/self/exe")) imports::Redirector(list_redirects(true)).apply();
 }
 
 void watch_new_modules() {

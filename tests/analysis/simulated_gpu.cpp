@@ -39,11 +39,7 @@ void SimulatedGpu::switch_thread(ThreadId thread) {
   thread_ = thread;
 }
 
-CallId SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time length, StreamId stream) {
-  const model::StringId name = process_.strings.intern(api);
-  auto known =
-      std::find_if(process_.apis.begin(), process_.apis.end(), [&](const model::Api& row) { return row.name == name; });
-  if (known == process_.apis.end()) known = process_.apis.insert(known, {name, kind});
+Index SimulatedGpu::stack_of(int line) {
   while (process_.sites.size() <= static_cast<std::size_t>(line)) {
     const model::Frame frame{.function = process_.strings.intern("main"),
                              .file = process_.strings.intern("src/app.cu"),
@@ -51,6 +47,14 @@ CallId SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time l
     process_.stacks.push_back({frame});
     process_.sites.push_back({.user = frame});
   }
+  return line;
+}
+
+CallId SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time length, StreamId stream) {
+  const model::StringId name = process_.strings.intern(api);
+  auto known =
+      std::find_if(process_.apis.begin(), process_.apis.end(), [&](const model::Api& row) { return row.name == name; });
+  if (known == process_.apis.end()) known = process_.apis.insert(known, {name, kind});
   const Time start = now_;
   now_ += length;
   recorded_.push_back(0);
@@ -59,7 +63,7 @@ CallId SimulatedGpu::call(int line, const std::string& api, ApiKind kind, Time l
                              .thread = thread_,
                              .api = static_cast<Index>(known - process_.apis.begin()),
                              .stream = stream,
-                             .stack = static_cast<Index>(line)});
+                             .stack = stack_of(line)});
 }
 
 Time SimulatedGpu::ready(StreamId stream) const {
@@ -154,6 +158,55 @@ void SimulatedGpu::poll(int line, StreamId stream) {
 void SimulatedGpu::free(int line) {
   call(line, "cudaFree", ApiKind::Free, kUs, kDefaultStream);
   return_after(std::max(now_, *std::max_element(stream_end_.begin(), stream_end_.end())) + 20 * kUs);
+}
+
+void SimulatedGpu::free(int line, model::BufferId buffer) {
+  process_.buffers.rows[buffer].life.end = now_;
+  free(line);
+  process_.calls.given.back() = add_given(process_.buffers, {at(buffer, model::Access::Writes)});
+}
+
+Index add_given(model::Buffers& buffers, const std::vector<model::Use>& uses,
+                const std::vector<std::uint32_t>& scalars) {
+  buffers.given.push_back({static_cast<Index>(buffers.uses.size()), static_cast<Index>(uses.size()),
+                           static_cast<Index>(buffers.hashes.size()), static_cast<Index>(scalars.size())});
+  buffers.uses.insert(buffers.uses.end(), uses.begin(), uses.end());
+  buffers.hashes.insert(buffers.hashes.end(), scalars.begin(), scalars.end());
+  for (const model::Use& use : uses) {
+    if (use.buffer != kNone && use.bytes == 0) buffers.rows[use.buffer].given_to_kernel = true;
+  }
+  return static_cast<Index>(buffers.given.size() - 1);
+}
+
+model::BufferId SimulatedGpu::buffer(int line, model::BufferKind kind, std::uint64_t bytes) {
+  model::Buffers& buffers = process_.buffers;
+  buffers.recorded = true;
+  return buffers.rows.add(
+      {(buffers.rows.size() + 1) << 32, bytes, {now_, model::kMaxTime}, stack_of(line), kNone, kNone, kind});
+}
+
+model::Use SimulatedGpu::at(model::BufferId buffer, model::Access access, std::uint64_t offset,
+                            std::uint64_t bytes) const {
+  return {.address = process_.buffers.rows[buffer].address + offset,
+          .bytes = bytes,
+          .buffer = buffer,
+          .access = access,
+          .exact = bytes > 0};
+}
+
+OpId SimulatedGpu::give(OpId op, std::vector<model::Use> uses, const std::vector<std::uint32_t>& scalars) {
+  for (std::size_t at = 0; at < uses.size() && is_kernel(process_.ops.kind[op]); ++at) uses[at].parameter = at;
+  process_.ops.given[op] = add_given(process_.buffers, uses, scalars);
+  return op;
+}
+
+OpId SimulatedGpu::copy(int line, StreamId stream, model::BufferId to, model::BufferId from) {
+  const model::Buffer &target = process_.buffers.rows[to], &source = process_.buffers.rows[from];
+  const bool uploads = host_reaches(source.kind);
+  const std::uint64_t bytes = std::min(target.bytes, source.bytes);
+  const bool pinned = (uploads ? source : target).kind != model::BufferKind::Pageable;
+  return give(copy(line, stream, uploads ? OpKind::H2D : OpKind::D2H, bytes, pinned),
+              {at(from, model::Access::Reads, 0, bytes), at(to, model::Access::Writes, 0, bytes)});
 }
 
 void SimulatedGpu::range(const std::string& name, Time start) {

@@ -18,6 +18,10 @@ using model::Time;
 inline constexpr Time kUs = 1'000, kMs = 1'000'000;
 inline constexpr std::uint64_t kMiB = 1 << 20;
 
+/// Adds a row of what something is given.
+Index add_given(model::Buffers& buffers, const std::vector<model::Use>& uses,
+                const std::vector<std::uint32_t>& scalars = {});
+
 /// Makes simulated traces. It shares no code with the replay: each operation is placed as soon as it is issued, after
 /// whatever was issued before it on the things that it needs. Every call's site is "app.cu" and the line given.
 class SimulatedGpu {
@@ -45,6 +49,17 @@ class SimulatedGpu {
   void device_sync(int line);
   void poll(int line, StreamId stream);
   void free(int line);
+  void free(int line, model::BufferId buffer);
+
+  /// From the first of these on, the trace has buffers. An operation that is given nothing stays unknown.
+  model::BufferId buffer(int line, model::BufferKind kind = model::BufferKind::Device, std::uint64_t bytes = 16 * kMiB);
+  /// A kernel's pointer, or with `bytes` a side of a copy.
+  model::Use at(model::BufferId buffer, model::Access access, std::uint64_t offset = 0, std::uint64_t bytes = 0) const;
+  /// `scalars` stand for the hashes of a kernel's arguments, which the pointers are the first of.
+  OpId give(OpId op, std::vector<model::Use> uses, const std::vector<std::uint32_t>& scalars = {});
+  /// A copy of all of the smaller buffer.
+  OpId copy(int line, StreamId stream, model::BufferId to, model::BufferId from);
+
   /// A call that takes this long and waits for nothing.
   CallId call(int line, const std::string& api, model::ApiKind kind, Time length, StreamId stream = kNone);
   void range(const std::string& name, Time start);
@@ -68,6 +83,7 @@ class SimulatedGpu {
 
  private:
   OpId copy(int line, StreamId stream, model::OpKind kind, std::uint64_t bytes, bool pinned);
+  Index stack_of(int line);
   OpId place(model::Operation op, Time length, Time earliest);
   Time ready(StreamId stream) const;
   void return_after(Time moment);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/edit/edit.hpp"
+#include "analyzer/analysis/program/repetition.hpp"
 
 namespace whywait::analysis {
 
@@ -38,6 +39,25 @@ void Edit::move_after(StepId id, StepId later) {
   }
 }
 
+void Edit::arrange_pieces(std::span<const StepId> copies) {
+  std::array<bool, 2> adjoin{true, true};  // The sources, and the destinations.
+  for (std::size_t at = 1; at < copies.size(); ++at) {
+    const auto last = uses_of(graph_.process, program_.work_of(copies[at - 1])->op);
+    const auto next = uses_of(graph_.process, program_.work_of(copies[at])->op);
+    if (last.size() != 2 || next.size() != 2) return;
+    for (const std::size_t side : {0, 1})
+      adjoin[side] &= last[side].exact && last[side].buffer == next[side].buffer &&
+                      last[side].address + last[side].bytes == next[side].address;
+  }
+  for (const StepId copy : copies) {
+    GpuWork& work = program_.works[program_.steps[copy].work];
+    work.beside_others = adjoin[0] && adjoin[1];
+    if (work.kind != OpKind::H2D || adjoin[0]) continue;
+    write(copy, {Recipe::PackingBuffer, Where::Ahead});
+    write(copy, {Recipe::PackPiece, Where::Instead});
+  }
+}
+
 void Edit::merge(std::span<const StepId> copies) {
   const OpKind kind = program_.work_of(copies.front())->kind;
   const Recipe recipe = kind == OpKind::H2D   ? Recipe::MergeUploads
@@ -47,6 +67,7 @@ void Edit::merge(std::span<const StepId> copies) {
   if (!std::all_of(copies.begin(), copies.end(), allowed)) return;
   // The host work between downloads may read each as it arrives, and that between uploads may fill each.
   const StepId kept = kind == OpKind::D2H ? copies.front() : copies.back();
+  arrange_pieces(copies);
   for (const StepId copy : copies) write(copy, naming(copy, program_.steps[copy].stream, recipe, Where::Instead));
   GpuWork& whole = program_.works[program_.steps[kept].work];
   const double packing_rate = program_.gpu_of(whole).link(kind).pageable_rate.at(program_.outlook);
@@ -74,6 +95,32 @@ void Edit::merge(std::span<const StepId> copies) {
   loosened_ = true;
 }
 
+void Edit::pass_changes_in_memory(std::span<const StepId> issues, LocalStreamId stream) {
+  std::vector<OpId>& first = first_launches_[signature_of(graph_, program_, issues)];
+  bool passes = false;
+  for (std::size_t at = 0; at < issues.size(); ++at) {
+    GpuWork& work = program_.works[program_.steps[issues[at]].work];
+    // One iteration may launch the graph several times.
+    if (first.size() == at) first.push_back(work.op);
+    if (work.sight == Sight::Seen && first[at] != work.op && graph_.ops.given[first[at]] != kNone)
+      work.arguments.add(compare_arguments(graph_.process, first[at], work.op));
+    const Caller caller = program_.steps[issues[at]].caller;
+    if (!is_kernel(work.kind) || is_python(caller.dialect) || caller.library != model::Library::None) continue;
+    for (const unsigned parameter : frozen_changes(work, caller)) {
+      passes = true;
+      if (log_ == nullptr) break;
+      Change change{.recipe = Recipe::ArgumentInMemory,
+                    .where = Where::Ahead,
+                    .other_call = program_.steps[issues[at]].call,
+                    .number = static_cast<int>(parameter) + 1};
+      write(issues[at], change);
+    }
+  }
+  if (!passes) return;
+  write(issues.front(), naming(issues.front(), stream, Recipe::UpdateArgument, Where::Before));
+  program_.steps[program_.steps[issues.front()].previous].cost += program_.lags.call;
+}
+
 void Edit::capture(std::span<const StepId> steps) {
   std::vector<StepId> issues;
   std::copy_if(steps.begin(), steps.end(), std::back_inserter(issues),
@@ -93,6 +140,7 @@ void Edit::capture(std::span<const StepId> steps) {
   const CallId last_call = program_.steps[issues.back()].call;
   graphs_.emplace(program_.steps[issues.front()].site, program_.steps[issues.back()].site);
   if (graphs_.size() > 1) write(issues.front(), {Recipe::NamesPerGraph, Where::Once});
+  pass_changes_in_memory(issues, origin);
   write(issues.front(), {.recipe = recipe, .where = Where::Ahead, .other_call = last_call});
   Change launch = naming(issues.front(), origin, Recipe::LaunchGraph, Where::Instead);
   launch.other_call = last_call;

@@ -3,7 +3,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/analysis/program/program.hpp"
+#include "analyzer/analysis/edit/mend.hpp"
+#include "analyzer/analysis/program/arguments.hpp"
 #include "analyzer/analysis/snippet/change.hpp"
 
 namespace whywait::analysis {
@@ -77,7 +78,7 @@ class Edit {
 
   // Memory and code: memory.cpp.
   void pin(StepId copy);
-  /// For a copy that is about to be moved.
+  /// For a copy, before it is moved.
   void add_buffer(StepId copy);
   /// Moves an allocation or a free out of the loop; for a pool's, keeps the pool from missing.
   void hoist(StepId step);
@@ -94,6 +95,10 @@ class Edit {
   /// `steps` are all those from the first call to the last.
   void capture(std::span<const StepId> steps);
 
+  // What goes with a fix that would race: mends.cpp. The first comes before the fix's own edits, the second after.
+  void add_buffers(const Mends& mends);
+  void add_waits(const Mends& mends);
+
  private:
   /// Fills in the change's place from `step`, and logs it. False if that step's caller cannot make it.
   bool write(StepId step, Change change);
@@ -108,6 +113,16 @@ class Edit {
   void make_pinned(StepId copy);
   /// Gives the launch after a copy that is no longer staged the cost of the next one from its line.
   void warm_up_after(StepId copy);
+  /// Gives the downloads that the wait is for a place each.
+  void renew_downloads_before(StepId wait);
+  /// Says whether the copies lie side by side, and has the snippet pack them where their sources do not.
+  void arrange_pieces(std::span<const StepId> copies);
+  /// Has the snippet pass what changes between a graph's launches in memory.
+  void pass_changes_in_memory(std::span<const StepId> issues, LocalStreamId stream);
+  /// A record after the work, for a wait elsewhere. One of a pair of events is swapped with the other first.
+  StepId record_for_waiter(StepId work, EventName event);
+  void guard(const Mend& mend, std::size_t number);
+  void alternate_sources(SiteKey site);
   void stop_waiting(StepId step);
   void erase(StepId step);
   void cap_cost(StepId step, double cost);
@@ -119,7 +134,8 @@ class Edit {
   bool loosened_ = false;  // Whether some wait may now cover less.
   std::map<std::pair<LocalStreamId, std::string_view>, LocalStreamId> side_streams_;
   std::map<ThreadId, LocalStreamId> thread_streams_;
-  std::set<std::pair<SiteKey, SiteKey>> graphs_;  // By their first and last calls.
+  std::set<std::pair<SiteKey, SiteKey>> graphs_;               // By their first and last calls.
+  std::map<std::uint64_t, std::vector<OpId>> first_launches_;  // Of each graph, by its signature.
 };
 
 }  // namespace whywait::analysis

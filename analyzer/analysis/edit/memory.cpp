@@ -64,7 +64,7 @@ void Edit::add_buffer(StepId copy) {
   GpuWork& work = program_.works[program_.steps[copy].work];
   // A symbol or an array has no second one to take turns with.
   const Recipe recipe = issue_recipe(copy);
-  refused_ |= recipe != Recipe::IssueUpload && recipe != Recipe::IssueDownload;
+  if (recipe != Recipe::IssueUpload && recipe != Recipe::IssueDownload) return void(refused_ = true);
   work.device.doubled = write(copy, {.recipe = Recipe::SecondBuffer,
                                      .where = Where::Ahead,
                                      .event = work.kind == OpKind::H2D ? "inputs" : "outputs"});

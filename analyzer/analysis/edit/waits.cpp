@@ -61,6 +61,16 @@ void Edit::sync_device(Spot spot, bool last_time_only) {
     insert(spot, {.kind = StepKind::Sync, .awaits = Awaits::Context, .stream = member, .wake = program_.lags.wake});
 }
 
+void Edit::renew_downloads_before(StepId wait) {
+  for (StepId id = program_.previous_issue(wait), since = wait; id != kNone; id = program_.previous_issue(since = id)) {
+    for (; since != id; since = program_.steps[since].previous) {
+      if (since != wait && (program_.steps[since].waits() || program_.steps[since].dropped)) return;
+    }
+    GpuWork& work = program_.works[program_.steps[id].work];
+    work.host.renewed |= work.kind == OpKind::D2H;
+  }
+}
+
 void Edit::remove_wait(StepId id) {
   const StepId first = program_.statement_begin(id), last = program_.statement_end(id);
   const Step step = program_.steps[first];
@@ -83,6 +93,7 @@ void Edit::remove_wait(StepId id) {
     if (downloads && (!has_own_form || program_.works[step.work].pageable())) {
       write(first, {has_own_form ? Recipe::PinTarget : Recipe::ResultSlots, Where::Ahead});
       make_pinned(first);
+      program_.works[step.work].host.renewed = !has_own_form;
     }
   } else {
     const OpId blocker = graph_.host.blocker[step.call];
@@ -91,6 +102,7 @@ void Edit::remove_wait(StepId id) {
                     : step.awaits == Awaits::Event ? Recipe::RemoveEventSync
                                                    : Recipe::RemoveSync}))
       return;
+    if (reads) renew_downloads_before(id);
   }
   for (StepId part = first; part != program_.steps[last].next; part = program_.steps[part].next) {
     program_.steps[part].dropped = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/findings/folded_links.hpp"
+#include "analyzer/analysis/findings/protection.hpp"
 #include "analyzer/analysis/findings/stream_reasons.hpp"
 #include "analyzer/analysis/graph/trail.hpp"
 #include "analyzer/analysis/metrics/wait_totals.hpp"
@@ -13,6 +14,7 @@ namespace whywait::analysis {
 namespace {
 
 constexpr std::size_t kMostLinksFollowed = 20'000;
+constexpr std::size_t kMostWaitsJudged = 3;
 
 class Teller {
  public:
@@ -26,6 +28,7 @@ class Teller {
         // A thread that waited for the GPU leads on to what it waited for.
         if (leg.kind == Leg::Kind::InCall && leg.blocker != kNone && graph_.ops.start[leg.blocker] < span.end) {
           jump = leg.blocker;
+          waits.emplace_back(leg.call, false);
           span.end = std::min({graph_.ops.end[jump], leg.when.end, span.end - 1});
           links_.back().when.start = std::max(span.start, span.end);
         }
@@ -34,6 +37,9 @@ class Teller {
       op = jump;
     }
   }
+
+  /// The waits that were met, the latest first: each call, and whether it waits by going to the default stream.
+  std::vector<std::pair<CallId, bool>> waits;
 
  private:
   enum class Run : std::uint8_t { None, Operations, Issuing };
@@ -60,6 +66,9 @@ class Teller {
   void add_running(const Leg& leg) {
     const bool follows = waiter_ != kNone && graph_.waits[waiter_].dependency == leg.op;
     const Cause cause = follows ? graph_.waits[waiter_].not_ready : Cause::StreamOrder;
+    if (const Edge edge = follows ? graph_.binding_edge(waiter_) : Edge{};
+        follows && edge.via != kNone && (edge.kind == EdgeKind::Event || edge.kind == EdgeKind::DefaultStream))
+      waits.emplace_back(edge.via, edge.kind == EdgeKind::DefaultStream);
     if (run_ == Run::Operations && follows && cause == Cause::StreamOrder) {
       if (leg.op != waiter_) ++count_;
       links_.back().when.start = leg.when.start;
@@ -159,9 +168,28 @@ Time horizon(const Graph& graph, const Window& window, OpId op) {
   return first && window.iterations.empty() ? std::min(own.issue.start, window.all.hull().start) : own.issue.start;
 }
 
+void note_protection(const ProgramReader& reader, Subject subject, std::vector<std::pair<CallId, bool>> waits,
+                     std::vector<Statement>& notes) {
+  const Graph& graph = reader.graph;
+  if (subject.call != kNone) waits.emplace(waits.begin(), subject.call, false);
+  std::set<std::uint64_t> sites;
+  for (const auto& [call, implicit] : waits) {
+    if (sites.size() == kMostWaitsJudged || !sites.insert(2 * site_key(graph.process, call) + implicit).second)
+      continue;
+    if (std::string text = say_what_it_protects(reader, call, implicit); !text.empty())
+      notes.push_back({std::move(text)});
+  }
+  const OpId awaited = graph.waits[subject.op].dependency;
+  if (awaited == kNone || graph.binding_edge(subject.op).kind != EdgeKind::Stream) return;
+  if (std::string text = say_what_they_share(reader, awaited, subject.op); !text.empty())
+    notes.push_back({std::move(text)});
+}
+
 }  // namespace
 
-Explanation explain_wait(const Graph& graph, const Window& window, const Result& result, OpId op) {
+Explanation explain_wait(const ProgramReader& reader, const Result& result, Subject subject) {
+  const Graph& graph = reader.graph;
+  const OpId op = subject.op;
   const model::Process& process = graph.process;
   const Wait& wait = graph.waits[op];
   Explanation explanation{.zero = graph.ops.start[op]};
@@ -170,7 +198,8 @@ Explanation explain_wait(const Graph& graph, const Window& window, const Result&
              source_label(process, graph.ops.call[op]).empty() ? op_name(process, op) : describe_op(process, op),
              stream_label(process, graph.ops.stream[op]), duration_text(explanation.zero - wait.issued),
              duration_text(graph.ops.duration(op)));
-  Teller(graph, explanation.links).tell(op, {horizon(graph, window, op), explanation.zero});
+  Teller teller(graph, explanation.links);
+  teller.tell(op, {horizon(graph, reader.window, op), explanation.zero});
   explanation.links = fold_minor_links(std::move(explanation.links));
 
   if (result.verdict.bound == Bound::Failed) explanation.notes.push_back({result.verdict.headline});
@@ -183,6 +212,7 @@ Explanation explain_wait(const Graph& graph, const Window& window, const Result&
         {format("Its stream's higher priority let it start between the waves of {}, {} before that ended.",
                 describe_op(process, overtaken), duration_text(graph.ops.end[overtaken] - explanation.zero))});
   }
+  note_protection(reader, subject, std::move(teller.waits), explanation.notes);
   const auto on_chain = [&](Cause cause) {
     return std::any_of(explanation.links.begin(), explanation.links.end(),
                        [&](const Link& link) { return link.cause == cause; });

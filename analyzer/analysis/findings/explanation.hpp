@@ -1,11 +1,12 @@
 #pragma once
 
-#include "analyzer/analysis/result/result.hpp"
-#include "analyzer/analysis/window/window.hpp"
+#include "analyzer/analysis/findings/subject.hpp"
+#include "analyzer/analysis/program/reader.hpp"
 
 namespace whywait::analysis {
 
-/// Follows the wait of an operation back, to the start of its iteration at most.
-Explanation explain_wait(const Graph& graph, const Window& window, const Result& result, OpId op);
+/// Follows the wait of an operation back, to the start of its iteration at most, and says what the waits on the way
+/// protect.
+Explanation explain_wait(const ProgramReader& reader, const Result& result, Subject subject);
 
 }  // namespace whywait::analysis

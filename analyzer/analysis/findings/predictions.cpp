@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "analyzer/analysis/buffer_names.hpp"
+#include "analyzer/analysis/findings/mending.hpp"
 #include "analyzer/analysis/findings/trimming.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/safety/wording.hpp"
@@ -184,14 +186,20 @@ class Predictor {
     Advice advice = choice.fix->advise(parts);
     finding.cause = choice.fix->cause;
     finding.kind = choice.fix->kind;
-    finding.fix = std::move(advice.headline);
+    finding.fix = advice.headline + word_mends(choice.mends);
     finding.diagnosis = std::move(advice.diagnosis);
     finding.change = write_snippet(graph_, survey.log.changes());
     finding.safety = judgement.safety();
     finding.lost = list_lost_orderings(graph_, judgement);
-    finding.assumes = word_conditions(graph_, judgement);
+    finding.assumes = word_conditions(graph_, judgement, result_.buffers_seen.value_or(0));
     finding.assumes += finding.assumes.empty() || advice.assumes.empty() ? advice.assumes : " " + advice.assumes;
     finding.sites = sites_of(graph_, parts);
+    for (const model::BufferId buffer : advice.buffers) {
+      Place place = place_of_buffer(graph_.process, buffer);
+      const auto same = [&](const Place& other) { return other.label == place.label; };
+      if (!place.label.empty() && std::ranges::none_of(finding.buffers, same))
+        finding.buffers.push_back(std::move(place));
+    }
     finding.worst = parts.front().worst;
     if (preview)
       finding.preview =
@@ -205,13 +213,15 @@ class Predictor {
     const CallId call = worst.call != kNone || shown == kNone ? worst.call : graph_.ops.call[shown];
     const bool little = rejection.gain < kLeastGain * untraced_, refused = !rejection.refusals.empty();
     return {rejection.choice.fix->cause,
-            rejection.choice.fix->advise(parts).headline,
+            rejection.choice.fix->advise(parts).headline + word_mends(rejection.choice.mends),
             call == kNone ? "" : describe_call(graph_.process, call),
             std::max<Time>(0, scaled(rejection.gain)),
             shown == kNone ? "" : op_id(shown),
             refused  ? word_refusals(graph_, rejection.refusals)
             : little ? format("A change has to gain {:.0f}%.", 100 * kLeastGain)
-                     : format("A change that cannot be checked has to gain {:.0f}%.", 100 * kLeastUncheckedGain),
+                     : format("{} has to gain {:.0f}%.",
+                              rejection.choice.fix->stands_alone ? "A graph" : "A change that gives up an ordering",
+                              100 * kLeastUncheckedGain),
             refused};
   }
 

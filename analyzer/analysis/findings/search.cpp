@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/findings/mending.hpp"
 #include "analyzer/analysis/findings/trimming.hpp"
 
 namespace whywait::analysis {
@@ -50,6 +51,7 @@ class Search {
     }
     for (std::size_t move = 0, found = plan_.moves.size(); move < found; ++move) add_alternatives(move);
     trim_parts(trials_, plan_);
+    confirm_moves(trials_, plan_, share(kLeastGain));
     return std::move(plan_);
   }
 
@@ -81,17 +83,30 @@ class Search {
     }
   }
 
-  /// Leaves out the parts that the validator refuses. Returns the safety of the rest, or nothing if none is left.
+  /// Mends what the validator refuses or leaves it out, whichever gains more. Returns the safety of what remains, if
+  /// anything does.
   std::optional<Safety> admit(const Choices& others, Choice& choice, double gain) {
     const Judgement whole = trials_.judge(others, choice);
     if (!whole.refused()) return whole.safety();
     if (gain >= share(kLeastGain)) refused_.insert_or_assign(choice.fix, Rejection{choice, gain, whole.refusals()});
+    const std::optional<Choice> mended =
+        whole.mends(true).empty() ? std::nullopt : mend_races(trials_, others, choice, share(kLeastGain));
+    const Choice as_proposed = choice;
+    const std::optional<Safety> rest = leave_out_refused(others, choice);
+    const auto length = [&](const Choice& some) { return trials_.run(joined(others, {some})).length; };
+    if (!mended || (rest && length(choice) < length(*mended) + share(kLeastGain) / 3)) return rest;
+    if (length(*mended) < length(as_proposed) + share(kLeastGain)) refused_.erase(choice.fix);
+    choice = *mended;
+    return trials_.judge(others, choice).safety();
+  }
+
+  std::optional<Safety> leave_out_refused(const Choices& others, Choice& choice) const {
     const std::vector<Part> parts = trials_.survey(others, choice).ranked_parts();
     PartKeys all = choice.left_out;
     for (const Part& part : parts) all.insert(part.key);
     choice.left_out = all;
     for (std::size_t at = 0; parts.size() > 1 && at < std::min(parts.size(), kPartsJudgedAlone); ++at) {
-      Choice alone{choice.fix, all};
+      Choice alone{choice.fix, all, choice.mends};
       alone.left_out.erase(parts[at].key);
       if (!trials_.judge(others, alone).refused()) choice.left_out.erase(parts[at].key);
     }
@@ -108,7 +123,8 @@ class Search {
       const std::size_t left_out = candidate.choice.left_out.size();
       candidate.safety = admit(without(taken(), {candidate.choice}), candidate.choice, candidate.gain);
       candidate.barred = !candidate.safety;
-      if (!candidate.barred && candidate.choice.left_out.size() != left_out) candidate.gain = gain({candidate.choice});
+      if (!candidate.barred && (candidate.choice.left_out.size() != left_out || !candidate.choice.mends.empty()))
+        candidate.gain = gain({candidate.choice});
     }
     return !candidate.barred && (!checked || candidate.safety == Safety::KeepsOrder);
   }
@@ -123,7 +139,8 @@ class Search {
     const double threshold = share(checked ? kLeastGain : kLeastUncheckedGain);
     Candidate* best = nullptr;
     for (Candidate& candidate : candidates_) {
-      const auto leads = [&] { return candidate.gain >= threshold && (best == nullptr || beats(candidate, *best)); };
+      const double needed = candidate.choice.fix->stands_alone ? share(kLeastUncheckedGain) : threshold;
+      const auto leads = [&] { return candidate.gain >= needed && (best == nullptr || beats(candidate, *best)); };
       if (leads() && allowed(candidate, checked) && leads()) best = &candidate;
     }
     if (best == nullptr) return try_together(checked, threshold);
@@ -166,6 +183,7 @@ class Search {
       const std::optional<Safety> safety = admit(others, choice, 0);
       if (!safety || (checked && safety != Safety::KeepsOrder)) return false;
     }
+    if (gain(chosen) < threshold) return false;
     take(std::move(chosen), checked);
     return true;
   }

@@ -46,7 +46,7 @@ class Finder {
     });
   }
 
-  OpId at_line(std::string_view file, std::int64_t line) const {
+  Subject at_line(std::string_view file, std::int64_t line) const {
     std::vector<bool> here(process_.sites.size());
     for (Index stack = 0; stack < here.size(); ++stack) {
       const model::Frame& frame = process_.sites[stack].user;
@@ -69,8 +69,8 @@ class Finder {
     // A line that blocks is explained by what it held up.
     const SeenWait blocked = longest == kNone ? SeenWait{} : blocked_in(graph_, longest);
     if (blocked.waiter != kNone || blocked.blocker != kNone)
-      return blocked.waiter != kNone ? blocked.waiter : blocked.blocker;
-    return worst([&](OpId op) { return is_here(graph_.ops.call[op]); });
+      return {blocked.waiter != kNone ? blocked.waiter : blocked.blocker, longest};
+    return {worst([&](OpId op) { return is_here(graph_.ops.call[op]); }), longest};
   }
 
   OpId named(std::string_view name) const {
@@ -109,23 +109,23 @@ OpId worst_of_all(const Finder& finder, const Result& result) {
 
 }  // namespace
 
-OpId find_subject(const Graph& graph, const Window& window, const Result& result, std::string_view what) {
+Subject find_subject(const Graph& graph, const Window& window, const Result& result, std::string_view what) {
   const Finder finder(graph, window);
-  if (what.empty()) return worst_of_all(finder, result);
+  if (what.empty()) return {worst_of_all(finder, result)};
   const auto op_numbered = [&](std::optional<std::int64_t> id) {
     return id && *id >= 0 && *id < graph.ops.size() ? OpId(*id) : kNone;
   };
-  if (const OpId op = op_numbered(number_after(what, "op")); op != kNone) return op;
-  if (const auto id = number_after(what, "stream")) return finder.on_stream(id, "");
+  if (const OpId op = op_numbered(number_after(what, "op")); op != kNone) return {op};
+  if (const auto id = number_after(what, "stream")) return {finder.on_stream(id, "")};
   if (const auto id = number_after(what, "")) {
     const OpId op = finder.on_stream(id, "");
-    return op != kNone ? op : op_numbered(id);
+    return {op != kNone ? op : op_numbered(id)};
   }
   if (const auto colon = what.rfind(':'); colon != std::string_view::npos && colon > 0) {
     if (const auto line = number_after(what.substr(colon + 1), "")) return finder.at_line(what.substr(0, colon), *line);
   }
   const OpId op = finder.named(what);
-  return op != kNone ? op : finder.on_stream(std::nullopt, what);
+  return {op != kNone ? op : finder.on_stream(std::nullopt, what)};
 }
 
 }  // namespace whywait::analysis

@@ -6,10 +6,11 @@
 
 namespace whywait::analysis {
 
-/// A fix, less some of its parts.
+/// A fix, less some of its parts, and with what keeps it from racing.
 struct Choice {
   const Fix* fix = nullptr;
   PartKeys left_out;
+  Mends mends;
 };
 using Choices = std::vector<Choice>;
 
@@ -32,9 +33,8 @@ class Trials {
   Judgement judge(const Choices& others, const Choice& choice) const;
 
  private:
-  /// `survey` and `sites` are for the fix `watched`.
-  void apply(Program& program, Choices choices, const Fix* watched, Survey* survey,
-             const std::set<SiteKey>* sites) const;
+  /// `survey` and `only` are for the fix `watched`.
+  void apply(Program& program, Choices choices, const Fix* watched, Survey* survey, const Survey* only) const;
 
   const Graph& graph_;
   const Replay& replay_;

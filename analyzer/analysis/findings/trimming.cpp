@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/findings/mending.hpp"
+
 namespace whywait::analysis {
 namespace {
 
@@ -49,7 +51,10 @@ Choices made_with(const Plan& plan, const Move& move, std::size_t at) {
 
 void trim_parts(const Trials& trials, Plan& plan) {
   for (std::size_t move = 0; move < plan.moves.size(); ++move) {
-    for (std::size_t at = 0; at < plan.moves[move].choices.size(); ++at) trim_choice(trials, plan, move, at);
+    for (std::size_t at = 0; at < plan.moves[move].choices.size(); ++at) {
+      trim_choice(trials, plan, move, at);
+      drop_needless_mends(trials, made_with(plan, plan.moves[move], at), plan.moves[move].choices[at]);
+    }
   }
 }
 

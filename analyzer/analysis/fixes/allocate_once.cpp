@@ -1,6 +1,7 @@
 // allocation: allocate outside the loop or from a pool; where there is a pool, keep it from missing.
 #include <algorithm>
 
+#include "analyzer/analysis/buffer_names.hpp"
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
@@ -72,6 +73,25 @@ void allocate_once(Proposal& out, const Churn& churn, bool keep_waiting) {
   }
 }
 
+/// One for each of the parts' places that frees.
+std::vector<model::BufferId> freed_buffers(const Graph& graph, std::span<const Part> parts) {
+  const auto freed_by = [&](CallId call) -> model::BufferId {
+    const auto uses = graph.process.buffers.uses_of(graph.calls.given[call]);
+    return uses.empty() ? kNone : uses.front().buffer;
+  };
+  std::vector<model::BufferId> buffers;
+  const auto add = [&](CallId call) {
+    if (!is_free(graph.process.api_kind(call))) return;
+    const CallId seen = like_call(graph, call, [&](CallId other) { return freed_by(other) != kNone; });
+    if (seen != kNone) buffers.push_back(freed_by(seen));
+  };
+  for (const Part& part : parts) {
+    add(part.worst.call);
+    for (const auto& [key, site] : part.sites) add(site.call);
+  }
+  return buffers;
+}
+
 Advice advise_allocating(const Graph& graph, const Churn& churn, bool keep_waiting, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const SeenWait& worst = parts.front().worst;
@@ -83,7 +103,10 @@ Advice advise_allocating(const Graph& graph, const Churn& churn, bool keep_waiti
   if (worst.waiter != kNone) diagnosis += format(", and {} was issued only then", describe_op(process, worst.waiter));
   const Dialect dialect = churn.dialects.at(parts.front().key);
   Advice advice{"Allocate outside the loop", diagnosis + ".",
-                "Buffers that are in use at the same time each get their own, and all fit in memory together."};
+                "Buffers that are in use at the same time each get their own, and all fit in memory together.",
+                freed_buffers(graph, parts)};
+  if (!advice.buffers.empty())
+    advice.diagnosis += format(" The loop gives up {}.", describe_buffer(process, advice.buffers.front()));
   if (from_pool(graph, worst.call)) {
     advice.headline = "Keep the pool's memory between iterations";
     advice.diagnosis +=

@@ -5,7 +5,6 @@
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/program/repetition.hpp"
 #include "analyzer/analysis/statistics.hpp"
-#include "analyzer/analysis/window/period.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -111,17 +110,6 @@ void add_capture(Proposal& out, PartKey key, std::span<const StepId> steps) {
   out.add(key, kernels, seen, [&](Edit& edit) { edit.capture(steps); });
 }
 
-/// Equal for runs that one graph could stand for.
-PartKey signature(const Graph& graph, const Program& program, std::span<const StepId> steps) {
-  PartKey key = 0;
-  for (const StepId id : steps) {
-    if (program.steps[id].kind != StepKind::Issue) continue;
-    const OpId op = program.work_of(id)->op;
-    key = scramble(scramble(key + graph.ops.name[op]) + graph.ops.launch[op]) + graph.ops.bytes[op];
-  }
-  return key;
-}
-
 /// Each run of calls that never wait, and that are the same in every iteration.
 void capture_runs(Proposal& out) {
   const Program& program = out.program;
@@ -140,7 +128,7 @@ void capture_runs(Proposal& out) {
   const auto close = [&](Open& open, StepId stopper) {
     for (const Run& piece : self_contained(program, waits, std::move(open.run))) {
       const auto steps = trimmed(out.graph, program, piece, {open.stopper, stopper});
-      if (!changes(program, steps)) add_capture(out, signature(out.graph, program, steps), steps);
+      if (!changes(program, steps)) add_capture(out, signature_of(out.graph, program, steps), steps);
     }
     open = {.stopper = stopper};
   };
@@ -217,7 +205,8 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
   const bool once = is_one_step(evidence.graph, evidence.window);
   const auto advise = [&graph = evidence.graph, once](auto parts) {
     Advice advice = advise_graph(graph, parts);
-    if (once) advice.assumes = "The program repeats this step with the same shapes; the trace shows it only once.";
+    advice.assumes = "The host code between these calls only issues them, since it will run once.";
+    if (once) advice.assumes += " The program repeats this step with the same shapes; the trace shows it only once.";
     return advice;
   };
   // Building a graph costs more than its launches do, so it has to be launched again and again.

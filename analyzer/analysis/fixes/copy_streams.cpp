@@ -1,5 +1,5 @@
-// stream_order: give the uploads and the downloads of a stream that also computes a stream each, and two buffers to
-// take turns with. Events keep each copy in order with its own kernels, and free its buffer for the round after next.
+// stream_order: give the uploads and the downloads of a stream that also computes a stream each. Events keep each
+// copy in order with its own kernels, and free its buffer for the round after next.
 #include <algorithm>
 
 #include "analyzer/analysis/fixes/fix.hpp"
@@ -85,12 +85,18 @@ class CopyMover {
     edit.fork(first, step.stream, rounds.side);
   }
 
+  /// Where the buffers are recorded, the validator says which are used again too soon.
+  void add_buffer_unless_seen(Edit& edit, StepId copy) {
+    const GpuWork& work = *program_.work_of(copy);
+    if (work.sight == Sight::Unknown) edit.add_buffer(copy);
+  }
+
   void move_upload(Edit& edit, StepId copy, Rounds& rounds) {
     const LocalStreamId compute = program_.steps[copy].stream;
     enter(edit, copy, rounds, "upload_stream");
     rounds.record(edit.record(before(copy), compute, "used[(turn + 1) % 2]"));
     edit.wait(before(copy), rounds.side, rounds.before, "used[turn % 2]");
-    edit.add_buffer(copy);
+    add_buffer_unless_seen(edit, copy);
     edit.move_to_stream(copy, rounds.side);
     edit.order(after(copy), rounds.side, after(copy), compute, "uploaded");
   }
@@ -99,7 +105,7 @@ class CopyMover {
     const LocalStreamId compute = program_.steps[copy].stream;
     enter(edit, copy, rounds, "download_stream");
     edit.order(before(copy), compute, before(copy), rounds.side, "computed");
-    edit.add_buffer(copy);
+    add_buffer_unless_seen(edit, copy);
     edit.move_to_stream(copy, rounds.side);
     rounds.record(edit.record(after(copy), rounds.side, "downloaded[turn % 2]"));
     edit.wait(after(copy), compute, rounds.before, "downloaded[(turn + 1) % 2]");

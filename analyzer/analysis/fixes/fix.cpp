@@ -57,6 +57,17 @@ std::vector<Fix> propose_fixes(const Evidence& evidence) {
   return fixes;
 }
 
+CallId like_call(const Graph& graph, CallId call, const std::function<bool(CallId)>& has) {
+  if (!graph.process.buffers.recorded) return kNone;
+  if (has(call)) return call;
+  for (const CallId other : graph.calls.ids().reversed()) {
+    if (graph.calls.stack[call] != kNone && site_key(graph.process, other) == site_key(graph.process, call) &&
+        has(other))
+      return other;
+  }
+  return kNone;
+}
+
 std::string other_sites(const Graph& graph, std::span<const Part> parts) {
   std::set<std::pair<std::string, std::string>> places;
   for (const Part& part : parts) {

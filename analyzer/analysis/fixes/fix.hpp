@@ -36,8 +36,12 @@ struct Survey {
   std::map<PartKey, Part> parts;
   ChangeLog log;
   std::set<SiteKey> sites;
-  PartKeys refused;  // A verb would not make them.
+  PartKeys refused;             // A verb would not make them.
+  bool parts_are_code = false;  // Each is written for the calls that it was found with, and not for their lines.
 
+  bool covers(PartKey key, SiteKey site) const {
+    return sites.contains(site) && (!parts_are_code || parts.contains(key));
+  }
   /// Those that waited longest come first.
   std::vector<Part> ranked_parts() const;
 };
@@ -45,22 +49,19 @@ struct Survey {
 /// A fix at work on one program. The fix reads the program, and can change it only by the verbs that `add` lends it.
 class Proposal {
  public:
-  /// With `sites`, only those are edited.
-  Proposal(const Graph& source, Program& edited, const PartKeys& left_out, Survey* survey,
-           const std::set<SiteKey>* sites)
+  /// With `only`, just the sites that it has found are edited.
+  Proposal(const Graph& source, Program& edited, const PartKeys& left_out, Survey* survey, const Survey* only)
       : graph(source),
         program(edited),
         edit_(source, edited, survey == nullptr ? nullptr : &survey->log),
         left_out_(left_out),
         survey_(survey),
-        only_sites_(sites) {}
+        only_(only) {}
 
   /// One instance of a part: the steps that the user would edit, the wait that it mends, and the edit.
   template <typename Verbs>
   void add(PartKey key, std::span<const StepId> steps, const SeenWait& seen, Verbs verbs) {
-    if (left_out_.contains(key) ||
-        (only_sites_ != nullptr && !only_sites_->contains(program.steps[steps.front()].site)))
-      return;
+    if (left_out_.contains(key) || (only_ != nullptr && !only_->covers(key, program.steps[steps.front()].site))) return;
     verbs(edit_);
     if (survey_ != nullptr) note(key, steps, seen);
   }
@@ -71,7 +72,13 @@ class Proposal {
     add(program.steps[step].site, {&step, 1}, seen, verbs);
   }
 
-  void finish() { edit_.finish(); }
+  /// Runs a fix on the program, with what keeps it from racing.
+  void make(const std::function<void(Proposal&)>& fix, const Mends& mends) {
+    edit_.add_buffers(mends);
+    fix(*this);
+    edit_.add_waits(mends);
+    edit_.finish();
+  }
 
   const Graph& graph;
   const Program& program;
@@ -82,12 +89,13 @@ class Proposal {
   Edit edit_;
   const PartKeys& left_out_;
   Survey* survey_;
-  const std::set<SiteKey>* only_sites_;
+  const Survey* only_;
 };
 
 struct Advice {
   std::string headline, diagnosis;
   std::string assumes;  // What the gain takes for granted. What safety needs is the validator's to say.
+  std::vector<model::BufferId> buffers;  // Those whose allocation is to change.
 };
 
 /// A pattern and a few verbs. Its safety, snippet and gain all follow from what the verbs do.
@@ -98,12 +106,16 @@ struct Fix {
   std::function<Advice(std::span<const Part>)> advise;  // For the parts that are kept, the most important first.
   std::size_t most_parts = std::numeric_limits<std::size_t>::max();
   double least_count = 0;     // A part that occurs less often is left out.
-  bool stands_alone = false;  // Its gain is too doubtful to count towards that of a combination.
+  bool stands_alone = false;  // Its gain is too doubtful to count in a combination, or if it is small.
   Index problem = 0;          // Fixes with the same one are alternatives. `propose_fixes` sets it.
 };
 
 /// Every fix that the programs give a reason to try, in the order in which they are to be applied.
 std::vector<Fix> propose_fixes(const Evidence& evidence);
+
+/// The call if it has the recorded fact that `has` asks for, or else the last from its place that does; none if none
+/// does.
+CallId like_call(const Graph& graph, CallId call, const std::function<bool(CallId)>& has);
 
 /// A sentence that counts the sites of the parts after the first; empty if there are no others.
 std::string other_sites(const Graph& graph, std::span<const Part> parts);

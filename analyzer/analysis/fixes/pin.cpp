@@ -1,6 +1,7 @@
 // pageable_copy: pin the buffers. The copy gets faster, and an asynchronous call stops blocking.
 #include <algorithm>
 
+#include "analyzer/analysis/buffer_names.hpp"
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/metrics/transfers.hpp"
 #include "analyzer/analysis/naming.hpp"
@@ -35,6 +36,17 @@ void pin(Proposal& out, bool keep_waiting) {
   }
 }
 
+/// That of the copy, or of another from its place, if its line is known.
+model::BufferId host_buffer_of(const Graph& graph, CallId copy) {
+  const auto buffer_of = [&](CallId call) -> model::BufferId {
+    const OpId op = graph.order.op_of(call);
+    const model::Use* side = op == kNone ? nullptr : side_of(graph.process, op, true);
+    return side == nullptr ? kNone : side->buffer;
+  };
+  const CallId seen = like_call(graph, copy, [&](CallId call) { return buffer_of(call) != kNone; });
+  return seen == kNone || place_of_buffer(graph.process, buffer_of(seen)).label.empty() ? kNone : buffer_of(seen);
+}
+
 Advice advise_pinning(const Graph& graph, const char* headline, std::span<const Part> parts) {
   const model::Process& process = graph.process;
   const SeenWait& worst = parts.front().worst;
@@ -54,8 +66,20 @@ Advice advise_pinning(const Graph& graph, const char* headline, std::span<const 
   diagnosis += format(". {} its thread for {}", asynchronous ? "Though asynchronous by name, it held" : "It held",
                       duration_text(worst.when.length()));
   if (worst.waiter != kNone) diagnosis += format(", and {} was issued only then", describe_op(process, worst.waiter));
-  return {headline, diagnosis + "." + other_sites(graph, parts),
-          "The buffers are pinned once and reused, since pinning costs more than a copy."};
+  Advice advice{headline, diagnosis + ".",
+                "The buffers are pinned once and reused, since pinning costs more than a copy."};
+  for (const Part& part : parts) {
+    if (const auto made = host_buffer_of(graph, part.worst.call); made != kNone) advice.buffers.push_back(made);
+  }
+  const model::Use* on_device = side_of(process, op, false);
+  if (const auto made = host_buffer_of(graph, worst.call); made != kNone) {
+    advice.diagnosis += format(" That memory is {}.", describe_buffer(process, made));
+  } else if (on_device != nullptr && on_device->buffer != kNone) {
+    advice.diagnosis += format(" The trace does not show where that memory was allocated; the other end is {}.",
+                               describe_buffer(process, on_device->buffer));
+  }
+  advice.diagnosis += other_sites(graph, parts);
+  return advice;
 }
 
 }  // namespace

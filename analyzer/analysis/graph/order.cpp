@@ -9,6 +9,7 @@ namespace whywait::analysis {
 Order::Order(const model::Process& process)
     : first_op(process.calls.size() + 2),
       previous_call(process.calls.size()),
+      thread_calls(process.threads.size()),
       previous_in_stream(process.ops.size()),
       next_in_stream(process.ops.size(), kNone) {
   const auto& ops = process.ops;
@@ -25,9 +26,10 @@ Order::Order(const model::Process& process)
     if (previous_in_stream[op] != kNone) next_in_stream[previous_in_stream[op]] = op;
   }
 
-  Table<ThreadId, CallId> last_call(process.threads.size(), kNone);
   for (const CallId call : process.calls.ids()) {
-    previous_call[call] = std::exchange(last_call[process.calls.thread[call]], call);
+    auto& [first, latest] = thread_calls[process.calls.thread[call]];
+    previous_call[call] = std::exchange(latest, call);
+    first = std::min(first, call);
   }
 }
 

@@ -20,6 +20,7 @@ struct Order {
   Table<CallId, Index> first_op;  // Positions in `ops_by_call`; it also has a row for the end of the calls.
   std::vector<OpId> ops_by_call;
   Table<CallId, CallId> previous_call;
+  Table<ThreadId, std::pair<CallId, CallId>> thread_calls;  // Its first and its last.
   Table<OpId, OpId> previous_in_stream, next_in_stream;
 };
 

@@ -16,6 +16,11 @@ StepId nearest_issue(const Program& program, StepId step, StepId Step::*onward) 
   return kNone;
 }
 
+StepId nearest_host_work(const Program& program, StepId step, StepId Step::*onward) {
+  while (step != kNone && program.steps[step].kind != StepKind::HostWork) step = program.steps[step].*onward;
+  return step;
+}
+
 StepId across_glue(const Program& program, StepId step, StepId Step::*onward) {
   for (StepId glue; (glue = program.steps[step].*onward) != kNone && program.steps[glue].kind == StepKind::Glue;)
     step = program.steps[glue].*onward;
@@ -40,6 +45,10 @@ StepId Program::step_of(OpId op) const {
 StepId Program::statement_begin(StepId step) const { return across_glue(*this, step, &Step::previous); }
 
 StepId Program::statement_end(StepId step) const { return across_glue(*this, step, &Step::next); }
+
+StepId Program::host_work_before(StepId step) const { return nearest_host_work(*this, step, &Step::previous); }
+
+StepId Program::host_work_after(StepId step) const { return nearest_host_work(*this, step, &Step::next); }
 
 StepId Program::previous_issue(StepId step) const { return nearest_issue(*this, step, &Step::previous); }
 

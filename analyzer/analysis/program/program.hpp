@@ -13,7 +13,6 @@ namespace whywait::analysis {
 
 using StepId = model::Id<struct StepTag>;
 using WorkId = model::Id<struct WorkTag>;
-using BufferId = model::Id<struct BufferTag>;
 /// A stream of one program, which may be one that a fix has added.
 using LocalStreamId = model::Id<struct LocalStreamTag>;
 
@@ -80,9 +79,30 @@ struct Step {
 
 /// One side of a copy.
 struct BufferUse {
-  BufferId buffer = kNone;  // Traces do not record it, so any two uses may be of one buffer.
   model::MemoryKind kind = model::MemoryKind::Unknown;
   bool doubled = false;  // A fix lets two buffers take turns.
+  bool renewed = false;  // A fix gives each copy a place of its own.
+};
+
+/// Whether the trace shows what work is given. `Elsewhere`: not this time, but at other times that its line issued it.
+enum class Sight : std::uint8_t { Unknown, Elsewhere, Seen };
+
+/// Which of a kernel's parameters differ from one iteration to the next. A copy's addresses are its first.
+struct ArgumentChanges {
+  static constexpr unsigned kLast = 63;  // It stands for all later ones.
+  static std::uint64_t bit(std::size_t parameter) {
+    return std::uint64_t{1} << std::min<std::size_t>(parameter, kLast);
+  }
+
+  std::uint64_t values = 0, addresses = 0;
+  bool compared = false;
+  bool missed = false;  // They were not recorded every time.
+
+  void add(const ArgumentChanges& more) {
+    values |= more.values;
+    addresses |= more.addresses;
+    compared |= more.compared;
+  }
 };
 
 /// What a step puts on the GPU.
@@ -99,6 +119,11 @@ struct GpuWork {
   bool squeezes_in = false;       // Seen to run beside kernels that by their geometry fill the SMs.
   bool changes = false;           // Its grid or size differs between iterations.
   bool has_recorded_lags = true;  // Whether the recorded delays before it still apply.
+  bool uploaded_again = true;     // A later upload may read its source.
+  bool fills_new_block = false;   // In the steady part, its line uploads into a block that is handed out for that.
+  bool beside_others = false;     // Merged with copies that it was seen to lie beside, at both ends.
+  Sight sight = Sight::Unknown;
+  ArgumentChanges arguments;
   std::uint64_t bytes = 0;
   Shape shape;
   double duration = 0;   // With the GPU to itself.
@@ -175,6 +200,9 @@ struct Program {
   bool blocks(StepId step) const { return steps[step].awaits == Awaits::OwnWork || statement_end(step) != step; }
   /// `step` is the last of its statement.
   Need need_of(StepId step) const { return std::max(steps[step].need, steps[statement_begin(step)].need); }
+  /// The nearest host work of its thread; none for work whose call is not in the trace.
+  StepId host_work_before(StepId step) const;
+  StepId host_work_after(StepId step) const;
   /// The nearest step of its thread with GPU work, or none.
   StepId previous_issue(StepId step) const;
   StepId next_issue(StepId step) const;

@@ -96,6 +96,7 @@ ProgramReader::ProgramReader(const Graph& source, const Window& chosen)
       callers(source.process),
       needs(find_needs(source, chosen)),
       repetition(source, chosen),
+      arguments(source, chosen, callers),
       lags(usual_lags(source)) {}
 
 Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) const {
@@ -113,6 +114,7 @@ Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) cons
   add_steps(reading, sources);
   time_steps(reading);
   time_works(reading);
+  for (GpuWork& work : program.works) arguments.describe(work);
   reconcile(reading);
   note_needed_work(program, derive_orderings(program));
   return program;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/analysis/program/arguments.hpp"
 #include "analyzer/analysis/program/repetition.hpp"
 #include "analyzer/analysis/program/sampling.hpp"
 
@@ -20,6 +21,7 @@ class ProgramReader {
   const Callers callers;
   const Table<CallId, Need> needs;
   const Repetition repetition;
+  const ArgumentHistory arguments;
   const Lags lags;
 };
 

@@ -6,6 +6,16 @@
 
 namespace whywait::analysis {
 
+std::uint64_t signature_of(const Graph& graph, const Program& program, std::span<const StepId> steps) {
+  std::uint64_t key = 0;
+  for (const StepId id : steps) {
+    if (program.steps[id].kind != StepKind::Issue) continue;
+    const OpId op = program.work_of(id)->op;
+    key = scramble(scramble(key + graph.ops.name[op]) + graph.ops.launch[op]) + graph.ops.bytes[op];
+  }
+  return key;
+}
+
 Repetition::Repetition(const Graph& graph, const Window& window) : ops_(graph.ops) {
   std::map<Kind, std::uint64_t> first_seen, sums;
   const auto size_of = [&](OpId op) {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analyzer/analysis/window/window.hpp"
+#include "analyzer/analysis/program/program.hpp"
 
 namespace whywait::analysis {
 
@@ -10,6 +10,9 @@ namespace whywait::analysis {
 inline bool is_one_step(const Graph& graph, const Window& window) {
   return window.iterations.empty() && graph.process.identity.source == model::Source::Kineto;
 }
+
+/// Equal for runs of steps that one graph could stand for.
+std::uint64_t signature_of(const Graph& graph, const Program& program, std::span<const StepId> steps);
 
 /// Which operations come with the same grids and sizes in every iteration that has them. Where no loop was found,
 /// they have to come with the same every time.

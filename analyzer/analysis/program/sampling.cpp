@@ -13,7 +13,8 @@ constexpr Index kSampleSize = 24'000;
 constexpr Index kLongestStretch = 48'000;  // A longer iteration is cut.
 constexpr Index kUndrainedStretch = 8'000;
 constexpr std::size_t kMostStretches = 256;
-constexpr Index kSeamSize = 2'000;  // On either side.
+constexpr Index kSeamSize = 2'000;          // On either side.
+constexpr Index kBurstSampleSize = 12'000;  // Likewise.
 
 /// A stretch that may be picked.
 struct SizedStretch {
@@ -89,6 +90,24 @@ std::vector<SizedStretch> cut_and_join(const Graph& graph, const Window& window,
   return sized;
 }
 
+/// Up to `most` on either side of the call, and within `limits`.
+Interval issue_around(const Graph& graph, CallId middle, Index most, IdRange<CallId> limits) {
+  CallId first = middle, last = middle;
+  const auto size = [&](CallId from, CallId to) {
+    return to - from + graph.order.first_op[to] - graph.order.first_op[from];
+  };
+  while (first > limits.first && size(first, middle) < most) --first;
+  while (last + 1 < limits.last && size(middle, last) < most) ++last;
+  return {graph.calls.start[first], graph.calls.start[last] + 1};
+}
+
+std::vector<SampledStretch> unweighted(const Graph& graph, std::vector<Interval> issues) {
+  std::vector<SampledStretch> stretches;
+  for (const Stretch& stretch : make_stretches(graph, IntervalSet(std::move(issues)).parts()))
+    stretches.push_back({stretch, 0});
+  return stretches;
+}
+
 }  // namespace
 
 std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window,
@@ -132,18 +151,23 @@ std::vector<SampledStretch> seams_of(const Graph& graph, std::span<const Sampled
   for (const Time moment : {sample.front().stretch.issue.start, sample[sample.size() / 2].stretch.issue.start,
                             sample.back().stretch.issue.end}) {
     const CallId middle = std::min(first_call_from(graph.process, moment), graph.calls.end_id() - 1);
-    CallId first = middle, last = middle;
-    const auto size = [&](CallId from, CallId to) {
-      return to - from + graph.order.first_op[to] - graph.order.first_op[from];
-    };
-    while (first > CallId(0) && size(first, middle) < kSeamSize) --first;
-    while (last + 1 < graph.calls.end_id() && size(middle, last) < kSeamSize) ++last;
-    issues.push_back({graph.calls.start[first], graph.calls.start[last] + 1});
+    issues.push_back(issue_around(graph, middle, kSeamSize, graph.calls.ids()));
   }
-  std::vector<SampledStretch> seams;
-  for (const Stretch& stretch : make_stretches(graph, IntervalSet(std::move(issues)).parts()))
-    seams.push_back({stretch, 0});
-  return seams;
+  return unweighted(graph, std::move(issues));
+}
+
+SampledStretch seam_around(const Graph& graph, CallId call) {
+  const Interval issue = issue_around(graph, call, kSeamSize, graph.calls.ids());
+  const std::vector<SampledStretch> seams = unweighted(graph, {issue});
+  return seams.empty() ? SampledStretch{{issue, issue}, 0} : seams.front();
+}
+
+std::vector<SampledStretch> samples_of_bursts(const Graph& graph, std::span<const IdRange<CallId>> bursts) {
+  if (bursts.empty()) return {};
+  std::vector<Interval> issues;
+  for (const IdRange<CallId> burst : {bursts.front(), bursts[bursts.size() / 2], bursts.back()})
+    issues.push_back(issue_around(graph, burst.first + (burst.last - burst.first) / 2, kBurstSampleSize, burst));
+  return unweighted(graph, std::move(issues));
 }
 
 }  // namespace whywait::analysis

@@ -17,5 +17,10 @@ std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& w
 /// Stretches across the beginning, the middle and the end of the steady part. They hold the orderings that reach from
 /// one sampled stretch into the next, and into what comes before and after the loop.
 std::vector<SampledStretch> seams_of(const Graph& graph, std::span<const SampledStretch> sample);
+SampledStretch seam_around(const Graph& graph, CallId call);
+
+/// Stretches of the first, the middle and the last burst in which the recorder looked at buffers, to be checked
+/// likewise.
+std::vector<SampledStretch> samples_of_bursts(const Graph& graph, std::span<const IdRange<CallId>> bursts);
 
 }  // namespace whywait::analysis

@@ -48,6 +48,8 @@ Program Replay::traced(const SampledStretch& sampled, Outlook outlook) const {
 const std::vector<Program>& Replay::seams() const {
   if (!seams_.empty()) return seams_;
   for (const SampledStretch& seam : seams_of(graph_, sample_)) seams_.push_back(reader_.read(seam, Outlook::Expected));
+  for (const SampledStretch& burst : samples_of_bursts(graph_, reader_.arguments.bursts()))
+    seams_.push_back(reader_.read(burst, Outlook::Expected));
   return seams_;
 }
 

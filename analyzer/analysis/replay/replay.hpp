@@ -22,11 +22,12 @@ class Replay {
   Total run(const Rewrite& rewrite, Outlook outlook = Outlook::Expected) const;
   /// Untraced, at the expected values.
   const std::vector<Program>& programs() const { return programs_[0]; }
-  /// Programs that are checked but not timed: see `seams_of`.
+  /// Programs that are checked but not timed: see `seams_of` and `samples_of_bursts`.
   const std::vector<Program>& seams() const;
   /// The most work that any one copy engine, device's SMs or stream's kernels amount to: no reordering beats it.
   double busiest_resource() const;
 
+  const ProgramReader& reader() const { return reader_; }
   ReplayQuality quality() const { return quality_; }
   /// With the tracer's cost left in, and no edit.
   double traced_length() const { return traced_length_; }

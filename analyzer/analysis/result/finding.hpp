@@ -54,6 +54,7 @@ struct Finding {
   std::vector<int> on_top_of;
   std::vector<int> instead_of;  // Other ways to mend the same thing.
   std::vector<Place> sites;
+  std::vector<Place> buffers;  // Where those that it pins or keeps are allocated.
   SeenWait worst;
   std::optional<Preview> preview;  // With Options::previews.
 
@@ -69,6 +70,12 @@ struct Dismissed {
   std::string explain;
   std::string reason;    // A sentence.
   bool refused = false;  // Whatever it gains.
+};
+
+/// Two operations that nothing keeps in order, though one writes what the other is given.
+struct UnorderedWrite {
+  std::string pair;  // Their names, which stay when lines move.
+  std::string text;
 };
 
 /// A conclusion in whole sentences.

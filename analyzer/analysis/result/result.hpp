@@ -116,6 +116,8 @@ struct Result {
   std::vector<DeviceResult> devices;
   std::vector<Finding> findings;
   std::vector<Dismissed> dismissed;
+  std::optional<double> buffers_seen;  // The share of the steady part's operations whose buffers were looked at.
+  std::optional<std::vector<UnorderedWrite>> unordered_writes;
   Time best_ns = 0;
   Time best_conditional_ns = 0;  // After the conditional fixes too.
   CriticalPath path;

@@ -28,6 +28,7 @@ class HappensBefore {
 
   Index chains() const { return static_cast<Index>(chains_.size()); }
   std::span<const StepId> chain(Index chain) const { return chains_[chain]; }
+  Index chain_of(StepId step) const { return entries_[step].chain; }
   /// How many steps of the chain precede the step.
   Index known(StepId step, Index chain) const;
   /// The step before it on its own chain, or none.

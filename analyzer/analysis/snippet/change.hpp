@@ -28,6 +28,8 @@ enum class Recipe : std::uint8_t {
   Wait,
   SyncStream,
   SyncDevice,
+  SyncEvent,
+  SwapEvents,
   NonBlocking,
   RaisePriority,
   LowerPriority,
@@ -37,6 +39,8 @@ enum class Recipe : std::uint8_t {
   Capture,
   CaptureBranches,
   LaunchGraph,
+  ArgumentInMemory,
+  UpdateArgument,
   // In place of a call.
   IssueKernel,
   IssueUpload,
@@ -50,6 +54,7 @@ enum class Recipe : std::uint8_t {
   IssueWait,
   IssueSync,
   SecondBuffer,
+  SecondSource,
   PinSource,
   PinTarget,
   PinnedDownload,
@@ -71,6 +76,8 @@ enum class Recipe : std::uint8_t {
   RemoveFree,
   KeepPool,
   LoadEarly,
+  PackingBuffer,
+  PackPiece,
   MergeUploads,
   MergeDownloads,
   MergeDeviceCopies,
@@ -103,9 +110,12 @@ struct Change {
   bool doubled = false;         // It takes two buffers in turn.
   bool blocking = false;        // The stream that it makes is a blocking one.
   bool last_time_only = false;  // Of the site's calls, it is for those whose result the host needs.
-  int number = 0;               // A priority, or a count of connections.
+  int number = 0;               // A priority, a count of connections, or an argument's place.
 
-  auto key() const { return std::tuple(recipe, where, site, stream, event, doubled, in_graph, last_time_only); }
+  auto key() const {
+    return std::tuple(recipe, where, site, stream, event, doubled, in_graph, last_time_only,
+                      recipe == Recipe::ArgumentInMemory ? number : 0);
+  }
 };
 
 }  // namespace whywait::analysis

@@ -9,6 +9,9 @@ const char* native_recipe(Recipe recipe) {
     case Recipe::IssueOther: return "// the same call in its Async form, on $stream";
     case Recipe::PinnedDownload:
     case Recipe::PinnedDownloadAsync: return "";
+    case Recipe::SwapEvents: return "std::swap($event[0], $event[1]);";
+    case Recipe::PackPiece:
+      return "memcpy(packed + offset, host, bytes);  // each piece; `packed` is the one copy's source";
     case Recipe::CallOnce: return "// make the same call here";
     case Recipe::RemoveAllocation: return "// nothing: take the buffer that was made before the loop";
     case Recipe::RemoveFree: return "// nothing: release it after the loop";
@@ -40,6 +43,18 @@ const char* runtime_recipe(Recipe recipe) {
     case Recipe::IssueWait: return "cudaStreamWaitEvent($stream, $event, 0);";
     case Recipe::SyncStream:
     case Recipe::IssueSync: return "cudaStreamSynchronize($stream);";
+    case Recipe::SyncEvent: return "cudaEventSynchronize($event);";
+    case Recipe::ArgumentInMemory:
+      return "// Its argument $number changes. Give the kernel a place in GPU memory to read it from:\n"
+             "cudaMalloc(&argument, sizeof value);  // one for each value that a step passes";
+    case Recipe::UpdateArgument:
+      return "cudaMemcpyAsync(argument, &value, sizeof value, cudaMemcpyHostToDevice, $stream);  // each";
+    case Recipe::SecondSource:
+      return "void* sources[2];  // the host fills sources[turn % 2], and the copy takes that\n"
+             "for (void*& buffer : sources) cudaMallocHost(&buffer, bytes);";
+    case Recipe::PackingBuffer:
+      return "char* packed;  // wait for its last upload before it is filled again\n"
+             "cudaMallocHost(&packed, total_bytes);";
     case Recipe::SyncDevice: return "cudaDeviceSynchronize();";
     case Recipe::NonBlocking: return "cudaStreamCreateWithFlags(&$stream, cudaStreamNonBlocking);";
     case Recipe::RaisePriority:
@@ -88,7 +103,7 @@ const char* runtime_recipe(Recipe recipe) {
       return "cudaMemcpyFromSymbolAsync(host, symbol, bytes, offset,\n"
              "                          cudaMemcpyDeviceToHost, $stream);";
     case Recipe::SecondBuffer:
-      return "void* $event[2];  // the kernels use $event[turn % 2]\n"
+      return "void* $event[2];  // for each buffer: fill $event[turn % 2]; read the one filled last\n"
              "for (void*& buffer : $event) cudaMalloc(&buffer, bytes);";
     case Recipe::PinSource: return "cudaMallocHost(&source, bytes);  // in place of malloc; or cudaHostRegister";
     case Recipe::PinTarget: return "cudaMallocHost(&destination, bytes);  // in place of malloc; or cudaHostRegister";
@@ -140,6 +155,17 @@ const char* driver_recipe(Recipe recipe) {
     case Recipe::IssueWait: return "cuStreamWaitEvent($stream, $event, 0);";
     case Recipe::SyncStream:
     case Recipe::IssueSync: return "cuStreamSynchronize($stream);";
+    case Recipe::SyncEvent: return "cuEventSynchronize($event);";
+    case Recipe::ArgumentInMemory:
+      return "// Its argument $number changes. Give the kernel a place in GPU memory to read it from:\n"
+             "cuMemAlloc(&argument, sizeof value);  // one for each value that a step passes";
+    case Recipe::UpdateArgument: return "cuMemcpyHtoDAsync(argument, &value, sizeof value, $stream);  // each";
+    case Recipe::SecondSource:
+      return "void* sources[2];  // the host fills sources[turn % 2], and the copy takes that\n"
+             "for (void*& buffer : sources) cuMemHostAlloc(&buffer, bytes, 0);";
+    case Recipe::PackingBuffer:
+      return "char* packed;  // wait for its last upload before it is filled again\n"
+             "cuMemHostAlloc((void**)&packed, total_bytes, 0);";
     case Recipe::SyncDevice: return "cuCtxSynchronize();";
     case Recipe::NonBlocking: return "cuStreamCreate(&$stream, CU_STREAM_NON_BLOCKING);";
     case Recipe::RaisePriority:
@@ -187,7 +213,7 @@ const char* driver_recipe(Recipe recipe) {
     case Recipe::IssueDeviceCopy: return "cuMemcpyDtoDAsync(to, from, bytes, $stream);";
     case Recipe::IssueMemset: return "cuMemsetD8Async(device, value, bytes, $stream);  // or D16 or D32, as now";
     case Recipe::SecondBuffer:
-      return "CUdeviceptr $event[2];  // the kernels use $event[turn % 2]\n"
+      return "CUdeviceptr $event[2];  // for each buffer: fill $event[turn % 2]; read the one filled last\n"
              "for (CUdeviceptr& buffer : $event) cuMemAlloc(&buffer, bytes);";
     case Recipe::PinSource: return "cuMemHostAlloc(&source, bytes, 0);  // in place of malloc; or cuMemHostRegister";
     case Recipe::PinTarget: return "cuMemHostAlloc(&destination, bytes, 0);  // in place of malloc; or register it";

@@ -12,6 +12,10 @@ const char* python_recipe(Recipe recipe) {
              "        issue(stage, lane)";
     case Recipe::SyncStream:
     case Recipe::IssueSync: return "$stream.synchronize()";
+    case Recipe::SyncEvent: return "$event.synchronize()";
+    case Recipe::SwapEvents: return "$event.reverse()";
+    case Recipe::PackingBuffer: return "";
+    case Recipe::PackPiece: return "# Append each piece to host_pieces: a copy of it, if its place is filled again.";
     case Recipe::BlockInsteadOfPolling: return "$stream.synchronize()  # or the event's";
     case Recipe::Record:
     case Recipe::IssueRecord: return "$event.record($stream)";
@@ -70,8 +74,11 @@ const char* pytorch_recipe(Recipe recipe) {
              "    host.copy_($buffer, non_blocking=True)\n"
              "$buffer.record_stream($stream)";
     case Recipe::SecondBuffer:
-      return "# The kernels use $event[turn % 2].\n"
+      return "# For each buffer: fill $event[turn % 2], and read the one that was filled last.\n"
              "$event = [torch.empty_like(tensor, device=\"cuda\") for _ in range(2)]";
+    case Recipe::SecondSource:
+      return "# The host fills sources[turn % 2], and the copy takes that.\n"
+             "sources = [torch.empty_like(host, pin_memory=True) for _ in range(2)]";
     case Recipe::PinSource:
       return "source = source.pin_memory()  # and refill this one; or DataLoader(pin_memory=True)";
     case Recipe::PinTarget:
@@ -136,8 +143,11 @@ const char* cupy_recipe(Recipe recipe) {
     case Recipe::IssueUpload: return "$buffer.set(host, stream=$stream)";
     case Recipe::IssueDownload: return "$buffer.data.copy_to_host_async(host.ctypes.data, host.nbytes, $stream)";
     case Recipe::SecondBuffer:
-      return "# The kernels use $event[turn % 2].\n"
+      return "# For each buffer: fill $event[turn % 2], and read the one that was filled last.\n"
              "$event = [cupy.empty_like(array), cupy.empty_like(array)]";
+    case Recipe::SecondSource:
+      return "# The host fills sources[turn % 2], and the copy takes that.\n"
+             "sources = [cupyx.empty_like_pinned(host) for _ in range(2)]";
     case Recipe::PinSource:
       return "pinned = cupyx.empty_like_pinned(source)\n"
              "pinned[...] = source\n"
@@ -191,8 +201,11 @@ const char* numba_recipe(Recipe recipe) {
     case Recipe::IssueDownload: return "$buffer.copy_to_host(host, stream=$stream)";
     case Recipe::IssueDeviceCopy: return "target.copy_to_device(array, stream=$stream)";
     case Recipe::SecondBuffer:
-      return "# The kernels use $event[turn % 2].\n"
+      return "# For each buffer: fill $event[turn % 2], and read the one that was filled last.\n"
              "$event = [cuda.device_array_like(array), cuda.device_array_like(array)]";
+    case Recipe::SecondSource:
+      return "# The host fills sources[turn % 2], and the copy takes that.\n"
+             "sources = [cuda.pinned_array_like(host) for _ in range(2)]";
     case Recipe::PinSource:
       return "pinned = cuda.pinned_array_like(source)\n"
              "pinned[...] = source\n"

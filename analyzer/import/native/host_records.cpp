@@ -9,30 +9,39 @@ std::uint8_t recorded_call_flags(std::int64_t flags) {
   return ((flags & trace::kCaptured) != 0 ? model::kCaptured : 0) |
          ((flags & trace::kBorrowedStack) != 0 ? model::kBorrowedStack : 0) |
          ((flags & trace::kInsideMpi) != 0 ? model::kInsideMpi : 0) |
-         ((flags & trace::kProgrammatic) != 0 ? model::kProgrammatic : 0);
+         ((flags & trace::kProgrammatic) != 0 ? model::kProgrammatic : 0) |
+         ((flags & trace::kNotLookedAt) != 0 ? model::kNotLookedAt : 0);
 }
 
 void read_recorded_calls(Recording& from) {
   Draft& draft = from.draft;
+  const bool recorded = draft.process.buffers.recorded;
   IdTable<ApiName> apis;
   from.database.scan("apis", "id name", [&](const Row& row) { apis[row[0]] = draft.api(row.text(1)); });
-  from.database.scan("calls", "start_ns duration_ns thread api correlation context stream stack result flags",
-                     [&](const Row& row) {
-                       const auto start = row.maybe(0), duration = row.maybe(1), stack = row.maybe(7);
-                       const ThreadId* thread = from.threads.find(row[2]);
-                       const ApiName* api = apis.find(row[3]);
-                       if (!start || !thread || !api) return draft.flaws.count(Flaw::Incomplete);
-                       model::Call call{*start, end_of(*start, duration), *thread};
-                       call.stream = from.streams.get(row.maybe(6), kNone);
-                       if (draft.process.apis[api->api].kind == model::ApiKind::DeviceSync && row.maybe(5)) {
-                         call.stream = draft.stream(kUnstated, row[5], kUnstated);
-                       }
-                       // Stack 0 is the empty one: a sample of which nothing is known.
-                       if (stack) call.stack = from.stacks.get(stack, 0);
-                       call.flags = recorded_call_flags(row[9]) | (duration ? 0 : model::kNeverReturned);
-                       call.result = error_code(row[8]);
-                       draft.add_call(call, *api, row[4]);
-                     });
+  const auto read = [&](const Row& row) {
+    const auto start = row.maybe(0), duration = row.maybe(1), stack = row.maybe(7);
+    const ThreadId* thread = from.threads.find(row[2]);
+    const ApiName* api = apis.find(row[3]);
+    if (!start || !thread || !api) return draft.flaws.count(Flaw::Incomplete);
+    model::Call call{*start, end_of(*start, duration), *thread};
+    call.stream = from.streams.get(row.maybe(6), kNone);
+    if (draft.process.apis[api->api].kind == model::ApiKind::DeviceSync && row.maybe(5)) {
+      call.stream = draft.stream(kUnstated, row[5], kUnstated);
+    }
+    // Stack 0 is the empty one: a sample of which nothing is known.
+    if (stack) call.stack = from.stacks.get(stack, 0);
+    call.flags = recorded_call_flags(row[9]) | (duration ? 0 : model::kNeverReturned);
+    call.result = error_code(row[8]);
+    const model::ApiKind kind = draft.process.apis[api->api].kind;
+    if (recorded && (row.maybe(10) || kind == model::ApiKind::GraphLaunch)) {
+      call.given = static_cast<Index>(from.given.size());
+      // The recorder reads a call's addresses as it ends, but by then what a free was given has gone.
+      from.given.push_back({is_free(kind) ? call.start : call.end, row.maybe(10), row.maybe(11)});
+    }
+    draft.add_call(call, *api, row[4]);
+  };
+  constexpr std::string_view kColumns = "start_ns duration_ns thread api correlation context stream stack result flags";
+  from.database.scan("calls", std::string(kColumns) + (recorded ? " addresses scalars" : ""), read);
 }
 
 void read_recorded_syncs(Recording& from, const char* table) {

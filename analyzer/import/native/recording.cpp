@@ -128,6 +128,7 @@ model::Process read_native(Database& database, const std::string& path, const Pr
                                  .world_size = positive_count(facts.number("world_size"))};
   from.draft.process.origin_ns = unix_time(facts.number("origin_ns"));
   from.draft.process.timestamps_on_host = facts.number("timestamps_on_host") == 1;
+  from.draft.process.buffers.recorded = facts.number("buffers") == 1;
   from.draft.last_alive = facts.number("last_write_ns");
   read_health(from, facts, path);
   native::read_dictionaries(from);
@@ -138,6 +139,7 @@ model::Process read_native(Database& database, const std::string& path, const Pr
   native::read_graphs(from);
   model::Process process = assemble(std::move(from.draft));
   native::borrow_stacks(process);
+  native::resolve_given(from, process);
   native::set_untimed_aside(process);
   return process;
 }

@@ -28,6 +28,17 @@ class IdTable {
   std::unordered_map<std::int64_t, Value> values_;
 };
 
+/// The rows of address_lists and scalar_lists that a call or a node has, and the moment at which they hold.
+struct Lists {
+  Time time = 0;
+  std::optional<std::int64_t> addresses, scalars;
+};
+
+/// 0 for what cannot be an address or a size, so that any two can be added.
+inline std::uint64_t plausible_address(std::int64_t value) {
+  return value < 0 || value >= std::int64_t{1} << 57 ? 0 : value;
+}
+
 /// One of whywait's own traces that is being read. trace/schema.cpp describes its tables.
 struct Recording {
   Database& database;
@@ -37,6 +48,7 @@ struct Recording {
   IdTable<ThreadId> threads;
   IdTable<Index> stacks;
   Interner<1> graph_nodes;
+  std::vector<Lists> given;  // Until they are resolved, Calls::given holds rows of this.
 
   std::string_view text(std::optional<std::int64_t> id) const {
     const std::string* found = strings.find(id);
@@ -71,6 +83,8 @@ void apply_probe(std::string_view json, model::Device& device, std::optional<mod
 
 /// Gives a launch whose stack was not taken that of the samples around it, where they agree.
 void borrow_stacks(model::Process& process);
+/// Fills Process::buffers, and gives operations and frees their rows of it.
+void resolve_given(Recording& from, model::Process& process);
 /// After a fault on the GPU, an operation without times did not hang: it was lost, or never ran.
 void set_untimed_aside(model::Process& process);
 

@@ -39,7 +39,8 @@ void write_side(Document& document, std::string_view label, const job::Job& job,
   for (const std::string& warning : member_warnings(job)) document.item("Warning:", warning, Ink::Yellow);
 }
 
-std::string prediction_sentence(const job::Prediction& prediction, const job::TimeChange& time, bool same_work) {
+std::string prediction_sentence(const job::Prediction& prediction, const job::Diff& diff) {
+  const job::TimeChange& time = diff.time;
   static constexpr std::array kOutcomes{"The predicted gain arrived", "More than the predicted gain arrived",
                                         "Part of the predicted gain arrived", "The predicted gain did not arrive",
                                         "The predicted gain is too small to tell from the noise"};
@@ -49,9 +50,10 @@ std::string prediction_sentence(const job::Prediction& prediction, const job::Ti
                              : format("{} ({} to {})", duration_text(prediction.gain_ns),
                                       duration_text(prediction.gain_low_ns), duration_text(prediction.gain_high_ns));
   std::string outcome = kOutcomes[static_cast<std::size_t>(prediction.outcome)];
-  if (!same_work) {
+  if (!diff.other_work.empty() || !diff.races.empty()) {
     outcome.front() = static_cast<char>(std::tolower(outcome.front()));
-    outcome = "The runs do different work, so check the results first. If they are right, " + outcome;
+    outcome = format("{}, so check the results first. If they are right, {}",
+                     diff.races.empty() ? "The runs do different work" : "The second run has a race", outcome);
   }
   return format("{}: the findings that are gone promised {}{}, and the run {} {}.", outcome, promised, per_unit(time),
                 gained < 0 ? "lost" : "gained", duration_text(std::abs(gained)));
@@ -108,12 +110,14 @@ void write_measures(Document& document, const job::Diff& diff) {
 void write_diff(Document& document, const job::Job& before, const job::Job& after, const job::Diff& diff) {
   if (diff.failed) document.title(diff.caveats.front());
   for (const std::string& change : diff.other_work) document.item("Different work:", change, Ink::Red);
+  const auto after_work = std::span(diff.caveats).subspan(diff.other_work.size());
+  const std::size_t races = std::min(diff.races.size(), job::kRacesWorded);
+  for (const std::string& race : after_work.first(races)) document.item("Race:", race, Ink::Red);
   if (!diff.failed) document.title(diff_headline(diff));
   write_side(document, "Before:", before, diff.before);
   write_side(document, "After: ", after, diff.after);
   if (diff.failed) return;
-  for (const std::string& caveat : std::span(diff.caveats).subspan(diff.other_work.size()))
-    document.item("Warning:", caveat, Ink::Yellow);
+  for (const std::string& caveat : after_work.subspan(races)) document.item("Warning:", caveat, Ink::Yellow);
   write_measures(document, diff);
   if (!diff.findings.empty()) document.section("changes", "Findings", "");
   for (const FindingChange& change : diff.findings)
@@ -122,8 +126,7 @@ void write_diff(Document& document, const job::Job& before, const job::Job& afte
   for (const job::NewBlocker& blocker : diff.gone_blockers) document.item("Gone: ", blocker_text(blocker), Ink::Green);
   for (const job::NewBlocker& blocker : diff.new_blockers) document.item("New:  ", blocker_text(blocker), Ink::Red);
   document.gap();
-  if (diff.prediction)
-    document.paragraph(prediction_sentence(*diff.prediction, diff.time, diff.other_work.empty()), Ink::Bold);
+  if (diff.prediction) document.paragraph(prediction_sentence(*diff.prediction, diff), Ink::Bold);
   document.paragraph(
       "Times and gains leave out the tracer's own cost. The noise is how far another run of the first program may lie "
       "from it.",

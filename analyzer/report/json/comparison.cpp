@@ -83,6 +83,7 @@ std::string diff_json(const job::Job& before, const job::Job& after, const job::
     json.field("changed", diff.changed);
     json.field("same_work", diff.other_work.empty() && !diff.failed);
     json.key("warnings").array(diff.caveats);
+    write_unordered_writes(json.key("races"), diff.races);
     write_run(json.key("before"), before, diff.before);
     write_run(json.key("after"), after, diff.after);
     json.key("time").object([&] {

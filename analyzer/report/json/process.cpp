@@ -90,6 +90,9 @@ void write_conclusions(JsonWriter& json, const Result& result) {
       json.field_or_null("explain", dismissed.explain);
     });
   });
+  json.field("buffers_seen", result.buffers_seen);
+  json.key("unordered_writes");
+  result.unordered_writes ? write_unordered_writes(json, *result.unordered_writes) : json.null();
   json.key("critical_path_ns").object([&] {
     for (const analysis::Bound bound : analysis::kPathBounds) json.field(bound_key(bound), result.path[bound].ns);
   });
@@ -122,6 +125,15 @@ void write_place_fields(JsonWriter& json, const analysis::Place& place) {
   json.field("count", place.count);
 }
 
+void write_unordered_writes(JsonWriter& json, const std::vector<analysis::UnorderedWrite>& writes) {
+  json.array(writes, [&](const analysis::UnorderedWrite& write) {
+    json.object([&] {
+      json.field("pair", write.pair);
+      json.field("text", write.text);
+    });
+  });
+}
+
 void write_finding(JsonWriter& json, const analysis::Finding& finding) {
   json.object([&] {
     json.field("number", finding.number);
@@ -146,8 +158,9 @@ void write_finding(JsonWriter& json, const analysis::Finding& finding) {
     json.field("upper_bound", finding.upper_bound);
     json.field("predicted_ns", finding.predicted_ns);
     json.key("on_top_of").array(finding.on_top_of);
-    json.key("sites").array(
-        finding.sites, [&](const analysis::Place& place) { json.object([&] { write_place_fields(json, place); }); });
+    for (const auto& [key, places] : {std::pair("sites", &finding.sites), {"buffers", &finding.buffers}})
+      json.key(key).array(*places,
+                          [&](const analysis::Place& place) { json.object([&] { write_place_fields(json, place); }); });
     json.field_or_null("explain", finding.worst.waiter == model::kNone ? "" : analysis::op_id(finding.worst.waiter));
   });
 }

@@ -58,6 +58,7 @@ analysis::Finding read_finding(const JsonValue& from) {
   for (const JsonValue& lost : from["lost_orderings"].items())
     finding.lost.push_back({lost["first"].text(), lost["second"].text()});
   for (const JsonValue& site : from["sites"].items()) finding.sites.push_back(read_place(site));
+  for (const JsonValue& made : from["buffers"].items()) finding.buffers.push_back(read_place(made));
   if (const std::string id = from["explain"].text(); id.starts_with("op")) {
     model::Index row = model::kNone;
     std::from_chars(id.data() + 2, id.data() + id.size(), row);
@@ -166,6 +167,9 @@ analysis::Result read_result(const JsonValue& from) {
     result.devices.push_back(read_device(device, from["pauses_ns"].whole()));
   if (result.devices.empty()) from["devices"].refuse("must not be empty");
   for (const JsonValue& finding : from["findings"].items()) result.findings.push_back(read_finding(finding));
+  if (from["unordered_writes"]) result.unordered_writes.emplace();
+  for (const JsonValue& write : from["unordered_writes"].items())
+    result.unordered_writes->push_back({write["pair"].text(), write["text"].text()});
   for (const JsonValue& site : from["blocking_sites"].items())
     result.blocking_sites.push_back({read_place(site), read_cause(site["cause"]), site["blocked_ns"].whole()});
   const JsonValue verdict = from["verdict"];

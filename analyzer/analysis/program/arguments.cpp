@@ -1,0 +1,149 @@
+#include "analyzer/analysis/program/arguments.hpp"
+
+#include <algorithm>
+
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/signature.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+using model::Use;
+
+bool was_passed_over(const Graph& graph, CallId call) { return (graph.calls.flags[call] & model::kNotLookedAt) != 0; }
+
+}  // namespace
+
+const Use* side_of(const model::Process& process, OpId op, bool on_host) {
+  const model::OpKind kind = process.ops.kind[op];
+  const Use* side = nullptr;
+  for (const Use& use : uses_of(process, op)) {
+    if (is_kernel(kind) || is_host_side(kind, use) != on_host) continue;
+    if (std::exchange(side, &use) != nullptr) return nullptr;
+  }
+  return side;
+}
+
+ArgumentChanges compare_arguments(const model::Process& process, OpId first, OpId second) {
+  ArgumentChanges changes{.compared = true};
+  const Index one = process.ops.given[first], other = process.ops.given[second];
+  if (one == other) return changes;
+  const auto ours = process.buffers.hashes_of(one), theirs = process.buffers.hashes_of(other);
+  for (std::size_t at = 0; at < std::max(ours.size(), theirs.size()); ++at) {
+    if (at >= ours.size() || at >= theirs.size() || ours[at] != theirs[at]) changes.values |= ArgumentChanges::bit(at);
+  }
+  const auto these = uses_of(process, first), those = uses_of(process, second);
+  // Both are in the order of their parameters.
+  for (auto a = these.begin(), b = those.begin(); a != these.end() || b != those.end();) {
+    const bool from_a = b == those.end() || (a != these.end() && a->parameter <= b->parameter);
+    const bool from_b = a == these.end() || (b != those.end() && b->parameter <= a->parameter);
+    if (!from_a || !from_b || a->address != b->address)
+      changes.addresses |= ArgumentChanges::bit((from_a ? a : b)->parameter);
+    a += from_a;
+    b += from_b;
+  }
+  return changes;
+}
+
+std::vector<unsigned> frozen_changes(const GpuWork& work, Caller caller) {
+  // A framework's capture keeps the arrays that it makes in place, and its snippet has static ones for the inputs.
+  const std::uint64_t changed = work.arguments.values | (is_python(caller.dialect) ? 0 : work.arguments.addresses);
+  std::vector<unsigned> parameters;
+  for (unsigned parameter = 0; parameter <= ArgumentChanges::kLast && changed >> parameter != 0; ++parameter) {
+    if ((changed & ArgumentChanges::bit(parameter)) != 0) parameters.push_back(parameter);
+  }
+  return parameters;
+}
+
+bool may_be_padding(const model::Process& process, OpId op, unsigned parameter) {
+  const auto parameters = model::parameters_of(process.strings[process.ops.name[op]]);
+  return parameters && parameter < parameters->size() && (*parameters)[parameter].is_struct;
+}
+
+ArgumentHistory::ArgumentHistory(const Graph& graph, const Window& window, const Callers& callers)
+    : graph_(graph), callers_(callers) {
+  if (!graph.process.buffers.recorded) return;
+  bool open = false, missed = false;
+  for (const CallId call : calls_in(graph.process, window.steady_part().hull())) {
+    if (graph.order.ops_of(call).empty()) continue;
+    const bool looked = !was_passed_over(graph, call);
+    if (looked && !open) bursts_.push_back({call, call});
+    if (looked) bursts_.back().last = call + 1;
+    missed |= !(open = looked);
+    for (const OpId op : graph.order.ops_of(call)) {
+      History& history = histories_[kind_of(op)];
+      (graph.ops.given[op] != kNone ? history.seen : history.missed) = true;
+      const Use* target = graph.ops.kind[op] == model::OpKind::H2D ? side_of(graph.process, op, false) : nullptr;
+      history.fills_new_block |= target != nullptr && target->first;
+    }
+  }
+  if (!missed) bursts_.clear();
+  follow_iterations(window);
+  find_uploads_again();
+}
+
+ArgumentHistory::Kind ArgumentHistory::kind_of(OpId op) const {
+  return {callers_.site_of(graph_.ops.call[op], op), graph_.ops.kind[op], graph_.ops.name[op]};
+}
+
+void ArgumentHistory::follow_iterations(const Window& window) {
+  std::map<Kind, std::size_t> places;
+  for (const Stretch& iteration : window.iterations) {
+    places.clear();
+    for (const CallId call : calls_in(graph_.process, iteration.issue)) {
+      for (const OpId op : graph_.order.ops_of(call)) {
+        const Kind kind = kind_of(op);
+        const std::size_t place = places[kind]++;
+        if (graph_.ops.given[op] == kNone) continue;
+        History& history = histories_[kind];
+        if (history.first.size() <= place) history.first.resize(place + 1, kNone);
+        OpId& first = history.first[place];
+        first == kNone ? void(first = op) : history.changes.add(compare_arguments(graph_.process, first, op));
+      }
+    }
+  }
+}
+
+void ArgumentHistory::find_uploads_again() {
+  std::map<std::uint64_t, std::uint64_t> later;  // Disjoint sources: each one's end, by its start.
+  for (const CallId call : graph_.calls.ids().reversed()) {
+    for (const OpId op : graph_.order.ops_of(call)) {
+      if (graph_.ops.kind[op] != model::OpKind::H2D) continue;
+      const Use* source = side_of(graph_.process, op, true);
+      if (source == nullptr) return;
+      std::uint64_t start = source->address, end = start + source->bytes;
+      auto other = later.upper_bound(start);
+      if (other != later.begin() && std::prev(other)->second > start) --other;
+      if (other == later.end() || other->first >= end) last_uploads_.insert(op);
+      for (; other != later.end() && other->first < end; other = later.erase(other)) {
+        start = std::min(start, other->first);
+        end = std::max(end, other->second);
+      }
+      later[start] = end;
+    }
+  }
+}
+
+void ArgumentHistory::describe(GpuWork& work) const {
+  if (!graph_.process.buffers.recorded || work.op == kNone || graph_.ops.call[work.op] == kNone) return;
+  const auto found = histories_.find(kind_of(work.op));
+  const History none, &history = found == histories_.end() ? none : found->second;
+  const bool elsewhere = history.seen && was_passed_over(graph_, graph_.ops.call[work.op]);
+  work.sight = graph_.ops.given[work.op] != kNone ? Sight::Seen : elsewhere ? Sight::Elsewhere : Sight::Unknown;
+  work.arguments = history.changes;
+  work.arguments.missed = history.missed;
+  work.fills_new_block = history.fills_new_block;
+  work.uploaded_again = !last_uploads_.contains(work.op);
+}
+
+double share_looked_at(const Graph& graph, const Window& window) {
+  double looked = 0, all = 0;
+  for (const CallId call : calls_in(graph.process, window.steady_part().hull())) {
+    const auto ops = static_cast<double>(graph.order.ops_of(call).size());
+    all += ops;
+    looked += was_passed_over(graph, call) ? 0 : ops;
+  }
+  return ratio(looked, all).value_or(1);
+}
+
+}  // namespace whywait::analysis

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "analyzer/analysis/safety/checks.hpp"
+
+namespace whywait::analysis {
+
+class DataCheck {
+ public:
+  DataCheck(const Edited& edited, Judgement& out)
+      : edited_(edited), graph_(edited.graph), before_(edited.before), after_(edited.after), out_(out) {}
+
+  void run() {
+    for (const StepId id : before_.steps.ids()) {
+      if (!before_.steps[id].inserted) compare_step(id);
+    }
+    for (const LocalStreamId stream : before_.streams.ids()) {
+      if (before_.streams[stream].name.empty() && after_.streams[stream].context != before_.streams[stream].context)
+        doubt(Doubt::SharedContext, kNone);
+    }
+  }
+
+ private:
+  void doubt(Doubt doubt, StepId id) { out_.doubt(doubt, edited_.name(id)); }
+  void refuse(Objection objection, StepId id) {
+    out_.refuse(objection, edited_.name(id), edited_.name(id), before_.steps[id].need);
+  }
+
+  void compare_step(StepId id) {
+    const Step &was = before_.steps[id], &is = after_.steps[id];
+    const bool captured = is.graph == InGraph::Captured && was.graph != InGraph::Captured;
+    if (captured && was.waits()) refuse(Objection::CapturesWait, id);
+    if (was.kind == StepKind::Load && is.kind == StepKind::Removed &&
+        graph_.process.api_name(was.call).find("Unload") != std::string::npos)
+      doubt(Doubt::KeptModule, id);
+    const bool waits_less =
+        is.awaits != was.awaits && !was.incidental && (was.release > 0 || was.awaits == Awaits::Observed);
+    const auto identity = [](const LocalStream& stream) {
+      return std::tuple(stream.recorded, stream.name, stream.kind);
+    };
+    const bool restreamed =
+        was.stream != kNone && identity(after_.streams[is.stream]) != identity(before_.streams[was.stream]);
+    if (before_.links_missing && (restreamed || (is.moved && !was.moved) || waits_less))
+      doubt(Doubt::UnseenOrderings, id);
+    if (was.work == kNone) return;
+    const GpuWork &old = before_.works[was.work], &now = after_.works[was.work];
+    if (is.work == kNone) return doubt(now.beside_others ? Doubt::MergedNeighbours : Doubt::MergedCopies, id);
+    if (now.device.doubled != old.device.doubled) check_second_buffer(id, old);
+    if (now.host.doubled != old.host.doubled) doubt(Doubt::SecondSource, id);
+    if (restreamed && !now.device.doubled) check_new_block(id, old);
+    if (captured) check_frozen(id, now);
+  }
+
+  void check_second_buffer(StepId copy, const GpuWork& work) {
+    out_.adds_buffer_ = true;
+    if (work.sight == Sight::Elsewhere) return;
+    const auto [refill, reader] =
+        work.sight == Sight::Seen ? edited_.touches().refill_of(copy) : std::pair(Refill::Doubtful, StepId(kNone));
+    if (refill == Refill::Doubtful) doubt(Doubt::SecondBuffer, copy);
+    if (refill == Refill::Stale)
+      out_.refuse(Objection::ReadsOtherBuffer, edited_.name(copy, side_of(graph_.process, work.op, false)),
+                  edited_.name(reader));
+  }
+
+  /// The allocator chose it for the old stream, where work that has not yet run may have had it last.
+  void check_new_block(StepId id, const GpuWork& work) {
+    const model::Use* target = work.fills_new_block ? side_of(graph_.process, work.op, false) : nullptr;
+    if (target == nullptr || !target->first) return;
+    out_.refuse(Objection::ReusesBlock, {}, edited_.name(id, target));
+    out_.mends_.insert({Mend::Kind::UploadBuffer, before_.steps[id].site});
+  }
+
+  void check_frozen(StepId id, const GpuWork& work) {
+    if (work.changes) {
+      // A kernel's grid makes the better example.
+      const auto known = out_.refusals_.find(Objection::CapturesChanges);
+      if (known != out_.refusals_.end() && !is_kernel(graph_.ops.kind[known->second.first.op]))
+        out_.refusals_.erase(known);
+      return refuse(Objection::CapturesChanges, id);
+    }
+    const Caller caller = before_.steps[id].caller;
+    const bool partly = work.sight != Sight::Unknown && work.arguments.missed;
+    if (work.sight == Sight::Unknown || !work.arguments.compared) doubt(Doubt::FrozenArguments, id);
+    if (partly && work.arguments.compared) doubt(Doubt::PartlySeenArguments, id);
+    if (work.sight != Sight::Unknown && is_python(caller.dialect)) doubt(Doubt::StaticArrays, id);
+    for (const unsigned parameter : frozen_changes(work, caller)) {
+      const bool is_address = (work.arguments.values & ArgumentChanges::bit(parameter)) == 0;
+      const auto [row, fresh] = out_.changing_.try_emplace({likeness_of(graph_, before_, id), parameter},
+                                                           ChangingArgument{work.op, parameter, is_address});
+      // A library's kernel cannot be made to read it from memory.
+      if (!fresh || is_python(caller.dialect) || caller.library == model::Library::None ||
+          (!is_address && may_be_padding(graph_.process, work.op, parameter)))
+        continue;
+      out_.refusals_.try_emplace(Objection::CapturesArgument,
+                                 Judgement::Refusal{Need::None, edited_.name(id), edited_.name(id), parameter});
+    }
+  }
+
+  const Edited& edited_;
+  const Graph& graph_;
+  const Program &before_, &after_;
+  Judgement& out_;
+};
+
+void check_data(const Edited& edited, Judgement& out) { DataCheck(edited, out).run(); }
+
+}  // namespace whywait::analysis
