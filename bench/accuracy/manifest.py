@@ -24,8 +24,9 @@ class Case:
     tempting: str | None = None
     tempts: str | None = None
     remedy: str | None = None
+    races: bool = False
     causes: list[str] = field(default_factory=list)
-    conditional: bool = False
+    safety: Literal["keeps_order", "no_shared_data_seen", "unchecked"] = "keeps_order"
     marker: str | None = None
     threads: bool = False
     unseen: bool = False

@@ -24,12 +24,17 @@ class Mode(Enum):
     BARE = "With the ranges deleted"
 
 
-def report(whywait: Path, trace: Path, with_range: bool = False) -> list[Json]:
+def _ask(whywait: Path, command: str, traces: list[Path], with_range: bool) -> Json:
     options = ["--range", "step"] if with_range else []
-    done = subprocess.run([str(whywait), "report", str(trace), "--format", "json", *options], capture_output=True)
+    done = subprocess.run([whywait, command, *traces, "--format", "json", *options], capture_output=True)
     if done.returncode != 0:
-        sys.exit(f"{trace.name}: exit code {done.returncode}: {done.stderr.decode(errors='replace').strip()}")
-    processes: list[Json] = json.loads(done.stdout)["processes"]
+        sys.exit(f"{traces[-1].name}: exit code {done.returncode}: {done.stderr.decode(errors='replace').strip()}")
+    answer: Json = json.loads(done.stdout)
+    return answer
+
+
+def report(whywait: Path, trace: Path, with_range: bool = False) -> list[Json]:
+    processes: list[Json] = _ask(whywait, "report", [trace], with_range)["processes"]
     return processes
 
 
@@ -68,6 +73,7 @@ class Outcome:
     slow: Variant
     fixed: Variant | None
     tempting_is_wrong: bool
+    warned_of: set[str]  # The variants of a trap in which `diff` sees a race.
 
     def variants(self) -> list[Variant]:
         return [self.slow, self.fixed] if self.fixed else [self.slow]
@@ -82,9 +88,23 @@ class Outcome:
         return self.slow.real_ns - self.fixed_ns
 
     @property
+    def tempting_findings(self) -> list[Json]:
+        return [finding for finding in self.slow.findings if finding["kind"] == self.case.tempts]
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether a trap's tempting change is offered only with its remedy, or dismissed as a race if it has none."""
+        if remedy := self.case.remedy:
+            return all(remedy in finding["change"] for finding in self.tempting_findings)
+        reasons = [dismissed["reason"] for dismissed in self.slow.process["dismissed"]]
+        return not self.tempting_findings and any(reason.startswith("It would race") for reason in reasons)
+
+    @property
     def applied(self) -> list[Json]:
         """The findings that the fixed variant stands for."""
         findings = self.slow.findings
+        if self.case.kind == "trap" and self.case.safety != "keeps_order":
+            return self.tempting_findings[:1]
         if self.case.kind == "trap":
             return [finding for finding in findings if not finding["conditional"]]
         if self.case.kind == "stacked" and findings:
@@ -161,5 +181,11 @@ def read_outcome(whywait: Path, recordings: Path, case: Case, mode: Mode) -> Out
         steps = _steps_in_window(process, mode, measured["traced_steps"])
         return Variant(f"{case.name}.{which}", process, steps, statistics.median(measured[which]["untraced_step_ns"]))
 
+    def races(which: str) -> bool:
+        traces = [recordings / f"{case.name}.{name}.sqlite" for name in ("slow", which)]
+        return bool(_ask(whywait, "diff", traces, mode is Mode.RANGE)["races"])
+
     fixed = variant("fixed") if case.fixed else None
-    return Outcome(case, measured["lines"], variant("slow"), fixed, measured.get("tempting_is_wrong", False))
+    changed = ["tempting", *(["fixed"] if fixed else [])] if case.tempting else []
+    warned_of = set(filter(races, changed))
+    return Outcome(case, measured["lines"], variant("slow"), fixed, measured.get("tempting_is_wrong", False), warned_of)

@@ -63,14 +63,10 @@ def _score_restraint(outcomes: list[Outcome]) -> list[Score]:
     clean += [o.fixed for o in outcomes if o.fixed and o.case.kind not in ("situation", "trap")]
     false_alarms = {variant.name: _causes(variant.findings) for variant in clean if variant.findings}
     named = [outcome for outcome in outcomes if outcome.names_cause and outcome.applied]
-    mislabelled = {
-        o.slow.name: "conditional" if o.applied[0]["conditional"] else "not conditional"
-        for o in named
-        if o.applied[0]["conditional"] != o.case.conditional
-    }
+    mislabelled = {o.slow.name: o.applied[0]["safety"] for o in named if o.applied[0]["safety"] != o.case.safety}
     return [
         _count("quiet", "No finding on a control or a fixed variant", len(clean), false_alarms),
-        _count("safe", "Just the fixes that give something up are conditional", len(named), mislabelled),
+        _count("safe", "The fix has the `safety` that its program allows", len(named), mislabelled),
     ]
 
 
@@ -101,11 +97,20 @@ def score_samples(outcomes: list[Outcome]) -> list[Score]:
 
 def score_traps(traps: list[Outcome]) -> list[Score]:
     harmless = {trap.case.name: "" for trap in traps if not trap.tempting_is_wrong}
-    other = {trap.case.name: _causes(trap.applied) for trap in traps if not (trap.names_cause and trap.names_line)}
+    unguarded = {trap.case.name: "" for trap in traps if not trap.is_guarded}
+    unwarned = {trap.case.name: "" for trap in traps if trap.warned_of != ({"tempting"} if trap.case.races else set())}
+    pairs = [trap for trap in traps if trap.fixed]
+    other = {
+        trap.case.name: _causes(trap.applied)
+        for trap in pairs
+        if not (trap.names_cause and trap.names_line and trap.applied[0]["safety"] == trap.case.safety)
+    }
     return [
         _count("corrupts", "The tempting change gives wrong results", len(traps), harmless),
-        _count("checked", "The findings that keep every ordering are those of the fixed variant", len(traps), other),
-        _worst("error", "Every predicted time", {trap.case.name: trap.error for trap in traps}, 0.2),
+        _count("guarded", "It is not offered, or only with its wait or second buffer", len(traps), unguarded),
+        _count("warned", "`diff` sees a race just where two GPU operations have one", len(traps), unwarned),
+        _count("checked", "The findings are those of the fixed variant", len(pairs), other),
+        _worst("error", "Every predicted time", {trap.case.name: trap.error for trap in pairs}, 0.2),
     ]
 
 

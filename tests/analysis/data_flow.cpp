@@ -178,6 +178,8 @@ DataFlow::DataFlow(const model::Process& process, const analysis::Program& progr
   struct Use {
     std::vector<char> followers;
     bool writes;
+    // Of a use that is over when its call returns. Another thread learns of that by a lock, which no fix touches.
+    model::ThreadId only_for;
   };
   std::vector<std::vector<Use>> uses(kMostBuffers);
   std::map<analysis::SiteKey, std::uint32_t> rounds;
@@ -186,6 +188,7 @@ DataFlow::DataFlow(const model::Process& process, const analysis::Program& progr
     const analysis::GpuWork* work = moment.step == kNone ? nullptr : program.work_of(moment.step);
     if (moment.step == kNone || (work == nullptr && style == Style::GpuOnly)) continue;
     const analysis::SiteKey site = program.steps[moment.step].site;
+    const model::ThreadId thread = program.steps[moment.step].thread;
     // Some programs have a buffer for each chunk, and others use one again.
     const std::uint32_t round = work != nullptr && moment.touches[kDevice] ? rounds[site]++ : rounds[site];
     const std::mt19937 own(seed * 1009 + static_cast<std::uint32_t>(site % 100) * 10 + round % (1 + seed % 3));
@@ -194,13 +197,17 @@ DataFlow::DataFlow(const model::Process& process, const analysis::Program& progr
     const std::vector<char> followers = held_with(moments, at);
     for (const std::size_t side : {kDevice, kHost}) {
       for (Access access : wanted[side]) {
-        const auto races = [&](const Use& use) { return (use.writes || access.writes) && use.followers[at] == 0; };
+        const auto races = [&](const Use& use) {
+          return (use.writes || access.writes) &&
+                 (use.followers[at] == 0 || (use.only_for != kNone && use.only_for != thread));
+        };
         if (!moment.touches[side]) continue;
         if (std::any_of(uses[access.buffer].begin(), uses[access.buffer].end(), races)) {
           if (style == Style::Anything || work == nullptr || !is_copy(work->kind)) continue;
           access.buffer = buffers_++;
         }
-        uses.at(access.buffer).push_back({followers, access.writes});
+        const bool by_host = style != Style::Anything && side == kHost && (work == nullptr || work->pageable());
+        uses.at(access.buffer).push_back({followers, access.writes, by_host ? thread : kNone});
         accesses_[moment.step][side].push_back(access);
       }
     }

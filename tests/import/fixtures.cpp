@@ -58,6 +58,16 @@ INSERT INTO resolved_lines VALUES (1, 4096, 0, 'inlined', 'app.h', 3), (1, 4096,
 INSERT INTO captures VALUES (1, 0, 9000);
 )sql";
 
+const char* const kNativeBufferRows = R"sql(
+INSERT INTO process VALUES ('buffers', 1);
+INSERT INTO allocations VALUES (1, 10, NULL, 4096, 4096, 1, 1, 0), (2, 20, NULL, 65536, 4096, 2, 2, 0);
+INSERT INTO address_lists VALUES (1, 1, NULL, NULL, 65536, 4096, 1), (1, 2, NULL, NULL, 4096, 4096, 1),
+  (2, 0, 0, 0, 4104, NULL, 0);
+INSERT INTO scalar_lists VALUES (1, x'01020304');
+UPDATE calls SET addresses = 1 WHERE correlation = 1;
+UPDATE calls SET addresses = 2, scalars = 1 WHERE correlation = 4;
+)sql";
+
 const char* const kKinetoEvents = R"json(
 {"ph": "X", "cat": "user_annotation", "name": "step#12", "pid": 5, "tid": 6, "ts": 1700000000000000, "dur": 3.2},
 {"ph": "X", "cat": "python_function", "name": "a (1)/train.py(12): train", "pid": 5, "tid": 6, "ts": 1700000000000000.01, "dur": 3.15},

@@ -114,6 +114,16 @@ TEST_F(Fuzz, NativeCells) {
       INSERT INTO migrations (start_ns, duration_ns, device, bytes) VALUES (2200, 9, 0, 4096))"));
 }
 
+TEST_F(Fuzz, NativeBufferCells) {
+  run_on_cells(native(kNativeBufferRows + std::string(R"(
+      INSERT INTO allocations VALUES (3, 30, 2000, 4096, 512, 9, 1, 0), (4, 40, NULL, 4100, 0, 10, 1, 0);
+      INSERT INTO calls (start_ns, duration_ns, thread, api, correlation) VALUES (3200, 9, 2, 6, 9);
+      INSERT INTO kernels (start_ns, duration_ns, stream, correlation, graph_node, launch) VALUES (3300, 9, 1, 9, 1, 1);
+      INSERT INTO graph_nodes (id, kind) VALUES (1, 1);
+      INSERT INTO node_arguments VALUES (1, 2, 1);
+      INSERT INTO graph_updates VALUES (0, 5000))")));
+}
+
 TEST_F(Fuzz, KinetoValues) {
   const std::string events = replaced(kKinetoEvents, "170000000000000", "");
   run([&] {

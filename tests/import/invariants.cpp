@@ -34,6 +34,26 @@ std::string check_operations(const Process& process) {
   return "";
 }
 
+std::string check_buffers(const Process& process) {
+  const model::Buffers& buffers = process.buffers;
+  for (const Index row : process.ops.given) REQUIRE(is_optional_row(row, buffers.given.size()));
+  for (const Index row : process.calls.given) REQUIRE(is_optional_row(row, buffers.given.size()));
+  for (const model::Given& given : buffers.given) {
+    REQUIRE(given.first_use + given.uses <= buffers.uses.size());
+    REQUIRE(given.first_hash + given.hashes <= buffers.hashes.size());
+  }
+  for (const model::Use& use : buffers.uses) {
+    REQUIRE(is_optional_row(use.buffer, buffers.rows.end_id()));
+    REQUIRE(use.address + use.bytes >= use.address);
+  }
+  for (const model::Buffer& buffer : buffers.rows) {
+    REQUIRE(is_optional_row(buffer.within, buffers.rows.end_id()));
+    REQUIRE(is_optional_row(buffer.stack, process.stacks.size()));
+    REQUIRE(is_optional_row(buffer.first_use, process.calls.end_id()));
+  }
+  return "";
+}
+
 std::string check_calls(const Process& process) {
   const model::Calls& calls = process.calls;
   REQUIRE(std::is_sorted(calls.start.begin(), calls.start.end()));
@@ -90,7 +110,7 @@ std::string check_tables(const Process& process) {
 }  // namespace
 
 std::string broken_invariant(const Process& process) {
-  for (const auto check : {check_tables, check_operations, check_calls, check_intervals}) {
+  for (const auto check : {check_tables, check_operations, check_buffers, check_calls, check_intervals}) {
     if (std::string broken = check(process); !broken.empty()) return broken;
   }
   return "";

@@ -25,6 +25,7 @@ using Lines = std::vector<std::string>;
 // Small made-up traces, in fixtures.cpp.
 extern const char* const kNsysRows;
 extern const char* const kNativeRows;
+extern const char* const kNativeBufferRows;  // To go with those.
 extern const char* const kKinetoEvents;
 
 /// A test with a directory of its own, whose name has characters that URIs and shells treat specially.

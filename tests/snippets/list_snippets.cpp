@@ -38,6 +38,10 @@ std::vector<Change> variants_of(Recipe recipe, Caller caller) {
       change.blocking = true;
       add(kOwnStream);
       break;
+    case Recipe::SwapEvents:
+      change.event = "events";
+      add(kOwnStream);
+      break;
     case Recipe::SecondBuffer:
       change.event = "inputs";
       add(kOwnStream);

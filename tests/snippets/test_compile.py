@@ -19,6 +19,8 @@ HEADERS = """
 #include <thrust/mr/disjoint_pool.h>
 #include <thrust/mr/new.h>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 #include <vector>
 """
 
@@ -35,7 +37,7 @@ GIVEN = {
         cudaStream_t stream, other;
         std::vector<cudaStream_t> others;
         cudaEvent_t event;
-        float *host, *source, *destination, *device, *to, *from;
+        float *host, *source, *destination, *device, *to, *from, *argument;
         __device__ float symbol[4];
         __global__ void kernel(float*) {}
     """,
@@ -44,14 +46,14 @@ GIVEN = {
         std::vector<CUstream> others;
         CUevent event;
         void *host, *source, *destination, **arguments;
-        CUdeviceptr device, to, from;
+        CUdeviceptr device, to, from, argument;
         CUfunction kernel;
     """,
 }
 # What one piece declares for another. A whole snippet has to bring these itself.
 DECLARED = {
-    "runtime": "cudaStream_t side; cudaGraphExec_t exec; char* results; void* inputs[2];",
-    "driver": "CUstream side; CUgraphExec exec; char* results; CUdeviceptr inputs[2];",
+    "runtime": "cudaStream_t side; cudaGraphExec_t exec; char *results, *packed; void* inputs[2]; cudaEvent_t events[2];",
+    "driver": "CUstream side; CUgraphExec exec; char *results, *packed; CUdeviceptr inputs[2]; CUevent events[2];",
 }
 
 

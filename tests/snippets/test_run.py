@@ -48,7 +48,7 @@ class Framework:
         for piece in pieces:
             with self.subTest(piece["code"]):
                 names = common() | self.given()
-                names |= self.declared(names)
+                names |= self.declared(names) | {"events": [names.get("event")] * 2}
                 self.run_code(piece["code"], names)
                 self.assertEqual(numpy.mean(self.on_host(names["source"])), ON_HOST)
                 if piece["moves"] == "up":

@@ -37,6 +37,7 @@ class Call {
     call_back(callback_, &data_);
   }
   std::uint32_t correlation() const { return data_.correlationId; }
+  void set_result(int result) { result_ = result; }
 
  private:
   CallbackId callback_;
@@ -167,6 +168,19 @@ void standin_sync() {
 void standin_call(const char* name) {
   const std::uint64_t zeros[8]{};
   const Call call(callback_named(name), zeros);
+}
+
+void standin_call_with(const char* name, const std::uint64_t* parameters) {
+  const Call call(callback_named(name), parameters);
+}
+
+void standin_launch_scale(void** arguments, void** extra, int result) {
+  static const CallbackId driver = callback_named("cuLaunchKernel");
+  const cuLaunchKernel_params parameters{
+      .f = handle<CUfunction>(kScaleKernel), .kernelParams = arguments, .extra = extra};
+  Call call(driver, &parameters);
+  call.set_result(result);
+  if (result == 0) run_kernel("_Z5scalePfPKf5Slicem", 0, call.correlation());
 }
 
 void standin_event_call(const char* name, std::uintptr_t event, std::uintptr_t stream) {

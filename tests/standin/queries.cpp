@@ -44,6 +44,15 @@ STANDIN_API int cuDeviceGetAttribute(int* value, int attribute, int) {
   }
 }
 
+STANDIN_API int cuFuncGetParamInfo(std::uintptr_t kernel, std::size_t index, std::size_t* offset, std::size_t* size) {
+  constexpr int kInvalidValue = 1, kInvalidHandle = 400;
+  constexpr std::size_t kOffsets[] = {offsetof(ScaleArguments, out), offsetof(ScaleArguments, in),
+                                      offsetof(ScaleArguments, slice), offsetof(ScaleArguments, factor)};
+  if (kernel != kScaleKernel) return kInvalidHandle;
+  if (index >= 4) return kInvalidValue;
+  return answer_with(offset, kOffsets[index]) + answer_with(size, index == 2 ? sizeof(Slice) : sizeof(std::uint64_t));
+}
+
 STANDIN_API int cuGraphGetNodes(void*, std::uintptr_t* nodes, std::size_t* count) {
   for (int node = 0; nodes != nullptr && node < standin::kGraphNodes; ++node)
     nodes[node] = standin::captured_node(node);

@@ -34,6 +34,22 @@ STANDIN_API void standin_peer_copy(std::uint64_t bytes);
 STANDIN_API void standin_sync();
 /// A call with no parameters and no record, such as "cudaDeviceReset_v3020" or "cuProfilerStart".
 STANDIN_API void standin_call(const char* name);
+/// One whose parameters each take eight bytes.
+STANDIN_API void standin_call_with(const char* name, const std::uint64_t* parameters);
+
+/// The one kernel whose parameters the driver knows: scale(float*, const float*, Slice, unsigned long).
+inline constexpr std::uintptr_t kScaleKernel = 0x5ca1e;
+struct __attribute__((packed, aligned(4))) Slice {
+  int count;
+  std::uint64_t values;
+};
+struct ScaleArguments {
+  std::uint64_t out, in;
+  Slice slice;
+  std::uint64_t factor;
+};
+/// It reads no argument itself, and returns `result`.
+STANDIN_API void standin_launch_scale(void** arguments, void** extra, int result);
 
 /// cuEventRecord, cuEventDestroy_v2 or the like.
 STANDIN_API void standin_event_call(const char* name, std::uintptr_t event, std::uintptr_t stream);

@@ -224,8 +224,9 @@ Explanation explain_wait(const ProgramReader& reader, const Result& result, Subj
   }
   for (const Dismissed& dismissed : result.dismissed) {
     if (!on_chain(dismissed.cause)) continue;
-    explanation.notes.push_back({format("A wait is not always a loss: \"{}\" would gain {} in all.", dismissed.fix,
-                                        duration_text(dismissed.gain_ns))});
+    const std::string gain = format("\"{}\" would gain {} in all", dismissed.fix, duration_text(dismissed.gain_ns));
+    explanation.notes.push_back({dismissed.refused ? format("{}, and is not offered: the report says why.", gain)
+                                                   : format("A wait is not always a loss: {}.", gain)});
   }
   return explanation;
 }

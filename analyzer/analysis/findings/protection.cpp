@@ -12,7 +12,7 @@
 namespace whywait::analysis {
 namespace {
 
-constexpr std::size_t kSuspectsWorded = 3;
+constexpr std::size_t kSuspectsExplained = 3;
 
 /// The call itself, or if the recorder was not looking then, the nearest from its place in the middle of a burst.
 CallId looked_at_instance(const ProgramReader& reader, CallId call) {
@@ -77,9 +77,9 @@ std::string word_protection(const Graph& graph, const Judgement& judgement) {
                   describe_step(graph, lost.front().first), describe_step(graph, lost.front().second));
   }
   std::string text = "may protect data. It does not if all this holds:";
-  for (std::size_t at = 0; at < std::min(suspects.size(), kSuspectsWorded); ++at)
+  for (std::size_t at = 0; at < std::min(suspects.size(), kSuspectsExplained); ++at)
     text += " " + word_suspect(graph, suspects[at]);
-  if (suspects.size() > kSuspectsWorded) text += format(" So do {} more.", suspects.size() - kSuspectsWorded);
+  if (suspects.size() > kSuspectsExplained) text += format(" So do {} more.", suspects.size() - kSuspectsExplained);
   return text;
 }
 

@@ -1,0 +1,259 @@
+// What findings and `explain` say of simulated programs whose buffers are known.
+#include <gmock/gmock.h>
+
+#include "tests/analysis/programs.hpp"
+
+namespace whywait::testing {
+namespace {
+
+using analysis::Finding;
+using analysis::Result;
+using analysis::Safety;
+using model::Access;
+using model::BufferId;
+using model::BufferKind;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+struct TwoKernels {
+  SimulatedGpu gpu;
+  const BufferId one = gpu.buffer(50), other = gpu.buffer(51);
+  std::vector<model::Use> first, second;
+  std::vector<std::uint32_t> first_scalars{0}, second_scalars{0};
+  std::string second_name = "use";
+  bool waits = true, second_is_recorded = true;
+
+  /// The kernel on line 3 waits for the one on line 1, on another stream, through line 2.
+  SimulatedGpu run() {
+    const StreamId making = gpu.stream(), using_it = gpu.stream();
+    gpu.steps(5, [&](int) {
+      gpu.give(gpu.kernel(1, making, "make", kMs), first, first_scalars);
+      if (waits) gpu.wait(2, using_it, gpu.record(2, making));
+      const OpId op = gpu.kernel(3, using_it, second_name, kMs);
+      if (second_is_recorded) gpu.give(op, second, second_scalars);
+    });
+    return std::move(gpu);
+  }
+
+  TwoKernels& given(Access to_first, Access to_second, bool the_same = true) {
+    first = {gpu.at(one, to_first)};
+    second = {gpu.at(the_same ? one : other, to_second)};
+    return *this;
+  }
+
+  Finding only_finding() {
+    const Result result = on_steps(run());
+    EXPECT_EQ(result.findings.size(), 1);
+    return result.findings.at(0);
+  }
+
+  std::string explain_the_wait() {
+    std::string text;
+    for (const auto& note : std::vector(analysis::explain(run().finish(), {{"step"}}, "app.cu:2").value().notes))
+      text += note.text + "\n";
+    return text;
+  }
+};
+
+void expect_only_if(const Finding& finding, const std::string& condition) {
+  EXPECT_EQ(finding.safety, Safety::Unchecked);
+  EXPECT_THAT(finding.assumes, HasSubstr(condition));
+}
+
+TEST(Sharing, AWaitBetweenWorkOnDifferentBuffersMayGo) {
+  const Finding finding = TwoKernels().given(Access::Writes, Access::Writes, false).only_finding();
+  EXPECT_EQ(finding.safety, Safety::NoSharedDataSeen);
+  EXPECT_THAT(finding.assumes, HasSubstr("pointers held in GPU memory"));
+}
+
+TEST(Sharing, ABufferThatBothOnlyReadIsNotShared) {
+  EXPECT_EQ(TwoKernels().given(Access::Reads, Access::Reads).only_finding().safety, Safety::NoSharedDataSeen);
+}
+
+TEST(Sharing, AChangeThatWouldRaceIsDismissedWithItsGainItsBufferAndBothLines) {
+  for (const auto& [first, second] :
+       {std::pair(Access::Writes, Access::Reads), {Access::Reads, Access::Writes}, {Access::Writes, Access::Unsure}}) {
+    const Result result = on_steps(TwoKernels().given(first, second).run());
+    EXPECT_THAT(result.findings, IsEmpty());
+    ASSERT_EQ(result.dismissed.size(), 1);
+    EXPECT_TRUE(result.dismissed[0].refused);
+    EXPECT_NEAR(result.dismissed[0].gain_ns, 5 * kMs, kMs / 10);
+    EXPECT_THAT(result.dismissed[0].reason, AllOf(HasSubstr("It would race"), HasSubstr("allocated at app.cu:50"),
+                                                  HasSubstr("make (app.cu:1)"), HasSubstr("use (app.cu:3)")));
+  }
+}
+
+TEST(Sharing, HiddenConstnessLeavesItUnchecked) {
+  expect_only_if(TwoKernels().given(Access::Unsure, Access::Reads).only_finding(), "no signature says");
+}
+
+TEST(Sharing, TwoAddressesInOneAllocationLeaveItUnchecked) {
+  TwoKernels program;
+  program.given(Access::Writes, Access::Writes).second[0].address += kMiB;
+  expect_only_if(program.only_finding(), "keep to different parts");
+}
+
+TEST(Sharing, OneKernelOnOneBaseIsARaceOnlyWithTheSameScalars) {
+  TwoKernels same, different;
+  same.second_name = different.second_name = "make";
+  different.second_scalars = {1};
+  EXPECT_THAT(on_steps(same.given(Access::Writes, Access::Writes).run()).findings, IsEmpty());
+  expect_only_if(different.given(Access::Writes, Access::Writes).only_finding(), "keep to different parts");
+}
+
+TEST(Sharing, WhatTheAddressesDoNotSettleLeavesItUnchecked) {
+  const auto apart_but = [](const std::function<void(TwoKernels&)>& change) {
+    TwoKernels program;
+    change(program.given(Access::Writes, Access::Writes, false));
+    return program.only_finding();
+  };
+  expect_only_if(apart_but([](TwoKernels& p) { p.second_is_recorded = false; }), "was not recorded");
+  expect_only_if(apart_but([](TwoKernels& p) { p.second[0].buffer = kNone; }), "points outside every buffer");
+  expect_only_if(apart_but([](TwoKernels& p) { p.second[0].pointee = model::Pointee::Pointers; }), "The pointers in");
+  expect_only_if(apart_but([](TwoKernels& p) { p.gpu.draft().buffers.rows[p.one].shared = true; }), "else maps");
+  expect_only_if(apart_but([](TwoKernels& p) { p.gpu.draft().buffers.rows[p.one].textured = true; }), "its texture");
+}
+
+TEST(Sharing, ExplainSaysWhatAWaitProtects) {
+  EXPECT_THAT(TwoKernels().given(Access::Writes, Access::Reads).explain_the_wait(),
+              AllOf(HasSubstr("(app.cu:2) protects data: make (app.cu:1) writes the 16.0 MiB buffer allocated at "
+                              "app.cu:50, which use (app.cu:3) then reads."),
+                    HasSubstr("is not offered"), Not(HasSubstr("not always a loss"))));
+  EXPECT_THAT(TwoKernels().given(Access::Writes, Access::Reads, false).explain_the_wait(),
+              HasSubstr("(app.cu:2) protects no buffer that is seen"));
+  EXPECT_THAT(TwoKernels().given(Access::Unsure, Access::Unsure).explain_the_wait(),
+              HasSubstr("(app.cu:2) may protect data"));
+}
+
+TEST(Sharing, AWriteThatNothingOrdersIsListed) {
+  for (const bool waits : {true, false}) {
+    TwoKernels program;
+    program.waits = waits;
+    const auto writes = on_steps(program.given(Access::Writes, Access::Reads).run()).unordered_writes.value();
+    ASSERT_EQ(writes.size(), waits ? 0 : 1);
+    if (!waits) {
+      EXPECT_EQ(writes[0].pair, "make and use");
+    }
+  }
+}
+
+/// Six batches a step go up and are worked on, all on one stream.
+Finding uploads_between_kernels(int buffers, std::uint64_t source_bytes = 16 * kMiB) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  std::vector<BufferId> inputs(buffers), sources(6);
+  for (BufferId& input : inputs) input = gpu.buffer(50);
+  for (BufferId& source : sources) source = gpu.buffer(51, BufferKind::Pinned, source_bytes);
+  const BufferId total = gpu.buffer(52);
+  gpu.steps(5, [&](int) {
+    for (int batch = 0; batch < 6; ++batch) {
+      gpu.copy(1, stream, inputs[batch % buffers], sources[batch]);
+      gpu.give(gpu.kernel(2, stream, "work", kMs, 4),
+               {gpu.at(total, Access::Writes), gpu.at(inputs[batch % buffers], Access::Reads)}, {0, 0});
+    }
+  });
+  return on_steps(std::move(gpu)).findings.at(0);
+}
+
+TEST(Sharing, AFixThatOnlyNeedsASecondBufferComesWithIt) {
+  const Finding own = uploads_between_kernels(6), reused = uploads_between_kernels(1);
+  EXPECT_EQ(own.safety, Safety::NoSharedDataSeen);
+  EXPECT_THAT(own.change, Not(HasSubstr("inputs[")));
+  EXPECT_EQ(reused.safety, Safety::NoSharedDataSeen);
+  EXPECT_THAT(reused.fix, HasSubstr("with a second buffer"));
+  EXPECT_THAT(reused.change, AllOf(HasSubstr("inputs[2]"), HasSubstr("cudaStreamWaitEvent(")));
+  EXPECT_NEAR(reused.gain_ns, own.gain_ns, 0.05 * own.gain_ns);
+}
+
+TEST(Sharing, ASecondBufferThatIsNotOverwrittenWholeIsUnchecked) {
+  expect_only_if(uploads_between_kernels(1, 12 * kMiB), "fills its buffer whole");
+}
+
+TEST(Sharing, ADroppedSyncLeavesAnEventForTheWorkThatItProtected) {
+  SimulatedGpu gpu;
+  const StreamId making = gpu.stream(), using_it = gpu.stream();
+  const std::array parts{gpu.buffer(50), gpu.buffer(50), gpu.buffer(50), gpu.buffer(50)};
+  gpu.steps(5, [&](int) {
+    for (const BufferId part : parts) {
+      gpu.host(kMs);
+      gpu.give(gpu.kernel(1, making, "make", kMs), {gpu.at(part, Access::Writes)}, {0});
+      gpu.sync(2, making);
+      gpu.give(gpu.kernel(3, using_it, "use", 10 * kUs), {gpu.at(part, Access::Reads)}, {0});
+    }
+  });
+  const Finding finding = on_steps(std::move(gpu)).findings.at(0);
+  EXPECT_EQ(finding.kind, "drop_sync");
+  EXPECT_EQ(finding.safety, Safety::NoSharedDataSeen);
+  EXPECT_THAT(finding.change, AllOf(HasSubstr("cudaEventRecord("), HasSubstr("cudaStreamWaitEvent(")));
+}
+
+TEST(Sharing, TheHostMayTouchPinnedOrManagedMemoryThatAKernelIsGiven) {
+  for (const BufferKind kind : {BufferKind::Device, BufferKind::Pinned, BufferKind::Managed}) {
+    SimulatedGpu gpu;
+    const StreamId stream = gpu.stream();
+    const BufferId result = gpu.buffer(50, kind);
+    gpu.steps(5, [&](int) {
+      for (int part = 0; part < 4; ++part) {
+        gpu.host(kMs);
+        gpu.give(gpu.kernel(1, stream, "work", kMs), {gpu.at(result, Access::Writes)}, {0});
+        gpu.sync(2, stream);
+      }
+    });
+    const Finding finding = on_steps(std::move(gpu)).findings.at(0);
+    if (kind == BufferKind::Device) {
+      EXPECT_EQ(finding.safety, Safety::NoSharedDataSeen);
+    } else {
+      expect_only_if(finding, "allocated at app.cu:50, which work (app.cu:1) is given");
+    }
+  }
+}
+
+/// A hundred tiny launches a step. The recorder looks at the first `steps_seen` of six.
+Finding graph_of(const std::function<std::uint32_t(int step, int launch)>& scalar, int steps_seen = 6) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  const BufferId values = gpu.buffer(50);
+  gpu.steps(6, [&](int step) {
+    for (int launch = 0; launch < 100; ++launch) {
+      const OpId op = gpu.kernel(1, stream, "tiny(float*, unsigned int)", kUs);
+      if (step < steps_seen) gpu.give(op, {gpu.at(values, Access::Writes)}, {0, scalar(step, launch)});
+      if (step >= steps_seen) gpu.draft().calls.flags.back() |= model::kNotLookedAt;
+    }
+  });
+  return on_steps(std::move(gpu)).findings.at(0);
+}
+
+TEST(Sharing, AGraphKeepsEveryOrderingOnlyWhereItsArgumentsWereSeenToRepeat) {
+  EXPECT_EQ(graph_of([](int, int) { return 7; }).safety, Safety::KeepsOrder);
+  EXPECT_EQ(graph_of([](int, int launch) { return launch; }).safety, Safety::KeepsOrder);
+  expect_only_if(graph_of([](int, int) { return 7; }, 4), "did not look at");
+}
+
+TEST(Sharing, AGraphSaysWhichArgumentChangesAndHowToPassIt) {
+  const Finding finding = graph_of([](int step, int launch) { return step == 4 && launch == 70; });
+  expect_only_if(finding, "argument 2 (unsigned int) of tiny (app.cu:1)");
+  EXPECT_THAT(finding.change, AllOf(HasSubstr("Its argument 2 changes"), HasSubstr("cudaMemcpyAsync(argument,")));
+}
+
+TEST(Sharing, PinningAndAllocationNameTheLineThatMadeTheBuffer) {
+  SimulatedGpu pageable, allocating;
+  const BufferId source = pageable.buffer(60, BufferKind::Pageable), target = pageable.buffer(61);
+  pageable.steps(5, [&](int) { pageable.copy(1, kStream, target, source); });
+  allocating.steps(5, [&](int) {
+    allocating.call(62, "cudaMalloc", model::ApiKind::Alloc, kMs);
+    const BufferId scratch = allocating.buffer(62);
+    allocating.give(allocating.kernel(1, kStream, "work", kMs), {allocating.at(scratch, Access::Writes)}, {0});
+    allocating.free(2, scratch);
+  });
+  for (const auto& [gpu, line] : {std::pair(&pageable, 60), {&allocating, 62}}) {
+    const Finding finding = on_steps(std::move(*gpu)).findings.at(0);
+    ASSERT_EQ(finding.buffers.size(), 1);
+    EXPECT_EQ(finding.buffers[0].line, line);
+    EXPECT_THAT(finding.diagnosis, HasSubstr("app.cu:" + std::to_string(line)));
+  }
+}
+
+}  // namespace
+}  // namespace whywait::testing
