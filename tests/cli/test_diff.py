@@ -26,6 +26,17 @@ class Diff(CommandTest):
         self.assertLess(abs(stall["after_ns"] - stall["before_ns"]), diff["time"]["noise_ns"])
         self.assertTrue(stall["changed"])
 
+    def test_a_fix_that_races_is_the_first_thing_said(self):
+        slow, fixed, tempting = (SAMPLES / f"single_buffer.{variant}.sqlite" for variant in ("slow", "fixed", "tempting"))
+        text = flat(self.whywait("diff", slow, tempting))
+        self.assertRegex(text, r"^Race: .* accumulate \(single_buffer.cu:\d+\) reads .* \(from single_buffer.cu:25\), "
+                               r"which the 32.0 MiB upload \(single_buffer.cu:\d+\) then writes")
+        self.assertIn("The second run has a race, so check the results first", text)
+        for before, after in ((slow, fixed), (tempting, slow), (tempting, tempting)):
+            self.assertEqual(self.json("diff", before, after)["races"], [])
+        self.whywait("report", slow, "--format", "json", "-o", "before.json")
+        self.assertEqual(self.json("diff", "before.json", tempting)["races"], self.json("diff", slow, tempting)["races"])
+
     def test_a_regression_brings_a_new_finding(self):
         diff = self.json("diff", HALO_FIXED, HALO)
         self.assertEqual(diff["time"]["change"], "slower")

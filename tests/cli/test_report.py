@@ -2,7 +2,10 @@ import json
 import os
 import pty
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
+from pathlib import Path
 
 from support import HALO, HALO_FIXED, HALO_MPI, RECORDINGS, ROOT, SAMPLES, WHYWAIT, CommandTest, fact, flat, later_run
 
@@ -138,7 +141,7 @@ class Report(CommandTest):
         self.assertIn("| MPI_Sendrecv (halo.cu:61) |", self.whywait("report", HALO_MPI, "--format", "markdown"))
 
     def test_safety_stands_beside_each_headline(self):
-        trace = SAMPLES / "allocation.slow.sqlite"
+        trace = SAMPLES / "format1" / "allocation.slow.sqlite"
         for form, mark in [("text", ""), ("markdown", "### ")]:
             text = flat(self.whywait("report", trace, "--format", form)).replace("\\", "")
             self.assertIn(f"{mark}1. Allocate outside the loop [allocation] (unchecked)", text)
@@ -151,6 +154,31 @@ class Report(CommandTest):
         lost = {"first": "transform (allocation.cu:21)", "second": "the next generate (allocation.cu:20)"}
         self.assertIn(lost, unchecked["lost_orderings"])
         self.assertEqual(process["best_ns"], safe["predicted_ns"])
+
+    def test_buffers_turn_unchecked_into_no_shared_data_seen(self):
+        trace = SAMPLES / "allocation.slow.sqlite"
+        self.assertIn("1. Allocate outside the loop [allocation] (no shared data seen)", flat(self.whywait("report", trace)))
+        (process,) = self.json("report", trace)["processes"]
+        finding = process["findings"][0]
+        self.assertEqual((finding["safety"], finding["conditional"], process["buffers_seen"]), ("no_shared_data_seen", True, 1))
+        self.assertEqual([Path(place["file"]).name for place in finding["buffers"]], ["allocation.cu"])
+
+    def test_traces_of_format_1_open_whole_and_stay_as_they_are(self):
+        traces = sorted((SAMPLES / "format1").glob("*.sqlite"))
+        self.assertEqual(len(traces), 5)
+        for original in traces:
+            trace = self.directory / self.copy(original, original.name)
+            with self.subTest(trace.name), closing(sqlite3.connect(trace)) as db:
+                before = trace.read_bytes()
+                self.assertEqual(db.execute("PRAGMA user_version").fetchone(), (1,))
+                (process,) = self.json("report", trace)["processes"]
+                self.assertEqual((process["complete"], process["buffers_seen"], process["unordered_writes"]), (True, None, None))
+                counted = {kind: count for kind, count in process["devices"][0]["operations"].items() if count}
+                self.assertEqual(counted, dict(db.execute("SELECT kind, count(*) FROM operations GROUP BY 1")))
+                self.assertEqual(process["findings"][0]["safety"], "unchecked")
+                self.assertTrue(process["findings"][0]["sites"][0]["line"])
+                self.assertEqual(self.json("diff", trace, SAMPLES / trace.name)["races"], [])
+                self.assertEqual(trace.read_bytes(), before)
 
     def test_a_result_saved_in_format_1_opens_with_its_findings_unchecked(self):
         saved = RECORDINGS / "default-stream.format-1.json"

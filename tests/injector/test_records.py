@@ -104,8 +104,9 @@ class Records(RecorderTest):
         text = (SOURCE / "docs" / "schema.md").read_text()
         queries = [block.split("```")[0] for block in text.split("```sql\n")[1:]]
         self.assertGreater(len(queries), 3)
+        with_buffers = self.record([STANDIN / "standin_buffers", *"init alloc cuMemAlloc_v2 4096 64 scale 4096 0 0 0".split()])
         for query in queries:
-            self.assertNotEqual(trace.rows(query), [], query)
+            self.assertNotEqual((with_buffers if "buffer_uses" in query else trace).rows(query), [], query)
         for name in trace.column("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"):
             self.assertIn(f"`{name}`", text)
 

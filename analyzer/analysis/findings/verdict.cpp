@@ -122,12 +122,15 @@ class Judge {
     // Overlap hides operations behind the busiest resource. Time in which nothing runs is named apart.
     const double headroom =
         share_of(static_cast<double>(device_.steady.busy_ns) - replay_.busiest_resource(), result_.steady_ns);
-    return format(" More overlap {}{}.",
-                  headroom < 0.01 ? "gains under 1%" : "between its operations gains at most " + percent_text(headroom),
-                  sms_are_free
-                      ? " while each stream's kernels keep their order. If some need none of each other's results, "
-                        "which a trace does not show, separate streams would let them use the free SMs"
-                      : "");
+    const std::string gain =
+        headroom < 0.01 ? "gains under 1%" : "between its operations gains at most " + percent_text(headroom);
+    if (!sms_are_free) return format(" More overlap {}.", gain);
+    return format(
+        " More overlap {} while each stream's kernels keep their order. If some need none of each other's results, "
+        "separate streams would let them use the free SMs. {}",
+        gain,
+        graph_.process.buffers.recorded ? "`whywait explain` says what a kernel shares with the one before it."
+                                        : "This trace does not show their buffers; one from `whywait run` does.");
   }
 
   struct Engine {
