@@ -186,7 +186,7 @@ CREATE TABLE allocations ( -- Those that were alive at some time when the record
   stack INTEGER,           -- stack_frames.stack
   earlier INTEGER          -- 1 if it was made while the recorder was not looking
 );
-CREATE INDEX allocations_by_address ON allocations (address);
+CREATE INDEX allocations_by_address ON allocations (address, kind = 9, start_ns);
 CREATE TABLE address_lists (
   list INTEGER,            -- from 1; shared by calls that were given the same addresses
   role INTEGER,            -- AddressRole
@@ -307,10 +307,18 @@ CREATE VIEW buffer_uses AS
   SELECT g.correlation, g.graph_node,
          CASE l.role WHEN 0 THEN 'argument' WHEN 1 THEN 'source' WHEN 2 THEN 'destination' END AS role,
          l.parameter + 1 AS argument, l.address, l.bytes,
-         (SELECT a.id FROM allocations a
-           WHERE a.address <= l.address AND a.address + a.bytes > l.address AND a.start_ns <= g.time_ns
-             AND coalesce(a.end_ns >= g.time_ns, 1)
-           ORDER BY a.address DESC, a.kind = 9 DESC, a.start_ns DESC LIMIT 1) AS buffer
+         -- Down the distinct addresses, trying each one's latest block and then its latest allocation. A pool hands
+         -- one address out too often to try them all.
+         (WITH RECURSIVE below (base, block) AS (
+            SELECT l.address + 1, 0
+            UNION ALL
+            SELECT CASE WHEN block THEN base ELSE (SELECT max(address) FROM allocations WHERE address < base) END,
+                   NOT block FROM below WHERE base IS NOT NULL)
+          SELECT a.id FROM below CROSS JOIN allocations a
+              ON a.id = (SELECT id FROM allocations WHERE address = base AND (kind = 9) = block AND kind <= 9
+                            AND start_ns <= g.time_ns ORDER BY start_ns DESC LIMIT 1)
+           WHERE base <= l.address AND base + a.bytes > l.address AND coalesce(a.end_ns >= g.time_ns, 1)
+           LIMIT 1) AS buffer
   FROM operation_arguments g JOIN address_lists l ON l.list = g.addresses;
 CREATE VIEW source_lines AS
   SELECT f.stack, f.depth, coalesce(r.depth, 0) AS inline_depth, m.path AS module,

@@ -138,7 +138,8 @@ class Simulation {
   Time about(Time typical) { return typical + static_cast<Time>(random_() % (typical / 5)); }
 
   Issue call(Worker& worker, Api api, Time duration, Value stack) {
-    output_.insert("calls", {worker.now, duration, worker.id, api, ++correlation_, 1, kNull, stack, 0, 0});
+    output_.insert("calls",
+                   {worker.now, duration, worker.id, api, ++correlation_, 1, kNull, stack, 0, 0, kNull, kNull});
     const Issue issue{correlation_, worker.now + duration};
     worker.now += duration + about(600);
     return issue;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMostListsKnown = 60'000;
 // What a row takes in the file, with its index. Each call also refers to two lists.
-constexpr std::uint64_t kAddressRowBytes = 30, kScalarRowBytes = 10, kAllocationRowBytes = 60, kReferenceBytes = 6;
+constexpr std::uint64_t kAddressRowBytes = 30, kScalarRowBytes = 10, kAllocationRowBytes = 68, kReferenceBytes = 6;
 
 }  // namespace
 
