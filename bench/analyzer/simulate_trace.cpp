@@ -2,7 +2,8 @@
 //
 // Eight threads each drive a copy stream and a compute stream. A step uploads, runs eight kernels behind an event,
 // downloads behind another, and syncs. The threads share one copy engine per direction, which serves copies in the
-// order in which they become ready. Kernels are small enough never to compete for SMs.
+// order in which they become ready. Kernels are small enough never to compete for SMs. Each operation reads one buffer
+// and writes the next, and all of them are looked at.
 #include <sqlite3.h>
 
 #include <algorithm>
@@ -32,7 +33,7 @@ enum Api : std::uint8_t { kCopy = 1, kLaunch, kRecord, kWait, kSync };
 
 constexpr const char* kDictionaries = R"sql(
 INSERT INTO process VALUES ('state', 'finished'), ('command', 'simulated'), ('pid', 1000), ('run', 'simulated'),
-  ('origin_ns', 1700000000000000000), ('stacks', 1);
+  ('origin_ns', 1700000000000000000), ('stacks', 1), ('buffers', 1);
 INSERT INTO settings VALUES ('CUDA_DEVICE_MAX_CONNECTIONS', '32');
 INSERT INTO devices VALUES (0, 'Simulated GPU', NULL, 9, 0, 3, 1, 132, 2048, 32, 65536, 233472, NULL, NULL, 5, 16, -5, NULL);
 INSERT INTO contexts VALUES (1, 0, NULL, NULL);
@@ -46,6 +47,11 @@ INSERT INTO threads SELECT i, 1000 + i, NULL FROM n WHERE i <= 8;
 INSERT INTO strings SELECT 2 + i, 'stage_' || i FROM n WHERE i <= 8;
 INSERT INTO launches SELECT i, 2 + i, 8, 1, 1, 256, 1, 1, 32, 0, 0, 0, 0 FROM n WHERE i <= 8;
 INSERT INTO stack_frames SELECT i, 0, 2, NULL, NULL, 1, 2, 10 + i FROM n;
+CREATE TEMP TABLE places AS SELECT 16 * t.i + b.i AS id, b.i AS place FROM n t, n b WHERE t.i <= 8 AND b.i <= 11;
+INSERT INTO allocations SELECT id, 0, NULL, id << 20, 262144, iif(place IN (1, 11), 2, 1), 14, 0 FROM places;
+INSERT INTO address_lists SELECT id, 0, i - 1, 0, (id + i - 1) << 20, NULL, 0 FROM places, n WHERE i <= 2 AND place BETWEEN 2 AND 9;
+INSERT INTO address_lists SELECT id, i, NULL, NULL, (id + i - 1) << 20, 262144, 1 FROM places, n WHERE i <= 2 AND place IN (1, 10);
+INSERT INTO scalar_lists VALUES (1, zeroblob(8));
 )sql";
 
 class Output {
@@ -137,9 +143,10 @@ class Simulation {
  private:
   Time about(Time typical) { return typical + static_cast<Time>(random_() % (typical / 5)); }
 
-  Issue call(Worker& worker, Api api, Time duration, Value stack) {
-    output_.insert("calls",
-                   {worker.now, duration, worker.id, api, ++correlation_, 1, kNull, stack, 0, 0, kNull, kNull});
+  /// `reads` is the place, among its thread's buffers, of the one that it reads.
+  Issue call(Worker& worker, Api api, Time duration, Value stack, Value reads = kNull) {
+    output_.insert("calls", {worker.now, duration, worker.id, api, ++correlation_, 1, kNull, stack, 0, 0,
+                             reads ? 16 * worker.id + *reads : kNull, api == kLaunch ? 1 : kNull});
     const Issue issue{correlation_, worker.now + duration};
     worker.now += duration + about(600);
     return issue;
@@ -153,13 +160,14 @@ class Simulation {
 
   void issue_step(Worker& worker) {
     worker.step_start = worker.now - 100;
-    worker.upload = call(worker, kCopy, about(3'500), 11);
+    worker.upload = call(worker, kCopy, about(3'500), 11, 1);
     chain(worker, worker.copy_stream(), worker.compute_stream());
     for (int kernel = 0; kernel < kKernelsPerStep; ++kernel) {
-      worker.kernels[kernel] = call(worker, kLaunch, about(3'500), worker.steps % 64 == 0 ? kernel + 1 : kNull);
+      worker.kernels[kernel] =
+          call(worker, kLaunch, about(3'500), worker.steps % 64 == 0 ? kernel + 1 : kNull, kernel + 2);
     }
     chain(worker, worker.compute_stream(), worker.copy_stream());
-    worker.download = call(worker, kCopy, about(3'500), 12);
+    worker.download = call(worker, kCopy, about(3'500), 12, 10);
     worker.copy_ready = worker.upload.time;
     worker.downloading = false;
     ++worker.steps;
