@@ -23,7 +23,8 @@ pageTest("it opens on the verdict and the findings of the JSON result", async (o
 
 pageTest("each finding's safety stands beside its headline, and alternatives name each other", async (open) => {
   const page = await open(report(recording("allocation.slow"), "html"));
-  assert.deepEqual(await texts(page, ".finding .title .chip:last-child"), ["no shared data seen", "keeps every ordering"]);
+  const labels = await texts(page, ".finding .title .chip:last-child");
+  assert.deepEqual(labels, ["no shared data seen", "keeps every ordering"]);
   assert.match((await texts(page, ".finding"))[1], /instead of fix 1/);
 });
 
