@@ -43,13 +43,12 @@ int main(int argc, char** argv) {
   }
 
   // The race spares the words that the kernel reaches first.
+  const auto expected = [&](int i) {
+    Word total = 0;
+    for (int chunk = 0; chunk < kChunks; ++chunk) total += mix(i + chunk, kRounds);
+    return total * run.steps();
+  };
   bool correct = true;
-  for (int count = kCount; count > 0; count -= kCount / 16) {
-    correct = correct && spot_check_device(totals, count, [&](int i) {
-                Word total = 0;
-                for (int chunk = 0; chunk < kChunks; ++chunk) total += mix(i + chunk, kRounds);
-                return total * run.steps();
-              });
-  }
+  for (int count = kCount; count > 0; count -= kCount / 16) correct &= spot_check_device(totals, count, expected);
   return run.finish(correct);
 }

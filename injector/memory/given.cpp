@@ -152,8 +152,8 @@ bool read_node(CUgraphNode node, trace::NodeKind kind, Given& given) {
     auto* kernel = launch.func != nullptr ? launch.func : reinterpret_cast<CUfunction>(launch.kern);
     return kernel != nullptr && read_arguments(kernel, launch.kernelParams, launch.extra, given);
   }
-  if (CUDA_MEMCPY3D copy{}; kind == trace::NodeKind::Copy && driver().copy_node(node, &copy))
-    return add_box(copy, given);
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_ARRAY, .dstMemoryType = CU_MEMORYTYPE_ARRAY};
+  if (kind == trace::NodeKind::Copy && driver().copy_node(node, &copy)) return add_box(copy, given);
   CUDA_MEMSET_NODE_PARAMS memset{};
   if (kind != trace::NodeKind::Memset || !driver().memset_node(node, &memset)) return false;
   given.add(

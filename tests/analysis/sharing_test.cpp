@@ -79,7 +79,7 @@ TEST(Sharing, AChangeThatWouldRaceIsDismissedWithItsGainItsBufferAndBothLines) {
     EXPECT_THAT(result.findings, IsEmpty());
     ASSERT_EQ(result.dismissed.size(), 1);
     EXPECT_TRUE(result.dismissed[0].refused);
-    EXPECT_NEAR(result.dismissed[0].gain_ns, 5 * kMs, kMs / 10);
+    EXPECT_NEAR(result.dismissed[0].gain_ns, 5 * kMs, 100 * kUs);
     EXPECT_THAT(result.dismissed[0].reason, AllOf(HasSubstr("It would race"), HasSubstr("allocated at app.cu:50"),
                                                   HasSubstr("make (app.cu:1)"), HasSubstr("use (app.cu:3)")));
   }

@@ -13,7 +13,7 @@
 #include <vector>
 
 #define CHECK(call) check(static_cast<int>(call), #call)
-#define DRIVER(name) reinterpret_cast<decltype(&name)>(driver_function(#name))
+#define DRIVER(name) reinterpret_cast<decltype(&(name))>(driver_function(#name))
 
 constexpr size_t kBytes = 2 << 20;
 constexpr unsigned long long kSecret = 0x5ec2e75ec2e75ec2;

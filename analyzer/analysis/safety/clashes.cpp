@@ -63,7 +63,8 @@ class UnorderedPairs {
   /// One pair is enough to cast a step's suspicion.
   void look_back(const Reach& second) {
     for (auto& [chain, earlier] : reaches_[static_cast<std::size_t>(second.scope)][!second.suspicion]) {
-      for (std::size_t at = earlier.size(); at-- > 0 && !order_.holds(earlier[at]->step, second.step);) {
+      for (std::size_t at = earlier.size(); at-- > 0;) {
+        if (order_.holds(earlier[at]->step, second.step)) break;
         if (!visit_.reaches(*earlier[at], second)) continue;
         if (second.suspicion) return;
         earlier.erase(earlier.begin() + static_cast<std::ptrdiff_t>(at));
