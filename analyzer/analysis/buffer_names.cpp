@@ -77,9 +77,8 @@ std::string describe_use(const model::Process& process, OpId op, const model::Us
 std::string describe_argument(const model::Process& process, OpId op, unsigned parameter) {
   if (!is_kernel(process.ops.kind[op])) return format("the addresses of the {}", describe_op(process, op));
   const auto parameters = model::parameters_of(process.strings[process.ops.name[op]]);
-  const std::string type = parameters && parameter < parameters->size()
-                               ? format(" ({})", shortened(std::string((*parameters)[parameter].type)))
-                               : "";
+  std::string type(parameters && parameter < parameters->size() ? (*parameters)[parameter].type : "");
+  if (!type.empty()) type = shortened(type) == type ? format(" ({})", type) : "";
   return format("argument {}{}{} of {}", parameter + 1, parameter == ArgumentChanges::kLast ? " or a later one" : "",
                 type, describe_op(process, op));
 }

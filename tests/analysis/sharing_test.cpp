@@ -139,6 +139,21 @@ TEST(Sharing, AWriteThatNothingOrdersIsListed) {
   }
 }
 
+TEST(Sharing, ACallbackMayHaveToldTheHostThatAWriteHasEnded) {
+  for (const bool calls_back : {true, false}) {
+    SimulatedGpu gpu;
+    const StreamId making = gpu.stream(), using_it = gpu.stream();
+    const BufferId values = gpu.buffer(50);
+    gpu.steps(5, [&](int) {
+      gpu.give(gpu.kernel(1, making, "make", kMs), {gpu.at(values, Access::Writes)}, {0});
+      if (calls_back) gpu.call(2, "cudaLaunchHostFunc", model::ApiKind::HostCallback, kUs, making);
+      gpu.host(2 * kMs);
+      gpu.give(gpu.kernel(3, using_it, "use", kMs), {gpu.at(values, Access::Reads)}, {0});
+    });
+    EXPECT_EQ(on_steps(std::move(gpu)).unordered_writes.value().empty(), calls_back);
+  }
+}
+
 /// Six batches a step go up and are worked on, all on one stream.
 Finding uploads_between_kernels(int buffers, std::uint64_t source_bytes = 16 * kMiB) {
   SimulatedGpu gpu;

@@ -18,6 +18,22 @@ std::string kind_of(const model::Process& process, OpId op) {
   return is_kernel(process.ops.kind[op]) ? name : name.substr(name.rfind(' ') + 1);
 }
 
+/// Whether the second's thread may have learnt that the first had ended, through a lock or flag that no trace shows:
+/// from the thread that issued it, from one that waited for it, or from a callback behind it.
+bool may_have_been_told(const Graph& graph, const Program& program, const HappensBefore& order, StepId first,
+                        StepId second) {
+  const Step& later = program.steps[second];
+  if (graph.ops.end[program.work_of(first)->op] > graph.calls.start[later.call] + kClockSlack) return false;
+  if (program.steps[first].thread != later.thread) return true;
+  for (StepId id = first; id != second; id = program.steps[id].later) {
+    const Step& step = program.steps[id];
+    const bool tells =
+        step.kind == StepKind::Callback || (step.kind == StepKind::HostWork && step.thread != later.thread);
+    if (tells && order.holds(first, id)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<std::vector<UnorderedWrite>> find_unordered_writes(const Graph& graph, const Replay& replay) {
@@ -40,10 +56,9 @@ std::optional<std::vector<UnorderedWrite>> find_unordered_writes(const Graph& gr
         const StepName earlier = name_step(program, first.step, first.use),
                        later = name_step(program, second.step, second.use);
         if (earlier.call == kNone || later.call == kNone) return false;
-        // Threads may take turns by a lock of their own, and then one's work has ended before the other issues its own.
-        const bool in_turn = graph.calls.thread[earlier.call] != graph.calls.thread[later.call] &&
-                             graph.ops.end[earlier.op] <= graph.calls.start[later.call] + kClockSlack;
-        if (in_turn || clash_of(graph, program, first, second).kind < Clash::Kind::Race) return false;
+        if (clash_of(graph, program, first, second).kind < Clash::Kind::Race ||
+            may_have_been_told(graph, program, order, first.step, second.step))
+          return false;
         const auto [one, other] =
             std::minmax({likeness_of(graph, program, first.step), likeness_of(graph, program, second.step)});
         if (found.size() == kMostKinds || !seen.emplace(one, other).second) return true;

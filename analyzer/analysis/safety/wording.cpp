@@ -147,14 +147,20 @@ std::string word_changing_arguments(const Graph& graph, std::vector<ChangingArgu
   const auto is_sure = [&](const ChangingArgument& argument) {
     return argument.is_address || !may_be_padding(graph.process, argument.op, argument.parameter);
   };
-  std::stable_partition(changing.begin(), changing.end(), is_sure);
+  std::ranges::stable_partition(changing, [&](const ChangingArgument& argument) {
+    return !source_label(graph.process, graph.ops.call[argument.op]).empty();
+  });
+  std::ranges::stable_partition(changing, is_sure);
+  // Instances of one template read alike.
+  std::set<std::string> named;
   std::string listed;
-  for (const ChangingArgument& argument : std::span(changing).first(std::min(changing.size(), kArgumentsWorded))) {
-    listed +=
-        format("{}{}{}", listed.empty() ? "" : "; ", describe_argument(graph.process, argument.op, argument.parameter),
-               is_sure(argument) ? "" : ", unless only its padding changes");
+  for (const ChangingArgument& argument : changing) {
+    const auto [name, fresh] = named.insert(describe_argument(graph.process, argument.op, argument.parameter));
+    if (!fresh || named.size() > kArgumentsWorded) continue;
+    listed += format("{}{}{}", listed.empty() ? "" : "; ", *name,
+                     is_sure(argument) ? "" : ", unless only its padding changes");
   }
-  if (changing.size() > kArgumentsWorded) listed += format("; and {} more", changing.size() - kArgumentsWorded);
+  if (named.size() > kArgumentsWorded) listed += format("; and {} more", named.size() - kArgumentsWorded);
   const OpId first = changing.front().op;
   const model::Dialect dialect = Callers(graph.process).of(graph.ops.call[first], first).dialect;
   const char* how =
