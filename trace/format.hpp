@@ -76,7 +76,8 @@ enum class AllocationKind : std::uint8_t {
   Texture = 11,  // Kernels reach it through a texture.
 };
 
-enum class AddressRole : std::uint8_t { Argument = 0, Source = 1, Destination = 2, Freed = 3 };
+/// `Lifetime`: the call frees it, or allocates it in stream order.
+enum class AddressRole : std::uint8_t { Argument = 0, Source = 1, Destination = 2, Lifetime = 3 };
 
 enum class FrameKind : std::uint8_t { Native = 1, Python = 2 };
 

@@ -92,8 +92,8 @@ CREATE TABLE calls (       -- Of nested CUDA calls only the outermost. An MPI ca
   stack INTEGER,           -- stack_frames.stack
   result INTEGER,          -- the CUDA error code; 600 is a query's "not ready"
   flags INTEGER,           -- CallFlag
-  addresses INTEGER,       -- of a launch, copy, memset or free: address_lists.list; 0 if it was given none
-  scalars INTEGER          -- of a launch: scalar_lists.id
+  addresses INTEGER,       -- of a launch, copy, memset, free or pool call: address_lists.list; 0 if it was given none
+  scalars INTEGER          -- of a launch or memset: scalar_lists.id
 );
 CREATE TABLE event_records (
   correlation INTEGER,

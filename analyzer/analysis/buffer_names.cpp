@@ -75,7 +75,10 @@ std::string describe_use(const model::Process& process, OpId op, const model::Us
 }
 
 std::string describe_argument(const model::Process& process, OpId op, unsigned parameter) {
-  if (!is_kernel(process.ops.kind[op])) return format("the addresses of the {}", describe_op(process, op));
+  if (!is_kernel(process.ops.kind[op])) {
+    return format("the {} of the {}", process.ops.kind[op] == model::OpKind::Memset ? "value or address" : "addresses",
+                  describe_op(process, op));
+  }
   const auto parameters = model::parameters_of(process.strings[process.ops.name[op]]);
   std::string type(parameters && parameter < parameters->size() ? (*parameters)[parameter].type : "");
   if (!type.empty()) type = shortened(type) == type ? format(" ({})", type) : "";

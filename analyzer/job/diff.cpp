@@ -151,6 +151,7 @@ std::optional<Prediction> recall_prediction(const Job& before, const Diff& diff)
     sum->gain_ns += scale * static_cast<double>(finding.gain_ns);
     sum->gain_low_ns += scale * static_cast<double>(finding.gain_low_ns);
     sum->gain_high_ns += scale * static_cast<double>(finding.gain_high_ns);
+    sum->unchecked = sum->unchecked || finding.safety == analysis::Safety::Unchecked;
     sum->upper_bound = sum->upper_bound || finding.upper_bound;
   }
   if (sum) sum->outcome = judge(*sum, time);
@@ -178,7 +179,7 @@ std::vector<std::string> list_caveats(const Job& before, const Job& after, const
   for (const std::string& change : diff.other_work)
     caveats.push_back(format("The runs do different work: {}.", change));
   for (const analysis::UnorderedWrite& race : std::span(diff.races).first(std::min(diff.races.size(), kRacesWorded)))
-    caveats.push_back(format("The second run has lost an ordering that protected a write, so it races: {}", race.text));
+    caveats.push_back(format("The second run has lost an ordering that protected a write: {}", race.text));
   if (!diff.time.caveat.empty()) caveats.push_back(diff.time.caveat);
   if (std::string idle = compare_idle_time(diff.before, diff.after); !idle.empty()) caveats.push_back(std::move(idle));
   if (diff.before.first_format && before.members.front().saved.empty() != after.members.front().saved.empty())

@@ -31,6 +31,7 @@ struct Prediction {
   Outcome outcome = Outcome::Arrived;
   double gain_ns = 0, gain_low_ns = 0, gain_high_ns = 0;
   bool upper_bound = false;
+  bool unchecked = false;  // One of those findings was.
 };
 
 /// So many of a diff's races are among its caveats, after those about other work.

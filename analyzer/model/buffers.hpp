@@ -43,8 +43,9 @@ struct Use {
   std::uint16_t parameter = 0;
   Access access = Access::Unsure;
   Pointee pointee = Pointee::Data;
-  bool exact = false;  // It touches all of those bytes.
-  bool first = false;  // Of a block that was just handed out, and so holds nothing to read.
+  bool exact = false;     // It touches all of those bytes.
+  bool first = false;     // Of a block that was just handed out, and so holds nothing to read.
+  bool by_shift = false;  // It was given an address just before this one.
 };
 
 /// What a kernel, copy, memset or free was given: runs of Buffers::uses and Buffers::hashes.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct Layout {
 struct GivenHeader {
   const Layout* layout = nullptr;
   std::uint64_t kernel = 0;
+  std::optional<std::uint32_t> fill;  // A memset's value.
 };
 
 struct Range {
@@ -44,6 +46,12 @@ struct Given {
   void add(const Range& range) {
     if (bytes.empty()) bytes.resize(sizeof(GivenHeader));
     bytes.append(reinterpret_cast<const char*>(&range), sizeof range);
+  }
+
+  void add_memset(const Range& range, std::uint32_t value) {
+    add(range);
+    const GivenHeader header{.fill = value};
+    std::memcpy(bytes.data(), &header, sizeof header);
   }
 
   bool is_too_long() const { return bytes.size() > sizeof(GivenHeader) + kMostBytes; }

@@ -78,21 +78,27 @@ bool read_batch(Parameters call, Given& given) {
   return true;
 }
 
-template <std::uint64_t kElement>
+template <typename Element>
 bool read_memset(Parameters call, Given& given) {
-  given.add({call[0], call[2] * kElement, AddressRole::Destination});
+  given.add_memset({call[0], call[2] * sizeof(Element), AddressRole::Destination}, call.as<Element>(1));
   return true;
 }
 
-template <std::uint64_t kElement>
+template <typename Element>
 bool read_memset_rows(Parameters call, Given& given) {
-  given.add(Box{call[3] * kElement, call[4]}.at(call[0], call[1], 0, AddressRole::Destination));
+  given.add_memset(Box{call[3] * sizeof(Element), call[4]}.at(call[0], call[1], 0, AddressRole::Destination),
+                   call.as<Element>(2));
   return true;
 }
 
 bool read_free(Parameters call, Given& given) {
-  given.add({call[0], 0, AddressRole::Freed});
+  given.add({call[0], 0, AddressRole::Lifetime});
   return call[0] != 0;
+}
+
+bool read_pool_allocation(Parameters call, Given& given) {
+  given.add({call.result(0), 0, AddressRole::Lifetime});
+  return call.result(0) != 0;
 }
 
 struct NamedReader {
@@ -120,12 +126,12 @@ constexpr NamedReader kReaders[] = {
     {"cuMemcpy3DPeer", read_box<CUDA_MEMCPY3D_PEER>},
     {"cuMemcpyBatch", read_batch},
     {"cuMemcpyBatch_v2", read_batch},
-    {"cuMemsetD8", read_memset<1>},
-    {"cuMemsetD16", read_memset<2>},
-    {"cuMemsetD32", read_memset<4>},
-    {"cuMemsetD2D8", read_memset_rows<1>},
-    {"cuMemsetD2D16", read_memset_rows<2>},
-    {"cuMemsetD2D32", read_memset_rows<4>},
+    {"cuMemsetD8", read_memset<std::uint8_t>},
+    {"cuMemsetD16", read_memset<std::uint16_t>},
+    {"cuMemsetD32", read_memset<std::uint32_t>},
+    {"cuMemsetD2D8", read_memset_rows<std::uint8_t>},
+    {"cuMemsetD2D16", read_memset_rows<std::uint16_t>},
+    {"cuMemsetD2D32", read_memset_rows<std::uint32_t>},
     {"cuMemFree", read_free},
     {"cuMemFreeHost", read_free},
     {"cuMemHostUnregister", read_free},
@@ -134,6 +140,7 @@ constexpr NamedReader kReaders[] = {
 }  // namespace
 
 GivenReader given_reader(std::string_view name) {
+  if (name == "cuMemAllocAsync" || name == "cuMemAllocFromPoolAsync") return read_pool_allocation;
   std::string key(name);
   const std::size_t async = key.find("Async");
   if (async != std::string::npos) key.erase(async, 5);

@@ -10,6 +10,7 @@
 #include "injector/host/clock.hpp"
 #include "injector/host/guest.hpp"
 #include "injector/imports/imports.hpp"
+#include "injector/imports/slots.hpp"
 #include "injector/stacks/hash_table.hpp"
 #include "trace/executable.hpp"
 
@@ -95,6 +96,22 @@ bool makes_buffers(const dl_phdr_info& module, bool in_python) {
          !name.starts_with("libnv");
 }
 
+/// An executable that is not position-independent, and takes a function's address, has a stub that stands for the
+/// function wherever another module takes its address too, as NumPy does. Returns 0 unless it leads to one of the two.
+std::uintptr_t stub_of(const char* symbol, void* function, void* replacement) {
+  const auto stub = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_DEFAULT, symbol));
+  bool leads = false;
+  imports::for_each_loaded([&](const dl_phdr_info& executable) {
+    if (imports::segment_at(executable, stub) == nullptr) return false;
+    for (const imports::Import& import : imports::imports_of(executable)) {
+      const auto* target = reinterpret_cast<void*>(__atomic_load_n(import.slot, __ATOMIC_RELAXED));
+      leads |= import.name == symbol && (target == function || target == replacement);
+    }
+    return false;
+  });
+  return leads ? stub : 0;
+}
+
 /// A slot that leads to another allocator is left alone. So is one that is not yet bound, unless its module came with
 /// the program, and so will bind it as this library has.
 std::vector<imports::Redirect> list_redirects(bool at_start) {
@@ -107,9 +124,11 @@ std::vector<imports::Redirect> list_redirects(bool at_start) {
     if (function == nullptr) return;
     if (original == nullptr) original = reinterpret_cast<Function>(function);
     const bool will_bind = at_start && dlsym(RTLD_DEFAULT, symbol) == function;
+    const std::uintptr_t stub = stub_of(symbol, function, replacement);
     const auto wanted = [=](const dl_phdr_info& module, std::uintptr_t present) {
-      return makes_buffers(module, in_python) && (present == reinterpret_cast<std::uintptr_t>(function) ||
-                                                  (will_bind && imports::segment_at(module, present) != nullptr));
+      return makes_buffers(module, in_python) &&
+             (present == reinterpret_cast<std::uintptr_t>(function) || present == stub ||
+              (will_bind && imports::segment_at(module, present) != nullptr));
     };
     redirects.push_back({symbol, replacement, wanted});
   };

@@ -28,29 +28,33 @@ GivenRows::Lists GivenRows::add(std::string_view given, std::int64_t time) {
   if (header.layout != nullptr) {
     arguments_ = given;
     take_addresses(*header.layout);
-    return {add_addresses(), add_scalars(header)};
+    return {add_addresses(), add_scalars(header.kernel, header.layout->parameters)};
   }
   for (Range range; !given.empty(); given.remove_prefix(sizeof range)) {
     std::memcpy(&range, given.data(), sizeof range);
     addresses_.push_back({.range = range});
     if (range.address != 0) allocations_.note_pageable(range.address, range.bytes, time);
   }
-  return {add_addresses(), kNull};
+  if (!header.fill) return {add_addresses(), kNull};
+  constexpr Layout::Parameter kFill[] = {{0, sizeof *header.fill}};
+  arguments_.assign(reinterpret_cast<const char*>(&*header.fill), sizeof *header.fill);
+  return {add_addresses(), add_scalars(addresses_.front().range.bytes, kFill)};
 }
 
 void GivenRows::take_addresses(const Layout& layout) {
   for (std::size_t at = 0; at < layout.parameters.size(); ++at) {
     const auto [start, size] = layout.parameters[at];
-    // A packed struct may hold a pointer at any multiple of four.
-    for (std::uint32_t offset = 0; offset + sizeof(std::uint64_t) <= size; offset += 4) {
-      char* place = arguments_.data() + start + offset;
-      std::uint64_t value = 0;
-      std::memcpy(&value, place, sizeof value);
-      AddressFilter& filter = allocations_.filter;
-      if (!filter.is_allocated(value) && (size != sizeof value || !filter.is_mapped(value))) continue;
-      addresses_.push_back({static_cast<std::int64_t>(at), offset, {value, 0, trace::AddressRole::Argument, false}});
-      std::memset(place, 0, sizeof value);
-      offset += 4;
+    // A packed struct may hold a pointer anywhere. Aligned ones go first, so that none is found askew.
+    for (const std::uint32_t stride : {4, 1}) {
+      for (std::uint32_t offset = 0; offset + sizeof(std::uint64_t) <= size; offset += stride) {
+        char* place = arguments_.data() + start + offset;
+        std::uint64_t value = 0;
+        std::memcpy(&value, place, sizeof value);
+        AddressFilter& filter = allocations_.filter;
+        if (!filter.is_allocated(value) && (size != sizeof value || !filter.is_mapped(value))) continue;
+        addresses_.push_back({static_cast<std::int64_t>(at), offset, {value, 0, trace::AddressRole::Argument, false}});
+        std::memset(place, 0, sizeof value);
+      }
     }
   }
 }
@@ -73,13 +77,12 @@ std::int64_t GivenRows::add_addresses() {
   return list;
 }
 
-std::int64_t GivenRows::add_scalars(const GivenHeader& header) {
+std::int64_t GivenRows::add_scalars(std::uint64_t salt, std::span<const Layout::Parameter> parameters) {
   hashes_.clear();
   std::uint64_t all = stacks::mix(0, 0);
-  for (const auto [offset, size] : header.layout->parameters) {
+  for (const auto [offset, size] : parameters) {
     // Salted, so that a value which is known in one place does not give away an equal one in another.
-    const std::uint64_t hash =
-        hash_(stacks::mix(header.kernel, offset), std::string_view(arguments_).substr(offset, size));
+    const std::uint64_t hash = hash_(stacks::mix(salt, offset), std::string_view(arguments_).substr(offset, size));
     hashes_.push_back(static_cast<std::uint32_t>(hash));
     all = stacks::mix(all, hash);
   }

@@ -37,7 +37,7 @@ class GivenRows {
   /// Moves the addresses from `arguments_` to `addresses_`, leaving zeros.
   void take_addresses(const Layout& layout);
   std::int64_t add_addresses();
-  std::int64_t add_scalars(const GivenHeader& header);
+  std::int64_t add_scalars(std::uint64_t salt, std::span<const Layout::Parameter> parameters);
 
   Database& database_;
   AllocationRows& allocations_;

@@ -111,9 +111,62 @@ TEST(Sharing, WhatTheAddressesDoNotSettleLeavesItUnchecked) {
   };
   expect_only_if(apart_but([](TwoKernels& p) { p.second_is_recorded = false; }), "was not recorded");
   expect_only_if(apart_but([](TwoKernels& p) { p.second[0].buffer = kNone; }), "points outside every buffer");
-  expect_only_if(apart_but([](TwoKernels& p) { p.second[0].pointee = model::Pointee::Pointers; }), "The pointers in");
+  expect_only_if(apart_but([](TwoKernels& p) { p.second[0].pointee = model::Pointee::Pointers; }),
+                 "Any pointers behind");
+  expect_only_if(apart_but([](TwoKernels& p) {
+                   p.second[0].pointee = model::Pointee::Structs;
+                   p.gpu.draft().buffers.rows[p.other].bytes = 16;
+                 }),
+                 "Any pointers behind");
+  expect_only_if(
+      apart_but([](TwoKernels& p) { p.second.emplace_back(p.gpu.at(p.one, Access::Unsure)).by_shift = true; }),
+      "use (app.cu:3) does not reach the 16.0 MiB buffer allocated at app.cu:50 through a pointer just before");
   expect_only_if(apart_but([](TwoKernels& p) { p.gpu.draft().buffers.rows[p.one].shared = true; }), "else maps");
   expect_only_if(apart_but([](TwoKernels& p) { p.gpu.draft().buffers.rows[p.one].textured = true; }), "its texture");
+}
+
+TEST(Sharing, ARaceSaysWhereAPointerMayOnlyEndARange) {
+  for (const bool adjacent : {true, false}) {
+    TwoKernels program;
+    auto& rows = program.gpu.draft().buffers.rows;
+    if (adjacent) rows[program.other].address = rows[program.one].address + rows[program.one].bytes;
+    program.given(Access::Writes, Access::Reads, false).first.push_back(program.gpu.at(program.other, Access::Writes));
+    const std::string reason = on_steps(program.run()).dismissed.at(0).reason;
+    EXPECT_EQ(reason.ends_with("argument 2 of make only marks the end of argument 1."), adjacent) << reason;
+  }
+}
+
+/// A pool's buffer is made on one stream, read on another, and freed on the first if that waits on line 5.
+Result pooled_scratch(bool waits) {
+  SimulatedGpu gpu;
+  const StreamId owner = gpu.stream(), reader = gpu.stream();
+  const BufferId other = gpu.buffer(50);
+  gpu.steps(5, [&](int) {
+    const BufferId scratch = gpu.buffer(1, BufferKind::Pool);
+    const auto pool_call = [&](int line, const char* api, model::ApiKind kind) {
+      gpu.call(line, api, kind, kUs, owner);
+      gpu.draft().calls.given.back() = add_given(gpu.draft().buffers, {gpu.at(scratch, Access::Writes)});
+    };
+    pool_call(1, "cudaMallocAsync", model::ApiKind::PoolAlloc);
+    gpu.give(gpu.kernel(2, owner, "make", 50 * kUs), {gpu.at(scratch, Access::Writes)}, {0});
+    gpu.wait(3, reader, gpu.record(3, owner));
+    gpu.give(gpu.kernel(4, reader, "use", 2 * kMs), {gpu.at(scratch, Access::Reads)}, {0});
+    if (waits) gpu.wait(5, owner, gpu.record(5, reader));
+    pool_call(6, "cudaFreeAsync", model::ApiKind::PoolFree);
+    gpu.give(gpu.kernel(7, owner, "unrelated", kMs), {gpu.at(other, Access::Writes)}, {0});
+  });
+  return on_steps(std::move(gpu));
+}
+
+TEST(Sharing, AFreeInStreamOrderIsAWriteAndTheRaceIsThatOfTheWaitNamed) {
+  const Result waiting = pooled_scratch(true);
+  EXPECT_THAT(waiting.findings, IsEmpty());
+  EXPECT_THAT(waiting.dismissed.at(0).where, HasSubstr("app.cu:5"));
+  EXPECT_EQ(waiting.dismissed.at(0).reason,
+            "It would race: use (app.cu:4) reads the 16.0 MiB buffer allocated at app.cu:1, which cudaFreeAsync "
+            "(app.cu:6) then frees.");
+  EXPECT_THAT(waiting.unordered_writes.value(), IsEmpty());
+  EXPECT_EQ(pooled_scratch(false).unordered_writes.value().at(0).pair, "cudaFreeAsync and use");
 }
 
 TEST(Sharing, ExplainSaysWhatAWaitProtects) {
@@ -186,6 +239,69 @@ TEST(Sharing, ASecondBufferThatIsNotOverwrittenWholeIsUnchecked) {
   expect_only_if(uploads_between_kernels(1, 12 * kMiB), "fills its buffer whole");
 }
 
+TEST(Sharing, EachLineGetsAPairOfItsOwnForNewBlocksThoughTheHostRunsFarAhead) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  const BufferId source = gpu.buffer(50, BufferKind::Pinned), segment = gpu.buffer(51, BufferKind::Device, 64 * kMiB);
+  for (int step = 0; step < 20; ++step) {
+    const Time start = gpu.now();
+    std::vector<model::Use> inputs;
+    for (const int line : {1, 2}) {
+      // Two blocks take turns, as they do for x = host.to(device).
+      const BufferId block = gpu.buffer(line, BufferKind::Block);
+      model::Buffers& buffers = gpu.draft().buffers;
+      buffers.rows[block].within = segment;
+      buffers.rows[block].address = buffers.rows[segment].address + (2 * (line - 1) + step % 2) * 16 * kMiB;
+      gpu.copy(line, stream, block, source);
+      buffers.uses.back().first = true;
+      inputs.push_back(gpu.at(block, Access::Unsure));
+    }
+    gpu.give(gpu.kernel(3, stream, "work", 2 * kMs, 4), inputs, {0, 0});
+    gpu.range("step", start);
+    gpu.host(kUs);
+  }
+  gpu.device_sync(4);
+  for (model::Site& site : gpu.draft().sites) site.dialect = model::Dialect::PyTorch;
+  EXPECT_THAT(
+      on_steps(std::move(gpu)).findings.at(0).change,
+      AllOf(HasSubstr("inputs[turn % 2].copy_("), HasSubstr("inputs2 = ["), HasSubstr("inputs2[turn % 2].copy_(")));
+}
+
+TEST(Sharing, ALaunchedGraphCannotBeGivenASecondBuffer) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  const BufferId source = gpu.buffer(50, BufferKind::Pinned), input = gpu.buffer(51);
+  model::Process& draft = gpu.draft();
+  draft.graph_nodes.emplace_back();
+  gpu.steps(5, [&](int) {
+    for (int batch = 0; batch < 6; ++batch) {
+      gpu.copy(1, stream, input, source);
+      const OpId node = gpu.give(gpu.kernel(2, stream, "work", kMs, 4), {gpu.at(input, Access::Reads)}, {0});
+      draft.ops.graph_node[node] = 0;
+      draft.ops.flags[node] |= model::kFromGraph;
+      draft.apis[draft.calls.api.back()].kind = model::ApiKind::GraphLaunch;
+    }
+  });
+  const Result result = on_steps(std::move(gpu));
+  EXPECT_THAT(result.findings, IsEmpty());
+  EXPECT_TRUE(result.dismissed.at(0).refused);
+}
+
+TEST(Sharing, HoistingSaysHowManyBuffersAreAliveAtOnce) {
+  for (const bool keeps_the_last : {true, false}) {
+    SimulatedGpu gpu;
+    BufferId last = kNone;
+    gpu.steps(6, [&](int) {
+      gpu.call(1, "cudaMalloc", model::ApiKind::Alloc, kMs);
+      const BufferId own = gpu.buffer(1);
+      gpu.give(gpu.kernel(2, kStream, "work", kMs), {gpu.at(own, Access::Writes)}, {0});
+      if (const BufferId done = keeps_the_last ? std::exchange(last, own) : own; done != kNone) gpu.free(3, done);
+    });
+    const std::string change = on_steps(std::move(gpu)).findings.at(0).change;
+    EXPECT_EQ(change.find("2 of its buffers are alive at once") != std::string::npos, keeps_the_last) << change;
+  }
+}
+
 TEST(Sharing, ADroppedSyncLeavesAnEventForTheWorkThatItProtected) {
   SimulatedGpu gpu;
   const StreamId making = gpu.stream(), using_it = gpu.stream();
@@ -250,6 +366,37 @@ TEST(Sharing, AGraphSaysWhichArgumentChangesAndHowToPassIt) {
   const Finding finding = graph_of([](int step, int launch) { return step == 4 && launch == 70; });
   expect_only_if(finding, "argument 2 (unsigned int) of tiny (app.cu:1)");
   EXPECT_THAT(finding.change, AllOf(HasSubstr("Its argument 2 changes"), HasSubstr("cudaMemcpyAsync(argument,")));
+}
+
+TEST(Sharing, AGraphHeedsAnArgumentThatDiffersOnlyBeforeTheSteadyPart) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  const BufferId values = gpu.buffer(50);
+  const auto launches = [&](std::uint32_t is_first) {
+    for (int launch = 0; launch < 100; ++launch)
+      gpu.give(gpu.kernel(1, stream, "tiny(float*, bool)", kUs), {gpu.at(values, Access::Writes)}, {0, is_first});
+  };
+  launches(1);
+  gpu.device_sync(99);
+  gpu.steps(6, [&](int) { launches(0); });
+  expect_only_if(on_steps(std::move(gpu)).findings.at(0), "argument 2 (bool) of tiny (app.cu:1)");
+}
+
+TEST(Sharing, AGraphFreezesAMemsetsValue) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  const BufferId values = gpu.buffer(50);
+  gpu.steps(6, [&](int step) {
+    for (int launch = 0; launch < 100; ++launch) {
+      gpu.give(gpu.kernel(1, stream, "tiny", kUs), {gpu.at(values, Access::Writes)}, {0});
+      if (launch != 50) continue;
+      const OpId op = gpu.kernel(2, stream, "", kUs);
+      gpu.draft().ops.kind[op] = model::OpKind::Memset;
+      gpu.draft().ops.bytes[op] = 64;
+      gpu.give(op, {gpu.at(values, Access::Writes, 0, 64)}, {static_cast<std::uint32_t>(step)});
+    }
+  });
+  expect_only_if(on_steps(std::move(gpu)).findings.at(0), "the value or address of the 64 B memset (app.cu:2)");
 }
 
 TEST(Sharing, PinningAndAllocationNameTheLineThatMadeTheBuffer) {

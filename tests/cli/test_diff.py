@@ -31,11 +31,16 @@ class Diff(CommandTest):
         text = flat(self.whywait("diff", slow, tempting))
         self.assertRegex(text, r"^Race: .* accumulate \(single_buffer.cu:\d+\) reads .* \(from single_buffer.cu:25\), "
                                r"which the 32.0 MiB upload \(single_buffer.cu:\d+\) then writes")
-        self.assertIn("The second run has a race, so check the results first", text)
+        self.assertIn("The second run may race, so check the results first", text)
         for before, after in ((slow, fixed), (tempting, slow), (tempting, tempting)):
             self.assertEqual(self.json("diff", before, after)["races"], [])
         self.whywait("report", slow, "--format", "json", "-o", "before.json")
         self.assertEqual(self.json("diff", "before.json", tempting)["races"], self.json("diff", slow, tempting)["races"])
+
+    def test_a_gain_that_arrives_does_not_vouch_for_an_unchecked_change(self):
+        for name, unchecked in (("early_read", True), ("needless_sync", False)):
+            text = flat(self.whywait("diff", SAMPLES / f"{name}.slow.sqlite", SAMPLES / f"{name}.fixed.sqlite"))
+            self.assertEqual("The change was unchecked" in text, unchecked, name)
 
     def test_a_regression_brings_a_new_finding(self):
         diff = self.json("diff", HALO_FIXED, HALO)

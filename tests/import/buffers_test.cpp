@@ -62,6 +62,13 @@ TEST_F(NativeBuffers, AnAddressBelongsToWhatHeldItAtTheTime) {
               ElementsAre("r 65536 in 1", "w 4096 in 0", "w 4104 in 2"));
 }
 
+TEST_F(NativeBuffers, APointerJustBeforeABufferMayReachIt) {
+  const std::string next = "INSERT INTO allocations VALUES (3, 30, NULL, 8192, 64, 1, NULL, 0);";
+  EXPECT_THAT(given_after(next + "UPDATE address_lists SET address = 8188 WHERE list = 2"),
+              ElementsAre("r 65536 in 1", "w 4096 in 0", "w 8188 in 0", "? 8192 in 2"));
+  EXPECT_EQ(kernel_after(next), "w 4104 in 0");
+}
+
 TEST_F(NativeBuffers, ANewBlocksFirstUseIsAWriteIfItWasSeenBeingHandedOut) {
   const std::string untyped = "UPDATE strings SET text = 'scale' WHERE id = 1;";
   EXPECT_EQ(kernel_after(untyped + "INSERT INTO allocations VALUES (3, 500, NULL, 4100, 64, 9, NULL, 0)"),

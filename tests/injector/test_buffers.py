@@ -55,6 +55,19 @@ class Buffers(RecorderTest):
                           ("destination", C, 3 * 512 + 64), ("source", A, 30), ("destination", None, 30)])
         self.assertEqual(trace.column("SELECT bytes FROM address_lists WHERE NOT exact"), [3 * 512 + 64])
 
+    def test_a_memsets_value_is_hashed(self):
+        # Only the first byte of the parameter is the value.
+        trace = self.record(f"init {THREE} " + " ".join(f"call cuMemsetD8Async {A} {value} 64 0 0" for value in (1, 0x701, 2)))
+        one, same, other = trace.column("SELECT scalars FROM operation_arguments ORDER BY correlation")
+        self.assertEqual((len(one), one == same, one == other), (8, True, False))
+
+    def test_a_pointer_is_found_wherever_it_lies_in_a_struct(self):
+        self.assertEqual(self.record(f"init {THREE} askew {B + 8}").rows(USES), [(3, B + 8, B)])
+
+    def test_a_pools_calls_name_their_buffer(self):
+        trace = self.record(f"init alloc cuMemAllocAsync {A} 64 call cuMemFreeAsync {A} 0 0 0 0")
+        self.assertEqual(trace.rows("SELECT role, address FROM calls JOIN address_lists ON list = addresses"), [(3, A)] * 2)
+
     def test_what_cannot_be_read_stays_unknown(self):
         trace = self.record("init unknown bad")
         self.assertEqual((trace.count("operations"), trace.count("operation_arguments")), (6, 1))
@@ -90,8 +103,8 @@ class Buffers(RecorderTest):
     @unsanitized
     def test_run_finds_the_line_of_a_pageable_buffer_and_leaves_no_preload_behind(self):
         upload = f"call cuMemcpyHtoD_v2 {A} host {1 << 19} 0 0 getenv LD_PRELOAD"
-        for steps in (f"pageable init {THREE} {upload}", f"init {THREE} pageable {upload}"):
+        for steps in (f"pageable init {THREE} {upload}", f"init {THREE} pageable {upload}", f"init {THREE} array {upload}"):
             self.clear()
             self.assertEqual(self.whywait("run", self.program, *steps.split()).out, "unset\n")
             self.assertEqual(self.whole_trace().rows("SELECT kind, bytes FROM buffers JOIN source_lines USING (stack) "
-                                                     "WHERE function LIKE '%make_pageable%'"), [("pageable", 1 << 20)])
+                                                     "WHERE function LIKE '%make_%'"), [("pageable", 1 << 20)])

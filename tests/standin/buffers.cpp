@@ -7,6 +7,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <string>
@@ -21,7 +22,7 @@ namespace {
 constexpr std::size_t kPage = 4096;
 
 char** next_word = nullptr;
-std::vector<char> pageable;
+void* pageable = nullptr;
 
 const char* word() { return *next_word++; }
 std::uint64_t number() { return std::strtoull(word(), nullptr, 0); }
@@ -43,11 +44,18 @@ void call_named() {
   const char* name = word();
   std::uint64_t parameters[8]{};
   for (int at = 0; at < 5; ++at)
-    parameters[at] = *next_word == std::string("host") ? (word(), address_of(pageable.data())) : number();
+    parameters[at] = *next_word == std::string("host") ? (word(), address_of(pageable)) : number();
   standin_call_with(name, parameters);
 }
 
-void make_pageable() { pageable.resize(1 << 20); }
+void make_pageable() { pageable = new char[1 << 20]; }
+
+/// As in CPython with NumPy, this executable and the library both take malloc's address.
+void make_array() {
+  void* (*const own)(std::size_t) = std::malloc;
+  std::free(own(1));
+  pageable = standin_make_array(1 << 20);
+}
 
 void scale(ScaleArguments values) {
   void* arguments[] = {&values.out, &values.in, &values.slice, &values.factor};
@@ -57,6 +65,13 @@ void scale(ScaleArguments values) {
 void scale_packed(ScaleArguments values, std::size_t size) {
   void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &values, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
   standin_launch_scale(nullptr, extra, 0);
+}
+
+void scale_askew() {
+  ScaleArguments values{};
+  const std::uint64_t address = number();
+  std::memcpy(reinterpret_cast<char*>(&values.slice) + 1, &address, sizeof address);
+  scale(values);
 }
 
 ScaleArguments read_arguments() { return {number(), number(), {1, number()}, number()}; }
@@ -118,6 +133,8 @@ int main(int, char** argv) {
       {"alloc", allocate_named},
       {"call", call_named},
       {"pageable", make_pageable},
+      {"array", make_array},
+      {"askew", scale_askew},
       {"scale", [] { scale(read_arguments()); }},
       {"packed", [] { scale_packed(read_arguments(), sizeof(ScaleArguments)); }},
       {"many",

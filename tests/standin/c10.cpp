@@ -1,6 +1,7 @@
 #include "tests/standin/c10.hpp"
 
 #include <atomic>
+#include <cstdlib>
 
 namespace {
 
@@ -13,3 +14,8 @@ void c10::reportMemoryUsageToProfiler(void*, std::int64_t bytes, std::size_t, st
 }
 
 std::int64_t standin_reported_bytes() { return reported; }
+
+void* standin_make_array(std::size_t bytes) {
+  void* (*volatile allocate)(std::size_t) = std::malloc;
+  return allocate(bytes);
+}

@@ -22,3 +22,5 @@ __attribute__((visibility("default"))) void reportMemoryUsageToProfiler(void* bl
 STANDIN_API void standin_report_block(std::uint64_t address, std::int64_t bytes);
 /// The sum of the bytes that PyTorch's own function has been told of.
 STANDIN_API std::int64_t standin_reported_bytes();
+/// Calls malloc through its address.
+STANDIN_API void* standin_make_array(std::size_t bytes);

@@ -81,7 +81,7 @@ class Edit {
   /// For a copy, before it is moved.
   void add_buffer(StepId copy);
   /// Moves an allocation or a free out of the loop; for a pool's, keeps the pool from missing.
-  void hoist(StepId step);
+  void hoist(StepId step, int alive_at_once);
   /// Lets a framework's pool grow its blocks, where it now allocates new ones as sizes change.
   void grow_in_place(StepId allocation);
   void load_early(StepId step);

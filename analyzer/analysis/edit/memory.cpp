@@ -70,7 +70,7 @@ void Edit::add_buffer(StepId copy) {
                                      .event = work.kind == OpKind::H2D ? "inputs" : "outputs"});
 }
 
-void Edit::hoist(StepId id) {
+void Edit::hoist(StepId id, int alive_at_once) {
   Step& step = program_.steps[id];
   const ApiKind kind = graph_.process.api_kind(step.call);
   const bool pooled = kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree;
@@ -83,6 +83,8 @@ void Edit::hoist(StepId id) {
   } else if (!write(id, {allocation_recipe(graph_.process.api_name(step.call)), Where::Ahead}) ||
              !write(id, {Recipe::RemoveAllocation})) {
     return;
+  } else if (alive_at_once > 1) {
+    write(id, {.recipe = Recipe::SeveralAtOnce, .where = Where::Ahead, .number = alive_at_once});
   }
   // The first work after a miss waits for the memory to be mapped.
   if (const StepId user = pooled && step.cost > kPoolMiss ? program_.next_issue(id) : kNone; user != kNone)

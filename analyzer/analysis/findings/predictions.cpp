@@ -207,6 +207,15 @@ class Predictor {
     result_.findings.push_back(std::move(finding));
   }
 
+  /// A dismissal names the place of its first part, so the reason is that part's own if it has one.
+  Judgement::Refusals refusals_of_first(const Rejection& rejection, std::span<const Part> parts) const {
+    if (parts.size() == 1 || rejection.refusals.begin()->first < Objection::Races) return rejection.refusals;
+    Choice alone = rejection.choice;
+    for (const Part& part : parts.subspan(1)) alone.left_out.insert(part.key);
+    const Judgement judgement = trials_.judge({}, alone);
+    return judgement.refused() ? judgement.refusals() : rejection.refusals;
+  }
+
   Dismissed dismiss(const Rejection& rejection, std::span<const Part> parts) const {
     const SeenWait& worst = parts.front().worst;
     const OpId shown = worst.waiter != kNone ? worst.waiter : worst.blocker;
@@ -217,7 +226,7 @@ class Predictor {
             call == kNone ? "" : describe_call(graph_.process, call),
             std::max<Time>(0, scaled(rejection.gain)),
             shown == kNone ? "" : op_id(shown),
-            refused  ? word_refusals(graph_, rejection.refusals)
+            refused  ? word_refusals(graph_, refusals_of_first(rejection, parts))
             : little ? format("A change has to gain {:.0f}%.", 100 * kLeastGain)
                      : format("{} has to gain {:.0f}%.",
                               rejection.choice.fix->stands_alone ? "A graph" : "A change that gives up an ordering",

@@ -33,7 +33,21 @@ struct Churn {
   std::set<std::uint64_t> repeated;  // Stacks.
   PartKeys freed;
   std::map<PartKey, Dialect> dialects;
+  std::map<Index, int> most_alive;  // Of each stack's buffers.
 };
+
+std::map<Index, int> count_most_alive(const model::Buffers& buffers) {
+  std::vector<std::tuple<Time, int, Index>> changes;
+  for (const model::Buffer& buffer : buffers.rows) {
+    if (buffer.kind >= model::BufferKind::Pool) continue;
+    changes.emplace_back(buffer.life.start, 1, buffer.stack);
+    changes.emplace_back(buffer.life.end, -1, buffer.stack);
+  }
+  std::ranges::sort(changes);
+  std::map<Index, int> alive, most;
+  for (const auto& [time, change, stack] : changes) most[stack] = std::max(most[stack], alive[stack] += change);
+  return most;
+}
 
 /// A call that is made once has no loop to be moved out of, and one that stops early in a loop is a pool filling up.
 Churn find_churn(const Evidence& evidence) {
@@ -43,7 +57,7 @@ Churn find_churn(const Evidence& evidence) {
   const Time settled = iterations.size() < 3
                            ? steady.start
                            : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
-  Churn churn;
+  Churn churn{.most_alive = count_most_alive(graph.process.buffers)};
   std::set<std::uint64_t> seen;
   for (const CallId call : calls_in(graph.process, steady)) {
     if (graph.host.cause[call] == Cause::Allocation && !seen.insert(site_key(graph.process, call)).second &&
@@ -65,9 +79,11 @@ void allocate_once(Proposal& out, const Churn& churn, bool keep_waiting) {
     const Step step = out.program.steps[id];
     if (!allocates(step) || !churn.repeated.contains(site_key(out.graph.process, step.call))) continue;
     const PartKey family = family_of(out.graph, step);
+    const auto counted = churn.most_alive.find(out.graph.calls.stack[step.call]);
+    const int alive = counted == churn.most_alive.end() ? 1 : counted->second;
     out.add(family, {&id, 1}, blocked_in(out.graph, step.call), [&](Edit& edit) {
       // What is never freed cannot be used again, but a framework's pool may be growing for want of the right size.
-      churn.freed.contains(family) || from_pool(out.graph, step.call) ? edit.hoist(id) : edit.grow_in_place(id);
+      churn.freed.contains(family) || from_pool(out.graph, step.call) ? edit.hoist(id, alive) : edit.grow_in_place(id);
       if (keep_waiting && step.awaits == Awaits::Context) edit.sync_device(after(id));
     });
   }

@@ -13,6 +13,8 @@ namespace {
 
 using model::OpKind;
 
+constexpr std::size_t kBuffersNamed = 4;
+
 bool worth_pinning(const Graph& graph, const Program& program, StepId id) {
   const Step& step = program.steps[id];
   const GpuWork* copy = program.work_of(id);
@@ -79,6 +81,12 @@ Advice advise_pinning(const Graph& graph, const char* headline, std::span<const 
                                describe_buffer(process, on_device->buffer));
   }
   advice.diagnosis += other_sites(graph, parts);
+  for (const Part& part : parts.first(std::min(parts.size(), kBuffersNamed)).subspan(1)) {
+    const model::BufferId made = host_buffer_of(graph, part.worst.call);
+    if (made != kNone && made != host_buffer_of(graph, worst.call))
+      advice.diagnosis +=
+          format(" {} has {}.", describe_call(process, part.worst.call), describe_buffer(process, made));
+  }
   return advice;
 }
 

@@ -1,8 +1,10 @@
 #include "analyzer/analysis/program/arguments.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/window/period.hpp"
 #include "analyzer/model/signature.hpp"
 
 namespace whywait::analysis {
@@ -11,6 +13,21 @@ namespace {
 using model::Use;
 
 bool was_passed_over(const Graph& graph, CallId call) { return (graph.calls.flags[call] & model::kNotLookedAt) != 0; }
+
+/// A host that runs ahead issues the steady part's work long before that part begins.
+IdRange<CallId> steady_calls(const Graph& graph, const Window& window) {
+  Interval issued = window.steady_part().hull();
+  for (const Stretch& stretch : window.steady) issued.start = std::min(issued.start, stretch.issue.start);
+  return calls_in(graph.process, issued);
+}
+
+/// Equal where compare_arguments finds no difference.
+std::uint64_t digest_of(const model::Process& process, OpId op) {
+  std::uint64_t digest = 0;
+  for (const std::uint32_t hash : process.buffers.hashes_of(process.ops.given[op])) digest = scramble(digest + hash);
+  for (const Use& use : uses_of(process, op)) digest = scramble(digest + use.address);
+  return digest;
+}
 
 }  // namespace
 
@@ -64,7 +81,7 @@ ArgumentHistory::ArgumentHistory(const Graph& graph, const Window& window, const
     : graph_(graph), callers_(callers) {
   if (!graph.process.buffers.recorded) return;
   bool open = false, missed = false;
-  for (const CallId call : calls_in(graph.process, window.steady_part().hull())) {
+  for (const CallId call : steady_calls(graph, window)) {
     if (graph.order.ops_of(call).empty()) continue;
     const bool looked = !was_passed_over(graph, call);
     if (looked && !open) bursts_.push_back({call, call});
@@ -79,6 +96,7 @@ ArgumentHistory::ArgumentHistory(const Graph& graph, const Window& window, const
   }
   if (!missed) bursts_.clear();
   follow_iterations(window);
+  follow_the_rest(window);
   find_uploads_again();
 }
 
@@ -101,6 +119,34 @@ void ArgumentHistory::follow_iterations(const Window& window) {
         first == kNone ? void(first = op) : history.changes.add(compare_arguments(graph_.process, first, op));
       }
     }
+  }
+}
+
+void ArgumentHistory::follow_the_rest(const Window& window) {
+  if (window.iterations.empty()) return;
+  // A few of a line's odd launches show which arguments are odd.
+  constexpr std::size_t kMostOddLaunches = 8;
+  const IdRange<CallId> loop =
+      calls_in(graph_.process, {window.iterations.front().issue.start, window.iterations.back().issue.end});
+  std::map<Kind, std::pair<std::set<std::uint64_t>, std::size_t>> known;
+  for (const OpId op : graph_.ops.ids()) {
+    const CallId call = graph_.ops.call[op];
+    if (graph_.ops.given[op] == kNone || (loop.first <= call && call < loop.last)) continue;
+    const auto found = histories_.find(kind_of(op));
+    if (found == histories_.end()) continue;
+    History& history = found->second;
+    auto& [digests, odd] = known[found->first];
+    if (digests.empty()) {
+      std::erase(history.first, OpId(kNone));
+      for (const OpId usual : history.first) digests.insert(digest_of(graph_.process, usual));
+    }
+    if (history.first.empty() || digests.contains(digest_of(graph_.process, op)) || ++odd > kMostOddLaunches) continue;
+    std::vector<ArgumentChanges> changes;
+    for (const OpId usual : history.first) changes.push_back(compare_arguments(graph_.process, usual, op));
+    ArgumentChanges least = std::ranges::min(
+        changes, {}, [](const ArgumentChanges& some) { return std::popcount(some.values | some.addresses); });
+    least.compared = false;  // That takes two iterations of the loop.
+    history.changes.add(least);
   }
 }
 
@@ -138,7 +184,7 @@ void ArgumentHistory::describe(GpuWork& work) const {
 
 double share_looked_at(const Graph& graph, const Window& window) {
   double looked = 0, all = 0;
-  for (const CallId call : calls_in(graph.process, window.steady_part().hull())) {
+  for (const CallId call : steady_calls(graph, window)) {
     const auto ops = static_cast<double>(graph.order.ops_of(call).size());
     all += ops;
     looked += was_passed_over(graph, call) ? 0 : ops;

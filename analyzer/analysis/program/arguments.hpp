@@ -47,6 +47,8 @@ class ArgumentHistory {
 
   Kind kind_of(OpId op) const;
   void follow_iterations(const Window& window);
+  /// A graph would stand for the loop's first and last rounds too, which the steady part leaves out.
+  void follow_the_rest(const Window& window);
   void find_uploads_again();
 
   const Graph& graph_;

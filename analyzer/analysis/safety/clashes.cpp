@@ -101,6 +101,9 @@ Clash clash_of(const Graph& graph, const Program& program, const Touch& first, c
       first.on_host && second.on_host && one.access == Access::Writes && other.access == Access::Writes;
   if (both_download && later.host.renewed) return {};
   if (first.buffer != second.buffer) return clash_across(graph, first, second);
+  // A pool's call stands for all of its buffer.
+  if (earlier.op == kNone || later.op == kNone) return {Clash::Kind::Race};
+  if (one.by_shift || other.by_shift) return possible(Suspicion::Shifted);
   if (one.bytes > 0 && other.bytes > 0) {
     if (first.start >= second.start + other.bytes || second.start >= first.start + one.bytes) return {};
     return one.exact && other.exact ? Clash{Clash::Kind::Race} : possible(Suspicion::Gaps);

@@ -41,7 +41,7 @@ class DataCheck {
         was.stream != kNone && identity(after_.streams[is.stream]) != identity(before_.streams[was.stream]);
     if (before_.links_missing && (restreamed || (is.moved && !was.moved) || waits_less))
       doubt(Doubt::UnseenOrderings, id);
-    if (was.work == kNone) return;
+    if (was.work == kNone || was.kind == StepKind::Allocate || was.kind == StepKind::Free) return;
     const GpuWork &old = before_.works[was.work], &now = after_.works[was.work];
     if (is.work == kNone) return doubt(now.beside_others ? Doubt::MergedNeighbours : Doubt::MergedCopies, id);
     if (now.device.doubled != old.device.doubled) check_second_buffer(id, old);

@@ -1,5 +1,7 @@
 #include "analyzer/analysis/safety/sharing_words.hpp"
 
+#include <algorithm>
+
 #include "analyzer/analysis/buffer_names.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
@@ -18,20 +20,40 @@ std::string subject(const Graph& graph, StepName name) {
   return (name.op != kNone && !is_kernel(graph.ops.kind[name.op]) ? "the " : "") + describe_step(graph, name);
 }
 
-const char* verb_of(const model::Use& use) {
-  return use.access == Access::Writes ? "writes" : use.access == Access::Reads ? "reads" : "is given";
+const char* verb_of(const Graph& graph, StepName name) {
+  if (name.op == kNone) return is_free(graph.process.api_kind(name.call)) ? "frees" : "allocates";
+  return name.use->access == Access::Writes ? "writes" : name.use->access == Access::Reads ? "reads" : "is given";
+}
+
+/// Whether the argument before it, of the same access, lies in a buffer that ends just where it points.
+bool may_end_a_range(const Graph& graph, StepName name) {
+  if (name.op == kNone || !is_kernel(graph.ops.kind[name.op])) return false;
+  return std::ranges::any_of(uses_of(graph.process, name.op), [&](const model::Use& use) {
+    if (use.parameter + 1 != name.use->parameter || use.access != name.use->access || use.buffer == kNone) return false;
+    const model::Buffer& buffer = graph.process.buffers.rows[use.buffer];
+    return buffer.address + buffer.bytes == name.use->address;
+  });
 }
 
 /// What the trace cannot show about a kernel, and the race takes for granted.
 std::string race_caveat(const Graph& graph, StepName first, StepName second) {
   const auto is_sure = [](StepName name) {
-    return name.use->access == Access::Writes && (name.use->bytes > 0 || name.use->first);
+    return name.op == kNone || (name.use->access == Access::Writes && (name.use->bytes > 0 || name.use->first));
   };
-  if (is_sure(first) || is_sure(second)) return "";
-  const StepName writer = first.use->access == Access::Writes ? first : second;
-  return format(" That takes argument {} of {} for written, as it is not const{}.", writer.use->parameter + 1,
-                op_name(graph.process, writer.op),
-                first.use->bytes == 0 && second.use->bytes == 0 ? ", and both kernels to use the same part" : "");
+  std::string text;
+  if (!is_sure(first) && !is_sure(second)) {
+    const StepName writer = first.use->access == Access::Writes ? first : second;
+    const bool two_kernels = first.use->bytes == 0 && second.use->bytes == 0;
+    text = format(" That takes argument {} of {} for written, as it is not const{}.", writer.use->parameter + 1,
+                  op_name(graph.process, writer.op),
+                  two_kernels ? ", and both kernels to use the same part without atomics" : "");
+  }
+  for (const StepName name : {first, second}) {
+    if (!may_end_a_range(graph, name)) continue;
+    return text + format(" It is no race if argument {} of {} only marks the end of argument {}.",
+                         name.use->parameter + 1, op_name(graph.process, name.op), name.use->parameter);
+  }
+  return text;
 }
 
 }  // namespace
@@ -47,11 +69,11 @@ std::string word_race(const Graph& graph, StepName first, StepName second) {
   std::string later = subject(graph, second);
   if (later == earlier) later = "the next " + describe_step(graph, second);
   if (first.use->buffer != second.use->buffer && second.use->first) {
-    return format("{} {} {}, whose memory the allocator hands out again for {}.", earlier, verb_of(*first.use),
+    return format("{} {} {}, whose memory the allocator hands out again for {}.", earlier, verb_of(graph, first),
                   memory_of(graph, first), later);
   }
-  return format("{} {} {}, which {} then {}.{}", earlier, verb_of(*first.use), memory_of(graph, first), later,
-                verb_of(*second.use), race_caveat(graph, first, second));
+  return format("{} {} {}, which {} then {}.{}", earlier, verb_of(graph, first), memory_of(graph, first), later,
+                verb_of(graph, second), race_caveat(graph, first, second));
 }
 
 std::string word_suspect(const Graph& graph, const Suspect& suspect) {
@@ -64,6 +86,9 @@ std::string word_suspect(const Graph& graph, const Suspect& suspect) {
     case Suspicion::OneAllocation:
     case Suspicion::OneBase:
     case Suspicion::Gaps: return format("Within {}, {} and {} keep to different parts.", memory, first, second);
+    case Suspicion::Shifted:
+      return format("{} does not reach {} through a pointer just before it.",
+                    suspect.first.use->by_shift ? first : second, memory);
     case Suspicion::Recycled:
       return format("The pool knows that {} uses {} before it hands that memory out again for {}.", first, memory,
                     second);
@@ -79,7 +104,7 @@ std::string word_suspect(const Graph& graph, const Suspect& suspect) {
           "Argument {} of {}, which points outside every buffer, leads to nothing that {} or the steps around it use.",
           suspect.first.use->parameter + 1, first, second);
     case Suspicion::Pointers:
-      return format("The pointers in argument {} of {} lead to nothing that {} or the steps around it use.",
+      return format("Any pointers behind argument {} of {} lead to nothing that {} or the steps around it use.",
                     suspect.first.use->parameter + 1, first, second);
     case Suspicion::OtherProcess:
       return format("Whoever else maps {} does not count on {} keeping its order with {}.", memory, first, second);

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/safety/aliases.hpp"
 #include "analyzer/analysis/safety/happens_before.hpp"
+#include "analyzer/analysis/safety/pool_calls.hpp"
 
 namespace whywait::analysis {
 
@@ -30,7 +31,7 @@ class TouchReader {
  private:
   using Scope = Reach::Scope;
   // Memory that is not told apart by allocation. A block's is its segment's, and any other buffer's is its address.
-  static constexpr Touch::Key kHostHeap = 1, kSymbols = 2, kPools = 3, kLooseBlocks = 4;
+  static constexpr Touch::Key kHostHeap = 1, kSymbols = 2, kLooseBlocks = 3;
 
   void add_step(StepId id) {
     const auto reaches = [&](Scope scope, std::optional<Suspicion> suspicion = {}) {
@@ -38,6 +39,8 @@ class TouchReader {
     };
     reaches(Scope::AnyStep);
     if (program_.steps[id].kind == StepKind::HostWork) return reaches(Scope::HostWork);
+    if (const Use* pooled = pooled_by(graph_, program_.steps[id]))
+      return out_.touches_.push_back(recorded_touch(id, *pooled, false));
     const GpuWork* work = program_.work_of(id);
     if (work == nullptr || work->op == kNone) return reaches(Scope::AnyStep, Suspicion::Foreign);
     if (work->sight == Sight::Unknown) return reaches(Scope::AnyStep, Suspicion::Unrecorded);
@@ -63,12 +66,13 @@ class TouchReader {
     if (use.buffer == kNone) return touch;
     const model::Buffer& buffer = buffers_[use.buffer];
     if (buffer.kind == BufferKind::Pageable) return {id, &use, kHostHeap, kHostHeap, use.address, on_host};
-    const model::Buffer& outer = buffer.within == kNone ? buffer : buffers_[buffer.within];
-    touch.memory = outer.kind == BufferKind::Pool    ? kPools
-                   : outer.kind == BufferKind::Block ? kLooseBlocks
-                                                     : outer.address;
-    // What is registered again is the same memory. What is handed out again is not the same buffer.
+    const model::BufferId outer = buffer.within == kNone ? use.buffer : buffer.within;
     constexpr Touch::Key kAboveAddresses = Touch::Key{1} << 62;
+    // A stream-ordered pool hands memory out again only once its free has run.
+    touch.memory = buffers_[outer].kind == BufferKind::Pool    ? kAboveAddresses + outer.row()
+                   : buffers_[outer].kind == BufferKind::Block ? kLooseBlocks
+                                                               : buffers_[outer].address;
+    // What is registered again is the same memory. What is handed out again is not the same buffer.
     touch.buffer = buffer.kind == BufferKind::Registered ? buffer.address : kAboveAddresses + use.buffer.row();
     return touch;
   }
@@ -95,6 +99,10 @@ class TouchReader {
     const model::Buffer& buffer = buffers_[use.buffer];
     if (buffer.shared || (buffer.within != kNone && buffers_[buffer.within].shared))
       reaches(Scope::AnyStep, Suspicion::OtherProcess);
+    // So small a buffer of structs is likely to describe others.
+    constexpr std::uint64_t kLargestDescriptor = 1024;
+    if (use.pointee == model::Pointee::Structs && buffer.bytes <= kLargestDescriptor)
+      reaches(Scope::AnyStep, Suspicion::Pointers);
     if (buffer.textured && use.access != model::Access::Reads) reaches(Scope::Kernels, Suspicion::Texture);
     if (on_host) return;
     if (host_reaches(buffer.kind)) reaches(Scope::HostWork, Suspicion::HostShares);
@@ -111,17 +119,18 @@ class TouchReader {
       return graph_.process.buffers.hashes_of(graph_.ops.given[op_of(touch)]);
     };
     std::map<std::array<std::uint64_t, 3>, Habit> habits;
-    std::vector<const Habit*> own;
-    for (const Touch& touch : out_.touches_) {
+    std::vector<std::pair<Touch*, const Habit*>> own;
+    for (Touch& touch : out_.touches_) {
+      if (op_of(touch) == kNone) continue;
       const bool is_range = touch.use->bytes > 0;
       Habit& habit = habits[{touch.buffer, is_range ? program_.steps[touch.step].site : graph_.ops.name[op_of(touch)],
                              is_range ? UINT64_MAX : touch.start}];
       if (habit.first == nullptr) habit.first = &touch;
       habit.varies |=
           is_range ? touch.start != habit.first->start : !std::ranges::equal(hashes(touch), hashes(*habit.first));
-      own.push_back(&habit);
+      own.emplace_back(&touch, &habit);
     }
-    for (std::size_t at = 0; at < own.size(); ++at) out_.touches_[at].roams = own[at]->varies;
+    for (const auto& [touch, habit] : own) touch->roams = habit->varies;
   }
 
   const Graph& graph_;

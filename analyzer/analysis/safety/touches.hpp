@@ -11,6 +11,7 @@ enum class Suspicion : std::uint8_t {
   OneAllocation,
   OneBase,
   Gaps,
+  Shifted,
   Recycled,
   Threads,
   // Of one step, whatever the other is given.

@@ -4,6 +4,7 @@
 
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/safety/clashes.hpp"
+#include "analyzer/analysis/safety/pool_calls.hpp"
 #include "analyzer/analysis/safety/sharing_words.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -13,9 +14,10 @@ namespace {
 constexpr std::size_t kMostKinds = 200;
 
 /// Without lines or sizes, which an edit changes.
-std::string kind_of(const model::Process& process, OpId op) {
-  const std::string name = op_name(process, op);
-  return is_kernel(process.ops.kind[op]) ? name : name.substr(name.rfind(' ') + 1);
+std::string kind_of(const model::Process& process, StepName step) {
+  if (step.op == kNone) return process.api_name(step.call);
+  const std::string name = op_name(process, step.op);
+  return is_kernel(process.ops.kind[step.op]) ? name : name.substr(name.rfind(' ') + 1);
 }
 
 /// Whether the second's thread may have learnt that the first had ended, through a lock or flag that no trace shows:
@@ -23,7 +25,8 @@ std::string kind_of(const model::Process& process, OpId op) {
 bool may_have_been_told(const Graph& graph, const Program& program, const HappensBefore& order, StepId first,
                         StepId second) {
   const Step& later = program.steps[second];
-  if (graph.ops.end[program.work_of(first)->op] > graph.calls.start[later.call] + kClockSlack) return false;
+  const OpId op = program.work_of(first)->op;
+  if (op != kNone && graph.ops.end[op] > graph.calls.start[later.call] + kClockSlack) return false;
   if (program.steps[first].thread != later.thread) return true;
   for (StepId id = first; id != second; id = program.steps[id].later) {
     const Step& step = program.steps[id];
@@ -41,7 +44,9 @@ std::optional<std::vector<UnorderedWrite>> find_unordered_writes(const Graph& gr
   std::vector<UnorderedWrite> found;
   std::set<std::pair<Likeness, Likeness>> seen;
   for (const std::vector<Program>* programs : {&replay.programs(), &replay.seams()}) {
-    for (const Program& program : *programs) {
+    for (const Program& recorded : *programs) {
+      const std::optional<Program> pooled = with_pool_work(graph, recorded);
+      const Program& program = pooled ? *pooled : recorded;
       const auto is_hidden = [](const GpuWork& work) { return work.op == kNone; };
       // Waits on values, semaphores and the like order work in ways that the trace does not show.
       const auto orders_unseen = [&](const GpuWork& work) {
@@ -62,7 +67,7 @@ std::optional<std::vector<UnorderedWrite>> find_unordered_writes(const Graph& gr
         const auto [one, other] =
             std::minmax({likeness_of(graph, program, first.step), likeness_of(graph, program, second.step)});
         if (found.size() == kMostKinds || !seen.emplace(one, other).second) return true;
-        const auto [a, b] = std::minmax({kind_of(graph.process, earlier.op), kind_of(graph.process, later.op)});
+        const auto [a, b] = std::minmax({kind_of(graph.process, earlier), kind_of(graph.process, later)});
         found.push_back({format("{} and {}", a, b), word_race(graph, earlier, later)});
         return true;
       };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/analysis/safety/checks.hpp"
+#include "analyzer/analysis/safety/pool_calls.hpp"
 
 namespace whywait::analysis {
 
@@ -115,8 +116,10 @@ void Validator::compare(const Program& before, const Program& after) {
   };
   const auto has = [&](auto property) { return std::any_of(before.steps.begin(), before.steps.end(), property); };
   const bool has_notices = has(notices);
-  const Edited edited{graph_, before, after};
-  const Orderings was = derive_orderings(before), is = derive_orderings(after);
+  const std::optional<Program> pooled_before = with_pool_work(graph_, before),
+                               pooled_after = with_pool_work(graph_, after);
+  const Edited edited{graph_, pooled_before ? *pooled_before : before, pooled_after ? *pooled_after : after};
+  const Orderings was = derive_orderings(edited.before), is = derive_orderings(edited.after);
   check_data(edited, judgement_);
   // What is less certain cannot stand in for a lost ordering, and may not be lost either.
   Comparison(edited, was, is, Trust::Promises, judgement_).run(!has_notices);

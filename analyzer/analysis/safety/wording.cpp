@@ -171,7 +171,7 @@ std::string word_changing_arguments(const Graph& graph, std::vector<ChangingArgu
           ? "Keep such a number in an array on the GPU, and update that before each launch of the graph."
       : is_kernel(graph.ops.kind[first])
           ? "Let the kernel read it from GPU memory, and copy the new value there before each launch of the graph."
-          : "Copy through the same buffers each time, or leave that copy out of the graph.";
+          : "Give it the same each time, or issue it outside the graph.";
   return format("What changes from step to step is passed another way, since a graph freezes it: {}. {}", listed, how);
 }
 
@@ -184,7 +184,8 @@ std::string word_what_was_seen(const Graph& graph, const Judgement& judgement, d
       "Nothing is shared through pointers held in GPU memory, or through __device__ or __managed__ variables: those "
       "are not seen.";
   if (all_clear && !lost.empty()) {
-    const LostOrdering example = list_pairs(graph, {lost.front()}).front();
+    const auto on_gpu = std::ranges::find_if(lost, [](const LostPair& pair) { return pair.second.op != kNone; });
+    const LostOrdering example = list_pairs(graph, {on_gpu == lost.end() ? lost.front() : *on_gpu}).front();
     text += format(" The steps that lose their order, such as {} and {}, have no buffer in common that either writes.",
                    example.first, example.second);
   }

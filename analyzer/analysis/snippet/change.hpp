@@ -74,6 +74,7 @@ enum class Recipe : std::uint8_t {
   CallOnce,
   RemoveAllocation,
   RemoveFree,
+  SeveralAtOnce,
   KeepPool,
   LoadEarly,
   PackingBuffer,
@@ -110,7 +111,7 @@ struct Change {
   bool doubled = false;         // It takes two buffers in turn.
   bool blocking = false;        // The stream that it makes is a blocking one.
   bool last_time_only = false;  // Of the site's calls, it is for those whose result the host needs.
-  int number = 0;               // A priority, a count of connections, or an argument's place.
+  int number = 0;               // A priority, a count of connections or buffers, or an argument's place.
 
   auto key() const {
     return std::tuple(recipe, where, site, stream, event, doubled, in_graph, last_time_only,

@@ -12,6 +12,8 @@ const char* native_recipe(Recipe recipe) {
     case Recipe::SwapEvents: return "std::swap($event[0], $event[1]);";
     case Recipe::PackPiece:
       return "memcpy(packed + offset, host, bytes);  // each piece; `packed` is the one copy's source";
+    case Recipe::SeveralAtOnce:
+      return "// $number of its buffers are alive at once. Make that many, and take one that has been given up.";
     case Recipe::CallOnce: return "// make the same call here";
     case Recipe::RemoveAllocation: return "// nothing: take the buffer that was made before the loop";
     case Recipe::RemoveFree: return "// nothing: release it after the loop";

@@ -14,6 +14,7 @@ const char* python_recipe(Recipe recipe) {
     case Recipe::IssueSync: return "$stream.synchronize()";
     case Recipe::SyncEvent: return "$event.synchronize()";
     case Recipe::SwapEvents: return "$event.reverse()";
+    case Recipe::SeveralAtOnce:
     case Recipe::PackingBuffer: return "";
     case Recipe::PackPiece: return "# Append each piece to host_pieces: a copy of it, if its place is filled again.";
     case Recipe::BlockInsteadOfPolling: return "$stream.synchronize()  # or the event's";

@@ -210,7 +210,17 @@ std::string change_code(const Change& change, std::string_view other_call) {
 }
 
 std::string write_snippet(const Graph& graph, std::span<const Change> changes) {
-  return Writer(graph, changes).write();
+  // Two lines must not share a pair of buffers.
+  std::map<std::pair<std::string_view, SiteKey>, std::string> names;
+  std::map<std::string_view, int> pairs;
+  std::vector<Change> named(changes.begin(), changes.end());
+  for (Change& change : named) {
+    if (change.recipe != Recipe::SecondBuffer && !change.doubled) continue;
+    const auto [name, fresh] = names.try_emplace({change.event, change.site}, change.event);
+    if (fresh && ++pairs[change.event] > 1) name->second += std::to_string(pairs[change.event]);
+    change.event = name->second;
+  }
+  return Writer(graph, named).write();
 }
 
 }  // namespace whywait::analysis

@@ -15,6 +15,7 @@ using trace::AddressRole;
 
 // The recorder reads no more than 8 KiB of arguments.
 constexpr std::size_t kMostAddresses = 1024, kMostParameters = 8192;
+constexpr std::uint64_t kLongestShift = 128;
 
 struct Address {
   Use use;
@@ -58,7 +59,8 @@ class Resolver {
         std::exchange(process_.calls.given, Table<CallId, Index>(process_.calls.size(), kNone));
     std::vector<std::tuple<Time, CallId, OpId>> order;
     for (const CallId call : process_.calls.ids()) {
-      if (noted[call] != kNone && is_free(process_.api_kind(call)))
+      if (noted[call] != kNone &&
+          (is_free(process_.api_kind(call)) || process_.api_kind(call) == model::ApiKind::PoolAlloc))
         order.emplace_back(from_.given[noted[call]].time, call, kNone);
     }
     for (const OpId op : process_.ops.ids()) {
@@ -87,8 +89,7 @@ class Resolver {
   Index add(const Lists& lists, CallId call, StringId kernel) {
     const std::vector<Address>* addresses = lists_.find(lists.addresses);
     const model::Given* scalars = scalars_.find(lists.scalars);
-    if (addresses == nullptr || addresses->size() > kMostAddresses || (scalars != nullptr) != (kernel != 0))
-      return kNone;
+    if (addresses == nullptr || addresses->size() > kMostAddresses || (kernel != 0 && scalars == nullptr)) return kNone;
     if (std::any_of(addresses->begin(), addresses->end(), [&](auto& one) { return one.is_argument != (kernel != 0); }))
       return kNone;
     model::Given given = scalars == nullptr ? model::Given{} : *scalars;
@@ -136,13 +137,26 @@ class Resolver {
       }
       if (is_argument && use.buffer != kNone) buffers_.rows[use.buffer].given_to_kernel = true;
       buffers_.uses.push_back(use);
+      if (is_argument && use.buffer != kNone) add_neighbour(use);
     }
+  }
+
+  /// A pointer at the very end of a buffer may be that of the next, shifted for indices that start above zero.
+  void add_neighbour(Use use) {
+    const model::Buffer& own = buffers_.rows[use.buffer];
+    const std::uint64_t end = own.address + own.bytes;
+    if (use.address == own.address || end - use.address > kLongestShift) return;
+    use.buffer = space_.find(use.address = end);
+    if (use.buffer == kNone || buffers_.rows[use.buffer].address != end) return;
+    use.access = std::min(use.access, Access::Unsure);
+    use.by_shift = true;
+    buffers_.uses.push_back(use);
   }
 
   /// Returns whether a block was used for the first time.
   bool note_first_uses(std::span<Use> uses, CallId call) {
     const auto is_unused = [&](const Use& use) {
-      return use.buffer != kNone && buffers_.rows[use.buffer].first_use == kNone;
+      return use.buffer != kNone && !use.by_shift && buffers_.rows[use.buffer].first_use == kNone;
     };
     bool any = false;
     for (Use& use : uses) {

@@ -53,10 +53,13 @@ std::string prediction_sentence(const job::Prediction& prediction, const job::Di
   if (!diff.other_work.empty() || !diff.races.empty()) {
     outcome.front() = static_cast<char>(std::tolower(outcome.front()));
     outcome = format("{}, so check the results first. If they are right, {}",
-                     diff.races.empty() ? "The runs do different work" : "The second run has a race", outcome);
+                     diff.races.empty() ? "The runs do different work" : "The second run may race", outcome);
   }
-  return format("{}: the findings that are gone promised {}{}, and the run {} {}.", outcome, promised, per_unit(time),
-                gained < 0 ? "lost" : "gained", duration_text(std::abs(gained)));
+  return format("{}: the findings that are gone promised {}{}, and the run {} {}.{}", outcome, promised, per_unit(time),
+                gained < 0 ? "lost" : "gained", duration_text(std::abs(gained)),
+                prediction.unchecked && diff.races.empty() ? " The change was unchecked, and this does not show it to "
+                                                             "be safe: the first run's report says what has to hold."
+                                                           : "");
 }
 
 void write_finding_change(Document& document, const job::Job& own, const FindingChange& change) {
