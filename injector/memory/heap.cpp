@@ -64,6 +64,16 @@ struct {
   decltype(&::mmap) mmap;
 } libc{};
 
+/// CPython's, which newer versions of NumPy take their arrays from.
+struct {
+  decltype(&::malloc) malloc;
+  decltype(&::calloc) calloc;
+} python{};
+
+void* on_python_malloc(std::size_t bytes) { return note(python.malloc(bytes), bytes); }
+
+void* on_python_calloc(std::size_t count, std::size_t size) { return note(python.calloc(count, size), count * size); }
+
 void* on_malloc(std::size_t bytes) {
   return bytes < kLeastBytes ? libc.malloc(bytes) : note(libc.malloc(bytes), bytes);
 }
@@ -97,7 +107,7 @@ bool makes_buffers(const dl_phdr_info& module, bool in_python) {
 }
 
 /// An executable that is not position-independent, and takes a function's address, has a stub that stands for the
-/// function wherever another module takes its address too, as NumPy does. Returns 0 unless it leads to one of the two.
+/// function wherever another module takes its address too. Returns 0 unless it leads to one of the two.
 std::uintptr_t stub_of(const char* symbol, void* function, void* replacement) {
   const auto stub = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_DEFAULT, symbol));
   bool leads = false;
@@ -117,10 +127,10 @@ std::uintptr_t stub_of(const char* symbol, void* function, void* replacement) {
 std::vector<imports::Redirect> list_redirects(bool at_start) {
   void* const library = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
   const bool in_python = dlsym(RTLD_DEFAULT, "Py_Initialize") != nullptr;
-  dlerror();  // The host must not find an error of ours.
   std::vector<imports::Redirect> redirects;
   const auto add = [&]<typename Function>(const char* symbol, Function& original, void* replacement) {
-    void* const function = library == nullptr ? nullptr : dlsym(library, symbol);
+    const bool is_pythons = std::string_view(symbol).starts_with("Py");
+    void* const function = library == nullptr ? nullptr : dlsym(is_pythons ? RTLD_DEFAULT : library, symbol);
     if (function == nullptr) return;
     if (original == nullptr) original = reinterpret_cast<Function>(function);
     const bool will_bind = at_start && dlsym(RTLD_DEFAULT, symbol) == function;
@@ -139,6 +149,9 @@ std::vector<imports::Redirect> list_redirects(bool at_start) {
   add("aligned_alloc", libc.aligned_alloc, reinterpret_cast<void*>(on_aligned_alloc));
   add("posix_memalign", libc.posix_memalign, reinterpret_cast<void*>(on_posix_memalign));
   for (const char* symbol : {"mmap", "mmap64"}) add(symbol, libc.mmap, reinterpret_cast<void*>(on_mmap));
+  add("PyMem_RawMalloc", python.malloc, reinterpret_cast<void*>(on_python_malloc));
+  add("PyMem_RawCalloc", python.calloc, reinterpret_cast<void*>(on_python_calloc));
+  dlerror();  // The host must not find an error of ours.
   return redirects;
 }
 

@@ -1,6 +1,7 @@
 """What the recorder keeps of allocations, copies and arguments, on the stand-in driver."""
 
 import struct
+import sys
 
 from harness import *
 
@@ -108,3 +109,15 @@ class Buffers(RecorderTest):
             self.assertEqual(self.whywait("run", self.program, *steps.split()).out, "unset\n")
             self.assertEqual(self.whole_trace().rows("SELECT kind, bytes FROM buffers JOIN source_lines USING (stack) "
                                                      "WHERE function LIKE '%make_%'"), [("pageable", 1 << 20)])
+
+    @unsanitized
+    def test_an_array_from_pythons_raw_allocator_has_its_line(self):
+        (self.directory / "upload.py").write_text(f"""import ctypes
+numpy, cuda = ctypes.CDLL("{STANDIN}/_multiarray_umath.so"), ctypes.CDLL("libcuda.so.1")
+numpy.make_array.restype = ctypes.c_uint64
+cuda.standin_init()
+array = numpy.make_array(1 << 20)
+cuda.standin_call_with(b"cuMemcpyHtoD_v2", (ctypes.c_uint64 * 3)({A}, array, 1 << 20))
+""")
+        self.assertEqual(self.record([sys.executable, "upload.py"]).rows(
+            "SELECT kind, line FROM buffers JOIN source_lines USING (stack) WHERE file LIKE '%upload.py'"), [("pageable", 5)])

@@ -38,11 +38,16 @@ target_link_libraries(standin_c10_cuda PUBLIC standin_c10)
 set_target_properties(standin_c10 PROPERTIES OUTPUT_NAME c10 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(standin_c10_cuda PROPERTIES OUTPUT_NAME c10_cuda LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(standin_numpy MODULE numpy.cpp)
+target_include_directories(standin_numpy PRIVATE ${PROJECT_SOURCE_DIR})
+set_target_properties(standin_numpy PROPERTIES PREFIX "" OUTPUT_NAME _multiarray_umath
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(standin_buffers buffers.cpp)
 target_compile_options(standin_buffers PRIVATE -O0 -g -fno-pie)
 target_link_options(standin_buffers PRIVATE -no-pie)
 target_link_libraries(standin_buffers PRIVATE standin_driver standin_c10_cuda)
-add_dependencies(standin_buffers standin_cupti whywait_injector)
+add_dependencies(standin_buffers standin_cupti standin_numpy whywait_injector)
 set_target_properties(standin_buffers PROPERTIES POSITION_INDEPENDENT_CODE OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -50,7 +50,7 @@ void call_named() {
 
 void make_pageable() { pageable = new char[1 << 20]; }
 
-/// As in CPython with NumPy, this executable and the library both take malloc's address.
+/// This executable and the library both take malloc's address.
 void make_array() {
   void* (*const own)(std::size_t) = std::malloc;
   std::free(own(1));
