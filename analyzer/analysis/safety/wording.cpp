@@ -147,10 +147,10 @@ std::string word_changing_arguments(const Graph& graph, std::vector<ChangingArgu
   const auto is_sure = [&](const ChangingArgument& argument) {
     return argument.is_address || !may_be_padding(graph.process, argument.op, argument.parameter);
   };
-  std::ranges::stable_partition(changing, [&](const ChangingArgument& argument) {
+  std::stable_partition(changing.begin(), changing.end(), [&](const ChangingArgument& argument) {
     return !source_label(graph.process, graph.ops.call[argument.op]).empty();
   });
-  std::ranges::stable_partition(changing, is_sure);
+  std::stable_partition(changing.begin(), changing.end(), is_sure);
   // Instances of one template read alike.
   std::set<std::string> named;
   std::string listed;
