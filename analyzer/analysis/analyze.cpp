@@ -69,8 +69,7 @@ Result conclude(const Graph& graph, const Window& window, const Replay& replay, 
                 Detail* detail) {
   Result result = begin_result(graph.process, options.scope);
   measure(graph, window, result, detail);
-  if (graph.process.buffers.recorded) result.buffers_seen = share_looked_at(graph, window);
-  result.unordered_writes = find_unordered_writes(graph, replay);
+  if (graph.process.buffers.recorded) result.buffers_seen = replay.reader().arguments.share_looked_at();
   predict(graph, window, replay, options.previews, result);
   if (result.verdict.bound != Bound::Failed) result.verdict = reach_verdict(graph, window, replay, result);
   state_limits(graph, window, replay, result);
@@ -93,7 +92,9 @@ Result analyze(const model::Process& process, Options options, Detail* detail) {
   if (process.ops.size() == 0 && !process.untimed.empty()) return begin_result(process, options.scope);
   Graph graph(with_operations(process));
   const Window window = window_of(graph, options);
-  Result result = conclude(graph, window, Replay(graph, window), options, detail);
+  const Replay replay(graph, window);
+  Result result = conclude(graph, window, replay, options, detail);
+  result.unordered_writes = find_unordered_writes(graph, replay);
   if (detail == nullptr) return result;
   detail->blocked.resize(process.calls.size());
   for (const CallId call : process.calls.ids()) {

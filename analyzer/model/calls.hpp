@@ -38,6 +38,7 @@ constexpr bool is_hidden_work(ApiKind kind) {
   return kind >= ApiKind::HostCallback && kind <= ApiKind::HiddenStreamWork;
 }
 constexpr bool is_free(ApiKind kind) { return kind == ApiKind::Free || kind == ApiKind::PoolFree; }
+constexpr bool is_pool_call(ApiKind kind) { return kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree; }
 constexpr bool issues_work(ApiKind kind) { return kind <= ApiKind::Memset; }
 
 struct Api {

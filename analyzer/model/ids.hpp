@@ -77,6 +77,8 @@ struct IdRange {
   Iterator begin() const { return {first}; }
   Iterator end() const { return {last < first ? first : last}; }
   Reversed reversed() const { return {*this}; }
+  bool contains(RowId id) const { return first <= id && id < last; }
+  RowId middle() const { return first + (last - first) / 2; }
 };
 
 /// A vector that only its own kind of id can index.

@@ -52,6 +52,9 @@ constexpr bool is_communication(Library library) { return library >= Library::Nc
 struct Caller {
   Dialect dialect = Dialect::Cuda;
   Library library = Library::None;
+
+  /// Whether the user's own C++ makes the call. A line of Python, or a library's function, may make several.
+  bool is_direct() const { return !is_python(dialect) && library == Library::None; }
 };
 
 /// What a stack means to the user. Either frame may be empty.

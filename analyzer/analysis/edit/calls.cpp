@@ -105,7 +105,7 @@ void Edit::pass_changes_in_memory(std::span<const StepId> issues, LocalStreamId 
     if (work.sight == Sight::Seen && first[at] != work.op && graph_.ops.given[first[at]] != kNone)
       work.arguments.add(compare_arguments(graph_.process, first[at], work.op));
     const Caller caller = program_.steps[issues[at]].caller;
-    if (!is_kernel(work.kind) || is_python(caller.dialect) || caller.library != model::Library::None) continue;
+    if (!is_kernel(work.kind) || !caller.is_direct()) continue;
     for (const unsigned parameter : frozen_changes(work, caller)) {
       passes = true;
       if (log_ == nullptr) break;

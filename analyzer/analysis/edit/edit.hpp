@@ -119,6 +119,7 @@ class Edit {
   void arrange_pieces(std::span<const StepId> copies);
   /// Has the snippet pass what changes between a graph's launches in memory.
   void pass_changes_in_memory(std::span<const StepId> issues, LocalStreamId stream);
+  StepId add_record(Spot spot, LocalStreamId stream, const Change& change);
   /// A record after the work, for a wait elsewhere. One of a pair of events is swapped with the other first.
   StepId record_for_waiter(StepId work, EventName event);
   void guard(const Mend& mend, std::size_t number);

@@ -72,8 +72,7 @@ void Edit::add_buffer(StepId copy) {
 
 void Edit::hoist(StepId id, int alive_at_once) {
   Step& step = program_.steps[id];
-  const ApiKind kind = graph_.process.api_kind(step.call);
-  const bool pooled = kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree;
+  const bool pooled = is_pool_call(graph_.process.api_kind(step.call));
   if (pooled) {
     if (!write(id, {Recipe::KeepPool, step.caller.library == model::Library::None ? Where::Once : Where::Ahead}))
       return;

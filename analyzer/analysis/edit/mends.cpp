@@ -26,9 +26,7 @@ bool copies_at(const Program& program, StepId id, SiteKey site, OpKind kind) {
 
 /// A line of Python, or a library's call, may issue several things, and nothing can be put between them.
 bool continues_into(const Program& program, StepId id, StepId neighbour) {
-  const Caller caller = program.steps[id].caller;
-  return (is_python(caller.dialect) || caller.library != model::Library::None) &&
-         issues_at(program, neighbour, program.steps[id].site);
+  return !program.steps[id].caller.is_direct() && issues_at(program, neighbour, program.steps[id].site);
 }
 
 }  // namespace
@@ -66,9 +64,7 @@ StepId Edit::record_for_waiter(StepId work, EventName event) {
   if (!may(work, change.recipe)) return kNone;
   if (const std::size_t bracket = event.find('['); bracket != EventName::npos)
     write(work, {.recipe = Recipe::SwapEvents, .where = Where::After, .event = event.substr(0, bracket)});
-  write(work, change);
-  declare(work, event);
-  return insert(after(work), {.kind = StepKind::Record, .stream = step.stream});
+  return add_record(after(work), step.stream, change);
 }
 
 void Edit::guard(const Mend& mend, std::size_t number) {
@@ -77,7 +73,7 @@ void Edit::guard(const Mend& mend, std::size_t number) {
   std::map<ThreadId, std::array<StepId, 2>> records;  // The latest, and the one before it.
   for (const StepId id : program_.in_order()) {
     const Step step = program_.steps[id];
-    if (step.kind != StepKind::Issue || step.graph == InGraph::Chain || step.graph == InGraph::Branching) continue;
+    if (step.kind != StepKind::Issue || step.in_launched_graph()) continue;
     std::array<StepId, 2>& own = records[step.thread];
     if (issues_at(program_, id, mend.waiter) && !continues_into(program_, id, program_.previous_issue(id)))
       wait(before(id), step.stream, own[lags], lags ? names.older : names.one);

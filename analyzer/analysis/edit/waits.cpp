@@ -16,8 +16,12 @@ void Edit::declare(StepId step, EventName event) {
 StepId Edit::record(Spot spot, LocalStreamId stream, EventName event) {
   Change change = naming(spot.step, stream, Recipe::Record, spot.where);
   change.event = event;
+  return add_record(spot, stream, change);
+}
+
+StepId Edit::add_record(Spot spot, LocalStreamId stream, const Change& change) {
   if (!write(spot.step, change)) return kNone;
-  declare(spot.step, event);
+  declare(spot.step, change.event);
   return insert(spot, {.kind = StepKind::Record, .stream = stream});
 }
 

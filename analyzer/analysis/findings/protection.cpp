@@ -20,8 +20,8 @@ CallId looked_at_instance(const ProgramReader& reader, CallId call) {
   CallId nearest = kNone;
   const auto distance = [&](CallId other) { return std::max(other, call) - std::min(other, call); };
   for (const IdRange<CallId> burst : reader.arguments.bursts()) {
-    if (burst.first <= call && call < burst.last) return call;
-    for (const CallId other : IdRange<CallId>{burst.first + (burst.last - burst.first) / 2, burst.last}) {
+    if (burst.contains(call)) return call;
+    for (const CallId other : IdRange<CallId>{burst.middle(), burst.last}) {
       if (site_key(graph.process, other) != site_key(graph.process, call)) continue;
       if (nearest == kNone || distance(other) < distance(nearest)) nearest = other;
       break;

@@ -9,12 +9,9 @@
 namespace whywait::analysis {
 namespace {
 
-using model::ApiKind;
 using model::Dialect;
 
-bool from_pool(const Graph& graph, CallId call) {
-  return graph.process.api_kind(call) == ApiKind::PoolAlloc || graph.process.api_kind(call) == ApiKind::PoolFree;
-}
+bool from_pool(const Graph& graph, CallId call) { return is_pool_call(graph.process.api_kind(call)); }
 
 bool registers(const Graph& graph, CallId call) {
   return graph.process.api_name(call).find("egister") != std::string::npos;
@@ -57,7 +54,7 @@ Churn find_churn(const Evidence& evidence) {
   const Time settled = iterations.size() < 3
                            ? steady.start
                            : iterations[std::min(kIterationsToSettle, iterations.size() / 3)].issue.start;
-  Churn churn{.most_alive = count_most_alive(graph.process.buffers)};
+  Churn churn;
   std::set<std::uint64_t> seen;
   for (const CallId call : calls_in(graph.process, steady)) {
     if (graph.host.cause[call] == Cause::Allocation && !seen.insert(site_key(graph.process, call)).second &&
@@ -71,6 +68,7 @@ Churn find_churn(const Evidence& evidence) {
       if (step.kind == StepKind::Free) churn.freed.insert(family_of(graph, step));
     }
   }
+  if (!churn.dialects.empty()) churn.most_alive = count_most_alive(graph.process.buffers);
   return churn;
 }
 

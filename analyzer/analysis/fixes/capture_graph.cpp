@@ -33,7 +33,7 @@ bool capturable(const Graph& graph, const Program& program, StepId id) {
       return !program.work_of(id)->pageable() && !program.blocks(id) && api != ApiKind::Copy &&
              graph.host.cause[step.call] != Cause::ModuleLoad;
     case StepKind::Allocate:
-    case StepKind::Free: return api == ApiKind::PoolAlloc || api == ApiKind::PoolFree;
+    case StepKind::Free: return is_pool_call(api);
     // An empty memset leaves no operation, and a framework's allocator asks after no event during a capture.
     case StepKind::Other:
       return api == ApiKind::Memset || (api == ApiKind::EventQuery && is_python(step.caller.dialect));
@@ -52,7 +52,7 @@ std::span<const StepId> trimmed(const Graph& graph, const Program& program, cons
     const Step& step = program.steps[id];
     const bool shares_call = edge != kNone && program.steps[edge].kind != StepKind::HostWork &&
                              program.steps[edge].site == step.site && graph.calls.stack[step.call] != kNone &&
-                             (is_python(step.caller.dialect) || step.caller.library != model::Library::None);
+                             !step.caller.is_direct();
     return (step.kind == StepKind::Issue || step.kind == StepKind::Record || step.kind == StepKind::Wait) &&
            !shares_call;
   };

@@ -70,22 +70,23 @@ Advice advise_pinning(const Graph& graph, const char* headline, std::span<const 
   if (worst.waiter != kNone) diagnosis += format(", and {} was issued only then", describe_op(process, worst.waiter));
   Advice advice{headline, diagnosis + ".",
                 "The buffers are pinned once and reused, since pinning costs more than a copy."};
+  std::vector<model::BufferId> made;  // For each part.
   for (const Part& part : parts) {
-    if (const auto made = host_buffer_of(graph, part.worst.call); made != kNone) advice.buffers.push_back(made);
+    made.push_back(host_buffer_of(graph, part.worst.call));
+    if (made.back() != kNone) advice.buffers.push_back(made.back());
   }
   const model::Use* on_device = side_of(process, op, false);
-  if (const auto made = host_buffer_of(graph, worst.call); made != kNone) {
-    advice.diagnosis += format(" That memory is {}.", describe_buffer(process, made));
+  if (made.front() != kNone) {
+    advice.diagnosis += format(" That memory is {}.", describe_buffer(process, made.front()));
   } else if (on_device != nullptr && on_device->buffer != kNone) {
     advice.diagnosis += format(" The trace does not show where that memory was allocated; the other end is {}.",
                                describe_buffer(process, on_device->buffer));
   }
   advice.diagnosis += other_sites(graph, parts);
-  for (const Part& part : parts.first(std::min(parts.size(), kBuffersNamed)).subspan(1)) {
-    const model::BufferId made = host_buffer_of(graph, part.worst.call);
-    if (made != kNone && made != host_buffer_of(graph, worst.call))
+  for (std::size_t at = 1; at < std::min(parts.size(), kBuffersNamed); ++at) {
+    if (made[at] != kNone && made[at] != made.front())
       advice.diagnosis +=
-          format(" {} has {}.", describe_call(process, part.worst.call), describe_buffer(process, made));
+          format(" {} has {}.", describe_call(process, parts[at].worst.call), describe_buffer(process, made[at]));
   }
   return advice;
 }

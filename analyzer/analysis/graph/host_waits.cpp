@@ -80,7 +80,7 @@ class Classifier {
 
   Cause cause_by_kind(ApiKind kind, OpId op) const {
     if (is_sync(kind) || is_query(kind)) return Cause::HostSync;
-    if (kind == ApiKind::Alloc || kind == ApiKind::Free || kind == ApiKind::PoolAlloc || kind == ApiKind::PoolFree) {
+    if (kind == ApiKind::Alloc || kind == ApiKind::Free || is_pool_call(kind)) {
       return Cause::Allocation;
     }
     if (kind == ApiKind::ModuleLoad) return Cause::ModuleLoad;

@@ -80,21 +80,25 @@ bool may_be_padding(const model::Process& process, OpId op, unsigned parameter) 
 ArgumentHistory::ArgumentHistory(const Graph& graph, const Window& window, const Callers& callers)
     : graph_(graph), callers_(callers) {
   if (!graph.process.buffers.recorded) return;
-  bool open = false, missed = false;
+  bool open = false;
+  double ops = 0, ops_looked_at = 0;
   for (const CallId call : steady_calls(graph, window)) {
     if (graph.order.ops_of(call).empty()) continue;
     const bool looked = !was_passed_over(graph, call);
     if (looked && !open) bursts_.push_back({call, call});
     if (looked) bursts_.back().last = call + 1;
-    missed |= !(open = looked);
+    open = looked;
     for (const OpId op : graph.order.ops_of(call)) {
+      ++ops;
+      ops_looked_at += looked;
       History& history = histories_[kind_of(op)];
       (graph.ops.given[op] != kNone ? history.seen : history.missed) = true;
       const Use* target = graph.ops.kind[op] == model::OpKind::H2D ? side_of(graph.process, op, false) : nullptr;
       history.fills_new_block |= target != nullptr && target->first;
     }
   }
-  if (!missed) bursts_.clear();
+  share_looked_at_ = ratio(ops_looked_at, ops).value_or(1);
+  if (ops_looked_at == ops) bursts_.clear();
   follow_iterations(window);
   follow_the_rest(window);
   find_uploads_again();
@@ -131,7 +135,7 @@ void ArgumentHistory::follow_the_rest(const Window& window) {
   std::map<Kind, std::pair<std::set<std::uint64_t>, std::size_t>> known;
   for (const OpId op : graph_.ops.ids()) {
     const CallId call = graph_.ops.call[op];
-    if (graph_.ops.given[op] == kNone || (loop.first <= call && call < loop.last)) continue;
+    if (graph_.ops.given[op] == kNone || loop.contains(call)) continue;
     const auto found = histories_.find(kind_of(op));
     if (found == histories_.end()) continue;
     History& history = found->second;
@@ -180,16 +184,6 @@ void ArgumentHistory::describe(GpuWork& work) const {
   work.arguments.missed = history.missed;
   work.fills_new_block = history.fills_new_block;
   work.uploaded_again = !last_uploads_.contains(work.op);
-}
-
-double share_looked_at(const Graph& graph, const Window& window) {
-  double looked = 0, all = 0;
-  for (const CallId call : steady_calls(graph, window)) {
-    const auto ops = static_cast<double>(graph.order.ops_of(call).size());
-    all += ops;
-    looked += was_passed_over(graph, call) ? 0 : ops;
-  }
-  return ratio(looked, all).value_or(1);
 }
 
 }  // namespace whywait::analysis

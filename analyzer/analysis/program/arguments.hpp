@@ -36,6 +36,8 @@ class ArgumentHistory {
   void describe(GpuWork& work) const;
   /// The steady part's runs of calls that the recorder looked at. Empty if that is all of them, or none.
   const std::vector<IdRange<CallId>>& bursts() const { return bursts_; }
+  /// The share of the steady part's operations at which it was looking.
+  double share_looked_at() const { return share_looked_at_; }
 
  private:
   using Kind = std::tuple<SiteKey, model::OpKind, model::StringId>;
@@ -56,9 +58,7 @@ class ArgumentHistory {
   std::map<Kind, History> histories_;
   std::set<OpId> last_uploads_;  // No later upload reads any of their source.
   std::vector<IdRange<CallId>> bursts_;
+  double share_looked_at_ = 0;
 };
-
-/// The share of the steady part's operations at which the recorder was looking.
-double share_looked_at(const Graph& graph, const Window& window);
 
 }  // namespace whywait::analysis

@@ -75,6 +75,8 @@ struct Step {
 
   /// Whether it makes a wait that the program may mean.
   bool waits() const { return awaits != Awaits::Nothing && !incidental; }
+  /// Whether it belongs to a graph that the program already launches.
+  bool in_launched_graph() const { return graph == InGraph::Chain || graph == InGraph::Branching; }
 };
 
 /// One side of a copy.

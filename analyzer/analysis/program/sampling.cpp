@@ -166,7 +166,7 @@ std::vector<SampledStretch> samples_of_bursts(const Graph& graph, std::span<cons
   if (bursts.empty()) return {};
   std::vector<Interval> issues;
   for (const IdRange<CallId> burst : {bursts.front(), bursts[bursts.size() / 2], bursts.back()})
-    issues.push_back(issue_around(graph, burst.first + (burst.last - burst.first) / 2, kBurstSampleSize, burst));
+    issues.push_back(issue_around(graph, burst.middle(), kBurstSampleSize, burst));
   return unweighted(graph, std::move(issues));
 }
 

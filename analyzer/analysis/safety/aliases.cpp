@@ -95,8 +95,7 @@ void Aliases::rename(const GpuWork& work, std::span<Touch> touches) {
     if (pair != nullptr) {
       // A graph that does not hold the copy goes on using the address that it was made with.
       const Step& step = program_.steps[touch.step];
-      const bool frozen = (step.graph == InGraph::Chain || step.graph == InGraph::Branching) &&
-                          step.site != program_.steps[pair->copy].site;
+      const bool frozen = step.in_launched_graph() && step.site != program_.steps[pair->copy].site;
       if (frozen || holders_[pair->key] != touch.buffer || (pair->awaits_fill && touch.use->access == Access::Reads))
         judge(pair->copy, Refill::Stale, touch.step);
       if (pair->awaits_fill && !overwrites_whole(touch)) judge(pair->copy, Refill::Doubtful, touch.step);

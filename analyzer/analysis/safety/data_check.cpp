@@ -78,9 +78,11 @@ class DataCheck {
       return refuse(Objection::CapturesChanges, id);
     }
     const Caller caller = before_.steps[id].caller;
-    const bool partly = work.sight != Sight::Unknown && work.arguments.missed;
-    if (work.sight == Sight::Unknown || !work.arguments.compared) doubt(Doubt::FrozenArguments, id);
-    if (partly && work.arguments.compared) doubt(Doubt::PartlySeenArguments, id);
+    if (work.sight == Sight::Unknown || !work.arguments.compared) {
+      doubt(Doubt::FrozenArguments, id);
+    } else if (work.arguments.missed) {
+      doubt(Doubt::PartlySeenArguments, id);
+    }
     if (work.sight != Sight::Unknown && is_python(caller.dialect)) doubt(Doubt::StaticArrays, id);
     for (const unsigned parameter : frozen_changes(work, caller)) {
       const bool is_address = (work.arguments.values & ArgumentChanges::bit(parameter)) == 0;

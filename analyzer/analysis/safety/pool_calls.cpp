@@ -4,9 +4,8 @@ namespace whywait::analysis {
 
 const model::Use* pooled_by(const Graph& graph, const Step& step) {
   if ((step.kind != StepKind::Allocate && step.kind != StepKind::Free) || step.stream == kNone) return nullptr;
-  const model::ApiKind kind = graph.process.api_kind(step.call);
   const auto uses = graph.process.buffers.uses_of(graph.calls.given[step.call]);
-  const bool pooled = kind == model::ApiKind::PoolAlloc || kind == model::ApiKind::PoolFree;
+  const bool pooled = is_pool_call(graph.process.api_kind(step.call));
   return pooled && uses.size() == 1 && uses.front().buffer != kNone ? &uses.front() : nullptr;
 }
 

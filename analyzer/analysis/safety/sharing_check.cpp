@@ -123,7 +123,7 @@ class SharingCheck {
     if (earlier.thread != later.thread || earlier.thread == kNone || second.staged_after != kNone) return;
     // Whether the first's line has come round again meanwhile.
     constexpr int kIssuesSearched = 512;
-    bool left = !is_python(earlier.caller.dialect) && earlier.caller.library == model::Library::None, again = false;
+    bool left = earlier.caller.is_direct(), again = false;
     StepId step = after_.next_issue(first.step);
     for (int passed = 0; passed < kIssuesSearched && step != kNone && step != second.step && !again; ++passed) {
       again = left && after_.steps[step].site == earlier.site;

@@ -20,6 +20,12 @@ std::string subject(const Graph& graph, StepName name) {
   return (name.op != kNone && !is_kernel(graph.ops.kind[name.op]) ? "the " : "") + describe_step(graph, name);
 }
 
+/// The same for the second of a pair, which may read like the first.
+std::string subject_after(const Graph& graph, StepName name, const std::string& earlier) {
+  const std::string own = subject(graph, name);
+  return own == earlier ? "the next " + describe_step(graph, name) : own;
+}
+
 const char* verb_of(const Graph& graph, StepName name) {
   if (name.op == kNone) return is_free(graph.process.api_kind(name.call)) ? "frees" : "allocates";
   return name.use->access == Access::Writes ? "writes" : name.use->access == Access::Reads ? "reads" : "is given";
@@ -65,9 +71,7 @@ std::string describe_step(const Graph& graph, StepName name) {
 }
 
 std::string word_race(const Graph& graph, StepName first, StepName second) {
-  const std::string earlier = subject(graph, first);
-  std::string later = subject(graph, second);
-  if (later == earlier) later = "the next " + describe_step(graph, second);
+  const std::string earlier = subject(graph, first), later = subject_after(graph, second, earlier);
   if (first.use->buffer != second.use->buffer && second.use->first) {
     return format("{} {} {}, whose memory the allocator hands out again for {}.", earlier, verb_of(graph, first),
                   memory_of(graph, first), later);
@@ -78,8 +82,7 @@ std::string word_race(const Graph& graph, StepName first, StepName second) {
 
 std::string word_suspect(const Graph& graph, const Suspect& suspect) {
   const std::string first = subject(graph, suspect.first), memory = memory_of(graph, suspect.first);
-  std::string second = subject(graph, suspect.second);
-  if (second == first) second = "the next " + describe_step(graph, suspect.second);
+  const std::string second = subject_after(graph, suspect.second, first);
   switch (suspect.suspicion) {
     case Suspicion::Constness:
       return format("Neither {} nor {} writes {}: both are given it, and no signature says.", first, second, memory);

@@ -47,10 +47,9 @@ std::optional<std::vector<UnorderedWrite>> find_unordered_writes(const Graph& gr
     for (const Program& recorded : *programs) {
       const std::optional<Program> pooled = with_pool_work(graph, recorded);
       const Program& program = pooled ? *pooled : recorded;
-      const auto is_hidden = [](const GpuWork& work) { return work.op == kNone; };
       // Waits on values, semaphores and the like order work in ways that the trace does not show.
       const auto orders_unseen = [&](const GpuWork& work) {
-        return is_hidden(work) &&
+        return work.op == kNone &&
                graph.process.api_kind(program.steps[work.step].call) == model::ApiKind::HiddenStreamWork;
       };
       if (program.streams.size() < 2 || program.links_missing || std::ranges::any_of(program.works, orders_unseen))
