@@ -12,26 +12,14 @@ namespace {
 
 using model::BufferKind;
 
-bool on_same_line(const model::Frame& a, const model::Frame& b) { return a.file == b.file && a.line == b.line; }
-
 /// The line of a helper, in another file or with several callers, may allocate all of a program's buffers, and then
 /// only its caller tells them apart.
 std::string caller_of_helper(const model::Process& process, Index stack) {
   const model::Frame& own = process.sites[stack].user;
-  const auto caller_in = [&](Index some) -> model::Frame {
-    const model::Stack& frames = process.stacks[some];
-    auto frame = std::find_if(frames.begin(), frames.end(), [&](auto& other) { return on_same_line(other, own); });
-    frame = std::find_if(frame, frames.end(), [&](const model::Frame& other) {
-      const std::string& file = process.strings[other.file];
-      return other.line != 0 && !on_same_line(other, own) && !file.starts_with("/usr/") &&
-             file.find("-packages/") == std::string::npos;
-    });
-    return frame == frames.end() ? model::Frame{} : *frame;
-  };
-  const model::Frame caller = caller_in(stack);
+  const model::Frame& caller = process.sites[stack].outer;
   const auto comes_from_elsewhere = [&](const model::Buffer& buffer) {
-    return buffer.stack < process.sites.size() && buffer.stack != stack &&
-           on_same_line(process.sites[buffer.stack].user, own) && !on_same_line(caller_in(buffer.stack), caller);
+    return buffer.stack < process.sites.size() && on_same_line(process.sites[buffer.stack].user, own) &&
+           !on_same_line(process.sites[buffer.stack].outer, caller);
   };
   const auto& buffers = process.buffers.rows;
   const bool is_helper = caller.file != own.file || std::any_of(buffers.begin(), buffers.end(), comes_from_elsewhere);

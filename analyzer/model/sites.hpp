@@ -24,6 +24,8 @@ struct Frame {
   std::uint32_t line = 0;
 };
 
+inline bool on_same_line(const Frame& a, const Frame& b) { return a.file == b.file && a.line == b.line; }
+
 /// Innermost first. A resolved address gives one frame per inlined function.
 using Stack = std::vector<Frame>;
 
@@ -57,10 +59,11 @@ struct Caller {
   bool is_direct() const { return !is_python(dialect) && library == Library::None; }
 };
 
-/// What a stack means to the user. Either frame may be empty.
+/// What a stack means to the user. Any frame may be empty.
 struct Site {
   Frame user;     // The first frame in the user's own code.
   Frame library;  // The innermost frame in a library between the user and CUDA, such as Thrust or PyTorch.
+  Frame outer;    // The user's next line outwards from `user`.
   Dialect dialect = Dialect::Cuda;
   Library made_by = Library::None;
 };

@@ -125,18 +125,20 @@ std::vector<Owner> SiteFinder::owners_of(const model::Stack& stack) {
   return owners;
 }
 
+/// Libraries exec() generated code, and extension modules without lines are seldom the script's author's.
+bool SiteFinder::is_telling(const model::Stack& stack, std::size_t at) const {
+  const Frame& frame = stack[at];
+  if (frame.kind == FrameKind::Python) return process_.strings[frame.file] != "<string>";
+  return frame.file != 0 || (frame.function != 0 && stack.back().kind != FrameKind::Python);
+}
+
 /// The innermost of the user's frames that says enough; stack.size() if the user has none.
 std::size_t SiteFinder::user_frame(const model::Stack& stack, const std::vector<Owner>& owners) const {
-  const bool under_python = stack.back().kind == FrameKind::Python;
   std::size_t vague = stack.size();
   for (std::size_t at = 0; at < stack.size(); ++at) {
-    const Frame& frame = stack[at];
     if (owners[at] != Owner::User) continue;
-    // Libraries exec() generated code, and extension modules without lines are seldom the script's author's.
-    const bool telling = frame.kind == FrameKind::Python ? process_.strings[frame.file] != "<string>"
-                                                         : frame.file != 0 || (frame.function != 0 && !under_python);
-    if (telling) return at;
-    if (vague == stack.size() || stack[vague].kind != frame.kind) vague = at;
+    if (is_telling(stack, at)) return at;
+    if (vague == stack.size() || stack[vague].kind != stack[at].kind) vague = at;
   }
   return vague;
 }
@@ -157,6 +159,11 @@ model::Site SiteFinder::site_of(const model::Stack& stack) {
   std::vector<Owner> owners = owners_of(stack);
   const std::size_t user = user_frame(stack, owners);
   if (user < stack.size()) site.user = for_display(stack[user]);
+  for (std::size_t at = user + 1; at < stack.size() && site.outer.line == 0; ++at) {
+    if (owners[at] == Owner::User && stack[at].line != 0 && is_telling(stack, at) &&
+        !on_same_line(stack[at], site.user))
+      site.outer = for_display(stack[at]);
+  }
   owners.resize(user);
 
   const Frame* library = nullptr;

@@ -29,6 +29,7 @@ class SiteFinder {
   Owner classify(const model::Frame& frame);
   bool is_source(std::string_view path);
   std::vector<Owner> owners_of(const model::Stack& stack);
+  bool is_telling(const model::Stack& stack, std::size_t at) const;
   std::size_t user_frame(const model::Stack& stack, const std::vector<Owner>& owners) const;
   model::Frame for_display(model::Frame frame);
 

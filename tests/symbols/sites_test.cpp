@@ -73,6 +73,20 @@ TEST_F(Sites, InstalledPackagesAreLibrariesUnlessNamed) {
   EXPECT_THAT(process_.warnings, ElementsAre(HasSubstr("--source my_model matches no file")));
 }
 
+TEST_F(Sites, TheOuterFrameIsTheUsersWhereverTheirCodeLies) {
+  inside_torch();
+  python("/usr/src/app/helpers.py");
+  python("/usr/src/app/helpers.py");
+  python("/opt/conda/lib/python3.12/contextlib.py");
+  python("<string>");
+  python(kPackages + "my_models/layers.py");
+  python("/usr/src/app/train.py");
+  site();
+  EXPECT_EQ(process_.strings[found().outer.file], "/usr/src/app/train.py");
+  site({"my_models"});
+  EXPECT_EQ(process_.strings[found().outer.file], kPackages + "my_models/layers.py");
+}
+
 TEST_F(Sites, APackagesOwnCommandSuggestsSource) {
   inside_torch();
   python(kPackages + "vllm/engine.py");
