@@ -89,6 +89,19 @@ enum class AllocationKind : std::uint8_t {
 /// `Lifetime`: the call frees it, or allocates it in stream order.
 enum class AddressRole : std::uint8_t { Argument = 0, Source = 1, Destination = 2, Lifetime = 3 };
 
+/// `Waiting` is for another process or a socket: poll, select, wait. `Blocked` is in any other system call, or a fault.
+enum class HostState : std::uint8_t {
+  Running = 1,
+  Sleeping = 2,
+  Reading = 3,
+  Writing = 4,
+  Waiting = 5,
+  Lock = 6,
+  Gil = 7,
+  Collecting = 8,  // Python's garbage.
+  Blocked = 9,
+};
+
 enum class FrameKind : std::uint8_t { Native = 1, Python = 2 };
 
 }  // namespace whywait::trace

@@ -19,7 +19,8 @@ CREATE TABLE process (
   --           cupti_path.
   -- Integers: origin_ns (Unix time of moment 0), last_write_ns, pid, parent_pid, rank, local_rank, world_size,
   --           cupti_version, driver_version, stacks (1 if they were taken), timestamps_on_host (1 if the GPU
-  --           wrote them to host memory, where they outlive a fault), buffers (1 if they were recorded).
+  --           wrote them to host memory, where they outlive a fault), buffers (1 if they were recorded),
+  --           sample_period_ns (the mean, if the host was sampled), cpus (how many it could use at once).
   -- A key whose value is not known has no row.
   key TEXT PRIMARY KEY,
   value
@@ -218,6 +219,23 @@ CREATE TABLE overheads (   -- Time that CUPTI or the driver spent on a thread, u
   thread INTEGER,
   kind INTEGER,            -- OverheadKind
   cupti_kind INTEGER       -- CUpti_ActivityOverheadKind
+);
+
+CREATE TABLE samples (     -- What a host thread was seen doing. Equal samples in a row share one row.
+  start_ns INTEGER,        -- of the first
+  duration_ns INTEGER,     -- until the last
+  count INTEGER,
+  thread INTEGER,
+  state INTEGER,           -- HostState
+  stack INTEGER,           -- stack_frames.stack: its Python frames, or where native code is blocked
+  system_call INTEGER,     -- strings.id of the one that it is blocked in
+  holder INTEGER           -- threads.id of the thread that holds the GIL for which it waits
+);
+CREATE TABLE children (    -- Child processes, such as a DataLoader's workers, a few times a second.
+  time_ns INTEGER,
+  pid INTEGER,
+  name INTEGER,            -- strings.id
+  cpu_ns INTEGER           -- used since it started
 );
 
 CREATE TABLE modules (

@@ -8,6 +8,7 @@
 #include "analyzer/model/buffers.hpp"
 #include "analyzer/model/calls.hpp"
 #include "analyzer/model/devices.hpp"
+#include "analyzer/model/host.hpp"
 #include "analyzer/model/operations.hpp"
 #include "analyzer/model/sites.hpp"
 
@@ -84,6 +85,7 @@ struct Process {
   std::vector<Overhead> overheads;  // Sorted by start.
   std::vector<Migration> migrations;
   Buffers buffers;
+  Host host;
 
   std::vector<Module> modules;
   std::vector<Stack> stacks;
