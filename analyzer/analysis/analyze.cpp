@@ -60,7 +60,9 @@ void measure(const Graph& graph, const Window& window, Result& result, Detail* d
     }
     total_waits(graph, window, device, detail);
   }
-  measure_critical_path(graph, steady, result);
+  HostTimeTally host(graph, detail == nullptr ? nullptr : &detail->host_time);
+  measure_critical_path(graph, steady, host, result);
+  result.host_time = host.finish(result.steady_ns);
   result.blocking_sites = list_blocking_sites(graph, window);
   result.sketch = draw_sketch(graph, window);
 }

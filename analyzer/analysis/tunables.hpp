@@ -73,6 +73,19 @@ inline constexpr std::size_t kMostGraphs = 3;
 /// within the doubt about the tracer's cost.
 inline constexpr double kBusyIssuing = 0.1;
 
+/// Code that no fix knows is named if all of it is worth this much, since it is seldom all to be had.
+inline constexpr double kLeastBoundGain = 0.10;
+/// A loop that waits this much for its DataLoader's workers runs at their pace.
+inline constexpr double kStarvedShare = 0.1;
+/// Batches take unequal times, so workers that only just keep up on average are still waited for.
+inline constexpr double kWorkerHeadroom = 1.5;
+/// Beyond these, the one thread that takes over their batches is the limit, or the CPUs that a trace does not show.
+inline constexpr int kMostWorkers = 32, kMostWorkerFactor = 4;
+/// A worker that runs for less of the time is waiting for its data.
+inline constexpr double kBusyWorker = 0.6;
+/// The thread that pins batches competes for the GIL, so their uploads have to take this share of the loop.
+inline constexpr double kWorthPinningBatches = 0.03;
+
 /// Nobody makes a second stream in order to have it overlap less than this, so the waits between the two are suspect.
 inline constexpr double kHardlyAnyOverlap = 0.2;
 /// A stream is light beside another if it has at most this share of its work. Priority delays the heavy one by that.

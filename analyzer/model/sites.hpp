@@ -22,6 +22,7 @@ struct Frame {
   StringId function = 0;     // Empty until resolved.
   StringId file = 0;
   std::uint32_t line = 0;
+  bool is_users = false;  // Once the symbols layer has run.
 };
 
 inline bool on_same_line(const Frame& a, const Frame& b) { return a.file == b.file && a.line == b.line; }

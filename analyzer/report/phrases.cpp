@@ -134,13 +134,27 @@ std::string gain_text(const Result& result, const analysis::Finding& finding) {
   const auto each = [&](model::Time gain) {
     return duration_text(by_iteration(result) ? share_of(gain, result.iterations->spans.size()) : gain);
   };
+  if (finding.kind == "slow_code" || finding.kind == "cheaper_items") return format("gain at most {}, if all of that time goes", each(finding.gain_ns));
   if (finding.upper_bound) return format("gain at most {}, as it depends on the other ranks", each(finding.gain_ns));
   return format("gain {} to {}", each(finding.gain_low_ns), each(finding.gain_high_ns));
 }
 
 std::string site_text(const analysis::Place& place) {
+  if (place.api.empty()) return place.line == 0 || place.function.empty() ? place.label : format("{} in {}", place.label, place.function);
   const std::string inside = place.library.empty() ? "" : format(" in {}", place.library);
   return format("{} {}{} x{}", place.label, place.api, inside, place.count);
+}
+
+std::string state_text(const analysis::HostTime& row) {
+  const bool is_vague = row.state == model::HostState::Waiting || row.state == model::HostState::Blocked;
+  return is_vague && !row.blocked_in.empty() ? "in " + row.blocked_in : std::string(analysis::state_key(row.state));
+}
+
+std::string host_code_text(const analysis::HostTime& row) {
+  const analysis::Place& place = row.place;
+  const bool names_function = !row.follows && place.line != 0 && !place.function.empty();
+  return format("{}{}{}{}{}", place.label, names_function ? " in " : "", names_function ? place.function : "",
+                row.inside.empty() ? "" : " > ", row.inside);
 }
 
 std::string_view pairing_key(analysis::Pairing pairing) {

@@ -26,6 +26,11 @@ std::string change_text(const analysis::Result& result, model::Time before_ns, m
 std::string gain_text(const analysis::Result& result, const analysis::Finding& finding);
 /// "halo.cu:61 cudaLaunchKernel x70".
 std::string site_text(const analysis::Place& place);
+/// "sleeping", "in poll".
+std::string state_text(const analysis::HostTime& row);
+/// "train.py:12 in load > resize (images.py:301)".
+std::string host_code_text(const analysis::HostTime& row);
+
 std::string_view pairing_key(analysis::Pairing pairing);
 std::string_view pairing_title(analysis::Pairing pairing);
 /// As in the JSON result: "keeps_order".

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "analyzer/symbols/names.hpp"
-#include "analyzer/symbols/words.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace whywait::symbols {
 namespace {

@@ -70,6 +70,18 @@ class DeviceModel {
   static constexpr Estimate kCallbackTrip{30'000, 150'000, 15'000};
   /// What is left of the contention in launches once threads no longer share a stream's lock.
   static constexpr Estimate kContentionLeft{0.5, 1, 0};
+  /// What a loop still spends on taking a batch from a worker, and a worker's time for a batch against the loop's own.
+  static constexpr Estimate kBatchHandOver{400'000, 1'500'000, 100'000}, kWorkerSlowdown{1.1, 1.5, 0.9};
+  /// What is left of an optimizer's step in its faster form.
+  struct OptimizerCost {
+    Estimate host, gpu;
+  };
+  static constexpr OptimizerCost kForeachToFused{{0.4, 0.6, 0.25}, {0.45, 0.8, 0.3}};
+  static constexpr OptimizerCost kSingleToFused{{0.12, 0.3, 0.05}, {0.3, 0.7, 0.1}};
+  static constexpr OptimizerCost kSingleToForeach{{0.2, 0.4, 0.1}, {0.5, 1, 0.1}};
+  /// A call of a model that is compiled into a graph checks its guards and inputs. Its small kernels become fewer.
+  static constexpr Estimate kCompiledCall{250'000, 700'000, 100'000}, kCompiledCallPerKernel{400, 1'200, 100};
+  static constexpr Estimate kFusedKernels{0.3, 1.2, 0.15};
   /// Work runs slower once it has new neighbours or loses its pauses, and no run repeats exactly.
   static constexpr Estimate kKernelDrift{1, 1.06, 0.98}, kCopyDrift{1, 1.08, 0.92}, kHostDrift{1, 1.05, 0.95};
   static constexpr Estimate kAnotherRun{1, 0.97, 1.03};

@@ -5,6 +5,8 @@
 
 #include "analyzer/analysis/edit/mend.hpp"
 #include "analyzer/analysis/program/arguments.hpp"
+#include "analyzer/analysis/program/chores.hpp"
+#include "analyzer/analysis/program/operators.hpp"
 #include "analyzer/analysis/snippet/change.hpp"
 
 namespace whywait::analysis {
@@ -34,6 +36,17 @@ struct Dealing {
   std::vector<int> lanes;
   bool by_item = false;  // A line's launches go round the streams. Otherwise each line keeps to one.
 };
+
+/// How a DataLoader is to be set up.
+struct Workers {
+  int count = 0;           // 0 leaves them as they are, and has them keep up somehow.
+  bool as_factor = false;  // It multiplies their present number, which is not known.
+  bool prefetch = false, pin = false;
+  double supply = 0;  // The time that they then need, as a share of the recorded time.
+  double chores_per_batch = 1;
+};
+
+enum class OptimizerChange : std::uint8_t { ForeachToFused, ToFused, ToForeach };
 
 /// The distinct changes that a fix makes, in the order in which it first makes them.
 class ChangeLog {
@@ -138,6 +151,16 @@ class Edit {
   /// Lets a framework's pool grow its blocks, where it now allocates new ones as sizes change.
   void grow_in_place(StepId allocation);
   void load_early(StepId step);
+  /// For code that another change keeps from being compiled.
+  void skip_loading(StepId step);
+
+  // Host code: host_code.cpp.
+  void relieve(const Chore& chore, Remedy remedy);
+  void load_in_workers(const Chore& chore, const Workers& workers);
+  /// For one of its kernels. `lead_up` is the share of the host work before that which is the optimizer's.
+  void fuse_optimizer(StepId kernel, OptimizerChange change, double lead_up);
+  /// `steps` are all those of one forward pass.
+  void compile_decoding(std::span<const StepId> steps, Decoder decoder);
 
   // Calls: calls.cpp.
   /// Reissues a run of one thread's calls in this order, none before the host work that led up to it.
@@ -155,6 +178,11 @@ class Edit {
  private:
   /// Fills in the change's place from `step`, and logs it. False if that step's caller cannot make it.
   bool write(StepId step, Change change);
+  bool write(const Chore& chore, Change change);
+  /// Leaves that share of the chore, and that much time beside it.
+  void shorten(const Chore& chore, Remedy remedy, double share_left, double time_left);
+  /// Puts a form that does not wait in place of the operator. False if it has none.
+  bool rewrite_operator(StepId copy);
   /// The same without logging, for a step that another change speaks for.
   bool may(StepId step, Recipe recipe);
   /// A change that names `stream` as the user at `step` would.
@@ -200,6 +228,7 @@ class Edit {
   Program& program_;
   ChangeLog* log_;
   bool refused_ = false;
+  double background_ = 0;  // The time of what has been given to a thread of its own.
   bool loosened_ = false;  // Whether some wait may now cover less.
   std::map<std::pair<LocalStreamId, std::string_view>, LocalStreamId> side_streams_;
   std::map<LocalStreamId, std::vector<LocalStreamId>> lanes_;  // By the stream that they are forked from.

@@ -76,6 +76,17 @@ void Edit::renew_downloads_before(StepId wait) {
   }
 }
 
+bool Edit::rewrite_operator(StepId copy) {
+  const HiddenSync hidden = hidden_sync_of(graph_, program_, copy);
+  if (hidden == HiddenSync::None) return false;
+  write(copy, {static_cast<Recipe>(static_cast<int>(Recipe::FillScalar) + static_cast<int>(hidden) - 1)});
+  make_pinned(copy);
+  program_.works[program_.steps[copy].work].host.renewed = true;
+  if (hidden == HiddenSync::Mask || hidden == HiddenSync::Repeats || hidden == HiddenSync::Counts)
+    program_.steps[copy].remedies.add(Remedy::FixedSize);
+  return true;
+}
+
 void Edit::remove_wait(StepId id) {
   const StepId first = program_.statement_begin(id);
   const Step step = program_.steps[first];
@@ -85,6 +96,7 @@ void Edit::remove_wait(StepId id) {
     return erase(id);
   }
   if (step.kind == StepKind::Issue) {
+    if (rewrite_operator(first)) return drop_waiting(id);
     const bool downloads = program_.works[step.work].kind != OpKind::H2D;
     const Recipe plain = issue_recipe(first);
     const bool has_own_form = plain != Recipe::IssueUpload && plain != Recipe::IssueDownload;

@@ -24,6 +24,7 @@ constexpr std::size_t kMostSites = 20, kMostDismissed = 3, kRareStep = 10;
 std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
   std::vector<Place> places;
   for (const Part& part : parts) {
+    if (part.host_code && places.size() < kMostSites) places.emplace_back(*part.host_code).count = std::llround(std::max(1.0, part.count));
     std::vector<Part::Site> sites;
     for (const auto& [key, site] : part.sites) sites.push_back(site);
     const CallId worst =
@@ -59,6 +60,8 @@ bool depends_on_other_ranks(const Replay& replay) {
   });
 }
 
+bool is_bound(const Move& move) { return move.choices.front().fix->is_bound; }
+
 class Predictor {
  public:
   Predictor(const Graph& graph, const Replay& replay, const Trials& trials, const Plan& plan, Result& result)
@@ -83,7 +86,8 @@ class Predictor {
     std::iota(order.begin(), order.end(), 0);
     std::vector<Time> ranks;
     for (const std::size_t at : order) {
-      ranks.push_back(scores[at].gain_ns);
+      // All of a bound is seldom to be had.
+      ranks.push_back(scores[at].gain_ns / (is_bound(plan_.moves[at]) ? 2 : 1));
       if (plan_.moves[at].follows_last) ranks[at] = std::min(ranks[at], ranks[plan_.moves[at].on_top_of.back()]);
       for (std::size_t first = 0; first < at; ++first) {
         if (plan_.moves[at].choices.front().fix->second_to == plan_.moves[first].choices.front().fix->kind)
@@ -104,7 +108,7 @@ class Predictor {
       std::sort(shared.instead_of.begin(), shared.instead_of.end());
       for (const std::size_t at : most_missed_first(move)) add(shared, move, at, previews);
       if (move.checked) result_.best_ns = std::min(result_.best_ns, shared.predicted_ns);
-      result_.best_conditional_ns = std::min(result_.best_conditional_ns, shared.predicted_ns);
+      if (!is_bound(move)) result_.best_conditional_ns = std::min(result_.best_conditional_ns, shared.predicted_ns);
     }
   }
 
@@ -162,7 +166,7 @@ class Predictor {
       return result_.untraced_ns -
              std::llround(result_.untraced_steady_ns * (1 - trials_.run(choices).length / untraced_));
     };
-    Finding finding{.upper_bound = depends_on_other_ranks(replay_), .predicted_ns = window_with(all)};
+    Finding finding{.upper_bound = is_bound(move) || depends_on_other_ranks(replay_), .predicted_ns = window_with(all)};
     finding.gain_low_ns = finding.gain_high_ns = finding.gain_ns = window_with(under) - finding.predicted_ns;
     for (const Outlook outlook : {Outlook::Poor, Outlook::Good}) {
       const Time gain = scaled(gain_at(trials_, under, move.choices, outlook));
@@ -231,7 +235,7 @@ class Predictor {
     const bool little = rejection.gain < kLeastGain * untraced_, refused = !rejection.refusals.empty();
     return {rejection.choice.fix->cause,
             rejection.choice.fix->advise(parts).headline + word_mends(rejection.choice.mends),
-            call == kNone ? "" : describe_call(graph_.process, call),
+            parts.front().host_code ? parts.front().host_code->label : call == kNone ? "" : describe_call(graph_.process, call),
             std::max<Time>(0, scaled(rejection.gain)),
             shown == kNone ? "" : op_id(shown),
             refused              ? word_refusals(graph_, refusals_of_first(rejection, parts))
@@ -256,7 +260,7 @@ class Predictor {
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
   result.replay = replay.quality();
   const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
-  std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.programs()}) : std::vector<Fix>{};
+  std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.programs(), replay.untraced().length}) : std::vector<Fix>{};
   // The replay would take such work for the sync's own cost, and promise it as the gain.
   if (share_of(result.unseen_in_syncs_ns, result.steady_ns) >= kMuchUnseen)
     std::erase_if(fixes, [](const Fix& fix) { return fix.cause == Cause::HostSync; });

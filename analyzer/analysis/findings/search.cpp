@@ -42,6 +42,7 @@ class Search {
     for (const bool checked : {true, false}) {
       for (std::size_t taken = 0; taken < kMostMoves && try_move(checked); ++taken) list_candidates();
     }
+    const Choices all = taken();
     for (Candidate& candidate : candidates_) {
       if (!candidate.barred && !is_offered(candidate.choice.fix->problem))
         plan_.rejected.push_back({candidate.choice, candidate.gain, {}, candidate.gains_at_worst == false});
@@ -54,6 +55,9 @@ class Search {
     for (std::size_t move = 0, found = plan_.moves.size(); move < found; ++move) add_alternatives(move);
     trim_parts(trials_, plan_);
     confirm_moves(trials_, plan_, share(kLeastGain));
+    for (const Fix& fix : fixes_) {
+      if (fix.is_bound) add_bound(fix, all);
+    }
     return std::move(plan_);
   }
 
@@ -83,7 +87,7 @@ class Search {
                (!plan_.moves[move].checked || std::any_of(choices.begin(), choices.end(), is_it));
       };
       const auto replaced = [&](const Move& move) { return move.replaces.contains(fix.problem); };
-      if (std::ranges::any_of(standing_, settled) || std::ranges::any_of(plan_.moves, replaced)) continue;
+      if (fix.is_bound || std::ranges::any_of(standing_, settled) || std::ranges::any_of(plan_.moves, replaced)) continue;
       Choice choice{&fix};
       if (!trials_.settle(without(taken(), {choice}), choice).parts.empty())
         candidates_.push_back({choice, gain({choice})});
@@ -312,6 +316,15 @@ class Search {
       if (mended.refused() || !is_worth_making(trials_, under, {*whole}, mended.safety())) continue;
       plan_.moves.push_back({{*whole}, move.on_top_of, safe && move.checked, move.replaces});
     }
+  }
+
+  /// It has to be worth naming after all the real changes, and is then scored without them.
+  void add_bound(const Fix& fix, const Choices& all) {
+    Choice choice{&fix};
+    if (trials_.settle({}, choice).parts.empty() || trials_.gain(all, {choice}) < share(kLeastBoundGain)) return;
+    Plan alone{{{.choices = {choice}, .checked = false}}};
+    trim_parts(trials_, alone);
+    if (trials_.gain({}, alone.moves.front().choices) >= share(kLeastBoundGain)) plan_.moves.push_back(alone.moves.front());
   }
 
   const Trials& trials_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/host/deed_names.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -12,6 +13,11 @@ void propose_overlapping_copies(const Evidence& evidence, std::vector<Fix>& fixe
   for (const auto propose :
        {propose_both_directions, propose_copy_streams, propose_chunks, propose_pipeline, propose_chunks_of_chains})
     propose(evidence, fixes);
+}
+
+void propose_fewer_launches(const Evidence& evidence, std::vector<Fix>& fixes) {
+  propose_static_cache(evidence, fixes);
+  propose_graph(evidence, fixes);
 }
 
 }  // namespace
@@ -40,6 +46,15 @@ void Proposal::note(PartKey key, std::span<const StepId> steps, const SeenWait& 
   }
 }
 
+void Proposal::note(const Chore& chore) {
+  note(chore.site, {}, chore.seen);
+  Part& part = survey_->parts[chore.site];
+  if (part.host_code && part.worst.when != chore.seen.when) return;
+  const CallId call = program.steps[chore.step].call;
+  part.deed = chore.deed;
+  part.host_code = place_of_deed(graph.process, graph.profile[chore.deed], chore.in_tail ? call : graph.profile.call_before(call), chore.seen.call);
+}
+
 std::vector<Part> Survey::ranked_parts() const {
   std::vector<Part> ranked;
   ranked.reserve(parts.size());
@@ -53,7 +68,18 @@ std::vector<Part> Survey::ranked_parts() const {
 std::vector<Fix> propose_fixes(const Evidence& evidence) {
   std::vector<Fix> fixes;
   Index problem = 0;
-  for (const auto propose : {propose_keeping_on_gpu,
+  for (const auto propose : {propose_workers,
+propose_keeping_workers,
+propose_compiling_once,
+propose_freezing_heap,
+propose_freeing_gil,
+propose_not_sleeping,
+propose_logging_less,
+propose_saving_in_background,
+propose_reading_later,
+propose_fused_optimizer,
+propose_faster_code,
+propose_keeping_on_gpu,
                              propose_prefetching,
                              propose_graph_update,
                              propose_handing_over,
@@ -74,7 +100,7 @@ std::vector<Fix> propose_fixes(const Evidence& evidence) {
                              propose_narrower_waits,
                              propose_overlapping_copies,
                              propose_kernel_streams,
-                             propose_graph}) {
+                             propose_fewer_launches}) {
     const std::size_t first = fixes.size();
     propose(evidence, fixes);
     for (Fix& fix : std::span(fixes).subspan(first)) fix.problem = problem;

@@ -12,6 +12,7 @@ struct Evidence {
   const Graph& graph;
   const Window& window;
   const std::vector<Program>& programs;
+  double untraced_length = 0;
 };
 
 using PartKey = std::uint64_t;
@@ -30,6 +31,8 @@ struct Part {
   Stretch worst_in;           // The stretch that it was seen in.
   bool worst_inside = false;  // Whether that also holds the operations at its two ends.
   std::map<std::uint64_t, Site> sites;
+  DeedId deed = kNone;  // These two are for host code, which has no call: that of the worst instance.
+  std::optional<Place> host_code;
 };
 
 /// What a fix did to the programs that it was applied to.
@@ -75,6 +78,14 @@ class Proposal {
     add(program.steps[step].site, {&step, 1}, seen, verbs);
   }
 
+  /// The same for host code, where each line is a part.
+  template <typename Verbs>
+  void add(const Chore& chore, Verbs verbs) {
+    if (left_out_.contains(chore.site) || (only_ != nullptr && !only_->parts.contains(chore.site))) return;
+    verbs(edit_);
+    if (survey_ != nullptr) note(chore);
+  }
+
   /// Runs a fix on the program, with what keeps it from racing.
   void make(const std::function<void(Proposal&)>& fix, const Mends& mends) {
     edit_.add_buffers(mends);
@@ -87,6 +98,7 @@ class Proposal {
   const Program& program;
 
  private:
+  void note(const Chore& chore);
   void note(PartKey key, std::span<const StepId> steps, const SeenWait& seen);
 
   Edit edit_;
@@ -113,6 +125,7 @@ struct Fix {
   std::size_t most_parts = std::numeric_limits<std::size_t>::max();
   double least_count = 0;     // A part that occurs less often is left out.
   bool stands_alone = false;  // Its gain is too doubtful to count in a combination, or if it is small.
+  bool is_bound = false;      // It names no change, and gives the most that one could gain.
   /// Whatever it gains, it comes after an alternative of this kind that is worth making too.
   std::string_view second_to;
   std::size_t rounds = 1;  // How many iterations it takes to show what it does.
@@ -141,6 +154,17 @@ bool any_step(const Evidence& evidence, Property property) {
 std::string other_sites(const Graph& graph, std::span<const Part> parts);
 
 // One per problem. Each adds its alternatives, the one that gives up the least first, or none where it does not apply.
+void propose_workers(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_keeping_workers(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_compiling_once(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_freezing_heap(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_freeing_gil(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_not_sleeping(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_logging_less(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_saving_in_background(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_reading_later(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_fused_optimizer(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_faster_code(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_keeping_on_gpu(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_prefetching(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_graph_update(const Evidence& evidence, std::vector<Fix>& fixes);
@@ -161,6 +185,8 @@ void propose_testing_less_often(const Evidence& evidence, std::vector<Fix>& fixe
 void propose_dropping_syncs(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_kernel_streams(const Evidence& evidence, std::vector<Fix>& fixes);
+// These two are alternatives for one problem: too many launches.
+void propose_static_cache(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes);
 // These five are alternatives for one problem: copies that take turns with other work.
 void propose_both_directions(const Evidence& evidence, std::vector<Fix>& fixes);

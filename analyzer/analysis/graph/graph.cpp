@@ -25,6 +25,7 @@ Graph::Graph(const model::Process& source)
       dependencies(source, order),
       host(source, order, dependencies),
       handoffs(source, order),
+      profile(source, order, handoffs),
       unseen(source),
       faults(source),
       hardware(source),

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/graph/host_waits.hpp"
 #include "analyzer/analysis/graph/page_faults.hpp"
 #include "analyzer/analysis/graph/unseen.hpp"
+#include "analyzer/analysis/host/profile.hpp"
 #include "analyzer/analysis/result/place.hpp"
 #include "analyzer/analysis/result/waits.hpp"
 
@@ -21,6 +22,7 @@ struct Graph {
   Dependencies dependencies;
   HostWaits host;
   Handoffs handoffs;
+  HostProfile profile;
   Unseen unseen;
   PageFaults faults;
   DeviceModel hardware;

@@ -114,7 +114,7 @@ Bound bound_of(Cause cause) {
   }
 }
 
-void measure_critical_path(const Graph& graph, const IntervalSet& steady, Result& result) {
+void measure_critical_path(const Graph& graph, const IntervalSet& steady, HostTimeTally& host, Result& result) {
   CriticalPath& path = result.path;
   EnumArray<Bound, std::unordered_map<std::uint64_t, LikeLegs>, kPathParts> groups;
   const auto add = [&](Bound bound, const Leg& leg, Time length) {
@@ -130,6 +130,7 @@ void measure_critical_path(const Graph& graph, const IntervalSet& steady, Result
                               ? graph.faults.on_device(graph.process.device_of(leg.op)).within(leg.when)
                               : 0;
     add(Bound::PageFaults, leg, faulting);
+    if (leg.kind == Leg::Kind::OnHost) host.add(leg);
     const Time tracing = tracers_part(graph, leg);
     add(Bound::Tracer, leg, tracing);
     add(runs ? bound_of_running(graph, leg.op) : bound_of_waiting(graph, leg), leg,

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "analyzer/analysis/host/deed_names.hpp"
 #include "analyzer/analysis/metrics/stalls.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/window/period.hpp"
@@ -109,6 +110,15 @@ std::string describe_issue(const Graph& graph, CallId call) {
 std::string describe_host_work(const Graph& graph, CallId call) {
   if (call == kNone) return "host work";
   const CallId previous = graph.order.previous_call[call];
+  const HostProfile& profile = graph.profile;
+  const CallId before = profile.call_before(call);
+  const Interval gap{before == kNone ? 0 : graph.calls.end[before], graph.calls.start[call]};
+  const DeedId deed = profile.main_deed(profile.split(graph.calls.thread[call], call, gap));
+  if (const Purpose purpose = deed == kNone ? Purpose{} : profile[deed].purpose; purpose.frame != nullptr) {
+    const std::string_view words = activity_words(purpose.activity);
+    if (words.empty()) return "host code in " + describe_frame(graph.process, *purpose.frame);
+    return purpose.frame->line == 0 ? std::string(words) : format("{} ({})", words, frame_label(graph.process, *purpose.frame));
+  }
   if (previous == kNone) return format("host work before {}", describe_issue(graph, call));
   const Time middle = graph.calls.end[previous] + (graph.calls.start[call] - graph.calls.end[previous]) / 2;
   const std::string range = enclosing_range(graph.process, graph.calls.thread[call], {middle, middle});

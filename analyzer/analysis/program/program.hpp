@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analyzer/analysis/program/caller.hpp"
+#include "analyzer/analysis/program/remedy.hpp"
 #include "analyzer/analysis/window/window.hpp"
 
 /// A program is what the user wrote, as far as a stretch of the trace shows it. Its times are nanoseconds from its
@@ -66,6 +67,7 @@ struct Step {
   bool opens_iteration = false;
   bool inserted = false, moved = false, dropped = false;  // By a fix: new; to another stream or place; its wait.
   bool wait_captured = false;                             // It still waited when a graph took it in.
+  Remedies remedies;
   /// The recorded call. Host work has the one that follows it, and an inserted step the one that it stands beside.
   CallId call = kNone;
   ThreadId thread = kNone;  // None for work whose call is not in the trace.
@@ -77,6 +79,7 @@ struct Step {
   SiteKey site = 0;
   double cost = 0;
   double faulting = 0;  // Of host work's cost, the wait for managed memory.
+  double spared = 0;    // What remedies have taken out of that cost.
   double wake = 0;      // From the end of what it awaits to its return.
   double release = 0;   // It cannot return before this, for reasons outside the program.
 
@@ -195,6 +198,7 @@ struct Lags {
   double call = 0;  // The cost of an asynchronous call.
 };
 
+struct Chore;
 struct Observations;
 
 struct Program {
@@ -210,8 +214,11 @@ struct Program {
   Index contexts = 1;
   StepId first = kNone;
   std::shared_ptr<const Observations> observed;
+  std::shared_ptr<const std::vector<Chore>> chores;
   bool links_missing = false;  // Some wait, callback or stream's kind is not known, so neither are all orderings.
   double tail = 0;             // Host work after the last call.
+  double tail_spared = 0;
+  double least_length = 0;     // What other threads and processes need to keep up with it, on average.
   double overshoot = 0;        // The share of more iterations that it runs, once a fix has it test less often.
   Time anchored_ns = 0;
 

@@ -1,3 +1,4 @@
+#include "analyzer/analysis/program/chores.hpp"
 #include "analyzer/analysis/program/needs.hpp"
 #include "analyzer/analysis/program/pacing.hpp"
 #include "analyzer/analysis/program/reading.hpp"
@@ -100,7 +101,8 @@ ProgramReader::ProgramReader(const Graph& source, const Window& chosen)
       repetition(source, chosen),
       arguments(source, chosen, callers),
       redundancies(source, callers),
-      lags(usual_lags(source)) {}
+      lags(usual_lags(source)),
+ starved(is_starved(source, chosen)) {}
 
 Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) const {
   const auto observed = std::make_shared<Observations>();
@@ -117,6 +119,8 @@ Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) cons
   add_steps(reading, sources);
   time_steps(reading);
   time_works(reading);
+  program.chores = std::make_shared<const std::vector<Chore>>(find_chores(graph, program));
+  if (starved) program.least_length = static_cast<double>(sampled.stretch.span.length());
   for (GpuWork& work : program.works) {
     arguments.describe(work);
     work.redundancy = redundancies.of(work);

@@ -26,6 +26,7 @@ class ProgramReader {
   const ArgumentHistory arguments;
   const Redundancies redundancies;
   const Lags lags;
+  const bool starved;
 };
 
 }  // namespace whywait::analysis

@@ -58,6 +58,7 @@ Replay::Total Replay::run(const Rewrite& rewrite, Outlook outlook) const {
   while (programs.size() < sample_.size())
     take_out_tracer(graph_, programs.emplace_back(traced(sample_[programs.size()], outlook)));
   Total total;
+  double least = 0;
   Program rewritten;
   for (const Program& program : programs) {
     rewritten = program;
@@ -65,7 +66,9 @@ Replay::Total Replay::run(const Rewrite& rewrite, Outlook outlook) const {
     const Outcome outcome = simulate(rewritten);
     total.length += program.weight * outcome.length * (1 + rewritten.overshoot);
     total.circles += outcome.circles;
+    least += program.weight * rewritten.least_length;
   }
+  total.length = std::max(total.length, least);
   return total;
 }
 

@@ -46,7 +46,7 @@ struct Finding {
   std::string assumes;    // What has to hold for it to be safe, then what its gain takes for granted.
   Safety safety = Safety::Unchecked;
   std::vector<LostOrdering> lost;
-  bool upper_bound = false;  // The gain depends on other ranks.
+  bool upper_bound = false;  // The gain depends on other ranks, or on how much of some code can go.
   Time gain_ns = 0, gain_low_ns = 0, gain_high_ns = 0;
   Time predicted_ns = 0;
   /// Findings are numbered from 1, largest gain first, but after one that they need. Those that gain only together

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/analysis/result/device.hpp"
+#include "analyzer/analysis/result/host_time.hpp"
 #include "analyzer/analysis/result/verdict.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
@@ -123,6 +124,7 @@ struct Result {
   CriticalPath path;
   Time hidden_host_ns = 0;      // Of its kernels' time, that in which the path runs through the host.
   Time unseen_in_syncs_ns = 0;  // That in which a sync waits for work that is no operation.
+  std::optional<std::vector<HostTime>> host_time;  // In the steady part, the largest first.
   Verdict verdict;
   std::vector<BlockingSite> blocking_sites;  // In the window after start-up, costliest first.
   Sketch sketch;

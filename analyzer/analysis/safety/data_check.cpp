@@ -33,7 +33,8 @@ class DataCheck {
 
   void compare_step(StepId id) {
     const Step &was = before_.steps[id], &is = after_.steps[id];
-    const bool captured = is.graph == InGraph::Captured && was.graph != InGraph::Captured;
+    const bool captured = is.graph == InGraph::Captured && was.graph != InGraph::Captured && !is.remedies.has(Remedy::StaticCache);
+    if (is.remedies != was.remedies) note_remedies(was.remedies, is.remedies);
     if (is.wait_captured && !was.wait_captured) refuse(Objection::CapturesWait, id);
     if (was.kind == StepKind::Load && is.kind == StepKind::Removed &&
         graph_.process.api_name(was.call).find("Unload") != std::string::npos)
@@ -60,6 +61,13 @@ class DataCheck {
     if (now.host.doubled != old.host.doubled) doubt(Doubt::SecondSource, id);
     if (restreamed && !now.device.doubled) check_new_block(id, old);
     if (captured) check_frozen(id, now);
+  }
+
+  void note_remedies(Remedies was, Remedies is) {
+    for (unsigned number = 0; number < kRemedies; ++number) {
+      const auto remedy = static_cast<Remedy>(number);
+      if (is.has(remedy) && !was.has(remedy) && remedy != Remedy::FrozenHeap) out_.remedies_.insert(remedy);
+    }
   }
 
   void check_route(StepId id, const GpuWork& work, Route route) {

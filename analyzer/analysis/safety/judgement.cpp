@@ -33,7 +33,7 @@ Likeness likeness_of(const Graph& graph, const Program& program, StepId id) {
 
 Safety Judgement::safety() const {
   const bool all_checked = std::ranges::all_of(lost_, [](const auto& pair) { return pair.second.checked; });
-  if (refused() || !doubts_.empty() || !suspects_.empty() || !changing_.empty() || !all_checked)
+  if (refused() || !doubts_.empty() || !remedies_.empty() || !suspects_.empty() || !changing_.empty() || !all_checked)
     return Safety::Unchecked;
   return lost_.empty() && !adds_buffer_ ? Safety::KeepsOrder : Safety::NoSharedDataSeen;
 }

@@ -100,6 +100,7 @@ class Judgement {
   const std::map<Doubt, StepName>& doubts() const { return doubts_; }
   /// Whether it is also about other data than that of the step that it names.
   bool holds_for_others(Doubt doubt) const { return widespread_.contains(doubt); }
+  const std::set<Remedy>& remedies() const { return remedies_; }
   bool refused() const { return !refusals_.empty(); }
   const Refusals& refusals() const { return refusals_; }
   /// What to try next against its races: the first kind of second buffer that would help if those are wanted, or else
@@ -123,6 +124,7 @@ class Judgement {
   std::map<std::pair<Likeness, unsigned>, ChangingArgument> changing_;
   std::map<Doubt, StepName> doubts_;
   std::set<Doubt> widespread_;
+  std::set<Remedy> remedies_;  // Those that have a condition.
   Refusals refusals_;
   Mends mends_;
   bool adds_buffer_ = false;

@@ -263,6 +263,7 @@ std::string word_conditions(const Graph& graph, const Judgement& judgement, doub
   const auto add = [&](const std::string& sentences) {
     text += text.empty() || sentences.empty() ? sentences : " " + sentences;
   };
+  for (const Remedy remedy : judgement.remedies()) add(word_condition(remedy));
   add(word_changing_arguments(graph, judgement.changing_arguments()));
   add(word_unchecked_pairs(graph, judgement.lost()));
   for (const std::string& sentence : word_suspects(graph, judgement.suspects())) add(sentence);

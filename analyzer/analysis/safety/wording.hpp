@@ -8,6 +8,9 @@ namespace whywait::analysis {
 /// share of the operations whose buffers the recorder looked at.
 std::string word_conditions(const Graph& graph, const Judgement& judgement, double looked_at);
 
+/// Empty for a remedy that has none.
+const char* word_condition(Remedy remedy);
+
 /// What a needed wait is: "the wait for a collective's result".
 const char* word_need(Need need);
 

@@ -113,8 +113,37 @@ enum class Recipe : std::uint8_t {
   HandOver,
   BreadthFirst,
   MoveLater,
+  // For host code.
+  Workers,
+  WorkersAndPinning,
+  MultiplyWorkers,
+  PrefetchMore,
+  KeepWorkers,
+  CheaperItems,
+  FreezeHeap,
+  MoveToProcess,
+  RemoveSleep,
+  LogRarely,
+  NewSaver,
+  SaveInBackground,
+  CompileForAnyShape,
+  ReadArrayLater,
+  FusedOptimizer,
+  ForeachOptimizer,
+  StaticCacheInGenerate,
+  StaticCache,
+  SpeedUp,
+  // In place of an operator that waits, in the order of HiddenSync.
+  FillScalar,
+  FillElements,
+  IndicesOnGpu,
+  WhereForMask,
+  WhereForBranch,
+  OutputSize,
+  CountByScatter,
+  UncheckedLinalg,
 };
-inline constexpr std::size_t kRecipes = static_cast<std::size_t>(Recipe::MoveLater) + 1;
+inline constexpr std::size_t kRecipes = static_cast<std::size_t>(Recipe::UncheckedLinalg) + 1;
 
 /// Where it goes. The last four are by the change's call: `Ahead` is once before the loop, but for that call.
 enum class Where : std::uint8_t { Environment, Once, Ahead, Before, Instead, After };
@@ -131,6 +160,7 @@ struct Change {
   Caller caller;
   CallId call = kNone;
   SiteKey site = 0;
+  const model::Frame* frame = nullptr;  // Its line, where that is not the call's.
   std::string_view stream = kOwnStream;
   std::string_view event;
   StreamId subject = kNone;     // The recorded stream that `other` or a stream's new property is about.

@@ -15,5 +15,6 @@ const char* driver_recipe(Recipe recipe);
 const char* pytorch_recipe(Recipe recipe);
 const char* cupy_recipe(Recipe recipe);
 const char* numba_recipe(Recipe recipe);
+const char* host_recipe(Recipe recipe, model::Dialect dialect);
 
 }  // namespace whywait::analysis

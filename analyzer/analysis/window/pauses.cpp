@@ -35,6 +35,20 @@ bool trains(const model::Process& process) {
   });
 }
 
+/// Whether the host is seen to spend most of the pause on the loop's own work.
+bool is_own_work(const Graph& graph, Interval when, bool once) {
+  const HostProfile& profile = graph.profile;
+  double working = 0;
+  for (const Portion& portion : profile.totals(profile.lead(), IntervalSet({when}))) {
+    const Deed& deed = profile[portion.deed];
+    const Activity activity = deed.purpose.activity;
+    // Code that runs just once may be another part of the program.
+    const bool works = activity == Activity::Other ? !once && deed.state == model::HostState::Running : activity != Activity::Sleeping && activity != Activity::AwaitingArray;
+    working += works ? portion.time : 0;
+  }
+  return 2 * working > static_cast<double>(when.length());
+}
+
 }  // namespace
 
 std::vector<Pause> find_pauses(const Graph& graph, const std::vector<Interval>& issues, const IntervalSet& recorded,
@@ -49,6 +63,7 @@ std::vector<Pause> find_pauses(const Graph& graph, const std::vector<Interval>& 
   std::vector<Pause> pauses(issues.size());
   std::vector<std::size_t> empty;  // Those in which the GPU is given nothing.
   std::vector<double> long_ones;
+  std::size_t own_work = 0;
   for (std::size_t row = 1; row < issues.size(); ++row) {
     const Interval when{active[row - 1].span.end, issues[row].start};
     Pause& pause = pauses[row] = {recorded.within(when)};
@@ -56,17 +71,20 @@ std::vector<Pause> find_pauses(const Graph& graph, const std::vector<Interval>& 
     if (pause.idle || pause.length < kShortestIdle || work_end(graph, {issues[row - 1].end, when.end}) != kNoWork)
       continue;
     empty.push_back(row);
-    if (pause.length > long_pause) long_ones.push_back(static_cast<double>(pause.length));
+    if (pause.length <= long_pause) continue;
+    long_ones.push_back(static_cast<double>(pause.length));
+    own_work += is_own_work(graph, when, false);
   }
 
   const bool habit = long_ones.size() >= std::min(kFewestForAHabit, issues.size() - 1);
   const bool serves = long_ones.size() >= kFewestForAHabit && !recur(long_ones) && !trains(graph.process) &&
+                      2 * own_work < long_ones.size() &&
                       std::accumulate(long_ones.begin(), long_ones.end(), 0.0) >= working / 2;
   rhythm.gaps_count = !serves;
   for (const std::size_t row : empty) {
     Pause& pause = pauses[row];
     pause.once = !habit && pause.length > long_pause && static_cast<double>(pause.length) > working;
-    pause.idle = serves || pause.once;
+    pause.idle = serves || (pause.once && !is_own_work(graph, {active[row - 1].span.end, issues[row].start}, true));
   }
   return pauses;
 }

@@ -31,6 +31,7 @@ void write_opening(Document& document, const std::vector<std::string>& errors, s
 void write_notes(Document& document, const job::Job& job);
 void write_own_findings(Document& document, const job::Job& job, std::size_t member, const ProcessSetting& setting);
 void write_folded_findings(Document& document, const job::Job& job, const TraceArguments& arguments);
+void write_host_time(Document& document, const analysis::Result& result);
 void write_device(Document& document, const analysis::Result& result, const analysis::DeviceResult& device);
 void write_ranks(Document& document, const job::Job& job);
 void write_collectives(Document& document, const job::Job& job);

@@ -121,6 +121,7 @@ void write_process(Document& document, const job::Job& job, std::size_t member, 
   write_why(document, job.members[member], setting.arguments);
   if (result.steady_ns == 0) return;
 
+  write_host_time(document, result);
   document.timeline(format("Timeline of {}, {}", result.sketch.what, duration_text(result.sketch.span.length())),
                     result.sketch);
   for (const analysis::DeviceResult& device : result.devices) write_device(document, result, device);

@@ -19,7 +19,7 @@ constexpr std::size_t kSummaryBytes = 10'000;
 
 /// Describes the lanes in the header, and appends their slices.
 void write_lanes(JsonWriter& json, const std::vector<Lane>& lanes, std::string& slices) {
-  static constexpr std::array kKinds{"ranges", "calls", "stalls", "stream", "engine"};
+  static constexpr std::array kKinds{"ranges", "calls", "host", "stalls", "stream", "engine"};
   json.array(lanes, [&](const Lane& lane) {
     json.object([&] {
       json.field("kind", kKinds[static_cast<std::size_t>(lane.kind)]);

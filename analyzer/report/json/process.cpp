@@ -75,6 +75,24 @@ void write_window(JsonWriter& json, const Result& result) {
   });
 }
 
+void write_host_time(JsonWriter& json, const analysis::HostTime& row) {
+  const auto write_line = [&](const analysis::Place& place) {
+    json.field("function", place.function);
+    json.field("file", place.file);
+    json.field("line", place.line);
+    json.field("label", place.label);
+  };
+  json.object([&] {
+    write_line(row.place);
+    json.field("state", analysis::state_key(row.state));
+    json.field("exposed_ns", row.exposed_ns);
+    json.field_or_null("inside", row.inside);
+    json.field_or_null("blocked_in", row.blocked_in);
+    json.key("follows");
+    row.follows ? json.object([&] { write_line(*row.follows); }) : json.null();
+  });
+}
+
 void write_conclusions(JsonWriter& json, const Result& result) {
   json.key("findings").array(result.findings, [&](const analysis::Finding& finding) { write_finding(json, finding); });
   json.field("best_ns", result.best_ns);
@@ -96,6 +114,8 @@ void write_conclusions(JsonWriter& json, const Result& result) {
   json.key("critical_path_ns").object([&] {
     for (const analysis::Bound bound : analysis::kPathBounds) json.field(bound_key(bound), result.path[bound].ns);
   });
+  json.key("host_time");
+  result.host_time ? json.array(*result.host_time, [&](const analysis::HostTime& row) { write_host_time(json, row); }) : json.null();
   json.key("verdict").object([&] {
     json.field("bound", bound_key(result.verdict.bound));
     json.field("headline", result.verdict.headline);

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
+#include "analyzer/report/phrases.hpp"
 
 namespace whywait::report {
 namespace {
@@ -87,6 +88,18 @@ Index Labels::of_range(model::StringId name) {
 Index Labels::of_wait(analysis::Cause cause) {
   return find({look_code(Look::Wait, static_cast<unsigned>(cause))}, [&] {
     return Label{Look::Wait, cause, text(cause_key(cause))};
+  });
+}
+
+Index Labels::of_host_code(Index row, const analysis::HostTime& time) {
+  return find({look_code(Look::Wait), std::uint64_t{row} + 1}, [&] {
+    const analysis::Place& place = time.place;
+    const bool has_own_line = !time.follows && place.line != 0 && !place.function.empty();
+    return Label{.look = Look::Wait,
+                 .cause = analysis::Cause::HostWork,
+                 .name = text(has_own_line ? place.function : place.label),
+                 .source = text(has_own_line ? place.label : ""),
+                 .facts = text(state_text(time) + (time.inside.empty() ? "" : ", mostly in " + time.inside))};
   });
 }
 

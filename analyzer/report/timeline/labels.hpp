@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "analyzer/analysis/result/cause.hpp"
+#include "analyzer/analysis/result/host_time.hpp"
 
 namespace whywait::report {
 
@@ -40,6 +40,7 @@ class Labels {
   model::Index of_call(model::CallId call, std::optional<analysis::Cause> blocked);
   model::Index of_range(model::StringId name);
   model::Index of_wait(analysis::Cause cause);
+  model::Index of_host_code(model::Index row, const analysis::HostTime& time);
   model::Index of_migration();
 
  private:

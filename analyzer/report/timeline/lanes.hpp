@@ -19,7 +19,7 @@ struct Slice {
   model::Index link = model::kNone;  // An operation's call; for a wait or a blocked call, what it waited for.
 };
 
-enum class LaneKind : std::uint8_t { Ranges, Calls, Stalls, Stream, Engine };
+enum class LaneKind : std::uint8_t { Ranges, Calls, HostCode, Stalls, Stream, Engine };
 
 struct Lane {
   using Row = std::vector<Slice>;  // In order, and without overlap.
@@ -37,7 +37,7 @@ struct Lane {
 };
 
 /// What starts or runs in `shown`. Lanes with nothing in them are left out.
-std::vector<Lane> recorded_lanes(const model::Process& process, const analysis::Detail& detail,
+std::vector<Lane> recorded_lanes(const model::Process& process, const analysis::Result& result, const analysis::Detail& detail,
                                  const analysis::IntervalSet& shown, Labels& labels);
 
 /// The replay of what was recorded in `shown`, moved later by `shift`.

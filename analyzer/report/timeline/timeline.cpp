@@ -77,7 +77,7 @@ Timeline make_timeline(const model::Process& process, const analysis::Result& re
   timeline.shown = choose_stretches(process, result, timeline.span, most_items);
   timeline.items = items_in(process, timeline.shown);
   Labels labels(process, timeline.labels);
-  timeline.lanes = recorded_lanes(process, detail, timeline.shown, labels);
+  timeline.lanes = recorded_lanes(process, result, detail, timeline.shown, labels);
 
   if (timeline.shown.length() < timeline.span.length()) {
     timeline.left_out.push_back(

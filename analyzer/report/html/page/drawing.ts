@@ -29,7 +29,7 @@ export interface Row {
 }
 
 export interface Lane<RowType = Row> {
-  kind: "ranges" | "calls" | "stalls" | "stream" | "engine";
+  kind: "ranges" | "calls" | "host" | "stalls" | "stream" | "engine";
   group: string;
   name: string;
   note: string;

@@ -1,0 +1,165 @@
+// host_work: batches are prepared while the GPU waits. Workers prepare them beside the loop.
+#include <cmath>
+
+#include "analyzer/analysis/fixes/chores.hpp"
+#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/text.hpp"
+
+namespace whywait::analysis {
+namespace {
+
+/// The steady part, untraced, in terms of its input.
+struct Feeding {
+  double whole = 0;  // As traced: what a program's least length is a share of.
+  double rest = 0;   // What the loop would take if batches were always ready.
+  double pageable = 0;
+  ChoreTotals loader;
+};
+
+Feeding measure_feeding(const Evidence& evidence, Activity activity) {
+  Feeding feeding{.loader = total_chores(evidence, activity)};
+  double on_gpu = 0;
+  for (const Program& program : evidence.programs) {
+    feeding.whole += program.weight * static_cast<double>(program.stretch.span.length());
+    for (const GpuWork& work : program.works) on_gpu += is_kernel(work.kind) ? program.weight * work.duration : 0;
+    for (const Chore& chore : *program.chores) {
+      if (chore.activity != activity || chore.in_tail) continue;
+      for (const StepId upload : uploads_after(program, chore.step)) {
+        if (program.work_of(upload)->bytes > kSmallCopyBytes)
+          feeding.pageable += program.weight * program.work_of(upload)->duration;
+      }
+    }
+  }
+  feeding.rest = std::max({evidence.untraced_length - feeding.loader.time, std::min(on_gpu, evidence.untraced_length), 1.0});
+  return feeding;
+}
+
+/// One CPU stays with the loop, and one with the thread that pins.
+int most_workers(const model::Process& process) {
+  return std::clamp(process.host.cpus.value_or(kMostWorkers + 2) - 2, 1, kMostWorkers);
+}
+
+int workers_for(double work, const Feeding& feeding) {
+  return static_cast<int>(std::min<double>(std::ceil(kWorkerHeadroom * work / feeding.rest), 4 * kMostWorkers));
+}
+
+/// The child processes that work in the steady part.
+struct Crew {
+  int count = 0;
+  double busy = 0;  // The mean share of the time in which one of them runs.
+};
+
+Crew count_crew(const Evidence& evidence) {
+  constexpr double kWorking = 0.02;
+  const Interval steady = evidence.window.steady_part().hull();
+  std::map<std::int64_t, std::pair<const model::ChildSample*, const model::ChildSample*>> seen;
+  for (const model::ChildSample& sample : evidence.graph.process.host.children) {
+    auto& [first, last] = seen[sample.pid];
+    if (first == nullptr || sample.time <= steady.start) first = &sample;
+    if (last == nullptr || last->time < steady.end) last = &sample;
+  }
+  Crew crew;
+  double alive = 0;
+  for (const auto& [pid, ends] : seen) {
+    const auto life = static_cast<double>(ends.second->time - ends.first->time);
+    const double busy = share_of(static_cast<double>(ends.second->cpu_ns - ends.first->cpu_ns), life);
+    if (busy < kWorking) continue;
+    // Those of successive epochs are not there at once.
+    crew.count += std::ranges::any_of(seen, [&](const auto& other) { return other.second.first->time > ends.second->time; }) ? 0 : 1;
+    crew.busy += busy * life;
+    alive += life;
+  }
+  crew.busy = share_of(crew.busy, alive);
+  return crew;
+}
+
+void add_loader_fix(std::vector<Fix>& fixes, Activity activity, Workers workers, Fix fix) {
+  fix.cause = Cause::HostWork;
+  fix.edit = [=](Proposal& out) {
+    edit_chores(out, activity, [&](Edit& edit, const Chore& chore) { edit.load_in_workers(chore, workers); });
+  };
+  fixes.push_back(std::move(fix));
+}
+
+void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
+  const Feeding feeding = measure_feeding(evidence, Activity::Loading);
+  if (feeding.loader.time <= 0) return;
+  const model::Process& process = evidence.graph.process;
+  const int wanted = std::max(2, workers_for(feeding.loader.time, feeding));
+  const int count = std::min(wanted, most_workers(process));
+  const auto batches = static_cast<double>(std::max<std::size_t>(1, evidence.window.iterations.size()));
+  const Workers workers{.count = count,
+                        .pin = feeding.pageable >= kWorthPinningBatches * feeding.rest,
+                        .supply = feeding.loader.time / count / feeding.whole,
+                        .chores_per_batch = std::max(1.0, feeding.loader.steps / batches)};
+  const auto advise = [=, &process](std::span<const Part> parts) {
+    std::string diagnosis = format(
+        "The DataLoader {} has no workers, so it prepares each batch on the loop's own thread. The GPU waits for that "
+        "for {}.",
+        word_place(parts.front()), word_exposure(evidence, parts));
+    diagnosis += word_slowest(
+        evidence, [](const Deed& deed) { return deed.purpose.activity == Activity::Loading; }, "Its slowest part is");
+    if (count < wanted) diagnosis += format(" It would take {} workers to keep up with the loop.", wanted);
+    return Advice{format("Give the DataLoader {}{}", count_text(count, "worker"), workers.pin ? ", and pin_memory" : ""),
+                  diagnosis, process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
+  };
+  add_loader_fix(fixes, Activity::Loading, workers, {.kind = "loader_workers", .advise = advise});
+}
+
+void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
+  if (!is_starved(evidence.graph, evidence.window)) return;
+  const Feeding feeding = measure_feeding(evidence, Activity::AwaitingWorkers);
+  const Crew crew = count_crew(evidence);
+  const int now = std::max(1, crew.count), wanted = std::max(now + 1, workers_for(now * feeding.whole, feeding));
+  // Workers that mostly wait, for a disk or a server, need no CPU each.
+  const bool idle = crew.count > 0 && crew.busy < kBusyWorker;
+  const int count = std::min(wanted, crew.count == 0 ? kMostWorkerFactor : idle ? kMostWorkers : most_workers(evidence.graph.process));
+  const auto diagnose = [=](std::span<const Part> parts) {
+    const std::string who = crew.count == 0 ? "its workers" : format("its {}", count_text(crew.count, "worker"));
+    return format("The DataLoader {} gets batches from {} more slowly than the loop takes them. The GPU waits for {}.{}",
+                  word_place(parts.front()), who, word_exposure(evidence, parts),
+                  crew.count == 0 ? "" : format(" A worker runs for {} of the time.", percent_text(crew.busy)));
+  };
+  if (count > now) {
+    const Workers workers{.count = count,
+                          .as_factor = crew.count == 0,
+                          .prefetch = idle,
+                          .pin = crew.count > 0 && feeding.pageable >= kWorthPinningBatches * feeding.rest,
+                          .supply = static_cast<double>(now) / count};
+    const auto advise = [=](std::span<const Part> parts) {
+      return Advice{workers.as_factor ? format("Give the DataLoader {} times as many workers", count)
+                                      : format("Give the DataLoader {}{}", count_text(count, "worker"),
+                                               workers.pin ? ", and pin_memory" : ""),
+                    diagnose(parts),
+                    workers.as_factor ? "The gain takes a free CPU for each worker."
+                    : idle            ? "The gain takes it that what they read from can serve more at once."
+                                      : ""};
+    };
+    return add_loader_fix(fixes, Activity::AwaitingWorkers, workers, {.kind = "loader_workers", .advise = advise});
+  }
+  const auto advise = [=](std::span<const Part> parts) {
+    return Advice{"Make the DataLoader's items cheaper: its workers cannot keep up",
+                  diagnose(parts) + " There is no CPU left for more of them. A recording with num_workers=0 names the "
+                                    "slowest transform."};
+  };
+  add_loader_fix(fixes, Activity::AwaitingWorkers, {}, {.kind = "cheaper_items", .advise = advise, .is_bound = true});
+}
+
+}  // namespace
+
+void propose_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
+  propose_first_workers(evidence, fixes);
+  propose_more_workers(evidence, fixes);
+}
+
+void propose_keeping_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
+  const auto advise = [=](std::span<const Part> parts) {
+    return Advice{"Keep the DataLoader's workers from one epoch to the next",
+                  format("The DataLoader {} starts and stops its workers again and again. The GPU waits for that for {}.",
+                         word_place(parts.front()), word_exposure(evidence, parts))};
+  };
+  propose_remedy(evidence, fixes, Activity::StartingWorkers, Remedy::KeptWorkers,
+                 {.cause = Cause::HostWork, .kind = "persistent_workers", .advise = advise});
+}
+
+}  // namespace whywait::analysis

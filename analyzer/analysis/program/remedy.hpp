@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+namespace whywait::analysis {
+
+/// A change to what host code does. None moves a CUDA call, but most have a condition that no trace can show.
+enum class Remedy : std::uint8_t {
+  FrozenHeap,  // The only one without a condition.
+  Workers,
+  MoreWorkers,
+  KeptWorkers,
+  OtherProcess,
+  NoSleep,
+  RarerLog,
+  BackgroundSave,
+  AnyShape,
+  LaterRead,
+  FusedOptimizer,
+  StaticCache,
+  FixedSize,
+  Rewritten,
+};
+inline constexpr unsigned kRemedies = static_cast<unsigned>(Remedy::Rewritten) + 1;
+
+class Remedies {
+ public:
+  void add(Remedy remedy) { bits_ |= 1U << static_cast<unsigned>(remedy); }
+  bool has(Remedy remedy) const { return (bits_ >> static_cast<unsigned>(remedy) & 1) != 0; }
+  bool operator==(const Remedies&) const = default;
+
+ private:
+  std::uint16_t bits_ = 0;
+};
+
+}  // namespace whywait::analysis
