@@ -20,5 +20,7 @@ inline constexpr std::uint64_t kGzipRatioFromBytes = std::uint64_t{64} << 20;
 inline constexpr model::Time kTimeFromMiddle = model::Time{1} << 54;
 /// Deeper stacks keep their innermost frames.
 inline constexpr std::size_t kStackFrames = 256;
+/// In all the stacks that only a PyTorch profiler trace's spans have: 8 MiB. Past it, short spans take an outer stack.
+inline constexpr std::size_t kSpanFrames = std::size_t{1} << 18;
 
 }  // namespace whywait::import::limits

@@ -38,6 +38,8 @@ struct Host {
   Time period = 0;                    // The time that one sample stands for; 0 if there are none.
   std::optional<int> cpus;            // How many the process could use at once.
   std::vector<ChildSample> children;  // By time.
+  /// How many of Process::threads, the last ones, make no call and have no range.
+  Index bystanders = 0;
 };
 
 }  // namespace whywait::model

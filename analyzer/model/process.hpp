@@ -91,6 +91,8 @@ struct Process {
   std::vector<Stack> stacks;
   std::vector<Site> sites;  // One per stack, once the symbols layer has run.
 
+  /// How many threads make a call or have a range. They come first.
+  std::size_t traced_threads() const { return threads.size() - host.bystanders; }
   ApiKind api_kind(CallId call) const { return apis[calls.api[call]].kind; }
   const std::string& api_name(CallId call) const { return strings[apis[calls.api[call]].name]; }
   Index device_of(OpId op) const { return streams[ops.stream[op]].device; }

@@ -66,6 +66,7 @@ struct Site {
   Frame outer;    // The user's next line outwards from `user`.
   Dialect dialect = Dialect::Cuda;
   Library made_by = Library::None;
+  Index user_depth = kNone;  // Where `user` is in the stack. The frames before it are what that line called.
 };
 
 }  // namespace whywait::model

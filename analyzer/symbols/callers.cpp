@@ -1,7 +1,7 @@
 #include "analyzer/symbols/callers.hpp"
 
+#include "analyzer/model/words.hpp"
 #include "analyzer/symbols/names.hpp"
-#include "analyzer/symbols/words.hpp"
 
 namespace whywait::symbols {
 namespace {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "analyzer/import/draft/names.hpp"
@@ -76,9 +77,36 @@ void explain_missing_lines(model::Process& process, const std::vector<std::strin
   }
 }
 
+/// For each stack, whether the host's spans are all that use it.
+std::vector<bool> find_only_in_spans(const model::Process& process) {
+  std::vector<bool> only(process.stacks.size());
+  if (process.host.spans.empty()) return only;
+  const auto mark = [&](model::Index stack, bool value) {
+    if (stack < only.size()) only[stack] = value;
+  };
+  for (const model::HostSpan& span : process.host.spans) mark(span.stack, true);
+  for (const model::Index stack : process.calls.stack) mark(stack, false);
+  for (const model::Buffer& buffer : process.buffers.rows) mark(buffer.stack, false);
+  return only;
+}
+
+/// A stack that never reaches CUDA does not show through what it would, so it gets the most common dialect.
+void share_dialect(std::vector<model::Site>& sites, const std::vector<bool>& only_in_spans) {
+  std::array<std::size_t, model::kDialects> counts{};
+  for (model::Index stack = 0; stack < sites.size(); ++stack) {
+    if (!only_in_spans[stack]) ++counts[static_cast<std::size_t>(sites[stack].dialect)];
+  }
+  const auto common = static_cast<model::Dialect>(std::max_element(counts.begin(), counts.end()) - counts.begin());
+  for (model::Index stack = 0; stack < sites.size(); ++stack) {
+    if (only_in_spans[stack]) sites[stack].dialect = common;
+  }
+}
+
 /// Where a package's own command was run, all of the Python code is installed.
-void suggest_source(model::Process& process) {
-  for (const model::Stack& stack : process.stacks) {
+void suggest_source(model::Process& process, const std::vector<bool>& only_in_spans) {
+  for (model::Index row = 0; row < process.stacks.size(); ++row) {
+    if (only_in_spans[row]) continue;
+    const model::Stack& stack = process.stacks[row];
     for (auto frame = stack.rbegin(); frame != stack.rend() && frame->kind == model::FrameKind::Python; ++frame) {
       const std::string_view installed = within_site_packages(process.strings[frame->file]);
       if (installed.empty()) continue;
@@ -98,11 +126,15 @@ void find_sites(model::Process& process, const std::vector<std::string>& sources
   SiteFinder finder(process, sources);
   process.sites.clear();
   for (const model::Stack& stack : process.stacks) process.sites.push_back(finder.site_of(stack));
+  const std::vector<bool> only_in_spans = find_only_in_spans(process);
+  share_dialect(process.sites, only_in_spans);
 
   explain_missing_lines(process, problems);
-  const auto has_line = [](const model::Site& site) { return site.user.file != 0; };
-  if (std::none_of(process.sites.begin(), process.sites.end(), has_line)) {
-    suggest_source(process);
+  bool has_line = false;
+  for (model::Index stack = 0; stack < process.sites.size(); ++stack)
+    has_line = has_line || (!only_in_spans[stack] && process.sites[stack].user.file != 0);
+  if (!has_line) {
+    suggest_source(process, only_in_spans);
   } else if (process.identity.source == model::Source::Kineto) {
     process.warnings.emplace_back(
         "In a Kineto trace, a site's line is where its function begins, not where it makes the call.");

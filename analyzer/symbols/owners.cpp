@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analyzer/model/words.hpp"
 #include "analyzer/symbols/names.hpp"
-#include "analyzer/symbols/words.hpp"
 
 namespace whywait::symbols {
 namespace {

@@ -158,7 +158,10 @@ model::Site SiteFinder::site_of(const model::Stack& stack) {
   if (stack.empty()) return site;
   std::vector<Owner> owners = owners_of(stack);
   const std::size_t user = user_frame(stack, owners);
-  if (user < stack.size()) site.user = for_display(stack[user]);
+  if (user < stack.size()) {
+    site.user = for_display(stack[user]);
+    site.user_depth = static_cast<model::Index>(user);
+  }
   for (std::size_t at = user + 1; at < stack.size() && site.outer.line == 0; ++at) {
     if (owners[at] == Owner::User && stack[at].line != 0 && is_telling(stack, at) &&
         !on_same_line(stack[at], site.user))

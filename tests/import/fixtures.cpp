@@ -68,6 +68,15 @@ UPDATE calls SET addresses = 1 WHERE correlation = 1;
 UPDATE calls SET addresses = 2, scalars = 1 WHERE correlation = 4;
 )sql";
 
+const char* const kNativeSampleRows = R"sql(
+INSERT INTO process VALUES ('sample_period_ns', 100), ('cpus', 4);
+INSERT INTO threads (id, tid) VALUES (3, 2), (4, 3);
+INSERT INTO strings VALUES (5, 'clock_nanosleep'), (6, 'pt_data_worker');
+INSERT INTO stack_frames (stack, depth, kind, function, file, line) VALUES (3, 0, 2, 3, 4, 20);
+INSERT INTO samples VALUES (1000, 400, 5, 1, 2, 3, 5, NULL), (50, 0, 1, 3, 7, NULL, NULL, 4), (100, 200, 3, 1, 1, 3, NULL, NULL);
+INSERT INTO children VALUES (2000, 9, 6, 700), (1000, 9, 6, 200);
+)sql";
+
 const char* const kKinetoEvents = R"json(
 {"ph": "X", "cat": "user_annotation", "name": "step#12", "pid": 5, "tid": 6, "ts": 1700000000000000, "dur": 3.2},
 {"ph": "X", "cat": "python_function", "name": "a (1)/train.py(12): train", "pid": 5, "tid": 6, "ts": 1700000000000000.01, "dur": 3.15},

@@ -124,6 +124,8 @@ TEST_F(Fuzz, NativeBufferCells) {
       INSERT INTO graph_updates VALUES (0, 5000))")));
 }
 
+TEST_F(Fuzz, NativeSampleCells) { run_on_cells(native(kNativeSampleRows)); }
+
 TEST_F(Fuzz, KinetoValues) {
   const std::string events = replaced(kKinetoEvents, "170000000000000", "");
   run([&] {

@@ -90,6 +90,26 @@ std::string check_intervals(const Process& process) {
   return "";
 }
 
+std::string check_host(const Process& process) {
+  const model::Host& host = process.host;
+  const model::HostSpan* last = nullptr;
+  for (const model::HostSpan& span : host.spans) {
+    REQUIRE(is_interval(span.start, span.end) && span.thread < process.threads.end_id());
+    REQUIRE(is_optional_row(span.stack, process.stacks.size()) && span.blocked_in < process.strings.size());
+    REQUIRE(span.holder == kNone || (span.holder < process.threads.end_id() && span.state == model::HostState::Gil));
+    REQUIRE(span.samples == 0 || (host.period > 0 && span.samples <= model::kMaxTime / host.period));
+    REQUIRE(!last || last->thread < span.thread || (last->thread == span.thread && last->end <= span.start));
+    last = &span;
+  }
+  REQUIRE(std::is_sorted(host.children.begin(), host.children.end(), [](auto& a, auto& b) { return a.time < b.time; }));
+  for (const model::ChildSample& child : host.children)
+    REQUIRE(is_interval(0, child.time) && is_interval(0, child.cpu_ns) && child.name < process.strings.size());
+  REQUIRE(host.bystanders <= process.threads.size());
+  for (const model::ThreadId thread : process.calls.thread) REQUIRE(thread.row() < process.traced_threads());
+  for (const model::Range& range : process.ranges) REQUIRE(range.thread.row() < process.traced_threads());
+  return "";
+}
+
 std::string check_tables(const Process& process) {
   for (Index id = 0; id < process.strings.size(); ++id)
     REQUIRE(as_valid_utf8(process.strings[id]) == process.strings[id]);
@@ -114,7 +134,7 @@ std::string check_tables(const Process& process) {
 }  // namespace
 
 std::string broken_invariant(const Process& process) {
-  for (const auto check : {check_tables, check_operations, check_buffers, check_calls, check_intervals}) {
+  for (const auto check : {check_tables, check_operations, check_buffers, check_calls, check_intervals, check_host}) {
     if (std::string broken = check(process); !broken.empty()) return broken;
   }
   return "";

@@ -96,5 +96,25 @@ TEST_F(PublicTraces, CountACallThatIsListedTwiceOnce) {
   EXPECT_EQ(process.streams.at(0).kind, model::StreamKind::LegacyDefault);
 }
 
+/// Milliseconds in spans that have a function whose name starts so.
+double time_under(const Process& process, std::string_view function) {
+  Time total = 0;
+  for (const model::HostSpan& span : process.host.spans) {
+    const model::Stack& stack = process.stacks.at(span.stack);
+    const auto matches = [&](const model::Frame& it) { return process.strings[it.function].starts_with(function); };
+    if (std::any_of(stack.begin(), stack.end(), matches)) total += span.end - span.start;
+  }
+  return static_cast<double>(total) / 1e6;
+}
+
+TEST_F(PublicTraces, ShowTheTimeInTheDataLoader) {
+  const auto read = [](const char* name) { return read_one(kPublicTraces + "../faults/public/" + name); };
+  const Process owl = read("owl.json.gz");
+  EXPECT_NEAR(time_under(owl, "enumerate(DataLoader)"), 619, 1);
+  EXPECT_NEAR(time_under(owl, "resize"), 539, 1);
+  EXPECT_NEAR(time_under(read("resnet.no_workers.json.gz"), "enumerate(DataLoader)"), 416, 1);
+  EXPECT_NEAR(time_under(read("resnet.workers.json.gz"), "enumerate(DataLoader)"), 8.5, 0.1);
+}
+
 }  // namespace
 }  // namespace whywait::import::test

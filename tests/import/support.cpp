@@ -5,6 +5,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "analyzer/model/text.hpp"
 #include "trace/format.hpp"
@@ -156,12 +157,31 @@ Lines stack_lines(const Process& process, CallId call) {
   return lines;
 }
 
+Lines span_lines(const Process& process) {
+  constexpr const char* kStates[model::kHostStates] = {"running", "sleeping", "reading",    "writing", "waiting",
+                                                       "lock",    "gil",      "collecting", "blocked"};
+  Lines lines;
+  for (const model::HostSpan& span : process.host.spans) {
+    std::string& line = lines.emplace_back(format("t{} {}-{}", process.threads[span.thread].id, span.start, span.end));
+    if (span.samples > 0) line += format(" x{}", span.samples);
+    line += format(" {}", kStates[static_cast<int>(span.state)]);
+    if (span.blocked_in != 0) line += " in " + process.strings[span.blocked_in];
+    if (span.holder != kNone) line += format(" behind t{}", process.threads[span.holder].id);
+    if (span.stack == kNone) continue;
+    const char* separator = ": ";
+    for (const model::Frame& frame : process.stacks[span.stack])
+      line += std::exchange(separator, " < ") + process.strings[frame.function];
+  }
+  return lines;
+}
+
 Lines all_lines(const Process& process) {
   Lines lines = process.warnings;
   const auto append = [&](const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); };
   append(operation_lines(process));
   append(call_lines(process));
   append(range_lines(process));
+  append(span_lines(process));
   for (const CallId call : process.calls.ids()) append(stack_lines(process, call));
   return lines;
 }

@@ -26,6 +26,7 @@ using Lines = std::vector<std::string>;
 extern const char* const kNsysRows;
 extern const char* const kNativeRows;
 extern const char* const kNativeBufferRows;  // To go with those.
+extern const char* const kNativeSampleRows;
 extern const char* const kKinetoEvents;
 
 /// A test with a directory of its own, whose name has characters that URIs and shells treat specially.
@@ -70,6 +71,8 @@ Lines call_lines(const Process& process);
 Lines range_lines(const Process& process);
 /// The frames of a call, as "function file:line".
 Lines stack_lines(const Process& process, CallId call);
+/// "t6 100-900 x3 sleeping in nanosleep: pause < train", with its samples and its stack's functions.
+Lines span_lines(const Process& process);
 /// All of the above and the warnings, to compare two readings.
 Lines all_lines(const Process& process);
 

@@ -13,6 +13,7 @@ model::Process assemble(Draft draft) {
   align_clocks(process);
   count_early_starts(draft);
   stack_scopes(draft);
+  flatten_spans(draft);
   place_overheads(process);
   rebase_times(process);
 

@@ -135,6 +135,20 @@ void Draft::add_scope(Scope scope) {
   scopes.push_back(scope);
 }
 
+void Draft::add_span(model::HostSpan span) {
+  require_room(process.host.spans.size(), "host sample");
+  for (Time* time : {&span.start, &span.end}) *time = std::min(*time, kOpenEnd - 1);
+  repair_times(span.start, span.end);
+  process.host.spans.push_back(span);
+}
+
+void Draft::add_child(model::ChildSample child) {
+  require_room(process.host.children.size(), "sample of a child process");
+  child.time = std::clamp(child.time, -kOpenEnd, kOpenEnd - 1);
+  child.cpu_ns = std::clamp<Time>(child.cpu_ns, 0, limits::kTimeFromMiddle);
+  process.host.children.push_back(child);
+}
+
 void Draft::add_note(SyncNote note) {
   require_room(notes.size(), "sync record");
   if (note.time) note.time = std::clamp(*note.time, -kOpenEnd, kOpenEnd);

@@ -107,6 +107,8 @@ class Draft {
   void add_overhead(model::Overhead overhead);
   void add_migration(model::Migration migration);
   void add_scope(Scope scope);
+  void add_span(model::HostSpan span);
+  void add_child(model::ChildSample child);
   void add_note(SyncNote note);
 
  private:

@@ -26,6 +26,8 @@ std::string flaw_sentence(Flaw flaw, std::uint64_t count) {
           counted("operation"));
     case Flaw::OverlappingCall:
       return format("Merged or shortened {} that overlapped another of the same thread.", counted("call"));
+    case Flaw::OverlappingSample:
+      return format("Left out or shortened {} that overlapped another of the same thread.", counted("host sample"));
     case Flaw::UnknownCopy: return format("Left out {} of unknown direction.", counted("copy", "copies"));
     case Flaw::HostCopy: return format("Left out {} from host memory to host memory.", counted("copy", "copies"));
     case Flaw::WholeGraph:

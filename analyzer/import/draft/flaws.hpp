@@ -15,13 +15,14 @@ enum class Flaw : std::uint8_t {
   NoLaunchCall,
   BeforeLaunch,
   OverlappingCall,
+  OverlappingSample,
   UnknownCopy,
   HostCopy,
   WholeGraph,
   OpenRange,
   NotUtf8,
 };
-inline constexpr std::size_t kFlaws = 11;
+inline constexpr std::size_t kFlaws = 12;
 
 class Flaws {
  public:

@@ -22,8 +22,10 @@ void describe_calls(model::Process& process);
 /// Moves all operations by the few microseconds that the GPU's clock is seen to be off the host's.
 void align_clocks(model::Process& process);
 void count_early_starts(Draft& draft);
-/// Gives calls that have no stack the scopes around them as one.
+/// Turns the scopes into calls' stacks and into spans of the host.
 void stack_scopes(Draft& draft);
+/// Sorts the host's spans, and leaves those of each thread apart from each other.
+void flatten_spans(Draft& draft);
 /// Gives overheads their thread, and drops those that held up no thread that uses CUDA.
 void place_overheads(model::Process& process);
 /// Moves moment 0 next to the records, if it is not there already.

@@ -7,7 +7,7 @@
 namespace whywait::import {
 namespace {
 
-/// Calls `visit(start, end)` on the times of every record of the process.
+/// Calls `visit(start, end)` on the times of every record of the process but the host's samples.
 template <typename Visit>
 void for_each_interval(model::Process& process, Visit visit) {
   const auto columns = [&](auto& table) {
@@ -58,6 +58,8 @@ void drop_wild_records(Draft& draft, Time middle) {
   from_rows(process.overheads);
   from_rows(process.migrations);
   from_rows(draft.scopes);
+  from_rows(process.host.spans);
+  draft.flaws.count(Flaw::WildTime, std::erase_if(process.host.children, [&](auto& it) { return !near(it.time); }));
   for (model::Interval& capture : process.captures) {
     capture.start = std::clamp(capture.start, middle - limits::kTimeFromMiddle, middle + limits::kTimeFromMiddle);
     if (capture.end != Draft::kOpenEnd) {
@@ -65,6 +67,17 @@ void drop_wild_records(Draft& draft, Time middle) {
     }
   }
   if (process.ops.size() == 0) throw model::InputError("has no GPU operation with usable times");
+}
+
+/// The host may be seen before anything else is, but that does not move moment 0.
+void rebase_host(model::Host& host, Time first) {
+  std::erase_if(host.spans, [&](const model::HostSpan& span) { return span.start < first && span.end <= first; });
+  for (model::HostSpan& span : host.spans) {
+    span.start = std::max<Time>(span.start - first, 0);
+    span.end -= first;
+  }
+  std::erase_if(host.children, [&](const model::ChildSample& child) { return child.time < first; });
+  for (model::ChildSample& child : host.children) child.time -= first;
 }
 
 }  // namespace
@@ -109,6 +122,7 @@ void rebase_times(model::Process& process) {
   for (model::Interval& capture : process.captures) {
     capture = {std::max<Time>(capture.start - first, 0), std::max<Time>(capture.end - first, 0)};
   }
+  rebase_host(process.host, first);
   if (first == 0) return;
   for_each_interval(process, [&](Time& start, Time& end) {
     start -= first;

@@ -94,20 +94,30 @@ void build_threads(Draft& draft) {
   Table<ThreadId, bool> used(draft.thread_keys.size());
   for (const ThreadId thread : process.calls.thread) used[thread] = true;
   for (const model::Range& range : process.ranges) used[range.thread] = true;
-  std::map<std::int64_t, ThreadId> by_id;
+  Table<ThreadId, bool> seen(used.size());
+  for (const Scope& scope : draft.scopes) seen[scope.thread] = true;
+  for (const model::HostSpan& span : process.host.spans) {
+    seen[span.thread] = true;
+    if (span.holder != kNone) seen[span.holder] = true;
+  }
+  std::map<std::pair<bool, std::int64_t>, ThreadId> in_order;
   for (const ThreadId thread : used.ids()) {
-    if (used[thread]) by_id.emplace(draft.thread_keys[thread][0], thread);
+    if (used[thread] || seen[thread]) in_order[{!used[thread], draft.thread_keys[thread][0]}] = thread;
   }
   Table<ThreadId, ThreadId> renumbered(used.size(), kNone);
-  for (const auto& [id, thread] : by_id) {
-    renumbered[thread] = process.threads.end_id();
-    process.threads.push_back({id, draft.thread_names[id]});
+  for (const auto& [key, thread] : in_order) {
+    const auto [is_bystander, id] = key;
+    renumbered[thread] = process.threads.add({id, draft.thread_names[id]});
+    process.host.bystanders += is_bystander;
   }
-  std::erase_if(draft.scopes, [&](const Scope& scope) { return !used[scope.thread]; });
   std::erase_if(process.overheads, [&](const model::Overhead& it) { return it.thread != kNone && !used[it.thread]; });
   for (ThreadId& thread : process.calls.thread) thread = renumbered[thread];
   for (model::Range& range : process.ranges) range.thread = renumbered[range.thread];
   for (Scope& scope : draft.scopes) scope.thread = renumbered[scope.thread];
+  for (model::HostSpan& span : process.host.spans) {
+    span.thread = renumbered[span.thread];
+    if (span.holder != kNone) span.holder = renumbered[span.holder];
+  }
   for (model::Overhead& overhead : process.overheads) {
     if (overhead.thread != kNone) overhead.thread = renumbered[overhead.thread];
   }

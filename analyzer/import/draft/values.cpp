@@ -30,6 +30,11 @@ std::optional<std::int64_t> unix_time(std::optional<std::int64_t> value) {
   return value > 0 && value < (std::int64_t{1} << 62) ? value : std::nullopt;
 }
 
+model::Time sampling_period(std::optional<std::int64_t> value) {
+  constexpr model::Time kLongest = 10'000'000'000;
+  return value && *value > 0 && *value <= kLongest ? *value : 0;
+}
+
 model::ErrorCode error_code(std::int64_t result) {
   constexpr model::ErrorCode kUnknownError = 999;
   return result >= 0 && result < kUnknownError ? static_cast<model::ErrorCode>(result) : kUnknownError;

@@ -25,6 +25,9 @@ std::optional<int> stream_priority(std::optional<std::int64_t> value);
 /// Nanoseconds since 1970, or nothing for a number that cannot be a date.
 std::optional<std::int64_t> unix_time(std::optional<std::int64_t> value);
 
+/// The time between samples of the host, or 0 for a number that cannot be one.
+model::Time sampling_period(std::optional<std::int64_t> value);
+
 /// What no CUDA call returns counts as an unknown error.
 model::ErrorCode error_code(std::int64_t result);
 

@@ -1,5 +1,6 @@
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/import/kineto/events.hpp"
+#include "analyzer/import/kineto/frames.hpp"
 #include "analyzer/import/kineto/records.hpp"
 #include "analyzer/import/readers.hpp"
 #include "analyzer/model/text.hpp"
@@ -88,7 +89,9 @@ class KinetoReader {
       case Category::Operator:
         if (!event.name.starts_with("ProfilerStep#")) return visit_scope(event, {*start, end, thread()}, false);
         [[fallthrough]];  // Older traces have no category for annotations.
-      case Category::Range: return draft_.add_range({*start, end, draft_.text(plain_range_name(event.name)), thread()});
+      case Category::Range:
+        if (kineto::is_pytorchs_annotation(event.name)) visit_scope(event, {*start, end, thread()}, false);
+        return draft_.add_range({*start, end, draft_.text(plain_range_name(event.name)), thread()});
       case Category::Python: return visit_scope(event, {*start, end, thread()}, true);
       case Category::Overhead:
         return draft_.add_overhead(
@@ -127,7 +130,8 @@ class KinetoReader {
   }
 
   void visit_scope(const Record& event, Scope scope, bool python) {
-    scope.frame = (python ? python_frames_ : operator_frames_).get(event.name, [&](std::string_view name) -> Index {
+    const std::string_view plain = python ? kineto::without_address(event.name) : event.name;
+    scope.frame = (python ? python_frames_ : operator_frames_).get(plain, [&](std::string_view name) -> Index {
       const auto frame = python ? kineto::python_frame(draft_, name)
                                 : model::Frame{.kind = model::FrameKind::Operator, .function = draft_.text(name)};
       if (!frame) return kNone;

@@ -1,7 +1,6 @@
 #include "analyzer/import/kineto/records.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "analyzer/import/draft/names.hpp"
@@ -115,17 +114,6 @@ std::string_view call_name(const Record& event) {
     case 431: return "cudaLaunchKernelExC";
     default: return "unnamed CUDA call";
   }
-}
-
-std::optional<model::Frame> python_frame(Draft& draft, std::string_view name) {
-  const std::size_t close = name.rfind("): ");
-  const std::size_t open = close == std::string_view::npos ? close : name.rfind('(', close);
-  if (open == std::string_view::npos) return std::nullopt;
-  model::Frame frame{.kind = model::FrameKind::Python};
-  std::from_chars(name.data() + open + 1, name.data() + close, frame.line);
-  frame.file = draft.text(name.substr(0, open));
-  frame.function = draft.text(name.substr(close + 3));
-  return frame;
 }
 
 }  // namespace whywait::import::kineto

@@ -21,7 +21,5 @@ void add_sync(Draft& draft, const Record& event, std::vector<NamedRecord>& recor
 void add_event_records(Draft& draft, std::vector<NamedRecord> records);
 
 std::string_view call_name(const Record& event);
-/// From "train.py(12): step". Nothing for a built-in function or a module's marker.
-std::optional<model::Frame> python_frame(Draft& draft, std::string_view name);
 
 }  // namespace whywait::import::kineto

@@ -134,6 +134,7 @@ model::Process read_native(Database& database, const std::string& path, const Pr
   native::read_dictionaries(from);
   native::read_stacks(from);
   native::read_host_records(from);
+  native::read_samples(from, facts);
   native::read_device_records(from);
   native::read_migrations(from);
   if (from.draft.process.ops.size() == 0) refuse_idle_recording(from.draft);

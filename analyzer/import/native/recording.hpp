@@ -73,6 +73,8 @@ void read_dictionaries(Recording& from);
 void read_stacks(Recording& from);
 /// Calls, syncs, event records, ranges and overheads.
 void read_host_records(Recording& from);
+/// What the host's threads and child processes were seen doing.
+void read_samples(Recording& from, const Facts& facts);
 /// Kernels, copies and memsets. After the host's records.
 void read_device_records(Recording& from);
 /// After the host's records.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-namespace whywait::symbols {
+namespace whywait {
 
 /// Whether `test` holds for any of the space-separated `words`.
 template <typename Test>
@@ -26,4 +26,4 @@ inline bool contains_any(std::string_view text, std::string_view words) {
   return any_word(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
-}  // namespace whywait::symbols
+}  // namespace whywait
