@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "analyzer/symbols/names.hpp"
 #include "analyzer/model/words.hpp"
+#include "analyzer/symbols/names.hpp"
 
 namespace whywait::symbols {
 namespace {
