@@ -1,8 +1,8 @@
 whywait_add_directories(imports stacks mpi)
 find_path(SPDLOG_INCLUDE spdlog/logger.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cupti/*.cpp events/*.cpp host/*.cpp memory/*.cpp nvtx/*.cpp session/*.cpp
-  store/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp cupti/*.cpp events/*.cpp host/*.cpp memory/*.cpp nvtx/*.cpp sampler/*.cpp
+  session/*.cpp store/*.cpp)
 add_library(whywait_injector MODULE ${sources})
 set_target_properties(whywait_injector PROPERTIES OUTPUT_NAME whywait LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(whywait_injector SYSTEM PRIVATE ${SPDLOG_INCLUDE})

@@ -24,6 +24,7 @@ enum Which : std::uint8_t {
   kStacks,
   kBuffers,
   kAllBuffers,
+  kHostSamples,
   kCupti,
 };
 
@@ -45,6 +46,8 @@ constexpr Variable kVariables[] = {
     {"WHYWAIT_STACKS", "--no-stacks", nullptr, "0", "Take no call stacks, so reports have no source lines"},
     {"WHYWAIT_BUFFERS", "--no-buffers", nullptr, "0", "Record no addresses, so no fix is checked against its data"},
     {"WHYWAIT_ALL_BUFFERS", "--all-buffers", nullptr, "1", "Record the buffers of every launch, whatever that costs"},
+    {"WHYWAIT_HOST_SAMPLES", "--no-host-samples", nullptr, "0",
+     "Do not sample the host's threads, so host time has no lines"},
     {"WHYWAIT_CUPTI", "--cupti", "FILE", nullptr, "The libcupti.so to use"},
 };
 
@@ -144,6 +147,7 @@ Options read_options(const std::function<std::string(const char*)>& lookup) {
   options.stacks = read.toggle(kStacks, true);
   options.buffers = read.toggle(kBuffers, true);
   options.all_buffers = read.toggle(kAllBuffers, false);
+  options.host_samples = read.toggle(kHostSamples, true);
   options.delay_ns = read.seconds(kDelay, 0, true);
   options.range = read.text(kRange);
   options.profiler_api = read.toggle(kProfilerApi, false);

@@ -16,6 +16,7 @@ struct Options {
   bool stacks = true;
   bool buffers = true;
   bool all_buffers = false;
+  bool host_samples = true;
 
   // At most one of these four decides when recording starts.
   std::int64_t delay_ns = 0;

@@ -308,6 +308,14 @@ CREATE VIEW nvtx_ranges AS
   SELECT n.text AS name, d.text AS domain, r.start_ns, r.start_ns + r.duration_ns AS end_ns, r.duration_ns, t.tid
   FROM ranges r LEFT JOIN strings n ON n.id = r.name LEFT JOIN strings d ON d.id = r.domain
                 LEFT JOIN threads t ON t.id = r.thread;
+CREATE VIEW host_samples AS
+  SELECT t.tid, CASE s.state WHEN 1 THEN 'running' WHEN 2 THEN 'sleeping' WHEN 3 THEN 'reading' WHEN 4 THEN 'writing'
+                             WHEN 5 THEN 'waiting' WHEN 6 THEN 'lock' WHEN 7 THEN 'gil' WHEN 8 THEN 'collecting'
+                             WHEN 9 THEN 'blocked' END AS state,
+         s.start_ns, s.start_ns + s.duration_ns AS end_ns, s.duration_ns, s.count, s.stack, c.text AS system_call,
+         h.tid AS holder_tid
+  FROM samples s LEFT JOIN threads t ON t.id = s.thread LEFT JOIN threads h ON h.id = s.holder
+                 LEFT JOIN strings c ON c.id = s.system_call;
 CREATE VIEW buffers AS
   SELECT id, CASE kind WHEN 1 THEN 'device' WHEN 2 THEN 'pinned' WHEN 3 THEN 'registered' WHEN 4 THEN 'managed'
                        WHEN 5 THEN 'pool' WHEN 6 THEN 'virtual' WHEN 7 THEN 'imported' WHEN 8 THEN 'pageable'

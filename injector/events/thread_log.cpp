@@ -102,6 +102,14 @@ std::vector<std::shared_ptr<ThreadLog>> ThreadLog::all() {
   return shared.logs;
 }
 
+std::vector<std::uint32_t> ThreadLog::living_callers() {
+  std::vector<std::uint32_t> tids;
+  for (const auto& log : all()) {
+    if (log->shown_.api != nullptr && !log->retired_) tids.push_back(log->tid_);
+  }
+  return tids;
+}
+
 std::uint64_t ThreadLog::take_dropped() { return immortal<Shared>().dropped.exchange(0); }
 
 bool ThreadLog::is_crowded() { return crowded.load(std::memory_order_relaxed); }

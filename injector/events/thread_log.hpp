@@ -33,6 +33,8 @@ class ThreadLog {
 
   static ThreadLog& mine();
   static std::vector<std::shared_ptr<ThreadLog>> all();
+  /// The tids of the threads that have begun a recorded call, and have not ended.
+  static std::vector<std::uint32_t> living_callers();
   /// Reads what every thread has appended so far. For the writer alone.
   static void drain_all(Reader& reader);
   /// The entries dropped since this was last asked.

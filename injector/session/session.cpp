@@ -10,6 +10,8 @@
 #include "injector/host/descriptors.hpp"
 #include "injector/host/environment.hpp"
 #include "injector/host/log.hpp"
+#include "injector/sampler/cpus.hpp"
+#include "injector/sampler/sampler.hpp"
 #include "injector/session/window.hpp"
 #include "trace/control.hpp"
 
@@ -27,11 +29,14 @@ void Session::start() {
   const std::int64_t origin = now();
   Identity identity = identify_process();
   identity.numbers.emplace_back("origin_ns", origin);
+  const int cpus = sampler::usable_cpus();
+  identity.numbers.emplace_back("cpus", cpus);
   start_tracer(identity);
   if (settings().options.paused) control_.listen();
   wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   writer_.start(std::move(identity), origin);
   start_thread("whywait", [this] { supervise(); });
+  if (tracer_ != nullptr && settings().options.host_samples) sampler::start(cpus, settings().options.stacks);
 }
 
 // Without CUPTI a trace is still written, so that the report can say why it is empty.

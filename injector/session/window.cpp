@@ -6,6 +6,7 @@
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
 #include "injector/host/environment.hpp"
+#include "injector/sampler/sample_log.hpp"
 
 namespace whywait::injector {
 
@@ -34,7 +35,9 @@ void Window::apply(bool wanted) {
     close_deadline_ = duration == 0 ? 0 : steady_now() + duration;
     recorded_until_ = std::numeric_limits<std::int64_t>::max();
     post(&Facts::captures, {++intervals_, opened_at_, std::nullopt});
+    immortal<sampler::SampleLog>().set_window_open(true);
   } else {
+    immortal<sampler::SampleLog>().set_window_open(false);
     recorded_until_ = now();
     tracer_->disable();
     close_deadline_ = 0;
@@ -79,6 +82,7 @@ bool Window::on_range_opened(std::string_view name) {
 
 void Window::mark_end(bool ended) {
   const std::lock_guard lock(mutex_);
+  immortal<sampler::SampleLog>().set_window_open(on_ && !ended);
   if (on_) post(&Facts::captures, {intervals_, opened_at_, ended ? std::optional(now()) : std::nullopt});
 }
 

@@ -46,6 +46,8 @@ std::uint64_t mix_tail(std::uint64_t hash, const char* bytes, std::ptrdiff_t len
   return mix(hash + length, field<std::uint64_t>(end, -16) * 0x9E3779B97F4A7C15 + field<std::uint64_t>(end, -8));
 }
 
+}  // namespace
+
 void append_utf8(std::string& text, std::uint32_t character) {
   const bool undecoded_byte = character >= 0xDC80 && character <= 0xDCFF;  // How Python holds a non-UTF-8 path.
   if (character < 0x80 || undecoded_byte) {
@@ -56,8 +58,6 @@ void append_utf8(std::string& text, std::uint32_t character) {
   text += static_cast<char>((0xFF80 >> trailing) | (character >> (6 * trailing)));
   for (int byte = trailing - 1; byte >= 0; --byte) text += static_cast<char>(0x80 | ((character >> (6 * byte)) & 0x3F));
 }
-
-}  // namespace
 
 std::unique_ptr<Python> Python::find(std::string& warning) {
   const char* (*describe)() = nullptr;
@@ -95,8 +95,7 @@ void Python::for_each_frame(Visit visit) const {
   for (int depth = 0; frame != nullptr && depth < kMaxPythonFrames;
        frame = field<Object>(frame, layout_.frame_previous), ++depth) {
     if (layout_.frame_owner != 0 && field<char>(frame, layout_.frame_owner) >= kFirstEntryOwner) continue;
-    // From 3.14 the low bits of the pointer are a tag.
-    const auto code = reinterpret_cast<Object>(field<std::uintptr_t>(frame, layout_.frame_code) & ~std::uintptr_t{3});
+    const auto code = reinterpret_cast<Object>(field<std::uintptr_t>(frame, layout_.frame_code) & ~kPointerTag);
     if (code == nullptr || field<Object>(code, kObjectType) != code_type_) continue;
     const std::ptrdiff_t position = layout_.minor == 10
                                         ? 2 * field<int>(frame, layout_.frame_position)
@@ -117,7 +116,7 @@ std::uint64_t Python::identity_of(Object code) const {
                   field<std::ptrdiff_t>(lines, kObjectLength));
   const auto length = field<std::ptrdiff_t>(file, kObjectLength);
   if ((field<std::uint8_t>(file, kStringState) & kCompactAscii) == kCompactAscii) {
-    return mix_tail(hash, file + kAsciiData, length);
+    return mix_tail(hash, file + layout_.ascii_data, length);
   }
   for (std::ptrdiff_t at = std::max<std::ptrdiff_t>(0, length - 16); at < length; ++at) {
     hash = mix(hash, character_at_(file, at));
@@ -132,8 +131,7 @@ std::uint64_t Python::fingerprint() const {
 }
 
 std::string Python::text_of(Object string) const {
-  constexpr std::ptrdiff_t kMaxCharacters = 4096;
-  const std::ptrdiff_t length = std::min(field<std::ptrdiff_t>(string, kObjectLength), kMaxCharacters);
+  const std::ptrdiff_t length = std::min<std::ptrdiff_t>(field<std::ptrdiff_t>(string, kObjectLength), kLongestText);
   std::string text;
   text.reserve(length);
   for (std::ptrdiff_t at = 0; at < length; ++at) append_utf8(text, character_at_(string, at));

@@ -10,6 +10,11 @@
 
 namespace whywait::stacks {
 
+/// Names and paths are cut at this many characters.
+inline constexpr std::size_t kLongestText = 4096;
+
+void append_utf8(std::string& text, std::uint32_t character);
+
 /// Reads the calling thread's Python frames without the GIL. That is safe because only a thread itself changes its
 /// frames, each frame keeps its code object alive, and what is read of a code object never changes.
 class Python {
@@ -22,6 +27,8 @@ class Python {
 
   /// Innermost first.
   std::vector<Frame> frames() const;
+
+  const PythonLayout& layout() const { return layout_; }
 
   /// The native function that runs Python code.
   std::uintptr_t evaluator() const { return reinterpret_cast<std::uintptr_t>(evaluator_); }

@@ -23,17 +23,48 @@ struct PythonLayout {
   int code_first_line = 0;
   int code_line_table = 0;
   int code_version = 0;  // co_version, a serial number
+
+  int ascii_data = 0;    // sizeof(PyASCIIObject)
+  int compact_data = 0;  // sizeof(PyCompactUnicodeObject)
 };
 
 // clang-format off
 inline constexpr std::array<PythonLayout, 5> kPythonLayouts{{
-    {10,   24, -1, 24, 32, 96,  0,   176, 104, 112, 40, 120,  0},
-    {11,   56,  8, 48, 32, 56, 69,   184, 112, 128, 72, 136,  0},
-    {12,   56,  0,  8,  0, 56, 70,   192, 112, 128, 68, 136, 92},
-    {13,   72, -1,  8,  0, 56, 70,   200, 112, 128, 68, 136, 92},
-    {14,   72, -1,  8,  0, 56, 74,   208, 112, 128, 68, 136, 92},
+    {10,   24, -1, 24, 32, 96,  0,   176, 104, 112, 40, 120,  0,   48, 72},
+    {11,   56,  8, 48, 32, 56, 69,   184, 112, 128, 72, 136,  0,   48, 72},
+    {12,   56,  0,  8,  0, 56, 70,   192, 112, 128, 68, 136, 92,   40, 56},
+    {13,   72, -1,  8,  0, 56, 70,   200, 112, 128, 68, 136, 92,   40, 56},
+    {14,   72, -1,  8,  0, 56, 74,   208, 112, 128, 68, 136, 92,   40, 56},
 }};
 // clang-format on
+
+/// The same for what the sampler needs to find other threads.
+struct RuntimeLayout {
+  /// From 3.13 the next four move between patch releases, so these are where _PyRuntime's debug offsets give them.
+  bool published = false;
+  int interpreters = 0;  // _PyRuntime: interpreters.head
+  int threads = 0;       // PyInterpreterState: tstate_head or threads.head
+  int gc = 0;            // PyInterpreterState: gc
+  int collecting = 0;    // _gc_runtime_state: collecting
+
+  int runtime_gil = 0;     // _PyRuntime: ceval.gil, until 3.11
+  int gil = 0;             // PyInterpreterState: ceval.gil, a pointer
+  int thread_pthread = 0;  // PyThreadState: thread_id
+};
+
+// clang-format off
+inline constexpr std::array<RuntimeLayout, kPythonLayouts.size()> kRuntimeLayouts{{
+    {false, 32,  8, 616, 200,   352,   0, 176},
+    {false, 40, 16, 648, 200,   360,   0, 152},
+    {false, 40, 72, 112, 200,     0, 384, 136},
+    {true,  40, 72,  80, 576,     0,  16, 152},
+    {true,  40, 72,  88, 656,     0,  16, 152},
+}};
+// clang-format on
+
+constexpr const RuntimeLayout& runtime_layout(const PythonLayout& layout) {
+  return kRuntimeLayouts[layout.minor - kPythonLayouts.front().minor];
+}
 
 // The same in all of them.
 inline constexpr int kObjectSize = 16;
@@ -42,10 +73,16 @@ inline constexpr int kObjectLength = 16;  // Of a bytes or str object.
 inline constexpr int kTypeBasicSize = 32;
 inline constexpr int kBytesData = 32;
 inline constexpr int kFirstEntryOwner = 3;
-
-// In the versions without co_version.
+inline constexpr std::uintptr_t kPointerTag = 3;  // From 3.14, the low bits of a frame's pointer to its code.
 inline constexpr int kStringState = 32;
+inline constexpr int kStringKindShift = 2;
+inline constexpr std::uint8_t kCompact = 0x20;
 inline constexpr std::uint8_t kCompactAscii = 0x60;
-inline constexpr int kAsciiData = 48;
+inline constexpr int kMainInterpreter = 8;  // After interpreters.head.
+inline constexpr int kThreadNext = 8;
+inline constexpr int kThreadInterpreter = 16;
+inline constexpr int kGilHolder = 8;
+inline constexpr int kGilLocked = 16;
+inline constexpr std::size_t kGilSize = 208;
 
 }  // namespace whywait::stacks

@@ -6,6 +6,8 @@
 namespace whywait::stacks {
 namespace {
 
+constexpr std::size_t kMostWaitingSampledFrames = 100'000;
+
 std::uint64_t hash_of(const std::vector<Frame>& frames) {
   const std::hash<std::string> hash_text;
   std::uint64_t hash = mix(0, frames.size());
@@ -38,9 +40,24 @@ StackId Registry::intern(std::span<const Saved> native, std::vector<Frame> pytho
     }
     return kNoStack;
   }
-  const auto id = static_cast<StackId>(ids_.size() + 1);
-  news_.stacks.push_back({id, std::move(frames)});
-  return ids_[hash] = id;
+  news_.stacks.push_back({last_id_ + 1, std::move(frames)});
+  return ids_[hash] = ++last_id_;
+}
+
+StackId Registry::add_sampled(std::vector<Frame> frames) {
+  const std::lock_guard lock(mutex_);
+  if (sampled_frames_ > kMostWaitingSampledFrames) return kNoStack;
+  sampled_frames_ += frames.size();
+  news_.stacks.push_back({last_id_ + 1, std::move(frames)});
+  return ++last_id_;
+}
+
+StackId Registry::add_sampled(std::uintptr_t program_counter) {
+  std::unique_lock lock(mutex_);
+  notice_unloads();
+  const std::optional<Frame> frame = modules_.frame_at(program_counter, news_.modules);
+  lock.unlock();
+  return frame ? add_sampled(std::vector{*frame}) : kNoStack;
 }
 
 void Registry::warn(std::string warning) {
@@ -51,6 +68,7 @@ void Registry::warn(std::string warning) {
 News Registry::take_news() {
   const std::lock_guard lock(mutex_);
   notice_unloads();
+  sampled_frames_ = 0;
   return std::exchange(news_, {});
 }
 

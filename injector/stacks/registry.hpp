@@ -17,6 +17,10 @@ class Registry {
 
   /// kNoStack for a new stack once there are kMaxStacks.
   StackId intern(std::span<const Saved> native, std::vector<Frame> python);
+  /// These take none of that room, and are not looked up: the sampler remembers its own. kNoStack while too many of
+  /// their frames wait to be taken.
+  StackId add_sampled(std::vector<Frame> frames);
+  StackId add_sampled(std::uintptr_t program_counter);
   void warn(std::string warning);
   News take_news();
 
@@ -30,7 +34,9 @@ class Registry {
   alignas(64) std::mutex mutex_;  // Off the cache line that every CUDA call reads.
   Modules modules_;
   HashTable<StackId> ids_;
+  StackId last_id_ = kNoStack;
   News news_;
+  std::size_t sampled_frames_ = 0;  // Among the news.
   bool overflowed_ = false;
 };
 

@@ -174,6 +174,21 @@ StackId intern(const EarlyStack& stack) {
   return shared != nullptr ? shared->registry.intern(returns, {}) : kNoStack;
 }
 
+StackId add_sampled(std::vector<Frame> frames) {
+  Shared* shared = shared_state.load(std::memory_order_acquire);
+  return shared != nullptr ? shared->registry.add_sampled(std::move(frames)) : kNoStack;
+}
+
+StackId add_sampled(std::uintptr_t program_counter) {
+  Shared* shared = shared_state.load(std::memory_order_acquire);
+  return shared != nullptr ? shared->registry.add_sampled(program_counter) : kNoStack;
+}
+
+std::uint64_t generation() {
+  const Shared* shared = shared_state.load(std::memory_order_acquire);
+  return shared != nullptr ? shared->registry.generation() : 0;
+}
+
 News take_news() {
   Shared* shared = shared_state.load(std::memory_order_acquire);
   return shared != nullptr ? shared->registry.take_news() : News{};

@@ -53,6 +53,12 @@ using EarlyStack = std::array<std::uintptr_t, 16>;
 EarlyStack capture_early();
 StackId intern(const EarlyStack& stack);
 
+/// A new id for a stack that was seen from another thread, or kNoStack. These never use up the room for calls' stacks.
+StackId add_sampled(std::vector<Frame> frames);
+StackId add_sampled(std::uintptr_t program_counter);
+/// Changes after a module has been unloaded, when an address may come to mean something else.
+std::uint64_t generation();
+
 /// What was interned since the last call. It covers every id returned before this call began.
 News take_news();
 

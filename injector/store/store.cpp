@@ -5,6 +5,7 @@
 #include "injector/host/clock.hpp"
 #include "injector/host/log.hpp"
 #include "injector/store/fact_rows.hpp"
+#include "injector/store/sample_rows.hpp"
 
 namespace whywait::injector {
 
@@ -26,7 +27,7 @@ void Store::drain() {
   const std::int64_t rows_before = host_.rows();
   constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
   host_.drain(capture_ ? capture_->start : kForever, capture_ ? capture_->end.value_or(kForever) : kForever);
-  changed_ = changed_ || host_.rows() != rows_before;
+  changed_ = write_samples(file_.database(), catalog_) || changed_ || host_.rows() != rows_before;
   for (std::size_t count = buffers_.queued(); count > 0; --count) {
     const auto buffer = buffers_.next();
     activity_.add(buffer);

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "injector/sampler/python_stacks.hpp"
+#include "injector/sampler/roster.hpp"
+
+namespace whywait::injector::sampler {
+
+/// Takes one sample of each thread on the roster. It belongs to the sampler's thread.
+class Observer {
+ public:
+  Observer(const std::optional<PythonImage>& python, bool with_stacks);
+
+  void sample_all(std::vector<Sample>& samples);
+  const Roster& roster() const { return roster_; }
+
+ private:
+  void prepare_python();
+  std::optional<Sample> sample(WatchedThread& thread);
+  std::optional<Sight> interpret(const WatchedThread& thread, const Activity& activity);
+  std::uint32_t gil_holder_other_than(const WatchedThread& thread) const;
+  stacks::StackId native_stack(Address program_counter);
+
+  const std::optional<PythonImage> image_;
+  const bool with_stacks_;
+  const bool is_cpu_time_exact_;
+  MemoryReader memory_;
+  std::optional<Interpreter> interpreter_;
+  std::optional<PythonStacks> python_stacks_;
+  stacks::HashTable<stacks::StackId> native_stacks_;
+  Roster roster_;
+  std::int64_t next_update_ = 0;
+};
+
+}  // namespace whywait::injector::sampler

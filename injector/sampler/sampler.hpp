@@ -1,0 +1,10 @@
+#pragma once
+
+/// Looks at what the host's threads are doing, about once a millisecond, from a thread of its own. It sends no signal
+/// and follows none of the host's pointers, so the host cannot tell.
+namespace whywait::injector::sampler {
+
+/// It takes samples while the SampleLog's window is open. What it cannot do becomes a notice.
+void start(int cpus, bool with_stacks);
+
+}  // namespace whywait::injector::sampler

@@ -1,0 +1,148 @@
+"""Python programs for the sampler to look at. Argument: the scenario. Each goes on until it is sent a line."""
+import ctypes
+import fcntl
+import gc
+import itertools
+import json
+import os
+import queue
+import select
+import sys
+import threading
+import time
+
+ctypes.CDLL("libcuda.so.1").standin_init()
+done = False
+
+
+def background(function, *arguments):
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def here():
+    """Says what the caller's stack is, as Python has it. It returns 0, so that it fits on the line that it describes."""
+    frame, frames = sys._getframe(1), []
+    while frame:
+        code = frame.f_code
+        frames.append([getattr(code, "co_qualname", code.co_name), code.co_filename, frame.f_lineno])
+        frame = frame.f_back
+    with printing:
+        print(json.dumps([threading.current_thread().name, threading.get_native_id(), frames]), flush=True)
+    return 0
+
+
+printing = threading.Lock()
+
+
+def named(**functions):
+    for name, function in functions.items():
+        threading.Thread(target=function, name=name, daemon=True).start()
+
+
+def nested(depth, function):
+    return nested(depth - 1, function) if depth else function()
+
+
+class Shapes:
+    def __init__(self):
+        list(self.generator())
+
+    def generator(self):
+        yield self.attribute
+
+    @property
+    def attribute(self):
+        list(map(lambda _: time.sleep(here() + 1000), [0]))
+
+
+def long_function():
+    """Lines go forwards and backwards by more than a byte holds."""
+    source = "def größe():\n  return max(0,\n" + "\n" * 5000 + "time.sleep(here() + 1000)," + "\n" * 300 + "1)\ngröße()"
+    exec(compile(source, "/tmp/é/模型😀.py", "exec"), dict(globals()))
+
+
+def states():
+    unread, unwritten = os.pipe()
+    locked = threading.Lock()
+    locked.acquire()
+    fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_EX)
+    named(
+        sleeping=lambda: time.sleep(here() + 1000),
+        reading=lambda: os.read(unread, here() + 1),
+        writing=lambda: os.write(os.pipe()[1], bytes(here() + 1 << 24)),
+        waiting=lambda: select.select([unread], [], [], here() + 1000),
+        lock=lambda: locked.acquire(timeout=here() + 1000),
+        blocked=lambda: fcntl.flock(os.open(".", os.O_RDONLY), here() + fcntl.LOCK_EX),
+        shapes=Shapes,
+        long=long_function,
+        deep=lambda: nested(290, lambda: time.sleep(here() + 1000)),
+        deeper=lambda: nested(900, lambda: time.sleep(here() + 1000)),
+    )
+
+
+def spin():
+    for _ in itertools.repeat(here()): pass
+
+
+def fight():
+    named(one=spin, other=spin)
+
+
+def collection():
+    class Cycle:
+        def __del__(self):
+            while here() == 0: all(not done for _ in itertools.repeat(0)); return
+
+    def collect():
+        cycle = Cycle()
+        cycle.itself = cycle
+        del cycle
+        gc.collect()
+
+    gc.disable()
+    named(collector=collect)
+
+
+def cells():
+    """Each code object is freed before the next is made, so they share an address. Names and lines go together."""
+    for cell in itertools.cycle(range(40)):
+        source = "\n" * cell + f"def cell{cell:02}(): sum(range({cell * 300}))\ncell{cell:02}()"
+        space = {}
+        exec(compile(source, f"/cells/{cell:02}.py", "exec"), space)
+        space.clear()
+        [f"secret{number}.py" for number in range(20)]
+
+
+def come_and_go():
+    while True:
+        for thread in [background(nested, depth, lambda: time.sleep(0.002)) for depth in range(0, 200, 40)]:
+            thread.join()
+
+
+def fork_again_and_again():
+    while True:
+        child = os.fork()
+        if child == 0:
+            background(sum, range(1000)).join()
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+
+
+def churn():
+    sys.setswitchinterval(1e-4)
+    for function in (cells, come_and_go, fork_again_and_again):
+        background(function)
+
+
+def crowd():
+    jobs = queue.SimpleQueue()
+    for _ in range(150):
+        background(jobs.get)
+    named(latest=spin)
+
+
+globals()[sys.argv[1]]()
+sys.stdin.readline()
+done = True
