@@ -22,6 +22,7 @@ struct Frame {
   StringId function = 0;     // Empty until resolved.
   StringId file = 0;
   std::uint32_t line = 0;
+  bool is_users = false;  // Once the symbols layer has run.
 };
 
 inline bool on_same_line(const Frame& a, const Frame& b) { return a.file == b.file && a.line == b.line; }
@@ -66,6 +67,7 @@ struct Site {
   Frame outer;    // The user's next line outwards from `user`.
   Dialect dialect = Dialect::Cuda;
   Library made_by = Library::None;
+  Index user_depth = kNone;  // Where `user` is in the stack. The frames before it are what that line called.
 };
 
 }  // namespace whywait::model
