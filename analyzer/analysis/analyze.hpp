@@ -21,7 +21,7 @@ struct Stall {
 struct Detail {
   Waits waits;
   std::vector<Stall> stalls;                    // In order per device, over the window; without plain dispatch.
-  std::vector<HostSlice> host_time;  // In order.
+  std::vector<HostSlice> host_time;             // In order.
   Table<CallId, std::optional<Cause>> blocked;  // Why a call blocked its thread, if it did,
   Table<CallId, OpId> blockers;                 // and the operation that it waited for.
 };

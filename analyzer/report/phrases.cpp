@@ -134,13 +134,15 @@ std::string gain_text(const Result& result, const analysis::Finding& finding) {
   const auto each = [&](model::Time gain) {
     return duration_text(by_iteration(result) ? share_of(gain, result.iterations->spans.size()) : gain);
   };
-  if (finding.kind == "slow_code" || finding.kind == "cheaper_items") return format("gain at most {}, if all of that time goes", each(finding.gain_ns));
+  if (finding.kind == "slow_code" || finding.kind == "cheaper_items")
+    return format("gain at most {}, if all of that time goes", each(finding.gain_ns));
   if (finding.upper_bound) return format("gain at most {}, as it depends on the other ranks", each(finding.gain_ns));
   return format("gain {} to {}", each(finding.gain_low_ns), each(finding.gain_high_ns));
 }
 
 std::string site_text(const analysis::Place& place) {
-  if (place.api.empty()) return place.line == 0 || place.function.empty() ? place.label : format("{} in {}", place.label, place.function);
+  if (place.api.empty())
+    return place.line == 0 || place.function.empty() ? place.label : format("{} in {}", place.label, place.function);
   const std::string inside = place.library.empty() ? "" : format(" in {}", place.library);
   return format("{} {}{} x{}", place.label, place.api, inside, place.count);
 }

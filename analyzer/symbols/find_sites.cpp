@@ -125,7 +125,7 @@ void find_sites(model::Process& process, const std::vector<std::string>& sources
   const std::vector<std::string> problems = resolve_stacks(process);
   SiteFinder finder(process, sources);
   process.sites.clear();
-  for (const model::Stack& stack : process.stacks) process.sites.push_back(finder.site_of(stack));
+  for (model::Stack& stack : process.stacks) process.sites.push_back(finder.site_of(stack));
   const std::vector<bool> only_in_spans = find_only_in_spans(process);
   share_dialect(process.sites, only_in_spans);
 

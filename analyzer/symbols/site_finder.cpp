@@ -153,11 +153,13 @@ Frame SiteFinder::for_display(Frame frame) {
   return frame;
 }
 
-model::Site SiteFinder::site_of(const model::Stack& stack) {
+model::Site SiteFinder::site_of(model::Stack& stack) {
   model::Site site;
   if (stack.empty()) return site;
   std::vector<Owner> owners = owners_of(stack);
   const std::size_t user = user_frame(stack, owners);
+  for (std::size_t at = user; at < stack.size(); ++at)
+    stack[at].is_users = at == user || (owners[at] == Owner::User && is_telling(stack, at));
   if (user < stack.size()) {
     site.user = for_display(stack[user]);
     site.user_depth = static_cast<model::Index>(user);

@@ -13,7 +13,8 @@ class SiteFinder {
  public:
   SiteFinder(model::Process& process, const std::vector<std::string>& sources);
 
-  model::Site site_of(const model::Stack& stack);
+  /// Also marks the user's frames.
+  model::Site site_of(model::Stack& stack);
 
   /// The `sources` that no frame so far belonged to.
   std::vector<std::string> unused_sources() const;

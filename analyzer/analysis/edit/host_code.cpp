@@ -35,14 +35,16 @@ bool Edit::write(const Chore& chore, Change change) {
   change.call = step.call;
   change.site = change.where < Where::Ahead ? 0 : chore.site;
   change.frame = deed.purpose.frame;
-  if (change.frame == nullptr && change.where == Where::Instead) change.where = chore.in_tail ? Where::After : Where::Before;
+  if (change.frame == nullptr && change.where == Where::Instead)
+    change.where = chore.in_tail ? Where::After : Where::Before;
   if (log_ != nullptr) log_->add(change);
   return true;
 }
 
 void Edit::shorten(const Chore& chore, Remedy remedy, double share_left, double time_left) {
   Step& step = program_.steps[chore.step];
-  double &cost = chore.in_tail ? program_.tail : step.cost, &spared = chore.in_tail ? program_.tail_spared : step.spared;
+  double &cost = chore.in_tail ? program_.tail : step.cost,
+         &spared = chore.in_tail ? program_.tail_spared : step.spared;
   const double taken = std::min(cost, (1 - share_left) * chore.share * (cost + spared)) - time_left;
   cost -= taken;
   spared += taken;
@@ -65,7 +67,7 @@ void Edit::relieve(const Chore& chore, Remedy remedy) {
 
 void Edit::load_in_workers(const Chore& chore, const Workers& workers) {
   const bool first = chore.activity == Activity::Loading;
-  const Recipe recipe = workers.count == 0 ? Recipe::CheaperItems
+  const Recipe recipe = workers.count == 0  ? Recipe::CheaperItems
                         : workers.as_factor ? Recipe::MultiplyWorkers
                         : workers.pin       ? Recipe::WorkersAndPinning
                                             : Recipe::Workers;
@@ -80,7 +82,8 @@ void Edit::load_in_workers(const Chore& chore, const Workers& workers) {
 }
 
 void Edit::fuse_optimizer(StepId id, OptimizerChange change, double lead_up) {
-  if (!write(id, {change == OptimizerChange::ToForeach ? Recipe::ForeachOptimizer : Recipe::FusedOptimizer, Where::Ahead}))
+  if (!write(id,
+             {change == OptimizerChange::ToForeach ? Recipe::ForeachOptimizer : Recipe::FusedOptimizer, Where::Ahead}))
     return;
   const DeviceModel::OptimizerCost left = change == OptimizerChange::ForeachToFused ? DeviceModel::kForeachToFused
                                           : change == OptimizerChange::ToFused      ? DeviceModel::kSingleToFused

@@ -24,7 +24,8 @@ constexpr std::size_t kMostSites = 20, kMostDismissed = 3, kRareStep = 10;
 std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
   std::vector<Place> places;
   for (const Part& part : parts) {
-    if (part.host_code && places.size() < kMostSites) places.emplace_back(*part.host_code).count = std::llround(std::max(1.0, part.count));
+    if (part.host_code && places.size() < kMostSites)
+      places.emplace_back(*part.host_code).count = std::llround(std::max(1.0, part.count));
     std::vector<Part::Site> sites;
     for (const auto& [key, site] : part.sites) sites.push_back(site);
     const CallId worst =
@@ -235,7 +236,9 @@ class Predictor {
     const bool little = rejection.gain < kLeastGain * untraced_, refused = !rejection.refusals.empty();
     return {rejection.choice.fix->cause,
             rejection.choice.fix->advise(parts).headline + word_mends(rejection.choice.mends),
-            parts.front().host_code ? parts.front().host_code->label : call == kNone ? "" : describe_call(graph_.process, call),
+            parts.front().host_code ? parts.front().host_code->label
+            : call == kNone         ? ""
+                                    : describe_call(graph_.process, call),
             std::max<Time>(0, scaled(rejection.gain)),
             shown == kNone ? "" : op_id(shown),
             refused              ? word_refusals(graph_, refusals_of_first(rejection, parts))
@@ -260,7 +263,8 @@ class Predictor {
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
   result.replay = replay.quality();
   const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
-  std::vector<Fix> fixes = faithful ? propose_fixes({graph, window, replay.programs(), replay.untraced().length}) : std::vector<Fix>{};
+  std::vector<Fix> fixes =
+      faithful ? propose_fixes({graph, window, replay.programs(), replay.untraced().length}) : std::vector<Fix>{};
   // The replay would take such work for the sync's own cost, and promise it as the gain.
   if (share_of(result.unseen_in_syncs_ns, result.steady_ns) >= kMuchUnseen)
     std::erase_if(fixes, [](const Fix& fix) { return fix.cause == Cause::HostSync; });

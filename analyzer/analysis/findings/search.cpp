@@ -87,7 +87,8 @@ class Search {
                (!plan_.moves[move].checked || std::any_of(choices.begin(), choices.end(), is_it));
       };
       const auto replaced = [&](const Move& move) { return move.replaces.contains(fix.problem); };
-      if (fix.is_bound || std::ranges::any_of(standing_, settled) || std::ranges::any_of(plan_.moves, replaced)) continue;
+      if (fix.is_bound || std::ranges::any_of(standing_, settled) || std::ranges::any_of(plan_.moves, replaced))
+        continue;
       Choice choice{&fix};
       if (!trials_.settle(without(taken(), {choice}), choice).parts.empty())
         candidates_.push_back({choice, gain({choice})});
@@ -324,7 +325,8 @@ class Search {
     if (trials_.settle({}, choice).parts.empty() || trials_.gain(all, {choice}) < share(kLeastBoundGain)) return;
     Plan alone{{{.choices = {choice}, .checked = false}}};
     trim_parts(trials_, alone);
-    if (trials_.gain({}, alone.moves.front().choices) >= share(kLeastBoundGain)) plan_.moves.push_back(alone.moves.front());
+    if (trials_.gain({}, alone.moves.front().choices) >= share(kLeastBoundGain))
+      plan_.moves.push_back(alone.moves.front());
   }
 
   const Trials& trials_;

@@ -93,7 +93,8 @@ class Judge {
     };
     const bool faster_copies = bound == Bound::Link && busiest_engine().share >= kFullEngine &&
                                std::all_of(result_.findings.begin(), result_.findings.end(), only_pins);
-    if (gain < kNotable || first.cause == Cause::HostWork || faster_copies || (bound == Bound::HostWork && gain < kHidden * share(bound)))
+    if (gain < kNotable || first.cause == Cause::HostWork || faster_copies ||
+        (bound == Bound::HostWork && gain < kHidden * share(bound)))
       return std::nullopt;
     std::string parts;
     for (const Bound part : {Bound::Sms, Bound::Link, Bound::HostWork}) {

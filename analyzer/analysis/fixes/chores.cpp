@@ -43,12 +43,13 @@ std::string word_exposure(const Evidence& evidence, std::span<const Part> parts)
 
 std::string word_place(const Part& part) {
   const Place& place = *part.host_code;
-  const bool has_own = place.label.starts_with("between ") || place.label.starts_with("before ") ||
-                       place.label.starts_with("after ");
+  const bool has_own =
+      place.label.starts_with("between ") || place.label.starts_with("before ") || place.label.starts_with("after ");
   return has_own ? place.label : format("{} {}", place.line != 0 ? "at" : "in", place.label);
 }
 
-std::string word_slowest(const Evidence& evidence, const std::function<bool(const Deed&)>& counts, std::string_view lead) {
+std::string word_slowest(const Evidence& evidence, const std::function<bool(const Deed&)>& counts,
+                         std::string_view lead) {
   constexpr double kWorthNaming = 0.15;
   const Graph& graph = evidence.graph;
   std::vector<Portion> portions = graph.profile.totals(graph.profile.lead(), evidence.window.steady_part());

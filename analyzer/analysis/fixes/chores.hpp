@@ -23,6 +23,7 @@ std::string word_exposure(const Evidence& evidence, std::span<const Part> parts)
 /// "at train.py:12", "between a.cu:3 and a.cu:9" or "in" a profiler's range.
 std::string word_place(const Part& part);
 /// " Most of that is in resize (images.py:301): 87%.", for the lead thread's time in an activity; may be empty.
-std::string word_slowest(const Evidence& evidence, const std::function<bool(const Deed&)>& counts, std::string_view lead);
+std::string word_slowest(const Evidence& evidence, const std::function<bool(const Deed&)>& counts,
+                         std::string_view lead);
 
 }  // namespace whywait::analysis

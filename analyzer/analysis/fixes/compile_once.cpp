@@ -28,9 +28,9 @@ void propose_compiling_once(const Evidence& evidence, std::vector<Fix>& fixes) {
   const auto advise = [=](std::span<const Part> parts) {
     const HostProfile& profile = evidence.graph.profile;
     const auto compiles = [&](const Stretch& iteration) {
-      return std::ranges::any_of(profile.totals(profile.lead(), IntervalSet({iteration.issue})), [&](const Portion& part) {
-        return profile[part.deed].purpose.activity == Activity::Compiling;
-      });
+      return std::ranges::any_of(
+          profile.totals(profile.lead(), IntervalSet({iteration.issue})),
+          [&](const Portion& part) { return profile[part.deed].purpose.activity == Activity::Compiling; });
     };
     const auto& iterations = evidence.window.iterations;
     return Advice{"Compile this function once, for every shape",

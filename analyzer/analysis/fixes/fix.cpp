@@ -52,7 +52,8 @@ void Proposal::note(const Chore& chore) {
   if (part.host_code && part.worst.when != chore.seen.when) return;
   const CallId call = program.steps[chore.step].call;
   part.deed = chore.deed;
-  part.host_code = place_of_deed(graph.process, graph.profile[chore.deed], chore.in_tail ? call : graph.profile.call_before(call), chore.seen.call);
+  part.host_code = place_of_deed(graph.process, graph.profile[chore.deed],
+                                 chore.in_tail ? call : graph.profile.call_before(call), chore.seen.call);
 }
 
 std::vector<Part> Survey::ranked_parts() const {
@@ -69,17 +70,17 @@ std::vector<Fix> propose_fixes(const Evidence& evidence) {
   std::vector<Fix> fixes;
   Index problem = 0;
   for (const auto propose : {propose_workers,
-propose_keeping_workers,
-propose_compiling_once,
-propose_freezing_heap,
-propose_freeing_gil,
-propose_not_sleeping,
-propose_logging_less,
-propose_saving_in_background,
-propose_reading_later,
-propose_fused_optimizer,
-propose_faster_code,
-propose_keeping_on_gpu,
+                             propose_keeping_workers,
+                             propose_compiling_once,
+                             propose_freezing_heap,
+                             propose_freeing_gil,
+                             propose_not_sleeping,
+                             propose_logging_less,
+                             propose_saving_in_background,
+                             propose_reading_later,
+                             propose_fused_optimizer,
+                             propose_faster_code,
+                             propose_keeping_on_gpu,
                              propose_prefetching,
                              propose_graph_update,
                              propose_handing_over,

@@ -44,13 +44,15 @@ void fuse(Proposal& out, const OptimizerUse& use, OptimizerChange change) {
   const model::Calls& calls = out.graph.calls;
   const auto is_optimizers = [&](CallId call) { return call != kNone && use.stacks.contains(calls.stack[call]); };
   std::map<StepId, double> shares;
-  for (const Chore& chore : *program.chores) shares[chore.step] += chore.activity == Activity::Optimizing ? chore.share : 0;
+  for (const Chore& chore : *program.chores)
+    shares[chore.step] += chore.activity == Activity::Optimizing ? chore.share : 0;
   for (const StepId id : program.in_order()) {
     const Step& step = program.steps[id];
     if (step.kind != StepKind::Issue || !is_optimizers(step.call)) continue;
     const double lead_up = is_optimizers(out.graph.order.previous_call[step.call]) ? 1 : shares[step.previous];
     const auto before = static_cast<Time>(lead_up * program.steps[step.previous].cost);
-    const SeenWait seen{{calls.start[step.call] - before, calls.end[step.call]}, program.work_of(id)->op, kNone, step.call};
+    const SeenWait seen{
+        {calls.start[step.call] - before, calls.end[step.call]}, program.work_of(id)->op, kNone, step.call};
     out.add(0, {&id, 1}, seen, [&](Edit& edit) { edit.fuse_optimizer(id, change, lead_up); });
   }
 }

@@ -30,7 +30,8 @@ Feeding measure_feeding(const Evidence& evidence, Activity activity) {
       }
     }
   }
-  feeding.rest = std::max({evidence.untraced_length - feeding.loader.time, std::min(on_gpu, evidence.untraced_length), 1.0});
+  feeding.rest =
+      std::max({evidence.untraced_length - feeding.loader.time, std::min(on_gpu, evidence.untraced_length), 1.0});
   return feeding;
 }
 
@@ -65,7 +66,9 @@ Crew count_crew(const Evidence& evidence) {
     const double busy = share_of(static_cast<double>(ends.second->cpu_ns - ends.first->cpu_ns), life);
     if (busy < kWorking) continue;
     // Those of successive epochs are not there at once.
-    crew.count += std::ranges::any_of(seen, [&](const auto& other) { return other.second.first->time > ends.second->time; }) ? 0 : 1;
+    crew.count +=
+        std::ranges::any_of(seen, [&](const auto& other) { return other.second.first->time > ends.second->time; }) ? 0
+                                                                                                                   : 1;
     crew.busy += busy * life;
     alive += life;
   }
@@ -100,8 +103,9 @@ void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
     diagnosis += word_slowest(
         evidence, [](const Deed& deed) { return deed.purpose.activity == Activity::Loading; }, "Its slowest part is");
     if (count < wanted) diagnosis += format(" It would take {} workers to keep up with the loop.", wanted);
-    return Advice{format("Give the DataLoader {}{}", count_text(count, "worker"), workers.pin ? ", and pin_memory" : ""),
-                  diagnosis, process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
+    return Advice{
+        format("Give the DataLoader {}{}", count_text(count, "worker"), workers.pin ? ", and pin_memory" : ""),
+        diagnosis, process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
   };
   add_loader_fix(fixes, Activity::Loading, workers, {.kind = "loader_workers", .advise = advise});
 }
@@ -113,12 +117,15 @@ void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   const int now = std::max(1, crew.count), wanted = std::max(now + 1, workers_for(now * feeding.whole, feeding));
   // Workers that mostly wait, for a disk or a server, need no CPU each.
   const bool idle = crew.count > 0 && crew.busy < kBusyWorker;
-  const int count = std::min(wanted, crew.count == 0 ? kMostWorkerFactor : idle ? kMostWorkers : most_workers(evidence.graph.process));
+  const int count = std::min(wanted, crew.count == 0 ? kMostWorkerFactor
+                                     : idle          ? kMostWorkers
+                                                     : most_workers(evidence.graph.process));
   const auto diagnose = [=](std::span<const Part> parts) {
     const std::string who = crew.count == 0 ? "its workers" : format("its {}", count_text(crew.count, "worker"));
-    return format("The DataLoader {} gets batches from {} more slowly than the loop takes them. The GPU waits for {}.{}",
-                  word_place(parts.front()), who, word_exposure(evidence, parts),
-                  crew.count == 0 ? "" : format(" A worker runs for {} of the time.", percent_text(crew.busy)));
+    return format(
+        "The DataLoader {} gets batches from {} more slowly than the loop takes them. The GPU waits for {}.{}",
+        word_place(parts.front()), who, word_exposure(evidence, parts),
+        crew.count == 0 ? "" : format(" A worker runs for {} of the time.", percent_text(crew.busy)));
   };
   if (count > now) {
     const Workers workers{.count = count,
@@ -139,8 +146,9 @@ void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   }
   const auto advise = [=](std::span<const Part> parts) {
     return Advice{"Make the DataLoader's items cheaper: its workers cannot keep up",
-                  diagnose(parts) + " There is no CPU left for more of them. A recording with num_workers=0 names the "
-                                    "slowest transform."};
+                  diagnose(parts) +
+                      " There is no CPU left for more of them. A recording with num_workers=0 names the "
+                      "slowest transform."};
   };
   add_loader_fix(fixes, Activity::AwaitingWorkers, {}, {.kind = "cheaper_items", .advise = advise, .is_bound = true});
 }
@@ -154,9 +162,10 @@ void propose_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
 
 void propose_keeping_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   const auto advise = [=](std::span<const Part> parts) {
-    return Advice{"Keep the DataLoader's workers from one epoch to the next",
-                  format("The DataLoader {} starts and stops its workers again and again. The GPU waits for that for {}.",
-                         word_place(parts.front()), word_exposure(evidence, parts))};
+    return Advice{
+        "Keep the DataLoader's workers from one epoch to the next",
+        format("The DataLoader {} starts and stops its workers again and again. The GPU waits for that for {}.",
+               word_place(parts.front()), word_exposure(evidence, parts))};
   };
   propose_remedy(evidence, fixes, Activity::StartingWorkers, Remedy::KeptWorkers,
                  {.cause = Cause::HostWork, .kind = "persistent_workers", .advise = advise});

@@ -14,7 +14,8 @@ std::pair<ThreadId, const model::Frame*> find_holder(const Evidence& evidence) {
   std::vector<Portion> waits = profile.totals(profile.lead(), steady);
   std::erase_if(waits, [&](const Portion& wait) { return profile[wait.deed].holder == kNone; });
   if (waits.empty()) return {kNone, nullptr};
-  const ThreadId holder = profile[summed_by(waits, [&](DeedId deed) { return profile[deed].holder.row(); }).front().deed].holder;
+  const ThreadId holder =
+      profile[summed_by(waits, [&](DeedId deed) { return profile[deed].holder.row(); }).front().deed].holder;
   std::vector<Portion> work = profile.totals(holder, steady);
   std::erase_if(work, [&](const Portion& portion) { return profile[portion.deed].state != model::HostState::Running; });
   work = summed_by(work, [&](DeedId deed) { return profile[deed].line; });
@@ -45,12 +46,13 @@ void propose_freeing_gil(const Evidence& evidence, std::vector<Fix>& fixes) {
     return;
   const auto advise = [=](std::span<const Part> parts) {
     const model::Process& process = evidence.graph.process;
-    return Advice{"Move the work of the thread that holds the GIL to a process",
-                  format("The loop gives up the GIL for each call into the framework, as {}, and gets it back only when "
-                         "{} lets go, which runs {}. The GPU waits for that for {}.",
-                         word_place(parts.front()), thread_label(process, holder.first),
-                         describe_frame(process, *holder.second), word_exposure(evidence, parts)),
-                  "The gain takes a free CPU for that process."};
+    return Advice{
+        "Move the work of the thread that holds the GIL to a process",
+        format("The loop gives up the GIL for each call into the framework, as {}, and gets it back only when "
+               "{} lets go, which runs {}. The GPU waits for that for {}.",
+               word_place(parts.front()), thread_label(process, holder.first), describe_frame(process, *holder.second),
+               word_exposure(evidence, parts)),
+        "The gain takes a free CPU for that process."};
   };
   propose_remedy(evidence, fixes, Activity::AwaitingGil, Remedy::OtherProcess,
                  {.cause = Cause::HostWork, .kind = "free_gil", .advise = advise});

@@ -6,10 +6,11 @@ namespace whywait::analysis {
 
 void propose_reading_later(const Evidence& evidence, std::vector<Fix>& fixes) {
   const auto advise = [=](std::span<const Part> parts) {
-    return Advice{"Read this result later",
-                  format("The host blocks {} until JAX has computed an array. Only then does it go on to the next call, "
-                         "with the GPU run dry.",
-                         word_place(parts.front()))};
+    return Advice{
+        "Read this result later",
+        format("The host blocks {} until JAX has computed an array. Only then does it go on to the next call, "
+               "with the GPU run dry.",
+               word_place(parts.front()))};
   };
   propose_remedy(evidence, fixes, Activity::AwaitingArray, Remedy::LaterRead,
                  {.cause = Cause::HostSync, .kind = "read_later", .advise = advise, .rounds = kRoundsOfAPreview});

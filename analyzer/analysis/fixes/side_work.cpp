@@ -8,8 +8,8 @@ namespace {
 void propose_side_work(const Evidence& evidence, std::vector<Fix>& fixes, Activity activity, Remedy remedy,
                        std::string_view kind, const char* headline, const char* does) {
   const auto advise = [=](std::span<const Part> parts) {
-    return Advice{headline, format("The host {} {}, and the GPU waits for that for {}.", does, word_place(parts.front()),
-                                   word_exposure(evidence, parts))};
+    return Advice{headline, format("The host {} {}, and the GPU waits for that for {}.", does,
+                                   word_place(parts.front()), word_exposure(evidence, parts))};
   };
   propose_remedy(evidence, fixes, activity, remedy, {.cause = Cause::HostWork, .kind = kind, .advise = advise});
 }
@@ -17,7 +17,8 @@ void propose_side_work(const Evidence& evidence, std::vector<Fix>& fixes, Activi
 }  // namespace
 
 void propose_not_sleeping(const Evidence& evidence, std::vector<Fix>& fixes) {
-  propose_side_work(evidence, fixes, Activity::Sleeping, Remedy::NoSleep, "remove_sleep", "Take out this sleep", "sleeps");
+  propose_side_work(evidence, fixes, Activity::Sleeping, Remedy::NoSleep, "remove_sleep", "Take out this sleep",
+                    "sleeps");
 }
 
 void propose_logging_less(const Evidence& evidence, std::vector<Fix>& fixes) {

@@ -29,7 +29,8 @@ void remove_slow_code(Proposal& out) {
 std::string word_other_thread(const Graph& graph, Interval when) {
   const HostProfile& profile = graph.profile;
   for (const ThreadId thread : graph.process.threads.ids()) {
-    const auto lines = summed_by(profile.totals(thread, IntervalSet({when})), [&](DeedId deed) { return profile[deed].line; });
+    const auto lines =
+        summed_by(profile.totals(thread, IntervalSet({when})), [&](DeedId deed) { return profile[deed].line; });
     if (thread == profile.lead() || lines.empty()) continue;
     const Deed& deed = profile[lines.front().deed];
     if (deed.state != HostState::Lock && deed.state != HostState::Waiting && deed.purpose.frame != nullptr &&
@@ -48,9 +49,10 @@ Advice advise_slow_code(const Evidence& evidence, std::span<const Part> parts) {
                      : deed.state == HostState::Reading ? "reads from a file or socket"
                      : deed.state == HostState::Lock    ? "waits for another thread"
                                                         : "waits for something outside it";
-  std::string diagnosis = format("The host {} {}{}, and the GPU waits for that for {}.", does, word_place(parts.front()),
-                                 parts.size() == 1 ? "" : format(" and at {}", count_text(parts.size() - 1, "other line")),
-                                 word_exposure(evidence, parts));
+  std::string diagnosis =
+      format("The host {} {}{}, and the GPU waits for that for {}.", does, word_place(parts.front()),
+             parts.size() == 1 ? "" : format(" and at {}", count_text(parts.size() - 1, "other line")),
+             word_exposure(evidence, parts));
   const auto is_library_part = [&](const Deed& other) { return other.line == deed.line; };
   const model::Frame* inside = telling_frame(graph.process, deed.stack);
   if (deed.state == HostState::Lock) {
@@ -58,8 +60,9 @@ Advice advise_slow_code(const Evidence& evidence, std::span<const Part> parts) {
   } else if (inside != nullptr && !inside->is_users) {
     diagnosis += word_slowest(evidence, is_library_part, "The slowest function that it calls is");
   }
-  return {frame == nullptr ? "Take this read off the GPU's path"
-                           : format("Speed up {}, or take it off the GPU's path", describe_frame(graph.process, *frame)),
+  return {frame == nullptr
+              ? "Take this read off the GPU's path"
+              : format("Speed up {}, or take it off the GPU's path", describe_frame(graph.process, *frame)),
           diagnosis};
 }
 

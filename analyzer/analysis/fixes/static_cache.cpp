@@ -20,7 +20,8 @@ void compile_passes(Proposal& out, const Decoders& decoders) {
                           program.work_of(kernels.back())->op,
                           program.work_of(kernels.front())->op,
                           first};
-      out.add(0, kernels, seen, [&](Edit& edit) { edit.compile_decoding(pass, decoders.at(graph.calls.stack[first])); });
+      out.add(0, kernels, seen,
+              [&](Edit& edit) { edit.compile_decoding(pass, decoders.at(graph.calls.stack[first])); });
     }
     pass.clear();
     kernels.clear();

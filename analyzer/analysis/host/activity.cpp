@@ -103,17 +103,16 @@ bool logs(const Frames& frames) {
 }
 
 bool uses_jax(const model::Process& process) {
-  return std::ranges::any_of(process.modules,
-                             [](const model::Module& module) { return contains_any(module.path, "/jaxlib/ /jax_plugins/"); });
+  return std::ranges::any_of(
+      process.modules, [](const model::Module& module) { return contains_any(module.path, "/jaxlib/ /jax_plugins/"); });
 }
 
 /// Some of an array's methods are native, and leave no frame between the user's and the lock.
 bool awaits_array(const model::Process& process, const Frames& frames, HostState state) {
   if (state != HostState::Lock) return false;
   const auto python = std::ranges::find(frames.all, FrameKind::Python, &Frame::kind);
-  return python != frames.all.end() &&
-         (contains_any(frames.file(*python), "jax/_src/array.py jax/_src/api.py") ||
-          (python->is_users && uses_jax(process)));
+  return python != frames.all.end() && (contains_any(frames.file(*python), "jax/_src/array.py jax/_src/api.py") ||
+                                        (python->is_users && uses_jax(process)));
 }
 
 Activity activity_inside_line(const model::Process& process, Index stack, const Frames& frames, HostState state) {

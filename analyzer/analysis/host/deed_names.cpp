@@ -39,7 +39,9 @@ Place place_of_deed(const model::Process& process, const Deed& deed, CallId befo
 
 std::pair<const model::Frame*, double> slowest_function(const model::Process& process, const HostProfile& profile,
                                                         std::span<const Portion> portions) {
-  const auto frame_of = [&](DeedId deed) { return deed == kNone ? nullptr : telling_frame(process, profile[deed].stack); };
+  const auto frame_of = [&](DeedId deed) {
+    return deed == kNone ? nullptr : telling_frame(process, profile[deed].stack);
+  };
   const auto functions = summed_by(summed_by(portions, by_deed), [&](DeedId deed) -> std::uint64_t {
     const model::Frame* frame = frame_of(deed);
     return frame == nullptr ? 0 : std::uint64_t{frame->file} << 32 | frame->function;

@@ -16,7 +16,8 @@ constexpr Time kPeriodsInLongGap = 3;
 
 /// A run's samples are taken to be evenly spaced.
 double samples_in(const HostSpan& span, Interval when) {
-  if (span.samples == 1 || span.end == span.start) return when.start <= span.start && span.start < when.end ? span.samples : 0;
+  if (span.samples == 1 || span.end == span.start)
+    return when.start <= span.start && span.start < when.end ? span.samples : 0;
   const double spacing = static_cast<double>(span.end - span.start) / (span.samples - 1);
   const auto before = [&](Time moment) {
     return std::clamp<double>(std::ceil(static_cast<double>(moment - span.start) / spacing), 0, span.samples);
@@ -140,7 +141,8 @@ void HostProfile::add_portions(ThreadId thread, Interval when, bool exact, std::
     if ((span->samples == 0) != exact) continue;
     const Time reach = exact ? 0 : period / 2;
     const Interval inside{std::max(span->start - reach, when.start), std::min(span->end + reach, when.end)};
-    const double time = exact ? static_cast<double>(inside.length()) : samples_in(*span, when) * static_cast<double>(period);
+    const double time =
+        exact ? static_cast<double>(inside.length()) : samples_in(*span, when) * static_cast<double>(period);
     if (time > 0) portions.push_back({deed_of_span_[span - spans.begin()], time, inside});
   }
 }
@@ -182,7 +184,8 @@ HostProfile::Split HostProfile::split(ThreadId thread, CallId call, Interval whe
   const double covered = std::min(split.rest, 2 * total_time(sampled) + static_cast<double>(process_.host.period));
   scale_to(sampled, covered);
   split.rest -= covered;
-  for (Portion& portion : sampled) portion.when = {std::max(portion.when.start, when.start), std::max(portion.when.end, when.start)};
+  for (Portion& portion : sampled)
+    portion.when = {std::max(portion.when.start, when.start), std::max(portion.when.end, when.start)};
   std::ranges::stable_sort(split.own, {}, [](const Portion& portion) { return portion.when.start; });
   return split;
 }

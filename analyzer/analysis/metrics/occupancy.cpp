@@ -10,7 +10,7 @@ using model::OpKind;
 
 constexpr std::size_t kTopKernels = 10;
 
-struct Activity {
+struct DeviceActivity {
   EnumArray<OpKind, IntervalSet, model::kOpKinds> by_kind;
   Coverage any, two_kernels;
   Table<StreamId, Coverage> by_stream;
@@ -21,13 +21,13 @@ struct Activity {
   double unknown_time = 0;  // Of kernels whose geometry is not known.
 };
 
-Activity gather(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
+DeviceActivity gather(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
   const auto& ops = graph.ops;
-  Activity seen{.any = Coverage(window),
-                .two_kernels = Coverage(window),
-                .by_stream = Table<StreamId, Coverage>(graph.process.streams.size(), Coverage(window)),
-                .stream_ops = Table<StreamId, std::uint64_t>(graph.process.streams.size()),
-                .by_name = std::vector<KernelSummary>(graph.process.strings.size())};
+  DeviceActivity seen{.any = Coverage(window),
+                      .two_kernels = Coverage(window),
+                      .by_stream = Table<StreamId, Coverage>(graph.process.streams.size(), Coverage(window)),
+                      .stream_ops = Table<StreamId, std::uint64_t>(graph.process.streams.size()),
+                      .by_name = std::vector<KernelSummary>(graph.process.strings.size())};
   Time kernels_reach = -model::kMaxTime;
   Interval span{model::kMaxTime, -model::kMaxTime};
   for (const OpId op : ops.ids()) {
@@ -76,7 +76,7 @@ Overlap behind_compute(const IntervalSet& work, const IntervalSet& compute, bool
   return overlap(both, both, work.length(), able ? compute.length() : 0, able ? limit : "no copy engine");
 }
 
-Overlap between_directions(const Activity& seen, const model::Device& device, const Gpu& gpu) {
+Overlap between_directions(const DeviceActivity& seen, const model::Device& device, const Gpu& gpu) {
   const IntervalSet &up = seen.by_kind[OpKind::H2D], &down = seen.by_kind[OpKind::D2H];
   const Time both = common_length(up, down);
   const double whole = 1.0 * up.length() + down.length(), shorter = std::min(up.length(), down.length());
@@ -86,7 +86,7 @@ Overlap between_directions(const Activity& seen, const model::Device& device, co
                  up.length() < down.length() ? "less upload than download" : "less download than upload");
 }
 
-Overlap between_kernels(const Activity& seen, const model::Device& device) {
+Overlap between_kernels(const DeviceActivity& seen, const model::Device& device) {
   const Time both = seen.two_kernels.length();
   const double whole = seen.by_kind[OpKind::Compute].length();
   if (!device.concurrent_kernels.value_or(true)) return overlap(both, both, whole, 0, "no concurrent kernels");
@@ -98,7 +98,7 @@ Overlap between_kernels(const Activity& seen, const model::Device& device) {
   return result;
 }
 
-void list_streams(const Graph& graph, const Activity& seen, Figures& figures) {
+void list_streams(const Graph& graph, const DeviceActivity& seen, Figures& figures) {
   for (const StreamId stream : seen.by_stream.ids()) {
     if (seen.stream_ops[stream] == 0) continue;
     figures.streams.push_back({.stream = stream,
@@ -113,7 +113,7 @@ void list_streams(const Graph& graph, const Activity& seen, Figures& figures) {
   });
 }
 
-void list_kernels(const Graph& graph, Activity& seen, Figures& figures) {
+void list_kernels(const Graph& graph, DeviceActivity& seen, Figures& figures) {
   for (model::StringId name = 0; name < seen.by_name.size(); ++name) {
     if (seen.by_name[name].count == 0) continue;
     figures.top_kernels.push_back(std::move(seen.by_name[name]));
@@ -130,7 +130,7 @@ void list_kernels(const Graph& graph, Activity& seen, Figures& figures) {
 
 void measure_occupancy(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
   const model::Device& properties = graph.process.devices[device];
-  Activity seen = gather(graph, window, device, figures);
+  DeviceActivity seen = gather(graph, window, device, figures);
   figures.busy_ns = seen.any.length();
   for (std::size_t kind = 0; kind < model::kOpKinds; ++kind)
     figures.union_ns.values[kind] = seen.by_kind.values[kind].length();

@@ -117,7 +117,8 @@ std::string describe_host_work(const Graph& graph, CallId call) {
   if (const Purpose purpose = deed == kNone ? Purpose{} : profile[deed].purpose; purpose.frame != nullptr) {
     const std::string_view words = activity_words(purpose.activity);
     if (words.empty()) return "host code in " + describe_frame(graph.process, *purpose.frame);
-    return purpose.frame->line == 0 ? std::string(words) : format("{} ({})", words, frame_label(graph.process, *purpose.frame));
+    return purpose.frame->line == 0 ? std::string(words)
+                                    : format("{} ({})", words, frame_label(graph.process, *purpose.frame));
   }
   if (previous == kNone) return format("host work before {}", describe_issue(graph, call));
   const Time middle = graph.calls.end[previous] + (graph.calls.start[call] - graph.calls.end[previous]) / 2;

@@ -218,8 +218,8 @@ struct Program {
   bool links_missing = false;  // Some wait, callback or stream's kind is not known, so neither are all orderings.
   double tail = 0;             // Host work after the last call.
   double tail_spared = 0;
-  double least_length = 0;     // What other threads and processes need to keep up with it, on average.
-  double overshoot = 0;        // The share of more iterations that it runs, once a fix has it test less often.
+  double least_length = 0;  // What other threads and processes need to keep up with it, on average.
+  double overshoot = 0;     // The share of more iterations that it runs, once a fix has it test less often.
   Time anchored_ns = 0;
 
   /// The steps as they are now, so that a fix can edit while it loops over them.

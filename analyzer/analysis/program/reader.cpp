@@ -102,7 +102,7 @@ ProgramReader::ProgramReader(const Graph& source, const Window& chosen)
       arguments(source, chosen, callers),
       redundancies(source, callers),
       lags(usual_lags(source)),
- starved(is_starved(source, chosen)) {}
+      starved(is_starved(source, chosen)) {}
 
 Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) const {
   const auto observed = std::make_shared<Observations>();

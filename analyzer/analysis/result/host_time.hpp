@@ -9,9 +9,9 @@ struct HostTime {
   Place place;
   model::HostState state = model::HostState::Running;
   Time exposed_ns = 0;
-  std::string inside;                // The function that it calls and that takes most of that; may be empty.
-  std::string blocked_in;            // The system call; may be empty.
-  std::optional<Place> follows;      // Where its line is only that of the next call: the call before.
+  std::string inside;            // The function that it calls and that takes most of that; may be empty.
+  std::string blocked_in;        // The system call; may be empty.
+  std::optional<Place> follows;  // Where its line is only that of the next call: the call before.
 };
 
 /// As in the JSON result: "sleeping".

@@ -33,7 +33,8 @@ class DataCheck {
 
   void compare_step(StepId id) {
     const Step &was = before_.steps[id], &is = after_.steps[id];
-    const bool captured = is.graph == InGraph::Captured && was.graph != InGraph::Captured && !is.remedies.has(Remedy::StaticCache);
+    const bool captured =
+        is.graph == InGraph::Captured && was.graph != InGraph::Captured && !is.remedies.has(Remedy::StaticCache);
     if (is.remedies != was.remedies) note_remedies(was.remedies, is.remedies);
     if (is.wait_captured && !was.wait_captured) refuse(Objection::CapturesWait, id);
     if (was.kind == StepKind::Load && is.kind == StepKind::Removed &&

@@ -6,7 +6,8 @@ const char* word_condition(Remedy remedy) {
   switch (remedy) {
     case Remedy::FrozenHeap: return "";
     case Remedy::Workers:
-      return "The dataset can be copied into other processes: it uses no CUDA, and nothing relies on what it changes in "
+      return "The dataset can be copied into other processes: it uses no CUDA, and nothing relies on what it changes "
+             "in "
              "itself. An IterableDataset has to share out its items by get_worker_info(), or each worker yields them "
              "all. Random transforms then draw other numbers.";
     case Remedy::MoreWorkers:
@@ -34,7 +35,8 @@ const char* word_condition(Remedy remedy) {
       return "The model compiles without a graph break, and the batch size and greatest length stay the same. Rounding "
              "differs a little, so a sampled token may too.";
     case Remedy::FixedSize:
-      return "Its result is only summed, averaged or assigned to, or its size is known beforehand. What the mask leaves "
+      return "Its result is only summed, averaged or assigned to, or its size is known beforehand. What the mask "
+             "leaves "
              "out must not make a gradient NaN.";
     case Remedy::Rewritten: break;
   }

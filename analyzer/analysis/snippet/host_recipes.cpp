@@ -8,7 +8,8 @@ using model::Dialect;
 const char* any_host_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::RemoveSleep: return "$# No sleep, or sleep just after the GPU has been given its work.";
-    case Recipe::LogRarely: return "$# The same output, but one time in ten; or gather it, and write it after the loop.";
+    case Recipe::LogRarely:
+      return "$# The same output, but one time in ten; or gather it, and write it after the loop.";
     case Recipe::SpeedUp:
       return "$# Do less here, do it once before the loop, or do it for the next\n"
              "$# iteration just after the GPU has been given this one's work.";

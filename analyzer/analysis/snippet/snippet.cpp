@@ -173,7 +173,8 @@ class Writer {
     });
     if (same == sections_.end()) same = sections_.insert(same, std::move(section));
     const model::Frame* frame = chosen.front()->frame;
-    std::string place = frame != nullptr ? printable(shortened(frame_label(graph_.process, *frame))) : place_name(graph_, chosen.front()->call);
+    std::string place = frame != nullptr ? printable(shortened(frame_label(graph_.process, *frame)))
+                                         : place_name(graph_, chosen.front()->call);
     if (std::find(same->places.begin(), same->places.end(), place) == same->places.end())
       same->places.push_back(std::move(place));
   }

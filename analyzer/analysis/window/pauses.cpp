@@ -43,7 +43,9 @@ bool is_own_work(const Graph& graph, Interval when, bool once) {
     const Deed& deed = profile[portion.deed];
     const Activity activity = deed.purpose.activity;
     // Code that runs just once may be another part of the program.
-    const bool works = activity == Activity::Other ? !once && deed.state == model::HostState::Running : activity != Activity::Sleeping && activity != Activity::AwaitingArray;
+    const bool works = activity == Activity::Other
+                           ? !once && deed.state == model::HostState::Running
+                           : activity != Activity::Sleeping && activity != Activity::AwaitingArray;
     working += works ? portion.time : 0;
   }
   return 2 * working > static_cast<double>(when.length());

@@ -115,7 +115,8 @@ void write_conclusions(JsonWriter& json, const Result& result) {
     for (const analysis::Bound bound : analysis::kPathBounds) json.field(bound_key(bound), result.path[bound].ns);
   });
   json.key("host_time");
-  result.host_time ? json.array(*result.host_time, [&](const analysis::HostTime& row) { write_host_time(json, row); }) : json.null();
+  result.host_time ? json.array(*result.host_time, [&](const analysis::HostTime& row) { write_host_time(json, row); })
+                   : json.null();
   json.key("verdict").object([&] {
     json.field("bound", bound_key(result.verdict.bound));
     json.field("headline", result.verdict.headline);

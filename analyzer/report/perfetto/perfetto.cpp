@@ -99,10 +99,10 @@ class ProcessExport {
     for (const Slice& slice : *row.slices) {
       const Label& own = label(slice);
       // Each has a category of its own, so that a query counts no operation or wait twice.
-      const std::string_view category = row.kind == LaneKind::Engine   ? "engine"
-                                        : row.kind == LaneKind::Stalls ? "stall"
-: row.kind == LaneKind::HostCode ? "host_time"
-                                                                       : look_key(own.look);
+      const std::string_view category = row.kind == LaneKind::Engine     ? "engine"
+                                        : row.kind == LaneKind::Stalls   ? "stall"
+                                        : row.kind == LaneKind::HostCode ? "host_time"
+                                                                         : look_key(own.look);
       events_.slice(row.track, category, text(own.name), slice.when, [&] {
         if (own.source != 0) json_.field("source", text(own.source));
         if (own.facts != 0) json_.field("details", text(own.facts));

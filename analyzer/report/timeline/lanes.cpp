@@ -36,7 +36,9 @@ class LaneSet {
   }
 
   Lane& host_code() {
-    return find({0, kNone, static_cast<Index>(LaneKind::HostCode)}, [] { return Lane{LaneKind::HostCode, "Host", "code that the GPU waited for"}; });
+    return find({0, kNone, static_cast<Index>(LaneKind::HostCode)}, [] {
+      return Lane{LaneKind::HostCode, "Host", "code that the GPU waited for"};
+    });
   }
 
   Lane& stream(StreamId stream) {
@@ -179,12 +181,13 @@ void Lane::add(const Slice& slice) {
   if (Row* row = row_for(slice.when.start)) row->push_back(slice);
 }
 
-std::vector<Lane> recorded_lanes(const model::Process& process, const analysis::Result& result, const analysis::Detail& detail,
-                                 const IntervalSet& shown, Labels& labels) {
+std::vector<Lane> recorded_lanes(const model::Process& process, const analysis::Result& result,
+                                 const analysis::Detail& detail, const IntervalSet& shown, Labels& labels) {
   LaneSet lanes(process);
   add_host(process, detail, shown, labels, lanes);
   for (const auto& [when, row, waiter] : detail.host_time) {
-    if (shown.touches(when)) lanes.host_code().add({when, labels.of_host_code(row, (*result.host_time)[row]), waiter.row()});
+    if (shown.touches(when))
+      lanes.host_code().add({when, labels.of_host_code(row, (*result.host_time)[row]), waiter.row()});
   }
   add_operations(process, detail, shown, labels, lanes);
   for (const auto& [device, cause, seen] : detail.stalls) {

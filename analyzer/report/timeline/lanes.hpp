@@ -37,8 +37,8 @@ struct Lane {
 };
 
 /// What starts or runs in `shown`. Lanes with nothing in them are left out.
-std::vector<Lane> recorded_lanes(const model::Process& process, const analysis::Result& result, const analysis::Detail& detail,
-                                 const analysis::IntervalSet& shown, Labels& labels);
+std::vector<Lane> recorded_lanes(const model::Process& process, const analysis::Result& result,
+                                 const analysis::Detail& detail, const analysis::IntervalSet& shown, Labels& labels);
 
 /// The replay of what was recorded in `shown`, moved later by `shift`.
 std::vector<Lane> predicted_lanes(const model::Process& process, const analysis::Preview& preview, model::Time shift,
