@@ -10,6 +10,7 @@
 #include "analyzer/model/devices.hpp"
 #include "analyzer/model/host.hpp"
 #include "analyzer/model/operations.hpp"
+#include "analyzer/model/profiler.hpp"
 #include "analyzer/model/sites.hpp"
 
 namespace whywait::model {
@@ -86,6 +87,7 @@ struct Process {
   std::vector<Migration> migrations;
   Buffers buffers;
   Host host;
+  Profiler profiler;
 
   std::vector<Module> modules;
   std::vector<Stack> stacks;

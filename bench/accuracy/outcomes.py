@@ -24,8 +24,8 @@ class Mode(Enum):
     BARE = "With the ranges deleted"
 
 
-def _ask(whywait: Path, command: str, traces: list[Path], with_range: bool) -> Json:
-    options = ["--range", "step"] if with_range else []
+def _ask(whywait: Path, command: str, traces: list[Path], nvtx_range: str | None) -> Json:
+    options = ["--range", nvtx_range] if nvtx_range else []
     done = subprocess.run([whywait, command, *traces, "--format", "json", *options], capture_output=True)
     if done.returncode != 0:
         sys.exit(f"{traces[-1].name}: exit code {done.returncode}: {done.stderr.decode(errors='replace').strip()}")
@@ -33,8 +33,8 @@ def _ask(whywait: Path, command: str, traces: list[Path], with_range: bool) -> J
     return answer
 
 
-def report(whywait: Path, trace: Path, with_range: bool = False) -> list[Json]:
-    processes: list[Json] = _ask(whywait, "report", [trace], with_range)["processes"]
+def report(whywait: Path, trace: Path, nvtx_range: str | None = None) -> list[Json]:
+    processes: list[Json] = _ask(whywait, "report", [trace], nvtx_range)["processes"]
     return processes
 
 
@@ -182,17 +182,18 @@ def read_outcome(whywait: Path, recordings: Path, case: Case, mode: Mode) -> Out
     if not path.exists():
         sys.exit(f"{path} is missing: record it on a GPU with bench/accuracy/record.py {case.name}")
     measured = json.loads(path.read_text(encoding="utf-8"))
+    nvtx_range = "step" if mode is Mode.RANGE else None
 
     def variant(which: str) -> Variant:
         trace = recordings / f"{case.name}.{which}.sqlite"
         bare = mode is Mode.BARE
-        (process,) = _report_without_ranges(whywait, trace) if bare else report(whywait, trace, mode is Mode.RANGE)
+        (process,) = _report_without_ranges(whywait, trace) if bare else report(whywait, trace, nvtx_range)
         steps = _steps_in_window(process, mode, measured["traced_steps"])
         return Variant(f"{case.name}.{which}", process, steps, statistics.median(measured[which]["untraced_step_ns"]))
 
     def races(which: str) -> bool:
         traces = [recordings / f"{case.name}.{name}.sqlite" for name in ("slow", which)]
-        return bool(_ask(whywait, "diff", traces, mode is Mode.RANGE)["races"])
+        return bool(_ask(whywait, "diff", traces, nvtx_range)["races"])
 
     fixed = variant("fixed") if case.fixed else None
     changed = ["tempting", *(["fixed"] if fixed else [])] if case.tempting else []

@@ -29,8 +29,24 @@ constexpr Estimate kUsualCopyLatency{2'500, 4'000, 1'500};
 
 constexpr Time kTimestampsToHost = 500;  // Per kernel: 200 to 350 on an H100, 650 on an H200.
 
+// The PyTorch profiler has CUPTI record every call of the runtime, and five to ten getters go with each that matters.
+constexpr Time kProfiledCall = 4'000;
+constexpr double kUsualOperatorCost = 2'500, kUsualPythonCallCost = 500;
+// An operator's record is also filled in between its two times, where nesting does not show it.
+constexpr double kOperatorCostPerNesting = 1.25;
+// Beyond this many times the usual cost, nested events are apart because of the program's own work.
+constexpr double kCostliestEvent = 3;
+
+Estimate event_cost(const model::ProfilerEvents& events, double per_nesting, double usual) {
+  if (!events.nesting_ns) return around(usual, 1.8, 0.4, Origin::Usual);
+  const double seen = per_nesting * static_cast<double>(*events.nesting_ns);
+  return around(std::min(seen, kCostliestEvent * usual), 1.3, 0.7, Origin::Seen);
+}
+
 model::TracerCost cost_of_tracing(const model::Process& process) {
   model::TracerCost cost = process.tracer_cost.value_or(kUsualTracerCost);
+  if (process.identity.source == model::Source::Kineto && !process.tracer_cost)
+    cost.launch_ns = cost.copy_ns = cost.sync_ns = cost.event_ns = kProfiledCall;
   if (process.timestamps_on_host && !cost.timestamps_on_host) cost.device_kernel_ns += kTimestampsToHost;
   return cost;
 }
@@ -117,7 +133,9 @@ DeviceModel::DeviceModel(const model::Process& process)
       connections_{connection_setting(process, "CUDA_DEVICE_MAX_CONNECTIONS").value_or(Connections::kDefault),
                    connection_setting(process, "CUDA_DEVICE_MAX_COPY_CONNECTIONS")},
       tracer_cost_(cost_of_tracing(process)),
-      tracer_scale_(process.tracer_cost ? around(1, 1.2, 0.8, Origin::Probed) : around(1, 1.4, 0.6, Origin::Usual)) {
+      tracer_scale_(process.tracer_cost ? around(1, 1.2, 0.8, Origin::Probed) : around(1, 1.4, 0.6, Origin::Usual)),
+      operator_cost_(event_cost(process.profiler.operators, kOperatorCostPerNesting, kUsualOperatorCost)),
+      python_call_cost_(event_cost(process.profiler.python_calls, 1, kUsualPythonCallCost)) {
   for (Index device = 0; device < process.devices.size(); ++device)
     gpus_.push_back(describe_gpu(process, device, connections_));
 }

@@ -82,6 +82,11 @@ class DeviceModel {
   /// A call of a model that is compiled into a graph checks its guards and inputs. Its small kernels become fewer.
   static constexpr Estimate kCompiledCall{250'000, 700'000, 100'000}, kCompiledCallPerKernel{400, 1'200, 100};
   static constexpr Estimate kFusedKernels{0.3, 1.2, 0.15};
+  /// Between two calls, Python and a framework push the tracer's code and data out of the CPU's caches, and the tracer
+  /// pushes theirs out in turn. The probe's tight loops show neither. That adds this share of the host work before a
+  /// call, up to the time in which everything has gone cold. Measured with bench/accuracy/record_torch.py.
+  static constexpr Estimate kColdTracer{0.2, 0.3, 0.07};
+  static constexpr double kTimeToGoCold = 100'000;
   /// Work runs slower once it has new neighbours or loses its pauses, and no run repeats exactly.
   static constexpr Estimate kKernelDrift{1, 1.06, 0.98}, kCopyDrift{1, 1.08, 0.92}, kHostDrift{1, 1.05, 0.95};
   static constexpr Estimate kAnotherRun{1, 0.97, 1.03};
@@ -103,6 +108,9 @@ class DeviceModel {
   const model::TracerCost& tracer_cost() const { return tracer_cost_; }
   /// A factor on that cost. A costlier tracer leaves less for a fix to gain.
   Estimate tracer_scale() const { return tracer_scale_; }
+  /// What the PyTorch profiler adds for each operator, and with `with_stack` for each call in Python.
+  Estimate operator_cost() const { return operator_cost_; }
+  Estimate python_call_cost() const { return python_call_cost_; }
 
  private:
   const model::Process& process_;
@@ -110,7 +118,7 @@ class DeviceModel {
   Connections connections_;
   std::vector<Gpu> gpus_;
   model::TracerCost tracer_cost_;
-  Estimate tracer_scale_;
+  Estimate tracer_scale_, operator_cost_, python_call_cost_;
 };
 
 /// The raw rate of the device's PCIe link in bytes per second, where the trace names the link.

@@ -135,8 +135,8 @@ void state_limits(const Graph& graph, const Window& window, const Replay& replay
   if (source == model::Source::Kineto) {
     result.untraced_trusted = false;
     result.limits.emplace_back(
-        "The PyTorch profiler's cost per operator is not known and is left in, so host work, launch overhead and what "
-        "a graph gains are overstated.");
+        "The PyTorch profiler can double the host's time. Predictions leave out an estimate of that, so they are rough "
+        "where the host sets the pace; the recorded times include it.");
   }
   if (result.replay.anchored > kMuchAnchored && !unfinished) {
     result.limits.push_back(format(

@@ -1,5 +1,7 @@
 #include "analyzer/analysis/graph/tracer_cost.hpp"
 
+#include <algorithm>
+
 namespace whywait::analysis {
 
 using model::ApiKind;
@@ -23,6 +25,22 @@ double tracer_cost_of(const Graph& graph, OpId op) {
   if (graph.ops.kind[op] == model::OpKind::D2H && cost.device_download_ns)
     return static_cast<double>(*cost.device_download_ns);
   return static_cast<double>(is_kernel(graph.ops.kind[op]) ? cost.device_kernel_ns : cost.device_copy_ns);
+}
+
+double profiler_cost_within(const Graph& graph, ThreadId thread, Interval when, Outlook outlook) {
+  const auto count = [&](const model::ProfilerEvents& events) {
+    if (events.starts.empty()) return 0.0;
+    const std::vector<Time>& starts = events.starts[thread];
+    return static_cast<double>(std::ranges::upper_bound(starts, when.end) -
+                               std::ranges::upper_bound(starts, when.start));
+  };
+  const model::Profiler& profiler = graph.process.profiler;
+  Time stepping = 0;
+  auto step = std::ranges::upper_bound(profiler.steps, when.start, {}, &Interval::end);
+  for (; thread == profiler.stepping_thread && step != profiler.steps.end() && step->start < when.end; ++step)
+    stepping += std::min(step->end, when.end) - std::max(step->start, when.start);
+  return static_cast<double>(stepping) + count(profiler.operators) * graph.hardware.operator_cost().at(outlook) +
+         count(profiler.python_calls) * graph.hardware.python_call_cost().at(outlook);
 }
 
 }  // namespace whywait::analysis

@@ -8,4 +8,7 @@ namespace whywait::analysis {
 double tracer_cost_of(const Graph& graph, CallId call);
 double tracer_cost_of(const Graph& graph, OpId op);
 
+/// The nanoseconds that the PyTorch profiler spent on a thread's operators, Python calls and steps in this time.
+double profiler_cost_within(const Graph& graph, ThreadId thread, Interval when, Outlook outlook);
+
 }  // namespace whywait::analysis

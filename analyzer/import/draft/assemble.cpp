@@ -14,6 +14,7 @@ model::Process assemble(Draft draft) {
   count_early_starts(draft);
   stack_scopes(draft);
   flatten_spans(draft);
+  summarize_profiler_events(draft);
   place_overheads(process);
   rebase_times(process);
 

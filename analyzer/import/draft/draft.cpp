@@ -135,6 +135,12 @@ void Draft::add_scope(Scope scope) {
   scopes.push_back(scope);
 }
 
+void Draft::add_event(TimedEvent event, bool python) {
+  std::vector<TimedEvent>& events = python ? python_events : operator_events;
+  require_room(events.size(), python ? "Python call" : "operator");
+  events.push_back(event);
+}
+
 void Draft::add_span(model::HostSpan span) {
   require_room(process.host.spans.size(), "host sample");
   for (Time* time : {&span.start, &span.end}) *time = std::min(*time, kOpenEnd - 1);

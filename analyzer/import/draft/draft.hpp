@@ -45,6 +45,13 @@ struct Scope {
   Index frame = kNone;  // A row of Draft::scope_frames.
 };
 
+/// Something that the PyTorch profiler timed on the host, whether or not it makes a scope.
+struct TimedEvent {
+  Time start = 0;
+  Time end = 0;
+  std::int64_t thread = 0;  // The source's number.
+};
+
 struct StreamFacts {
   StringId name = 0;
   model::StreamKind kind = model::StreamKind::Unknown;
@@ -77,6 +84,7 @@ class Draft {
   std::vector<SyncNote> notes;
   std::vector<Scope> scopes;
   std::vector<model::Frame> scope_frames;
+  std::vector<TimedEvent> operator_events, python_events;
   Interner<3, StreamId> stream_keys;  // Device, context, stream.
   Interner<1, ThreadId> thread_keys;
   std::map<std::int64_t, model::Device> device_facts;                         // By ordinal.
@@ -107,6 +115,7 @@ class Draft {
   void add_overhead(model::Overhead overhead);
   void add_migration(model::Migration migration);
   void add_scope(Scope scope);
+  void add_event(TimedEvent event, bool python);
   void add_span(model::HostSpan span);
   void add_child(model::ChildSample child);
   void add_note(SyncNote note);

@@ -26,6 +26,8 @@ void count_early_starts(Draft& draft);
 void stack_scopes(Draft& draft);
 /// Sorts the host's spans, and leaves those of each thread apart from each other.
 void flatten_spans(Draft& draft);
+/// Keeps of the profiler's events what tells its cost.
+void summarize_profiler_events(Draft& draft);
 /// Gives overheads their thread, and drops those that held up no thread that uses CUDA.
 void place_overheads(model::Process& process);
 /// Moves moment 0 next to the records, if it is not there already.

@@ -80,6 +80,15 @@ void rebase_host(model::Host& host, Time first) {
   for (model::ChildSample& child : host.children) child.time -= first;
 }
 
+void rebase_profiler(model::Profiler& profiler, Time first) {
+  for (model::ProfilerEvents* events : {&profiler.operators, &profiler.python_calls}) {
+    for (std::vector<Time>& starts : events->starts) {
+      for (Time& start : starts) start -= first;
+    }
+  }
+  for (model::Interval& step : profiler.steps) step = {step.start - first, step.end - first};
+}
+
 }  // namespace
 
 Time middle_of(std::vector<Time> times) {
@@ -124,6 +133,7 @@ void rebase_times(model::Process& process) {
   }
   rebase_host(process.host, first);
   if (first == 0) return;
+  rebase_profiler(process.profiler, first);
   for_each_interval(process, [&](Time& start, Time& end) {
     start -= first;
     end -= first;

@@ -130,6 +130,7 @@ class KinetoReader {
   }
 
   void visit_scope(const Record& event, Scope scope, bool python) {
+    draft_.add_event({scope.start, scope.end, event[Field::Tid].value_or(0)}, python);
     const std::string_view plain = python ? kineto::without_address(event.name) : event.name;
     scope.frame = (python ? python_frames_ : operator_frames_).get(plain, [&](std::string_view name) -> Index {
       const auto frame = python ? kineto::python_frame(draft_, name)
