@@ -22,5 +22,7 @@ inline constexpr model::Time kTimeFromMiddle = model::Time{1} << 54;
 inline constexpr std::size_t kStackFrames = 256;
 /// In all the stacks that only a PyTorch profiler trace's spans have: 8 MiB. Past it, short spans take an outer stack.
 inline constexpr std::size_t kSpanFrames = std::size_t{1} << 18;
+/// In all the stacks of an Nsight Systems export's samples: 64 MiB. Past it, a sample with a new stack has none.
+inline constexpr std::size_t kSampledFrames = std::size_t{1} << 21;
 
 }  // namespace whywait::import::limits

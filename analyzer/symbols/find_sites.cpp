@@ -4,6 +4,7 @@
 
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/model/text.hpp"
+#include "analyzer/symbols/backward.hpp"
 #include "analyzer/symbols/resolver.hpp"
 #include "analyzer/symbols/site_finder.hpp"
 #include "analyzer/symbols/symbols.hpp"
@@ -77,17 +78,16 @@ void explain_missing_lines(model::Process& process, const std::vector<std::strin
   }
 }
 
-/// For each stack, whether the host's spans are all that use it.
-std::vector<bool> find_only_in_spans(const model::Process& process) {
-  std::vector<bool> only(process.stacks.size());
-  if (process.host.spans.empty()) return only;
+/// For each stack, whether the host's spans are all that use it. One that nothing uses any more keeps its mark.
+void mark_only_in_spans(const model::Process& process, std::vector<bool>& only) {
+  only.resize(process.stacks.size());
+  if (process.host.spans.empty()) return;
   const auto mark = [&](model::Index stack, bool value) {
     if (stack < only.size()) only[stack] = value;
   };
   for (const model::HostSpan& span : process.host.spans) mark(span.stack, true);
   for (const model::Index stack : process.calls.stack) mark(stack, false);
   for (const model::Buffer& buffer : process.buffers.rows) mark(buffer.stack, false);
-  return only;
 }
 
 /// A stack that never reaches CUDA does not show through what it would, so it gets the most common dialect.
@@ -126,7 +126,10 @@ void find_sites(model::Process& process, const std::vector<std::string>& sources
   SiteFinder finder(process, sources);
   process.sites.clear();
   for (const model::Stack& stack : process.stacks) process.sites.push_back(finder.site_of(stack));
-  const std::vector<bool> only_in_spans = find_only_in_spans(process);
+  std::vector<bool> only_in_spans;
+  mark_only_in_spans(process, only_in_spans);
+  attribute_backward_passes(process, finder);
+  mark_only_in_spans(process, only_in_spans);
   share_dialect(process.sites, only_in_spans);
 
   explain_missing_lines(process, problems);

@@ -17,15 +17,12 @@ bool is_api_of(std::string_view function, std::string_view prefixes) {
   });
 }
 
-/// "torch" of "torch/nn/functional.py", "threading" of "threading.py".
-std::string_view top_package(std::string_view path) { return path.substr(0, path.find_first_of("/.")); }
-
-Owner owner_of_package(std::string_view package) {
-  if (package == "torch") return Owner::PyTorch;
-  if (package == "triton") return Owner::Triton;
-  if (is_one_of(package, "jax jaxlib jax_plugins") || package.starts_with("jax_cuda")) return Owner::Jax;
-  if (is_one_of(package, "numba numba_cuda")) return Owner::Numba;
-  return is_one_of(package, "cupy cupyx cupy_backends") ? Owner::CuPy : Owner::Library;
+/// Triton builds them in its cache, each in a directory that is named by a hash.
+bool is_tritons_module(std::string_view path) {
+  constexpr std::size_t kShortestHash = 32;
+  const std::string_view name = file_name(path), directory = file_name(path.substr(0, path.rfind('/')));
+  return name.starts_with("__triton_launcher") ||
+         (name.starts_with("cuda_utils.") && directory.size() >= kShortestHash);
 }
 
 Owner owner_of_source_file(std::string_view file) {
@@ -47,6 +44,25 @@ Owner owner_of_source_file(std::string_view file) {
 
 }  // namespace
 
+std::string_view top_package(std::string_view path) { return path.substr(0, path.find_first_of("/.")); }
+
+Owner owner_of_package(std::string_view package) {
+  if (package == "torch") return Owner::PyTorch;
+  if (package == "triton") return Owner::Triton;
+  if (is_one_of(package, "jax jaxlib jax_plugins") || package.starts_with("jax_cuda")) return Owner::Jax;
+  if (is_one_of(package, "numba numba_cuda")) return Owner::Numba;
+  return is_one_of(package, "cupy cupyx cupy_backends") ? Owner::CuPy : Owner::Library;
+}
+
+bool is_compilers_output(std::string_view path) {
+  if (contains_any(path, "/torchinductor_ /torch_compile_cache/ <eval_with_key>")) return true;
+  // Inductor names each file by a hash, in whichever directory it is told to use.
+  constexpr std::size_t kHashedName = 52;
+  const std::string_view name = file_name(path);
+  return name.starts_with('c') && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz234567") == kHashedName &&
+         name[kHashedName] == '.';
+}
+
 std::string_view within_site_packages(std::string_view path) {
   for (const std::string_view directory : {"site-packages/", "dist-packages/"}) {
     const std::size_t at = path.rfind(directory);
@@ -60,6 +76,8 @@ Owner owner_of_module(std::string_view path) {
   // Wheels rename their copies: libcudart-d0da41ae.so.11.0.
   const std::string_view stem = name.substr(0, name.find_first_of(".-"));
   if (is_one_of(stem, "libcuda libcupti libwhywait libnvidia")) return Owner::Driver;
+  // Nsight Systems' own libraries, and what is no file, such as [vdso].
+  if (starts_with_any(name, "libToolsInjection libnvperf_ libLinuxKeyboardInterceptor [")) return Owner::System;
   if (stem == "libcudart") return Owner::Runtime;
   if (is_one_of(stem, "libmpi libmpich libmpifort libmpicxx libnccl libucp libuct libucs libucm libucc libfabric") ||
       starts_with_any(name, "libmpi_ libopen-pal libuct_ libucm_ libucc_ libnvshmem mca_ libmca_")) {
@@ -76,7 +94,8 @@ Owner owner_of_module(std::string_view path) {
   if (const std::string_view installed = within_site_packages(path); !installed.empty()) {
     return owner_of_package(top_package(installed));
   }
-  if (name.starts_with("__triton_launcher")) return Owner::Triton;
+  if (is_tritons_module(path)) return Owner::Triton;
+  if (is_compilers_output(path)) return Owner::PyTorch;
   const bool is_library =
       starts_with_any(name,
                       "libcublas libcudnn libcufft libcurand libcusolver libcusparse libcutensor libcufile libnpp "
@@ -125,32 +144,6 @@ Owner owner_of_native(std::string_view function, std::string_view file) {
   // Without lines, cuda_runtime.h's templates are known only by their names.
   const bool is_template = function.starts_with("cudaError ") && function.find('<') != std::string_view::npos;
   return file.empty() && is_template && is_api_of(name, "cuda") ? Owner::Runtime : Owner::User;
-}
-
-Owner owner_of_python(std::string_view file) {
-  if (const std::string_view installed = within_site_packages(file); !installed.empty()) {
-    return owner_of_package(top_package(installed));
-  }
-  if (file.empty()) return Owner::Library;  // Kineto's built-in functions and modules.
-  if (contains_any(file, "/torchinductor_ <eval_with_key>")) return Owner::PyTorch;
-  if (file.starts_with("<frozen ") || contains_any(file, "/lib/python3. /lib64/python3.")) return Owner::System;
-  // The script that pip writes for a package's command.
-  if (file.ends_with("/bin/" + std::string(file_name(file))) && !file.ends_with(".py")) return Owner::System;
-  if (file.starts_with('/')) return Owner::User;
-
-  const std::string_view package = top_package(file);
-  if (is_one_of(package,
-                "asyncio concurrent contextlib copy functools importlib multiprocessing runpy threading unittest")) {
-    return Owner::System;
-  }
-  const bool is_library =
-      file.find('/') != std::string_view::npos &&
-      is_one_of(
-          package,
-          "torch torchvision torchaudio torchrec torchmetrics triton cupy cupyx numpy numba transformers "
-          "diffusers accelerate peft trl timm deepspeed megatron apex transformer_engine flash_attn xformers "
-          "bitsandbytes lightning pytorch_lightning lightning_fabric vllm sglang ray einops tqdm IPython ipykernel");
-  return is_library ? owner_of_package(package) : Owner::User;
 }
 
 Owner owner_of_operator(std::string_view name) {

@@ -31,8 +31,12 @@ Owner owner_of_entry_point(std::string_view function, bool has_line);
 /// For a function in a module that is the user's, which holds header-only and statically linked libraries too.
 Owner owner_of_native(std::string_view function, std::string_view file);
 
-/// `file` is relative in Kineto traces, which cut off the entry of sys.path.
-Owner owner_of_python(std::string_view file);
+/// "torch" of "torch/nn/functional.py", "threading" of "threading.py".
+std::string_view top_package(std::string_view path);
+Owner owner_of_package(std::string_view package);
+
+/// Whether torch.compile or torch.fx wrote the file.
+bool is_compilers_output(std::string_view path);
 
 Owner owner_of_operator(std::string_view name);
 

@@ -5,6 +5,7 @@
 
 #include "analyzer/symbols/callers.hpp"
 #include "analyzer/symbols/names.hpp"
+#include "analyzer/symbols/python_owners.hpp"
 
 namespace whywait::symbols {
 namespace {
@@ -30,7 +31,8 @@ bool same_physical_frame(const Frame& inner, const Frame& outer) {
 
 }  // namespace
 
-SiteFinder::SiteFinder(model::Process& process, const std::vector<std::string>& sources) : process_(process) {
+SiteFinder::SiteFinder(model::Process& process, const std::vector<std::string>& sources)
+    : process_(process), script_has_no_file_(runs_script_from_command_line(process)) {
   for (const std::string& source : sources) sources_.push_back({source, source_as_path(source)});
   constexpr std::string_view kInTorch = "lib/libtorch_python.so";
   for (const model::Module& module : process.modules) {
@@ -70,10 +72,11 @@ Owner SiteFinder::classify(const Frame& frame) {
   const std::string& file = process_.strings[frame.file];
   if (frame.kind == FrameKind::Operator) return owner_of_operator(function);
   if (frame.kind == FrameKind::Python) {
-    if (!file.empty() && is_source(file)) return Owner::User;
+    if (file == kNoFile) return script_has_no_file_ && !is_generated_function(function) ? Owner::User : Owner::System;
+    if (!file.empty() && !is_compilers_output(file) && is_source(file)) return Owner::User;
     if (!torch_directory_.empty() && file.starts_with(torch_directory_)) return Owner::PyTorch;
-    return file.empty() && function.find(" of Tensor object") != std::string::npos ? Owner::PyTorch
-                                                                                   : owner_of_python(file);
+    const bool of_tensor = file.empty() && function.find(" of Tensor object") != std::string::npos;
+    return of_tensor ? Owner::PyTorch : owner_of_python(file);
   }
   const std::string_view path =
       frame.module < process_.modules.size() ? process_.modules[frame.module].path : std::string_view{};
@@ -125,10 +128,12 @@ std::vector<Owner> SiteFinder::owners_of(const model::Stack& stack) {
   return owners;
 }
 
-/// Libraries exec() generated code, and extension modules without lines are seldom the script's author's.
+/// Code without a file or after a graph break may be generated, and extension modules without lines are seldom the
+/// script's author's.
 bool SiteFinder::is_telling(const model::Stack& stack, std::size_t at) const {
   const Frame& frame = stack[at];
-  if (frame.kind == FrameKind::Python) return process_.strings[frame.file] != "<string>";
+  if (frame.kind == FrameKind::Python)
+    return process_.strings[frame.file] != kNoFile && resumed_function(process_.strings[frame.function]).empty();
   return frame.file != 0 || (frame.function != 0 && stack.back().kind != FrameKind::Python);
 }
 
@@ -144,7 +149,11 @@ std::size_t SiteFinder::user_frame(const model::Stack& stack, const std::vector<
 }
 
 Frame SiteFinder::for_display(Frame frame) {
-  if (frame.kind != FrameKind::Native) return frame;
+  if (frame.kind != FrameKind::Native) {
+    const std::string_view resumed = resumed_function(process_.strings[frame.function]);
+    if (!resumed.empty()) frame.function = process_.strings.intern(resumed);
+    return frame;
+  }
   const std::string name = without_version_namespace(bare_name(process_.strings[frame.function]));
   // A lambda goes by the function that holds it: its number changes whenever another is added above it.
   // Clang calls it $_0.

@@ -34,6 +34,7 @@ class SiteFinder {
   model::Frame for_display(model::Frame frame);
 
   model::Process& process_;
+  bool script_has_no_file_;
   std::vector<Source> sources_;
   std::string torch_directory_;  // Where PyTorch is, if not in site-packages.
   std::map<std::tuple<model::FrameKind, model::Index, model::StringId, model::StringId>, Owner> owners_;

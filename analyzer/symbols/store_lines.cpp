@@ -138,6 +138,21 @@ void insert_tail_calls(TraceEdit& edit, const Recorded& recorded, Resolver& reso
   }
 }
 
+/// Those that only samples of the host pass through. No call lacks a line for want of them.
+std::set<model::Index> find_only_sampled_modules(TraceEdit& edit, const Recorded& recorded) {
+  bool has_samples = false;
+  edit.query("SELECT 1 FROM sqlite_master WHERE name = 'samples'", [&](sqlite3_stmt*) { has_samples = true; });
+  std::set<model::Index> modules;
+  if (!has_samples) return modules;
+  edit.query(
+      "SELECT module, 0 FROM stack_frames WHERE stack IN (SELECT stack FROM samples) "
+      "EXCEPT SELECT module, 0 FROM stack_frames WHERE stack IN (SELECT stack FROM calls)",
+      [&](sqlite3_stmt* row) {
+        if (const auto address = recorded.address_in(row)) modules.insert(address->module);
+      });
+  return modules;
+}
+
 Stored insert_lines(TraceEdit& edit, const Recorded& recorded, Resolver& resolver) {
   // An address that has only a name is tried again, since its debug file may have turned up.
   std::map<Address, bool> has_name;
@@ -149,7 +164,7 @@ Stored insert_lines(TraceEdit& edit, const Recorded& recorded, Resolver& resolve
         if (const auto address = recorded.address_in(row)) has_name[*address] = sqlite3_column_int(row, 2) != 0;
       });
   Stored stored;
-  std::set<model::Index> explained;
+  std::set<model::Index> explained = find_only_sampled_modules(edit, recorded);
   for (const auto& [address, named] : has_name) {
     const std::vector<Location>& locations = resolver.locate(address);
     const std::string& problem = resolver.problem(address.module);

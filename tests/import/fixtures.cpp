@@ -29,6 +29,22 @@ CREATE TABLE TARGET_INFO_CUDA_STREAM (streamId, processId, contextId, priority, 
 INSERT INTO TARGET_INFO_CUDA_STREAM VALUES (13, 5, 1, 0, 1), (14, 5, 1, 4294967291, 2);
 )sql";
 
+const char* const kNsysSampleRows = R"sql(
+INSERT INTO StringIds VALUES (20, 'main'), (21, 'parse'), (22, '/opt/app'), (23, 'fread'), (24, 'pthread_cond_wait'),
+  (25, '[Max depth]'), (26, 'do_page_fault');
+CREATE TABLE COMPOSITE_EVENTS (id, start, threadState DEFAULT 1, globalTid DEFAULT 83886086, cpuCycles DEFAULT 1);
+INSERT INTO COMPOSITE_EVENTS (id, start) VALUES (1, 4000), (2, 4100), (3, 4200), (4, 4300), (5, 4900), (6, 5000);
+INSERT INTO COMPOSITE_EVENTS VALUES (7, 4950, 7, 83886086, 0), (8, 4000, 1, 100663302, 1), (9, 6000, 3, 83886086, 1);
+CREATE TABLE SAMPLING_CALLCHAINS (id, stackDepth, symbol, module DEFAULT 22, kernelMode, unresolved, specialEntry);
+INSERT INTO SAMPLING_CALLCHAINS (id, stackDepth, symbol) VALUES (1, 1, 20), (2, 1, 21), (1, 0, 21), (2, 2, 20), (3, 0, 20),
+  (4, 0, 23), (5, 0, 20), (6, 0, 20), (8, 0, 21);
+INSERT INTO SAMPLING_CALLCHAINS VALUES (2, 0, 26, 22, 1, NULL, NULL), (2, 3, 25, 25, NULL, NULL, 1);
+CREATE TABLE OSRT_API (start, end, globalTid, nameId, callchainId);
+INSERT INTO OSRT_API VALUES (4250, 4800, 83886086, 23, 1), (4400, 4500, 83886086, 24, 0), (10, 9000, 83886087, 24, 0),
+  (10, 20, 100663302, 23, 1);
+CREATE TABLE OSRT_CALLCHAINS AS SELECT 1 id, 0 stackDepth, 21 symbol, 22 module;
+)sql";
+
 const char* const kNativeRows = R"sql(
 INSERT INTO process VALUES ('state', 'finished'), ('command', './app'), ('host', 'node'), ('pid', 5), ('run', 'r1'),
   ('origin_ns', 1700000000000000000), ('last_write_ns', 9000);

@@ -105,6 +105,8 @@ class Fuzz : public TraceTest {
 
 TEST_F(Fuzz, NsysCells) { run_on_cells(nsys()); }
 
+TEST_F(Fuzz, NsysSampleCells) { run_on_cells(nsys(kNsysSampleRows)); }
+
 TEST_F(Fuzz, NativeCells) {
   run_on_cells(native(R"(
       INSERT INTO calls (start_ns, duration_ns, thread, api, correlation) VALUES (0, 850, 1, 7, NULL), (3200, 9, 2, 6, 9);

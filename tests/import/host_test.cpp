@@ -58,6 +58,26 @@ TEST_F(RecordedHost, MovesWithMomentZero) {
   EXPECT_EQ(process.host.children.front().time, 2000);
 }
 
+using ExportedHost = TraceTest;
+
+TEST_F(ExportedHost, HasTheSamplesAndOsCallsOfItsProcess) {
+  const Process process = read_one(nsys(kNsysSampleRows));
+  EXPECT_THAT(span_lines(process), ElementsAre("t6 4000-4100 x2 running: parse < main", "t6 4200-4200 x1 running: main",
+                                               "t6 4250-4800 reading in fread: parse", "t6 4900-5000 x2 running: main",
+                                               "t6 6000-6000 x1 blocked", "t7 10-9000 lock in pthread_cond_wait"));
+  EXPECT_EQ(process.host.period, 100);
+  EXPECT_EQ(process.modules.size(), 1);
+  EXPECT_EQ(process.traced_threads(), 1);
+  EXPECT_THAT(process.warnings, IsEmpty());
+}
+
+TEST_F(ExportedHost, MeasuresThePeriodWithoutWildSamples) {
+  const std::string wild = "INSERT INTO COMPOSITE_EVENTS (id, start) VALUES (20, 9e18), (21, -9e18)";
+  const Process process = read_one(nsys(kNsysSampleRows + wild));
+  EXPECT_EQ(process.host.period, 100);
+  EXPECT_THAT(process.warnings, ElementsAre(HasSubstr("2 records dated")));
+}
+
 class ProfiledHost : public TraceTest {
  protected:
   /// Times are in microseconds.

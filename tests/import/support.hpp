@@ -24,6 +24,7 @@ using Lines = std::vector<std::string>;
 
 // Small made-up traces, in fixtures.cpp.
 extern const char* const kNsysRows;
+extern const char* const kNsysSampleRows;
 extern const char* const kNativeRows;
 extern const char* const kNativeBufferRows;  // To go with those.
 extern const char* const kNativeSampleRows;

@@ -226,6 +226,64 @@ TEST_F(Sites, KinetoPathsAreRelative) {
   EXPECT_EQ(site({"transformers"}), "transformers/generation/utils.py | aten::_local_scalar_dense");
 }
 
+TEST_F(Sites, KinetoKnowsLibrariesByTheirRelativePaths) {
+  const auto is_users = [&](const std::string& file) {
+    process_.stacks.clear();
+    python(file);
+    return site().starts_with(file + " |");
+  };
+  for (const char* file :
+       {"PIL/Image.py", "scipy/ndimage/_interpolation.py", "json/decoder.py", "queue.py", "enum.py",
+        "logging/__init__.py", "jax/_src/api.py", "datasets/arrow_dataset.py", "typing_extensions.py"})
+    EXPECT_FALSE(is_users(file)) << file;
+  for (const char* file : {"datasets/coco.py", "test.py", "profile.py", "random/search.py", "queue.v2.py", "ray.py"})
+    EXPECT_TRUE(is_users(file)) << file;
+}
+
+TEST_F(Sites, GeneratedCodeGoesToItsCaller) {
+  const std::string hash = "cobhwrc24pdghpldxgebph5xuspi6ydi477zebl46iwvbkhoe4qu";
+  native("/cache/" + std::string(52, 'A') + "/cuda_utils.cpython-312-x86_64-linux-gnu.so", "load", "/tmp/main.c");
+  native("/home/me/cache/ob/" + hash + ".wrapper.so", "entry");
+  python("/home/me/cache/ob/" + hash + ".py", "call");
+  python("<eval_with_key>.3", "forward");
+  python("<attrs generated init A>", "__init__");
+  python("<string>", "<lambda>");
+  python("/home/me/model.py", "torch_dynamo_resume_in_forward_at_12");
+  site();
+  EXPECT_EQ(process_.strings[found().user.function], "forward");
+  python("/home/me/train.py");
+  EXPECT_EQ(site({"/home/me"}), "/home/me/train.py | load");
+  EXPECT_EQ(found().user_depth, 7);
+}
+
+TEST_F(Sites, CodeWithoutAFileIsTheUsersOnlyIfTheyTypedIt) {
+  python("<string>", "__init__");
+  python("<string>", "step");
+  python(kPackages + "vllm/engine.py");
+  EXPECT_EQ(site(), " | f");
+  EXPECT_EQ(found().user_depth, model::kNone);
+  python("<string>", "<module>");
+  site();
+  EXPECT_EQ(process_.strings[found().user.function], "step");
+  process_.stacks[0].pop_back();
+  python("/usr/lib/python3.12/multiprocessing/spawn.py", "spawn_main");
+  python("<string>", "<module>");
+  EXPECT_EQ(site(), " | f");
+  for (const std::string cell : {"<stdin>", "<ipython-input-3-5f2a>", "<python-input-0>"}) {
+    process_.stacks.clear();
+    python(cell);
+    EXPECT_EQ(site(), cell + " | ");
+  }
+}
+
+TEST_F(Sites, NsightSystemsOwnLibrariesAreNoOnes) {
+  native("[vdso]", "clock_gettime");
+  native("/home/me/nsys/target-linux-x64/libToolsInjection64.so", "NSYS_OSRT_read_0");
+  native("/app", "main");
+  EXPECT_EQ(site(), " | ");
+  EXPECT_EQ(found().user_depth, 2);
+}
+
 TEST(BareName, KeepsOnlyTheQualifiedName) {
   for (const auto& [full, bare] : std::vector<std::pair<const char*, const char*>>{
            {"void a::b<std::pair<int, int> >(int (*)(int)) const &", "a::b"},

@@ -72,6 +72,16 @@ class Store : public InDirectory {
   std::vector<std::string> expected_;
 };
 
+TEST_F(Store, DoesNotWarnAboutAModuleThatOnlySamplesShow) {
+  record();
+  sql("INSERT INTO modules VALUES (99, '/home/me/gone.so', 'ab');"
+      "INSERT INTO stack_frames (stack, depth, kind, module, offset) VALUES (99, 0, 1, 99, 4096);"
+      "INSERT INTO samples (stack) VALUES (99)");
+  EXPECT_THAT(store_lines(trace_).warnings, testing::IsEmpty());
+  sql("INSERT INTO calls (stack) VALUES (99)");
+  EXPECT_THAT(store_lines(trace_).warnings, testing::ElementsAre(HasSubstr("gone.so")));
+}
+
 TEST_F(Store, KeepsEachCallsLineAndChangesNothingTheSecondTime) {
   record();
   EXPECT_GT(store_lines(trace_).resolved, expected_.size());

@@ -40,14 +40,15 @@ std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& 
     tally.blocked = std::min(model::kMaxTime, tally.blocked + graph.calls.duration(call));
   }
 
-  // Many stacks lead to one line.
-  std::map<std::tuple<std::string, std::string, std::string, Cause>, BlockingSite> merged;
+  // Many stacks lead to one line, and a line may run several operators.
+  std::map<std::tuple<std::string, std::string, std::string, std::string, Cause>, BlockingSite> merged;
   for (const auto& [key, tally] : tallies) {
     Place place = place_of(graph.process, tally.call);
     place.count = 0;
-    BlockingSite& site =
-        merged.try_emplace({place.file, place.label, place.api, key.second}, BlockingSite{place, key.second})
-            .first->second;
+    BlockingSite& site = merged
+                             .try_emplace({place.file, place.label, place.api, place.library, key.second},
+                                          BlockingSite{place, key.second})
+                             .first->second;
     site.place.count += tally.count;
     site.blocked_ns = std::min(model::kMaxTime, site.blocked_ns + tally.blocked);
   }

@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "analyzer/import/draft/steps.hpp"
+#include "analyzer/import/limits.hpp"
 
 namespace whywait::import {
 namespace {
@@ -34,9 +35,11 @@ void bound_samples(model::Host& host) {
   if (!sampled) host.period = 0;
 }
 
-bool continues(const HostSpan& last, const HostSpan& next) {
-  return last.samples == 0 && next.samples == 0 && last.end == next.start &&
-         std::tie(last.stack, last.state, last.blocked_in) == std::tie(next.stack, next.state, next.blocked_in);
+bool continues(const HostSpan& last, const HostSpan& next, Time period) {
+  const auto doing = [](const HostSpan& it) { return std::tie(it.stack, it.state, it.blocked_in, it.holder); };
+  if (doing(last) != doing(next)) return false;
+  if (last.samples == 0) return next.samples == 0 && last.end == next.start;
+  return next.samples == 1 && last.samples < limits::kRecords && next.start - last.end <= period + period / 2;
 }
 
 }  // namespace
@@ -57,8 +60,9 @@ void flatten_spans(Draft& draft) {
       if (span.end <= last->end) continue;
       span.start = last->end;
     }
-    if (last != nullptr && continues(*last, span)) {
+    if (last != nullptr && continues(*last, span, host.period)) {
       last->end = span.end;
+      last->samples += span.samples;
     } else {
       spans[kept++] = span;
     }

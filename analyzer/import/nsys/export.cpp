@@ -55,7 +55,8 @@ void describe_nsys(Database& database, TraceFile& file) {
 std::vector<model::Process> read_nsys(Database& database, const Progress& progress) {
   nsys::Export from(database);
   database.expect({"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET",
-                   "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", "NVTX_EVENTS"},
+                   "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", "NVTX_EVENTS",
+                   "COMPOSITE_EVENTS", "SAMPLING_CALLCHAINS", "OSRT_API", "OSRT_CALLCHAINS"},
                   progress);
   nsys::read_operations(from);
   if (from.processes.empty()) {
@@ -63,6 +64,7 @@ std::vector<model::Process> read_nsys(Database& database, const Progress& progre
   }
   nsys::read_calls(from);
   nsys::read_ranges(from);
+  nsys::read_host(from);
   nsys::read_target(from);
   nsys::apply_session(from);
   std::vector<model::Process> processes;

@@ -13,10 +13,10 @@ constexpr std::int64_t process_of(std::int64_t global_id) { return global_id >> 
 constexpr std::int64_t low_id(std::int64_t id) { return id & 0xffffff; }
 
 struct ProcessDraft : Draft {
-  // By the export's string id or call chain id.
+  // By the export's string id.
   std::unordered_map<std::int64_t, KernelName> kernels;
   std::unordered_map<std::int64_t, ApiName> apis;
-  std::unordered_map<std::int64_t, Index> call_chains;
+  Interner<1> modules;
 };
 
 /// An Nsight Systems export that is being read.
@@ -48,6 +48,8 @@ void read_operations(Export& from);
 void read_calls(Export& from);
 /// NVTX ranges and names, and overheads.
 void read_ranges(Export& from);
+/// CPU samples and calls of the OS runtime libraries.
+void read_host(Export& from);
 /// Devices, streams, and the names of threads, processes and the host.
 void read_target(Export& from);
 
