@@ -33,6 +33,21 @@ TEST_F(Faults, LuleshGetsNothingThatIsCalledSafe) {
                                                              Field(&Finding::assumes, HasSubstr("passed by value")))));
 }
 
+TEST_F(Faults, ResnetWithoutWorkersIsToldOfItsDataLoader) {
+  const Result result = analyzed("public/resnet.no_workers.json.gz");
+  EXPECT_EQ(result.findings.at(0).kind, "loader_workers");
+  EXPECT_THAT(result.host_time.value().at(0).place.function, HasSubstr("DataLoader"));
+  // It takes 416 ms, some of them behind the step before.
+  EXPECT_THAT(result.host_time->at(0).exposed_ns / kMs, AllOf(::testing::Gt(330), ::testing::Lt(416)));
+  EXPECT_THAT(analyzed("public/resnet.workers.json.gz").findings, Not(Contains(Field(&Finding::kind, "loader_workers"))));
+}
+
+TEST_F(Faults, OwlIsToldOfItsDataLoaderAndItsResize) {
+  const Finding finding = first("public/owl.json.gz");
+  EXPECT_EQ(finding.kind, "loader_workers");
+  EXPECT_THAT(finding.diagnosis, HasSubstr("resize (image_processing_owlv2.py:301)"));
+}
+
 TEST_F(Faults, JacobiKeepsTheSyncOfItsConvergenceTest) {
   const Result result = analyzed("jacobi.sqlite");
   EXPECT_THAT(result.findings, ::testing::ElementsAre(AllOf(Field(&Finding::kind, "test_less_often"),

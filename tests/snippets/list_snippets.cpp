@@ -38,6 +38,9 @@ std::vector<Change> variants_of(Recipe recipe, Caller caller) {
       change.blocking = true;
       add(kOwnStream);
       break;
+    case Recipe::Workers:
+    case Recipe::WorkersAndPinning:
+    case Recipe::MultiplyWorkers:
     case Recipe::NewLanes:
     case Recipe::Chunks:
       change.number = 4;
