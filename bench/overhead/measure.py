@@ -38,6 +38,7 @@ class Bench:
             "whywait --all-buffers": ([], preload | {"WHYWAIT_ALL_BUFFERS": "1"}),
             "whywait --no-buffers": ([], preload | {"WHYWAIT_BUFFERS": "0"}),
             "whywait --no-stacks": ([], preload | {"WHYWAIT_STACKS": "0"}),
+            "whywait --no-host-samples": ([], preload | {"WHYWAIT_HOST_SAMPLES": "0"}),
             "whywait --paused": ([], preload | {"WHYWAIT_PAUSED": "1"}),
         }
 
@@ -77,6 +78,8 @@ class Bench:
         groups["torch.profiler"] = [self.start("untraced", [*command, "--profiler"]) for _ in range(COPIES)]
         added = self.compare("ms per PyTorch step", groups, TORCH_ROUNDS, 1e3)
         self.expect("slowdown over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 0.6)
+        sampling = (1 + added["whywait"]) / (1 + added["whywait --no-host-samples"]) - 1
+        self.expect("slowdown in % by the sampler", sampling * 100, 2)
         self.expect("slowdown in % outside a window", added["whywait --paused"] * 100, 2)
 
     def long_run(self) -> None:

@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t kMostCachedBytes = 8 << 20;
 constexpr std::size_t kLongestLineTable = 4 << 20;
 constexpr std::size_t kLongestWitness = 128;
+constexpr std::uint64_t kUsesOfOldCode = 32;
+constexpr std::uint64_t kUsesPerCheck = 16;
 
 std::uint64_t mix_text(std::uint64_t hash, std::string_view text) {
   return stacks::mix(hash, std::hash<std::string_view>()(text));
@@ -25,11 +27,13 @@ void CodeCache::begin_stack() {
   bytes_ = 0;
 }
 
-const Code* CodeCache::find(Address address) {
+const Code* CodeCache::find(Address address, bool seems_steady) {
   if (const auto known = entries_.find(address); known != entries_.end()) {
     Entry& entry = known->second;
     if (entry.decoded_in == stack_) return nullptr;
-    if (entry.checked_in == stack_ || is_unchanged(entry)) {
+    if (entry.checked_in == stack_) return &entry.code;
+    if (++entry.uses > kUsesOfOldCode && seems_steady && entry.uses % kUsesPerCheck != 0) return &entry.code;
+    if (is_unchanged(entry)) {
       entry.checked_in = stack_;
       return &entry.code;
     }

@@ -27,7 +27,8 @@ class CodeCache {
 
   /// Null for code that is met for the first time: that may have been freed since its frame was read, and its names
   /// replaced by the host's data. What is decoded then is trusted once a later frame runs the same code.
-  const Code* find(Address address);
+  /// `seems_steady` says that its frame and its callee's are as at the last sample, which spares old code most checks.
+  const Code* find(Address address, bool seems_steady);
 
  private:
   struct Piece {
@@ -40,6 +41,7 @@ class CodeCache {
     std::uint64_t testimony = 0;   // Its hash.
     std::uint64_t decoded_in = 0;  // Which stack.
     std::uint64_t checked_in = 0;
+    std::uint64_t uses = 0;
   };
 
   std::optional<Entry> decode(Address address) const;

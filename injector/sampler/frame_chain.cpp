@@ -6,7 +6,6 @@ namespace whywait::injector::sampler {
 namespace {
 
 constexpr std::size_t kDeepestChain = 4096;  // A torn chain may be a loop.
-constexpr Address kSmallestPage = 4096;
 
 /// How many frames, from the outermost, were the same calls in both.
 std::size_t agreeing_frames(const std::vector<RawFrame>& earlier, const std::vector<RawFrame>& later) {
@@ -44,7 +43,7 @@ bool FrameChain::walk(const PythonThread& thread, const std::vector<RawFrame>& k
   const std::optional<Address> innermost = innermost_frame(thread);
   if (!innermost) return false;
   for (Address frame = *innermost; frame != 0;) {
-    const char* copy = copy_of(frame, layout_.minor != 10);
+    const char* copy = copy_of(frame, frames.empty());
     if (copy == nullptr || frames.size() == kDeepestChain) return false;
     frames.push_back(decode(frame, copy));
     frame = field_of<Address>(copy, layout_.frame_previous);
@@ -68,18 +67,20 @@ std::optional<Address> FrameChain::innermost_frame(const PythonThread& thread) c
   return frame != 0 && layout_.cframe_frame >= 0 ? memory_.read<Address>(frame + layout_.cframe_frame) : frame;
 }
 
-const char* FrameChain::copy_of(Address frame, bool with_callers) {
+const char* FrameChain::copy_of(Address frame, bool is_innermost) {
   const Address end = frame + frame_bytes_;
   if (end < frame) return nullptr;
-  const auto holds = [&](const Window& window) { return window.start <= frame && end <= window.end; };
-  if (!holds(windows_[last_window_])) last_window_ = 1 - last_window_;
-  Window& window = windows_[last_window_];
-  if (!holds(window)) {
-    const Address below = with_callers ? std::min(frame % kSmallestPage, window.bytes.size() - frame_bytes_) : 0;
-    window.start = frame - below;
-    window.end = end;
-    if (!memory_.read(window.start, window.bytes.data(), end - window.start)) return nullptr;
+  for (const Window& window : windows_) {
+    if (window.start <= frame && end <= window.end) return window.bytes.data() + (frame - window.start);
   }
+  // The running thread pays for each cache line of its own that is read. Those above its innermost frame are the
+  // busiest, and 3.10 has its frames among other objects.
+  const Address page = frame - frame % kPage;
+  const bool alone = layout_.minor == 10 || end > page + kPage;
+  Window& window = windows_[++copies_ % windows_.size()];
+  window.start = alone ? frame : page;
+  window.end = alone || is_innermost ? end : page + kPage;
+  if (!memory_.read(window.start, window.bytes.data(), window.end - window.start)) return nullptr;
   return window.bytes.data() + (frame - window.start);
 }
 

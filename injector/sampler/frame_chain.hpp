@@ -25,24 +25,26 @@ class FrameChain {
   std::optional<std::span<const RawFrame>> read(const PythonThread& thread);
 
  private:
-  /// A frame's callers mostly lie just below it, so one copy serves several.
+  static constexpr Address kPage = 4096;
+
+  /// A frame's callers mostly lie near it, so one copy serves several.
   struct Window {
     Address start = 0;
     Address end = 0;
-    std::array<char, 2048> bytes{};
+    std::array<char, kPage> bytes{};
   };
 
   bool walk(const PythonThread& thread, const std::vector<RawFrame>& known, std::vector<RawFrame>& frames);
   std::optional<Address> innermost_frame(const PythonThread& thread) const;
-  const char* copy_of(Address frame, bool with_callers);
+  const char* copy_of(Address frame, bool is_innermost);
   RawFrame decode(Address frame, const char* copy) const;
 
   const stacks::PythonLayout layout_;
   const std::size_t thread_pthread_;
   const std::size_t frame_bytes_;
   const MemoryReader& memory_;
-  std::array<Window, 2> windows_;  // Entry frames and generators lie apart from the rest.
-  std::size_t last_window_ = 0;
+  std::array<Window, 4> windows_;  // Entry frames and generators lie apart from the rest.
+  std::size_t copies_ = 0;
   std::vector<RawFrame> earlier_;
   std::vector<RawFrame> later_;
 };

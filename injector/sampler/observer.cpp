@@ -80,7 +80,7 @@ std::optional<Sample> Observer::sample(WatchedThread& thread) {
   return std::nullopt;
 }
 
-std::optional<Sight> Observer::interpret(const WatchedThread& thread, const Activity& activity) {
+std::optional<Sight> Observer::interpret(WatchedThread& thread, const Activity& activity) {
   Sight sight{.tid = thread.tid(), .state = activity.state, .system_call = activity.system_call};
   if (interpreter_ && interpreter_->is_in_gil(activity.futex)) {
     sight.state = HostState::Gil;
@@ -91,7 +91,7 @@ std::optional<Sight> Observer::interpret(const WatchedThread& thread, const Acti
     if (holder.holds && holder.state == thread.python.state) sight.state = HostState::Collecting;
   }
   if (python_stacks_ && thread.python.state != 0) {
-    const std::optional<stacks::StackId> stack = python_stacks_->take(thread.python);
+    const std::optional<stacks::StackId> stack = python_stacks_->take(thread.python, thread.last_frames);
     if (!stack) return std::nullopt;
     sight.stack = *stack;
   }

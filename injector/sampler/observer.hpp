@@ -18,7 +18,7 @@ class Observer {
  private:
   void prepare_python();
   std::optional<Sample> sample(WatchedThread& thread);
-  std::optional<Sight> interpret(const WatchedThread& thread, const Activity& activity);
+  std::optional<Sight> interpret(WatchedThread& thread, const Activity& activity);
   std::uint32_t gil_holder_other_than(const WatchedThread& thread) const;
   stacks::StackId native_stack(Address program_counter);
 

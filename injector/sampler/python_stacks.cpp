@@ -8,6 +8,7 @@ namespace whywait::injector::sampler {
 namespace {
 
 constexpr std::size_t kFramesAtEachEnd = 160;
+constexpr std::size_t kFramesOfCall = 2;  // The callee's, and perhaps an entry frame.
 constexpr std::size_t kMostRememberedStacks = 1 << 17;
 
 // Importing and compiling show a new stack at nearly every sample. A limit on the total would be spent before the
@@ -19,12 +20,16 @@ constexpr std::size_t kFramesOfShortStack = 24;
 
 }  // namespace
 
-std::optional<stacks::StackId> PythonStacks::take(const PythonThread& thread) {
+std::optional<stacks::StackId> PythonStacks::take(const PythonThread& thread, std::vector<RawFrame>& last) {
   // Code that is new to the first reading is known to the second.
   for (int reading = 0; reading < 2; ++reading) {
     const auto frames = chain_.read(thread);
     if (!frames) return std::nullopt;
-    if (!resolve(*frames)) continue;
+    if (!resolve(*frames, last)) {
+      last.clear();
+      continue;
+    }
+    last.assign(frames->begin(), frames->end());
     if (lines_.empty()) return stacks::kNoStack;
     break;
   }
@@ -32,13 +37,16 @@ std::optional<stacks::StackId> PythonStacks::take(const PythonThread& thread) {
   return id != stacks::kNoStack ? std::optional(id) : std::nullopt;
 }
 
-bool PythonStacks::resolve(std::span<const RawFrame> frames) {
+bool PythonStacks::resolve(std::span<const RawFrame> frames, const std::vector<RawFrame>& last) {
   codes_.begin_stack();
   lines_.clear();
   bool whole = true;
-  for (const RawFrame& frame : frames) {
+  const std::size_t unmoved =
+      std::mismatch(last.begin(), last.end(), frames.begin(), frames.end()).first - last.begin();
+  for (std::size_t depth = 0; depth < frames.size(); ++depth) {
+    const RawFrame& frame = frames[depth];
     if (frame.code == 0) continue;
-    const Code* code = codes_.find(frame.code);
+    const Code* code = codes_.find(frame.code, depth + kFramesOfCall < unmoved);
     const std::optional<int> line = code != nullptr ? code->lines.line_at(frame.position) : std::nullopt;
     whole = whole && line;
     // The interpreter's own shims have no lines.

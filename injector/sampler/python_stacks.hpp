@@ -12,7 +12,8 @@ class PythonStacks {
   PythonStacks(const PythonImage& image, const MemoryReader& memory) : chain_(image, memory), codes_(image, memory) {}
 
   /// kNoStack if the thread runs no Python, and nothing if its stack could not be had this time.
-  std::optional<stacks::StackId> take(const PythonThread& thread);
+  /// `last` holds this thread's frames from one call to the next.
+  std::optional<stacks::StackId> take(const PythonThread& thread, std::vector<RawFrame>& last);
 
  private:
   struct Line {
@@ -21,7 +22,7 @@ class PythonStacks {
   };
 
   /// Returns whether `lines_` has got all of them.
-  bool resolve(std::span<const RawFrame> frames);
+  bool resolve(std::span<const RawFrame> frames, const std::vector<RawFrame>& last);
   void keep_ends(std::size_t outer, std::size_t inner);
   stacks::StackId intern();
   bool can_afford(std::size_t frames, std::int64_t burst);

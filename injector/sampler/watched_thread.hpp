@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "injector/sampler/interpreter.hpp"
+#include "injector/sampler/frame_chain.hpp"
 #include "injector/sampler/sample_log.hpp"
 
 namespace whywait::injector::sampler {
@@ -22,6 +22,7 @@ class WatchedThread {
   void close_files();
 
   PythonThread python;  // Its state is 0 if it has none.
+  std::vector<RawFrame> last_frames;
 
   /// A blocked thread stays as it was seen for as long as it uses no CPU time.
   struct Rest {
