@@ -26,13 +26,16 @@ void close_in_children(int descriptor) {
 }  // namespace
 
 // The file comes first: a seccomp filter may kill for process_vm_readv, and may be installed at any time.
-bool MemoryReader::prepare() {
+MemoryReader::Access MemoryReader::prepare() {
+  const auto works = [&] { return read<char>(reinterpret_cast<Address>(this)).has_value(); };
   if (!is_file_refused_) {
     descriptor_ = file_.descriptor();
-    is_file_refused_ = descriptor_ < 0 && errno != EMFILE && errno != ENFILE;
     close_in_children(descriptor_);
+    if (descriptor_ >= 0 && works()) return Access::Ready;
+    if (!is_refusal(errno)) return Access::NotNow;
+    is_file_refused_ = true;
   }
-  return read<char>(reinterpret_cast<Address>(this)).has_value();
+  return works() ? Access::Ready : Access::Refused;
 }
 
 bool MemoryReader::read(Address from, void* to, std::size_t bytes) const {

@@ -13,8 +13,10 @@ using Address = std::uintptr_t;
 /// Copies this process's memory through the kernel, so that a stale pointer fails and does not crash.
 class MemoryReader {
  public:
-  /// Call before each round of reads, since the host may have closed the descriptor. False if there is no way to read.
-  bool prepare();
+  enum class Access : std::uint8_t { Ready, NotNow, Refused };
+
+  /// Call before each round of reads, since the host may have closed the descriptor.
+  Access prepare();
 
   bool read(Address from, void* to, std::size_t bytes) const;
 

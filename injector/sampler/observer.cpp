@@ -31,12 +31,13 @@ Observer::Observer(const std::optional<PythonImage>& python, bool with_stacks)
 
 void Observer::prepare_python() {
   if (!image_) return;
-  if (!memory_.prepare()) {
+  const MemoryReader::Access access = memory_.prepare();
+  if (access == MemoryReader::Access::Refused) {
     announce("no_sampled_python",
              "Samples of the host lack Python lines, the GIL and garbage collection: this process may not read "
              "/proc/self/mem. Allow that in its sandbox.",
              Effect::None);
-  } else if (!interpreter_) {
+  } else if (access == MemoryReader::Access::Ready && !interpreter_) {
     interpreter_.emplace(*image_, memory_);
     if (with_stacks_) python_stacks_.emplace(*image_, memory_);
   }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <utility>
 
@@ -36,6 +37,10 @@ std::string_view ProcFile::read(std::span<char> buffer) {
 
 void ProcFile::close() {
   if (const int file = if_own(std::exchange(descriptor_, -1)); file >= 0) ::close(file);
+}
+
+bool is_refusal(int error) {
+  return error == EACCES || error == EPERM || error == ENOENT || error == ENOSYS || error == EINVAL || error == EIO;
 }
 
 std::string thread_path(std::uint32_t tid, const char* file) {

@@ -26,6 +26,9 @@ class ProcFile {
   int descriptor_ = -1;
 };
 
+/// Whether an errno from a ProcFile will last, unlike a want of descriptors or the host's closing one.
+bool is_refusal(int error);
+
 std::string thread_path(std::uint32_t tid, const char* file);
 
 /// Takes the next blank-separated word off `text`.

@@ -1,5 +1,6 @@
 #include "injector/sampler/sampler.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -80,9 +81,10 @@ class Sampler {
 }  // namespace
 
 void start(int cpus, bool with_stacks) {
-  if (!WatchedThread(getpid()).activity())
+  const auto tid = static_cast<std::uint32_t>(syscall(SYS_gettid));
+  if (!WatchedThread(tid).activity())
     return announce_no_samples("this process may not read /proc/self/task. Allow that in its sandbox.");
-  if (access(thread_path(getpid(), "children").c_str(), R_OK) != 0)
+  if (access(thread_path(tid, "children").c_str(), R_OK) != 0)
     note("no_children", "Child processes, such as a DataLoader's workers, were not seen: /proc does not list them.");
   try {
     start_thread("whywait-sampler",

@@ -71,8 +71,8 @@ bool watches_nothing(std::string_view name, const Arguments& arguments) {
 }  // namespace
 
 // "running", or the call's number, its arguments unless that is -1, the stack pointer and the program counter.
-Activity parse_activity(std::string_view text) {
-  if (text.starts_with("running")) return {};
+std::optional<Activity> parse_activity(std::string_view text) {
+  if (text.starts_with("running")) return Activity{};
   Activity activity{.state = Blocked, .system_call = static_cast<int>(take_number(text))};
   Arguments arguments{};
   if (activity.system_call >= 0) {
@@ -80,6 +80,7 @@ Activity parse_activity(std::string_view text) {
   }
   take_word(text);
   activity.program_counter = take_number(text);
+  if (activity.program_counter == 0) return std::nullopt;
   if (const SystemCall* call = find_system_call(activity.system_call))
     activity.state = watches_nothing(call->name, arguments) ? Sleeping : call->state;
   if (activity.state == Lock) activity.futex = arguments[0];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,8 +19,8 @@ struct Activity {
   std::uintptr_t program_counter = 0;  // Only if it is blocked.
 };
 
-/// From the text of /proc/PID/task/TID/syscall.
-Activity parse_activity(std::string_view text);
+/// From the text of /proc/PID/task/TID/syscall. Nothing for a thread that has ended.
+std::optional<Activity> parse_activity(std::string_view text);
 
 std::string system_call_name(int number);
 

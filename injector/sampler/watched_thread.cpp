@@ -22,9 +22,10 @@ std::optional<Activity> WatchedThread::activity() {
   std::array<char, 256> buffer{};
   if (!is_veiled_) {
     if (const std::string_view text = system_call_.read(buffer); !text.empty()) return parse_activity(text);
-    const bool refused = errno == EACCES || errno == EPERM || errno == ENOENT;
+    const bool refused = is_refusal(errno);
     system_call_.close();  // Its tid may go to a new thread.
-    if (!refused) return std::nullopt;
+    // A thread that is ending loses its private files too.
+    if (!refused || !ProcFile("/proc/thread-self/syscall").read(buffer).empty()) return std::nullopt;
   }
   std::string_view status = status_.read(buffer);
   if (status.empty()) {

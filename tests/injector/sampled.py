@@ -1,4 +1,7 @@
-"""Python programs for the sampler to look at. Argument: the scenario. Each goes on until it is sent a line."""
+"""Python programs for the sampler to look at. Each goes on until it is sent a line.
+
+Arguments: the scenario, and statements to run before and after CUDA starts.
+"""
 import ctypes
 import fcntl
 import gc
@@ -10,9 +13,11 @@ import select
 import sys
 import threading
 import time
+from pathlib import Path
 
-ctypes.CDLL("libcuda.so.1").standin_init()
-done = False
+from sandbox import *
+
+printing = threading.Lock()
 
 
 def background(function, *arguments):
@@ -31,9 +36,6 @@ def here():
     with printing:
         print(json.dumps([threading.current_thread().name, threading.get_native_id(), frames]), flush=True)
     return 0
-
-
-printing = threading.Lock()
 
 
 def named(**functions):
@@ -82,6 +84,14 @@ def states():
     )
 
 
+def launch():
+    driver.standin_launch(b"work", ctypes.c_size_t(0), ctypes.c_uint64(1))
+
+
+def sleeper():
+    named(sleeper=lambda: launch() or time.sleep(here() + 1000))
+
+
 def spin():
     for _ in itertools.repeat(here()): pass
 
@@ -93,7 +103,7 @@ def fight():
 def collection():
     class Cycle:
         def __del__(self):
-            while here() == 0: all(not done for _ in itertools.repeat(0)); return
+            for _ in itertools.repeat(here()): pass
 
     def collect():
         cycle = Cycle()
@@ -143,6 +153,23 @@ def crowd():
     named(latest=spin)
 
 
-globals()[sys.argv[1]]()
+def worker():
+    time.sleep(0.1)  # For the sampler to open its files.
+    if os.fork() != 0:
+        return
+    Path("/proc/self/comm").write_text("data (worker) 1")
+    while time.process_time() < 0.1:
+        pass
+    print(json.dumps([os.getpid(), [os.path.realpath(file) for file in Path("/proc/self/fd").iterdir()]]), flush=True)
+    select.select([sys.stdin], [], [])  # Until the test closes it.
+    os._exit(0)
+
+
+scenario, before, after = sys.argv[1:]
+exec(before)
+driver = ctypes.CDLL("libcuda.so.1")
+driver.standin_init()
+launch()
+exec(after)
+globals()[scenario]()
 sys.stdin.readline()
-done = True

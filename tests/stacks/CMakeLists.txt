@@ -18,7 +18,8 @@ target_link_options(stacks_plugin_b PRIVATE -Wl,--build-id=0xbbbbbbbb)
 set_target_properties(stacks_guest stacks_plugin_a stacks_plugin_b PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-whywait_tests(stacks_tests stacks_shapes whywait_imports)
+whywait_tests(stacks_tests stacks_shapes whywait_imports whywait_trace)
+target_sources(stacks_tests PRIVATE ${PROJECT_SOURCE_DIR}/injector/sampler/cpus.cpp)
 add_dependencies(stacks_tests stacks_plugin_a stacks_plugin_b)
 target_compile_definitions(stacks_tests PRIVATE STACKS_SANITIZED=$<BOOL:${WHYWAIT_SANITIZE}>)
 

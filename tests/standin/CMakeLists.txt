@@ -55,6 +55,11 @@ target_link_libraries(standin_copies PRIVATE standin_driver)
 add_dependencies(standin_copies standin_cupti whywait_injector)
 set_target_properties(standin_copies PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_executable(standin_threads threads.cpp)
+target_link_libraries(standin_threads PRIVATE standin_driver)
+add_dependencies(standin_threads standin_cupti whywait_injector)
+set_target_properties(standin_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(standin_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(standin_tool PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
