@@ -79,6 +79,8 @@ inline constexpr double kLeastBoundGain = 0.10;
 inline constexpr double kStarvedShare = 0.1;
 /// Batches take unequal times, so workers that only just keep up on average are still waited for.
 inline constexpr double kWorkerHeadroom = 1.5;
+/// A worker runs each operator on one thread, where the loop itself may have used many.
+inline constexpr int kFewestWorkers = 4;
 /// Beyond these, the one thread that takes over their batches is the limit, or the CPUs that a trace does not show.
 inline constexpr int kMostWorkers = 32, kMostWorkerFactor = 4;
 /// A worker that runs for less of the time is waiting for its data.

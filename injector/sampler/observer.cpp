@@ -31,12 +31,13 @@ Observer::Observer(const std::optional<PythonImage>& python, bool with_stacks)
 
 void Observer::prepare_python() {
   if (!image_) return;
-  if (!memory_.prepare()) {
+  const MemoryReader::Access access = memory_.prepare();
+  if (access == MemoryReader::Access::Refused) {
     announce("no_sampled_python",
              "Samples of the host lack Python lines, the GIL and garbage collection: this process may not read "
              "/proc/self/mem. Allow that in its sandbox.",
              Effect::None);
-  } else if (!interpreter_) {
+  } else if (access == MemoryReader::Access::Ready && !interpreter_) {
     interpreter_.emplace(*image_, memory_);
     if (with_stacks_) python_stacks_.emplace(*image_, memory_);
   }
@@ -80,7 +81,7 @@ std::optional<Sample> Observer::sample(WatchedThread& thread) {
   return std::nullopt;
 }
 
-std::optional<Sight> Observer::interpret(const WatchedThread& thread, const Activity& activity) {
+std::optional<Sight> Observer::interpret(WatchedThread& thread, const Activity& activity) {
   Sight sight{.tid = thread.tid(), .state = activity.state, .system_call = activity.system_call};
   if (interpreter_ && interpreter_->is_in_gil(activity.futex)) {
     sight.state = HostState::Gil;
@@ -91,7 +92,7 @@ std::optional<Sight> Observer::interpret(const WatchedThread& thread, const Acti
     if (holder.holds && holder.state == thread.python.state) sight.state = HostState::Collecting;
   }
   if (python_stacks_ && thread.python.state != 0) {
-    const std::optional<stacks::StackId> stack = python_stacks_->take(thread.python);
+    const std::optional<stacks::StackId> stack = python_stacks_->take(thread.python, thread.last_frames);
     if (!stack) return std::nullopt;
     sight.stack = *stack;
   }

@@ -1,10 +1,16 @@
 """Runs every Python snippet on the GPU, and checks that each copy delivers its data."""
 
+import copy
 import ctypes
+import gc
 import importlib.util
+import io
+import multiprocessing
 import os
 import sys
 import unittest
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import snippets
 
@@ -24,14 +30,26 @@ import numpy
 
 SIZE = 1024
 ON_HOST, ON_DEVICE = 1.0, 2.0
+# What the snippets for JAX take, whose comments look like those for PyTorch.
+FOR_JAX = {"results": [], "value": 1, "values": [1], "longest": 2}
 
 
 def filled(value):
     return numpy.full(SIZE, value, "float32")
 
 
+def for_host_code():
+    from torch.utils.data import DataLoader
+
+    modules = {"copy": copy, "gc": gc, "multiprocessing": multiprocessing}
+    classes = {kind.__name__: kind for kind in (DataLoader, ProcessPoolExecutor, ThreadPoolExecutor)}
+    saving = {"saver": ThreadPoolExecutor(1), "saving": None, "save": lambda *_: None, "path": io.BytesIO(), "state": {}}
+    return modules | classes | saving | {"dataset": range(4), "num_workers": 2, "work": os.getpid}
+
+
 def common():
     counts = {"turn": 1, "slot": 1, "count": 2, "stages": 2, "streams": 2, "changed_on_host": True}
+    counts |= for_host_code()
     return counts | {"ctypes": ctypes, "numpy": numpy, "source": filled(ON_HOST), "issue": lambda *_: None}
 
 
@@ -51,6 +69,8 @@ class Framework:
                 names |= self.declared(names) | {"events": [names.get("event")] * 2}
                 names["kept"] = names.get("inputs", [None])[0]
                 self.run_code(piece["code"], names)
+                for future in filter(None, map(names.get, ("saving", "future"))):
+                    future.result()
                 self.assertEqual(numpy.mean(self.on_host(names["source"])), ON_HOST)
                 if piece["moves"] == "up":
                     self.assertIn(ON_HOST, self.values_in(self.uploaded, names))
@@ -80,6 +100,8 @@ class PyTorch(Framework, unittest.TestCase):
         on_device = lambda: torch.from_numpy(filled(ON_DEVICE)).cuda()
         event = torch.cuda.Event()
         event.record()
+        model = torch.nn.Linear(4, 4).cuda()
+        model.generation_config = SimpleNamespace()
         return {
             "torch": torch,
             "tensor": on_device(),
@@ -93,6 +115,15 @@ class PyTorch(Framework, unittest.TestCase):
             "other": torch.cuda.Stream(),
             "others": [torch.cuda.Stream()],
             "event": event,
+            "model": model,
+            "state": model.state_dict(),
+            "number": 3.0,
+            "size": SIZE,
+            "indices": torch.arange(4, device="cuda"),
+            "repeats": torch.ones(SIZE, dtype=torch.long, device="cuda"),
+            "mask": on_device() > 0,
+            "condition": on_device().sum() > 0,
+            "matrix": torch.eye(4, device="cuda"),
         }
 
     def declared(self, names):
@@ -124,7 +155,7 @@ class PyTorch(Framework, unittest.TestCase):
         self.assertTrue(whole)
         for code in whole:
             with self.subTest(code):
-                self.run_code(code, common() | self.given())
+                self.run_code(code, common() | self.given() | FOR_JAX)
 
 
 @unittest.skipUnless(importlib.util.find_spec("triton"), "needs Triton")
@@ -257,10 +288,12 @@ class Jax(Framework, unittest.TestCase):
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         import jax
 
-        return {"jax": jax, "function": lambda values: values * 2, "example": jax.device_put(filled(ON_DEVICE))}
+        example = jax.device_put(filled(ON_DEVICE))
+        padding = {"values": filled(ON_HOST), "longest": 2 * SIZE}
+        return {"jax": jax, "function": lambda values: values * 2, "example": example, "value": example} | padding
 
     def declared(self, names):
-        return {}
+        return {"results": []}
 
     def finish(self):
         pass

@@ -45,6 +45,7 @@ std::string word_place(const Part& part) {
   const Place& place = *part.host_code;
   const bool has_own =
       place.label.starts_with("between ") || place.label.starts_with("before ") || place.label.starts_with("after ");
+  if (place.label.starts_with("enumerate(DataLoader)")) return "in this loop";
   return has_own ? place.label : format("{} {}", place.line != 0 ? "at" : "in", place.label);
 }
 

@@ -88,7 +88,7 @@ void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Feeding feeding = measure_feeding(evidence, Activity::Loading);
   if (feeding.loader.time <= 0) return;
   const model::Process& process = evidence.graph.process;
-  const int wanted = std::max(2, workers_for(feeding.loader.time, feeding));
+  const int wanted = std::max(kFewestWorkers, workers_for(feeding.loader.time, feeding));
   const int count = std::min(wanted, most_workers(process));
   const auto batches = static_cast<double>(std::max<std::size_t>(1, evidence.window.iterations.size()));
   const Workers workers{.count = count,
@@ -102,7 +102,7 @@ void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
         word_place(parts.front()), word_exposure(evidence, parts));
     diagnosis += word_slowest(
         evidence, [](const Deed& deed) { return deed.purpose.activity == Activity::Loading; }, "Its slowest part is");
-    if (count < wanted) diagnosis += format(" It would take {} workers to keep up with the loop.", wanted);
+    if (feeding.loader.time > count * feeding.rest) diagnosis += " There are not CPUs enough for workers that keep up.";
     return Advice{
         format("Give the DataLoader {}{}", count_text(count, "worker"), workers.pin ? ", and pin_memory" : ""),
         diagnosis, process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
