@@ -4,4 +4,6 @@ if(NOT Python3_FOUND)
 endif()
 add_test(NAME accuracy
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/score.py --whywait $<TARGET_FILE:whywait> --check)
-set_tests_properties(accuracy PROPERTIES LABELS accuracy TIMEOUT 300)
+add_test(NAME accuracy_torch
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/score_torch.py --whywait $<TARGET_FILE:whywait> --check)
+set_tests_properties(accuracy accuracy_torch PROPERTIES LABELS accuracy TIMEOUT 300)

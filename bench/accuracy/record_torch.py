@@ -22,13 +22,24 @@ PROFILES: dict[str, dict[str, bool]] = {
     "stack": {"with_stack": True},
     "all": {"with_stack": True, "record_shapes": True, "profile_memory": True},
 }
+SAMPLES = [
+    "torch_hidden_sync",
+    "torch_pageable",
+    "torch_prefetch",
+    "torch_wait_stream",
+    "torch_reused_buffer",
+    "train_prefetcher",
+    "train_empty_cache",
+]
 PROFILERS = 4  # One can take its turn while the others write their traces.
 
 
 class Worker:
     def __init__(self, environment: dict[str, str], *options: str) -> None:
         command = [sys.executable, str(Path(__file__).with_name("torch_worker.py")), *options]
-        self.process = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
 
     def reply(self) -> list[Any]:
         assert self.process.stdout is not None
@@ -77,10 +88,9 @@ class Session:
             self.profile("profiled", number, turn, turn)
 
     def profile_samples(self, number: int) -> None:
-        for case in load_cases([]):
-            if case.source.startswith("pytorch/") and case.fixed:
-                turn: dict[str, object] = {"name": case.name, "warm_up": 2, "steps": 8}
-                self.profile("sample", number, turn | {"command": case.slow}, turn | {"command": case.fixed})
+        for case in load_cases(SAMPLES):
+            turn: dict[str, object] = {"name": case.name, "warm_up": 2, "steps": 8}
+            self.profile("sample", number, turn | {"command": case.slow}, turn | {"command": case.fixed})
 
     def finish(self) -> int:
         for worker in self.workers:
@@ -93,7 +103,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="a new directory, which will hold about 200 MB a pass")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build directory")
-    parser.add_argument("--passes", type=int, default=3, help="each gives one profile of each kind, and ten turns")
+    parser.add_argument("--passes", type=int, default=2, help="each has ten recorded turns and one of each profile")
     options = parser.parse_args()
     options.output.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as cache:

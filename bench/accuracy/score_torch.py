@@ -15,17 +15,19 @@ from outcomes import Json, Variant, report
 from score import print_table
 
 UNSEEN = {"convolutions", "gpt2", "solver"}  # Not looked at until the rules were fixed.
+# How many errors the fixtures give, and their median and worst with a point to spare. These are not the targets.
+FIXTURE_LIMITS = {"score_recorded": (9, 0.085, 0.13), "score_samples": (20, 0.095, 0.455)}
 Errors = dict[str, list[float]]
 
 
 class Recordings:
     def __init__(self, whywait: Path, directory: Path, scratch: Path) -> None:
         self.whywait = whywait
-        self.rows: list[Json] = [json.loads(line) for line in (directory / "times.jsonl").read_text().splitlines()]
         self.files = {path.name: path for path in directory.iterdir()}
         for packed in directory.glob("*.xz"):
             self.files[packed.stem] = scratch / packed.stem
             self.files[packed.stem].write_bytes(lzma.decompress(packed.read_bytes()))
+        self.rows: list[Json] = [json.loads(line) for line in self.files["times.jsonl"].read_text().splitlines()]
 
     def times(self, kind: str, name: str, which: str) -> list[int]:
         return [ns for row in self.rows if (row["kind"], row["name"]) == (kind, name) for ns in row[which]]
@@ -77,7 +79,8 @@ def score_samples(recordings: Recordings) -> Errors:
         causes = cases[row["name"]].causes
         if finding := next((finding for finding in process["findings"] if finding["cause"] in causes), None):
             predicted = Variant(row["trace"], process, process["range_count"], 0).per_step(finding["predicted_ns"])
-            errors[row["name"]].append(predicted / statistics.median(recordings.times("sample", row["name"], "untraced")) - 1)
+            real = statistics.median(recordings.times("sample", row["name"], "untraced"))
+            errors[row["name"]].append(predicted / real - 1)
         else:
             unpredicted[row["name"]] += 1
     rows = [[label(name), f"{statistics.median(each):+.1%}", extent(each)] for name, each in errors.items()]
@@ -98,13 +101,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", type=Path, nargs="?", default=RECORDINGS / "pytorch")
     parser.add_argument("--whywait", type=Path, default=ROOT / "build" / "bin" / "whywait")
+    parser.add_argument("--check", action="store_true", help="exit 1 if an error is above what the fixtures have had")
     options = parser.parse_args()
+    worse = False
     with tempfile.TemporaryDirectory() as scratch:
         recordings = Recordings(options.whywait, options.recordings, Path(scratch))
         for scorer in (score_recorded, score_profiled, score_samples):
-            if sizes := [abs(error) for each in scorer(recordings).values() for error in each]:
-                print(f"Of {len(sizes)}, the median error is {statistics.median(sizes):.1%} and the worst {max(sizes):.1%}.\n")
-    return 0
+            sizes = [abs(error) for each in scorer(recordings).values() for error in each]
+            if sizes:
+                print(f"Of {len(sizes)} errors: median {statistics.median(sizes):.1%}, worst {max(sizes):.1%}.\n")
+            if limits := FIXTURE_LIMITS.get(scorer.__name__):
+                count, median, worst = limits
+                worse |= len(sizes) < count or statistics.median(sizes) > median or max(sizes) > worst
+    return 1 if options.check and worse else 0
 
 
 if __name__ == "__main__":

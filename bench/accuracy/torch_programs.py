@@ -27,8 +27,8 @@ def _generation(family: str, tokens: int, **sizes: int) -> Step:
     config = transformers.AutoConfig.for_model(family, vocab_size=512, bos_token_id=0, eos_token_id=1, **sizes)
     model = transformers.AutoModelForCausalLM.from_config(config).to(DEVICE).eval()
     prompt = torch.randint(2, 512, (1, 8), device=DEVICE)
-    mask = torch.ones_like(prompt)
-    return lambda: model.generate(prompt, attention_mask=mask, min_new_tokens=tokens, max_new_tokens=tokens, pad_token_id=0)
+    options = {"attention_mask": torch.ones_like(prompt), "min_new_tokens": tokens, "max_new_tokens": tokens}
+    return lambda: model.generate(prompt, pad_token_id=0, **options)
 
 
 def experts() -> Step:

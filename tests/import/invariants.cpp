@@ -110,6 +110,18 @@ std::string check_host(const Process& process) {
   return "";
 }
 
+std::string check_profiler(const Process& process) {
+  const model::Profiler& profiler = process.profiler;
+  for (const model::ProfilerEvents* events : {&profiler.operators, &profiler.python_calls}) {
+    REQUIRE(events->starts.empty() || events->starts.size() == process.threads.size());
+    REQUIRE(events->nesting_ns.value_or(0) >= 0);
+    for (const auto& starts : events->starts) REQUIRE(std::is_sorted(starts.begin(), starts.end()));
+  }
+  for (std::size_t row = 1; row < profiler.steps.size(); ++row)
+    REQUIRE(profiler.steps[row - 1].end <= profiler.steps[row].start);
+  return "";
+}
+
 std::string check_tables(const Process& process) {
   for (Index id = 0; id < process.strings.size(); ++id)
     REQUIRE(as_valid_utf8(process.strings[id]) == process.strings[id]);
@@ -134,7 +146,8 @@ std::string check_tables(const Process& process) {
 }  // namespace
 
 std::string broken_invariant(const Process& process) {
-  for (const auto check : {check_tables, check_operations, check_buffers, check_calls, check_intervals, check_host}) {
+  for (const auto check :
+       {check_tables, check_operations, check_buffers, check_calls, check_intervals, check_host, check_profiler}) {
     if (std::string broken = check(process); !broken.empty()) return broken;
   }
   return "";
