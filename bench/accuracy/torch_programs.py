@@ -15,9 +15,17 @@ def _training(model: nn.Module, loss: Callable[[], Tensor], optimizer: torch.opt
         value = loss()
         value.backward()
         optimizer.step()
-        return value.item()
+        return float(value.item())
 
     model.train()
+    return step
+
+
+def _inference(forward: Step) -> Step:
+    def step() -> object:
+        with torch.no_grad():
+            return forward()
+
     return step
 
 
@@ -37,7 +45,6 @@ def experts() -> Step:
     networks = [nn.Sequential(nn.Linear(128, 256), nn.SiLU(), nn.Linear(256, 128)).to(DEVICE) for _ in range(16)]
     tokens = torch.randn(256, 128, device=DEVICE)
 
-    @torch.no_grad()
     def step() -> Tensor:
         weights, chosen = gate(tokens).softmax(-1).topk(2)
         output = torch.zeros_like(tokens)
@@ -46,7 +53,7 @@ def experts() -> Step:
             output.index_add_(0, rows, network(tokens[rows]) * weights[rows, places, None])
         return output
 
-    return step
+    return _inference(step)
 
 
 def mlp() -> Step:
@@ -69,14 +76,13 @@ def recurrent() -> Step:
     cell = nn.GRUCell(64, 64).to(DEVICE)
     sequence = torch.randn(64, 16, 64, device=DEVICE)
 
-    @torch.no_grad()
     def step() -> Tensor:
         state = torch.zeros_like(sequence[0])
         for element in sequence:
             state = cell(element, state).tanh()
         return state
 
-    return step
+    return _inference(step)
 
 
 def optimizer() -> Step:
@@ -84,7 +90,8 @@ def optimizer() -> Step:
     parameters = [nn.Parameter(torch.randn(1024, device=DEVICE)) for _ in range(48)]
     for parameter in parameters:
         parameter.grad = torch.randn_like(parameter)
-    return torch.optim.Adam(parameters, foreach=False).step
+    step: Step = torch.optim.Adam(parameters, foreach=False).step
+    return step
 
 
 def convolutions() -> Step:
