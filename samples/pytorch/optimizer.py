@@ -28,6 +28,7 @@ def forward_and_backward() -> torch.Tensor:
 
 
 graph = torch.cuda.CUDAGraph()
+torch.cuda.synchronize()
 with torch.cuda.stream(torch.cuda.Stream()):
     first_loss = forward_and_backward().item()
 optimizer.zero_grad()

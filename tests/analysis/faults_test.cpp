@@ -39,7 +39,8 @@ TEST_F(Faults, ResnetWithoutWorkersIsToldOfItsDataLoader) {
   EXPECT_THAT(result.host_time.value().at(0).place.function, HasSubstr("DataLoader"));
   // It takes 416 ms, some of them behind the step before.
   EXPECT_THAT(result.host_time->at(0).exposed_ns / kMs, AllOf(::testing::Gt(330), ::testing::Lt(416)));
-  EXPECT_THAT(analyzed("public/resnet.workers.json.gz").findings, Not(Contains(Field(&Finding::kind, "loader_workers"))));
+  EXPECT_THAT(analyzed("public/resnet.workers.json.gz").findings,
+              Not(Contains(Field(&Finding::kind, "loader_workers"))));
 }
 
 TEST_F(Faults, OwlIsToldOfItsDataLoaderAndItsResize) {

@@ -110,7 +110,8 @@ TEST(HostTime, NativeCodeGoesByItsSystemCallAndTheCallsOnEitherSide) {
   gpu.steps(10, [&](int) {
     gpu.kernel(1, kStream, "first", kMs);
     gpu.sync(2, kStream);
-    host.spans.push_back({gpu.now() + kMs / 2, gpu.now() + 9 * kMs / 2, 5, ThreadId(0), kNone, sleep, kNone, HostState::Sleeping});
+    host.spans.push_back(
+        {gpu.now() + kMs / 2, gpu.now() + 9 * kMs / 2, 5, ThreadId(0), kNone, sleep, kNone, HostState::Sleeping});
     gpu.host(5 * kMs);
     gpu.kernel(4, kStream, "second", kMs);
   });
@@ -137,12 +138,22 @@ TEST(HostFixes, EachChoreGetsItsOwnFixAtTheUsersLine) {
       {"remove_sleep", {main_at(10)}, HostState::Sleeping, 5, "No sleep"},
       {"freeze_heap", {main_at(10)}, HostState::Collecting, 5.1, "gc.freeze()", Safety::KeepsOrder},
       {"log_less_often", {main_at(10)}, HostState::Writing, 5.4, "one time in ten"},
-      {"log_less_often", {main_at(10), "/usr/lib/python3.12/logging/__init__.py:9:info"}, HostState::Running, 5.4, "ten"},
+      {"log_less_often",
+       {main_at(10), "/usr/lib/python3.12/logging/__init__.py:9:info"},
+       HostState::Running,
+       5.4,
+       "ten"},
       {"save_in_background", {main_at(10), "torch/serialization.py:9:save"}, HostState::Writing, 5.2, "saver.submit"},
-      {"compile_once", {main_at(10), "torch/_dynamo/convert_frame.py:9:_compile", "torch/fx/graph.py:1:f"},
-       HostState::Collecting, 5, "dynamic=True"},
-      {"persistent_workers", {main_at(10), "torch/utils/data/dataloader.py:9:_MultiProcessingDataLoaderIter.__init__"},
-       HostState::Running, 5.2, "persistent_workers=True"},
+      {"compile_once",
+       {main_at(10), "torch/_dynamo/convert_frame.py:9:_compile", "torch/fx/graph.py:1:f"},
+       HostState::Collecting,
+       5,
+       "dynamic=True"},
+      {"persistent_workers",
+       {main_at(10), "torch/utils/data/dataloader.py:9:_MultiProcessingDataLoaderIter.__init__"},
+       HostState::Running,
+       5.2,
+       "persistent_workers=True"},
       {"loader_workers", kOwnLoader, HostState::Reading, 5.4, "num_workers=4"},
       {"slow_code", {main_at(3), "/app/train.py:10:tokenize"}, HostState::Running, 5, "Do less"},
   };
@@ -252,7 +263,8 @@ TEST(InputPipeline, BusyWorkersBecomeMore) {
 }
 
 TEST(InputPipeline, WorkersThatWaitNeedNoCpus) {
-  EXPECT_THAT(starving(2, 0.1, 4).findings.at(0).change, AllOf(HasSubstr("num_workers=15"), HasSubstr("prefetch_factor")));
+  EXPECT_THAT(starving(2, 0.1, 4).findings.at(0).change,
+              AllOf(HasSubstr("num_workers=15"), HasSubstr("prefetch_factor")));
 }
 
 TEST(InputPipeline, WithNoCpuLeftNothingButCheaperItemsHelps) {
@@ -300,7 +312,8 @@ TEST(Decoding, AStaticCacheComesBeforeAGraph) {
   EXPECT_EQ(first.safety, Safety::Unchecked);
 }
 
-std::vector<Finding> syncing_in(model::OpKind kind, const std::string& native, const PythonFrames& frames = {main_at(2)}) {
+std::vector<Finding> syncing_in(model::OpKind kind, const std::string& native,
+                                const PythonFrames& frames = {main_at(2)}) {
   SimulatedPython python;
   python.steps(10, [&](int) {
     for (int batch = 0; batch < 4; ++batch) {
@@ -316,15 +329,16 @@ std::vector<Finding> syncing_in(model::OpKind kind, const std::string& native, c
 
 TEST(HiddenSyncs, GetTheRewriteOfTheirOperator) {
   using model::OpKind;
-  for (const auto& [kind, native, code] : {std::tuple(OpKind::H2D, "torch::utils::internal_new_from_data", "torch.full"),
-                                           {OpKind::H2D, "torch::autograd::THPVariable_setitem", "fill_("},
-                                           {OpKind::D2H, "at::native::masked_select_cuda", "torch.where(mask"},
-                                           {OpKind::D2H, "at::native::is_nonzero", "torch.where(condition"},
-                                           {OpKind::D2H, "at::native::repeat_interleave", "output_size"},
-                                           {OpKind::D2H, "at::native::_linalg_check_errors", "inv_ex"}}) {
-    EXPECT_THAT(syncing_in(kind, native), Contains(AllOf(Field(&Finding::cause, analysis::Cause::HostSync),
-                                                         Field(&Finding::change, HasSubstr(code)),
-                                                         Field(&Finding::safety, Safety::Unchecked))))
+  for (const auto& [kind, native, code] :
+       {std::tuple(OpKind::H2D, "torch::utils::internal_new_from_data", "torch.full"),
+        {OpKind::H2D, "torch::autograd::THPVariable_setitem", "fill_("},
+        {OpKind::D2H, "at::native::masked_select_cuda", "torch.where(mask"},
+        {OpKind::D2H, "at::native::is_nonzero", "torch.where(condition"},
+        {OpKind::D2H, "at::native::repeat_interleave", "output_size"},
+        {OpKind::D2H, "at::native::_linalg_check_errors", "inv_ex"}}) {
+    EXPECT_THAT(syncing_in(kind, native),
+                Contains(AllOf(Field(&Finding::cause, analysis::Cause::HostSync),
+                               Field(&Finding::change, HasSubstr(code)), Field(&Finding::safety, Safety::Unchecked))))
         << native;
   }
 }
@@ -332,8 +346,9 @@ TEST(HiddenSyncs, GetTheRewriteOfTheirOperator) {
 TEST(HiddenSyncs, NoneIsRewrittenThatHasNoFixedSizeOrIsALibrarys) {
   const auto no_sync = Each(Field(&Finding::cause, Ne(analysis::Cause::HostSync)));
   EXPECT_THAT(syncing_in(model::OpKind::D2H, "at::native::nonzero_cuda"), no_sync);
-  EXPECT_THAT(syncing_in(model::OpKind::D2H, "at::native::masked_select_cuda", {main_at(2), "timm/layers.py:1:forward"}),
-              no_sync);
+  EXPECT_THAT(
+      syncing_in(model::OpKind::D2H, "at::native::masked_select_cuda", {main_at(2), "timm/layers.py:1:forward"}),
+      no_sync);
 }
 
 }  // namespace
