@@ -4,7 +4,9 @@
 
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/model/text.hpp"
+#include "analyzer/model/words.hpp"
 #include "analyzer/symbols/backward.hpp"
+#include "analyzer/symbols/python_owners.hpp"
 #include "analyzer/symbols/resolver.hpp"
 #include "analyzer/symbols/site_finder.hpp"
 #include "analyzer/symbols/symbols.hpp"
@@ -108,12 +110,16 @@ void suggest_source(model::Process& process, const std::vector<bool>& only_in_sp
     if (only_in_spans[row]) continue;
     const model::Stack& stack = process.stacks[row];
     for (auto frame = stack.rbegin(); frame != stack.rend() && frame->kind == model::FrameKind::Python; ++frame) {
-      const std::string_view installed = within_site_packages(process.strings[frame->file]);
+      const std::string_view file = process.strings[frame->file];
+      std::string_view installed = within_site_packages(file);
+      // Kineto's paths start at the package.
+      if (installed.empty() && !starts_with_any(file, "/ <") && owner_of_python(file) == Owner::Library)
+        installed = file;
       if (installed.empty()) continue;
       process.warnings.push_back(
           format("Every Python frame is in an installed package, so no call has a line of your own. Name the package "
                  "to treat as yours, as in --source {}.",
-                 installed.substr(0, installed.find_first_of("/."))));
+                 top_package(installed)));
       return;
     }
   }

@@ -40,6 +40,16 @@ TEST_F(RealTraces, SixteenSecondsOfLoadingAreStartUp) {
   EXPECT_GT(result.startup_ns, 0.9 * result.window_ns);
 }
 
+TEST_F(RealTraces, EachOperatorAndRangeHasItsOwnCount) {
+  std::map<std::string, std::uint64_t> copies;
+  for (const BlockingSite& site : analyzed("kineto_128rank_sampled_rank0.json.gz").blocking_sites) {
+    if (site.place.api == "cudaMemcpyAsync" && site.place.label.find("sdd_preprocess") != std::string::npos)
+      copies[site.place.library] += site.place.count;
+  }
+  EXPECT_THAT(copies, ::testing::SizeIs(2));
+  EXPECT_LT(copies["aten::_local_scalar_dense"], copies["aten::copy_"]);
+}
+
 TEST_F(RealTraces, ProfilerStepsAreOneRange) {
   EXPECT_EQ(analyzed("kineto_128rank_sampled_rank0.json.gz", "ProfilerStep").range_count, 2);
 }

@@ -238,6 +238,8 @@ TEST_F(Sites, KinetoKnowsLibrariesByTheirRelativePaths) {
     EXPECT_FALSE(is_users(file)) << file;
   for (const char* file : {"datasets/coco.py", "test.py", "profile.py", "random/search.py", "queue.v2.py", "ray.py"})
     EXPECT_TRUE(is_users(file)) << file;
+  is_users("vllm/engine.py");
+  EXPECT_THAT(process_.warnings, ElementsAre(HasSubstr("--source vllm.")));
 }
 
 TEST_F(Sites, GeneratedCodeGoesToItsCaller) {

@@ -6,6 +6,15 @@
 #include "analyzer/analysis/naming.hpp"
 
 namespace whywait::analysis {
+namespace {
+
+/// A profiler's stack of operators alone is the same wherever they are called, and the site is named by its range.
+std::string naming_range(const model::Process& process, CallId call) {
+  if (process.identity.source != model::Source::Kineto || !source_label(process, call).empty()) return "";
+  return enclosing_range(process, process.calls.thread[call], {process.calls.start[call], process.calls.end[call]});
+}
+
+}  // namespace
 
 std::optional<Cause> blocking_cause(const Graph& graph, CallId call) {
   const OpId op = graph.order.op_of(call);
@@ -25,7 +34,7 @@ std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& 
     std::uint64_t count = 0;
     Time blocked = 0;
   };
-  std::map<std::pair<std::uint64_t, Cause>, Tally> tallies;
+  std::map<std::tuple<std::uint64_t, std::string, Cause>, Tally> tallies;
   const IntervalSet part = window.main_part();
   const Interval hull = part.hull();
   const Time from = window.steady.empty() ? hull.start : std::min(hull.start, window.steady.front().issue.start);
@@ -35,7 +44,9 @@ std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& 
     if (!cause ||
         (graph.calls.start[call] >= hull.start && !part.touches({graph.calls.start[call], graph.calls.start[call]})))
       continue;
-    Tally& tally = tallies.try_emplace({site_key(graph.process, call), *cause}, Tally{call}).first->second;
+    Tally& tally =
+        tallies.try_emplace({site_key(graph.process, call), naming_range(graph.process, call), *cause}, Tally{call})
+            .first->second;
     tally.count += graph.host.blocks[call] != Blocks::Polling;
     tally.blocked = std::min(model::kMaxTime, tally.blocked + graph.calls.duration(call));
   }
@@ -43,12 +54,12 @@ std::vector<BlockingSite> list_blocking_sites(const Graph& graph, const Window& 
   // Many stacks lead to one line, and a line may run several operators.
   std::map<std::tuple<std::string, std::string, std::string, std::string, Cause>, BlockingSite> merged;
   for (const auto& [key, tally] : tallies) {
+    const Cause cause = std::get<Cause>(key);
     Place place = place_of(graph.process, tally.call);
     place.count = 0;
-    BlockingSite& site = merged
-                             .try_emplace({place.file, place.label, place.api, place.library, key.second},
-                                          BlockingSite{place, key.second})
-                             .first->second;
+    BlockingSite& site =
+        merged.try_emplace({place.file, place.label, place.api, place.library, cause}, BlockingSite{place, cause})
+            .first->second;
     site.place.count += tally.count;
     site.blocked_ns = std::min(model::kMaxTime, site.blocked_ns + tally.blocked);
   }
