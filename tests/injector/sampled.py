@@ -18,6 +18,8 @@ from pathlib import Path
 from sandbox import *
 
 printing = threading.Lock()
+going = True
+busy = []  # Threads that end once `going` is false.
 
 
 def background(function, *arguments):
@@ -39,8 +41,10 @@ def here():
 
 
 def named(**functions):
-    for name, function in functions.items():
-        threading.Thread(target=function, name=name, daemon=True).start()
+    threads = [threading.Thread(target=function, name=name, daemon=True) for name, function in functions.items()]
+    for thread in threads:
+        thread.start()
+    return threads
 
 
 def nested(depth, function):
@@ -93,17 +97,18 @@ def sleeper():
 
 
 def spin():
-    for _ in itertools.repeat(here()): pass
+    said = False
+    while going: said = said or here() == 0
 
 
 def fight():
-    named(one=spin, other=spin)
+    busy.extend(named(one=spin, other=spin))
 
 
 def collection():
     class Cycle:
         def __del__(self):
-            for _ in itertools.repeat(here()): pass
+            spin()
 
     def collect():
         cycle = Cycle()
@@ -112,12 +117,12 @@ def collection():
         gc.collect()
 
     gc.disable()
-    named(collector=collect)
+    busy.extend(named(collector=collect))
 
 
 def cells():
     """Each code object is freed before the next is made, so they share an address. Names and lines go together."""
-    for cell in itertools.cycle(range(40)):
+    for cell in itertools.takewhile(lambda _: going, itertools.cycle(range(40))):
         source = "\n" * cell + f"def cell{cell:02}(): sum(range({cell * 300}))\ncell{cell:02}()"
         space = {}
         exec(compile(source, f"/cells/{cell:02}.py", "exec"), space)
@@ -126,13 +131,13 @@ def cells():
 
 
 def come_and_go():
-    while True:
+    while going:
         for thread in [background(nested, depth, lambda: time.sleep(0.002)) for depth in range(0, 200, 40)]:
             thread.join()
 
 
 def fork_again_and_again():
-    while True:
+    while going:
         child = os.fork()
         if child == 0:
             background(sum, range(1000)).join()
@@ -142,15 +147,15 @@ def fork_again_and_again():
 
 def churn():
     sys.setswitchinterval(1e-4)
-    for function in (cells, come_and_go, fork_again_and_again):
-        background(function)
+    busy.extend(map(background, (cells, come_and_go, fork_again_and_again)))
+    background(nested, 100, lambda: time.sleep(1000))  # The interpreter frees its frames at exit.
 
 
 def crowd():
     jobs = queue.SimpleQueue()
     for _ in range(150):
         background(jobs.get)
-    named(latest=spin)
+    busy.extend(named(latest=spin))
 
 
 def worker():
@@ -173,3 +178,7 @@ launch()
 exec(after)
 globals()[scenario]()
 sys.stdin.readline()
+# Python 3.10 itself can crash if a daemon thread waits for the GIL while it exits.
+going = False
+for thread in busy:
+    thread.join()
