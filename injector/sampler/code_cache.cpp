@@ -32,7 +32,8 @@ const Code* CodeCache::find(Address address, bool seems_steady) {
     Entry& entry = known->second;
     if (entry.decoded_in == stack_) return nullptr;
     if (entry.checked_in == stack_) return &entry.code;
-    if (++entry.uses > kUsesOfOldCode && seems_steady && entry.uses % kUsesPerCheck != 0) return &entry.code;
+    ++entry.uses;
+    if (entry.uses > kUsesOfOldCode && seems_steady && entry.uses % kUsesPerCheck != 0) return &entry.code;
     if (is_unchanged(entry)) {
       entry.checked_in = stack_;
       return &entry.code;

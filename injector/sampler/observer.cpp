@@ -29,8 +29,8 @@ bool is_cpu_time_exact() {
 Observer::Observer(const std::optional<PythonImage>& python, bool with_stacks)
     : image_(python), with_stacks_(with_stacks), is_cpu_time_exact_(is_cpu_time_exact()) {}
 
-void Observer::prepare_python() {
-  if (!image_) return;
+bool Observer::prepare_python() {
+  if (!image_) return true;
   const MemoryReader::Access access = memory_.prepare();
   if (access == MemoryReader::Access::Refused) {
     announce("no_sampled_python",
@@ -41,10 +41,11 @@ void Observer::prepare_python() {
     interpreter_.emplace(*image_, memory_);
     if (with_stacks_) python_stacks_.emplace(*image_, memory_);
   }
+  return access != MemoryReader::Access::NotNow;
 }
 
 void Observer::sample_all(std::vector<Sample>& samples) {
-  prepare_python();
+  if (!prepare_python()) return;
   const std::int64_t time = steady_now();
   if (time >= next_update_) {
     roster_.update(interpreter_ ? &*interpreter_ : nullptr);

@@ -16,7 +16,8 @@ class Observer {
   const Roster& roster() const { return roster_; }
 
  private:
-  void prepare_python();
+  /// False if this round cannot be taken.
+  bool prepare_python();
   std::optional<Sample> sample(WatchedThread& thread);
   std::optional<Sight> interpret(WatchedThread& thread, const Activity& activity);
   std::uint32_t gil_holder_other_than(const WatchedThread& thread) const;

@@ -70,8 +70,9 @@ stacks::StackId PythonStacks::intern() {
     if (can_afford(lines_.size(), burst)) {
       std::vector<stacks::Frame> frames;
       frames.reserve(lines_.size());
-      for (auto line = lines_.rbegin(); line != lines_.rend(); ++line)
-        frames.push_back({.function = line->code->name, .file = line->code->file, .line = line->number});
+      for (const Line& line : lines_)
+        frames.push_back({.function = line.code->name, .file = line.code->file, .line = line.number});
+      std::reverse(frames.begin(), frames.end());
       const stacks::StackId id = stacks::add_sampled(std::move(frames));
       if (id != stacks::kNoStack) ids_[hash] = id;
       return id;
