@@ -73,8 +73,10 @@ inline constexpr std::size_t kMostGraphs = 3;
 /// within the doubt about the tracer's cost.
 inline constexpr double kBusyIssuing = 0.1;
 
-/// Code that no fix knows is named if all of it is worth this much, since it is seldom all to be had.
-inline constexpr double kLeastBoundGain = 0.10;
+/// Code that no fix knows is named if all of it is worth this much, since half of it is seldom to be had.
+inline constexpr double kLeastBoundGain = 0.15;
+/// A line with less time than this beyond what its calls take to make is bound by launches.
+inline constexpr double kOwnWorkOfSlowLine = 0.4;
 /// A loop that waits this much for its DataLoader's workers runs at their pace.
 inline constexpr double kStarvedShare = 0.1;
 /// Batches take unequal times, so workers that only just keep up on average are still waited for.
@@ -85,8 +87,6 @@ inline constexpr int kFewestWorkers = 4;
 inline constexpr int kMostWorkers = 32, kMostWorkerFactor = 4;
 /// A worker that runs for less of the time is waiting for its data.
 inline constexpr double kBusyWorker = 0.6;
-/// The thread that pins batches competes for the GIL, so their uploads have to take this share of the loop.
-inline constexpr double kWorthPinningBatches = 0.03;
 
 /// Nobody makes a second stream in order to have it overlap less than this, so the waits between the two are suspect.
 inline constexpr double kHardlyAnyOverlap = 0.2;

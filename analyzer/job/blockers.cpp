@@ -26,18 +26,26 @@ struct Seen {
 
 SourceLine line_of(const analysis::Place& place) { return {std::string(file_name(place.file)), place.line}; }
 
-std::map<SiteKey, Seen> list_sites(const Job& job) {
+/// A baseline may have no line for calls that now have one, as those of a backward pass. Its count for them still
+/// holds.
+SiteKey key_of(const analysis::Place& place, const std::map<SiteKey, AcceptedSite>& accepted) {
+  const SiteKey own{place.function, place.api}, nameless{"", place.api};
+  return !accepted.contains(own) && accepted.contains(nameless) && accepted.at(nameless).calls ? nameless : own;
+}
+
+std::map<SiteKey, Seen> list_sites(const Job& job, const std::map<SiteKey, AcceptedSite>& accepted = {}) {
   std::map<SiteKey, Seen> all;
   for (const Member& member : job.members) {
     const analysis::Result& result = member.result;
     const std::size_t iterations = result.iterations ? result.iterations->spans.size() : 1;
     std::map<SiteKey, double> calls;
     for (const analysis::BlockingSite& site : result.blocking_sites) {
-      const SiteKey key{site.place.function, site.place.api};
+      const SiteKey key = key_of(site.place, accepted);
+      const SourceLine line = key.first == site.place.function ? line_of(site.place) : SourceLine{};
       Seen& seen = all[key];
       seen.steady.try_emplace(line_of(site.place), site);
-      seen.anywhere.insert(line_of(site.place));
-      if (site.place.count > 1 || iterations == 1) seen.recurring.insert(line_of(site.place));
+      seen.anywhere.insert(line);
+      if (site.place.count > 1 || iterations == 1) seen.recurring.insert(line);
       seen.has_lines = seen.has_lines && site.place.line != 0;
       seen.calls = std::max(seen.calls, calls[key] += analysis::share_of(site.place.count, iterations));
     }
@@ -70,7 +78,7 @@ std::vector<NewBlocker> find_new_blockers(const Job& job, const std::vector<Acce
   std::map<SiteKey, AcceptedSite> known;
   for (const AcceptedSite& site : accepted) known[{site.function, site.api}] = site;
   std::vector<NewBlocker> found;
-  for (const auto& [key, seen] : list_sites(job)) {
+  for (const auto& [key, seen] : list_sites(job, known)) {
     const AcceptedSite& allowed = known[key];
     const bool more_calls = allowed.calls && seen.calls > *allowed.calls + kCallsSlack;
     if (!more_calls && !has_more_lines(seen, allowed)) continue;

@@ -14,7 +14,7 @@ import numpy as np
 from common import WIDTH, Run, batch_weight
 
 BATCHES = 4
-PASSES = 12
+PASSES = 32
 LONGEST = 256
 
 
@@ -39,7 +39,7 @@ new_shapes = "shapes" in sys.argv
 for step in run.steps():
     losses = []
     for index in range(BATCHES):
-        loss = forward(matrix, batch_weight(index) + batch_weight(index))
+        loss = forward(matrix, batch_weight(index))
         losses.append(loss if run.fixed or new_shapes else float(loss))  # SLOW: reads
     total = sum(jax.device_get(losses))
     if new_shapes:
@@ -47,4 +47,4 @@ for step in run.steps():
         padded = np.pad(values, (0, LONGEST - len(values))) if run.fixed else values
         total *= float(add_up(padded)) / len(values)  # SLOW: compiles again
 
-run.finish(math.isclose(total, 2 * sum(map(batch_weight, range(BATCHES))) / WIDTH, rel_tol=1e-2))
+run.finish(math.isclose(total, sum(map(batch_weight, range(BATCHES))) / WIDTH, rel_tol=1e-2))

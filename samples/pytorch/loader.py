@@ -31,7 +31,7 @@ model = Model()
 host_batch = host_matrix()
 batch = host_batch.cuda()
 workers = 8 if run.fixed else 1 if "one" in sys.argv else 0
-batches = iter(torch.utils.data.DataLoader(Signals(), batch_size=BATCH, num_workers=workers))
+batches = iter(torch.utils.data.DataLoader(Signals(), batch_size=BATCH, num_workers=workers, pin_memory=run.fixed))
 
 for step in run.steps():
     weights = next(batches)  # SLOW: loads

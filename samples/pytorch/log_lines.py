@@ -6,7 +6,7 @@ import tempfile
 from common import Model, Run, host_matrix
 
 PASSES = 12
-CLASSES = 400
+CLASSES = 250
 PERIOD = 10
 
 run = Run(uneven=True)
@@ -19,7 +19,7 @@ with tempfile.NamedTemporaryFile() as log:
     for step in run.steps():
         output = model.repeat(batch, PASSES)
         scores = output[-1, :CLASSES].tolist()
-        if not run.fixed or step % PERIOD == PERIOD - 1:
+        if not run.fixed or step % PERIOD == 0:
             for number, score in enumerate(scores):
                 logging.info("step %d, class %d: %.4f", step, number, score)  # SLOW: logs
 

@@ -7,22 +7,22 @@ import sys
 import torch
 from common import Run
 
-LAYERS = 48
-WIDTH = 128
+PARAMETERS = 96
+WIDTH = 64
 
 run = Run("single")
 torch.manual_seed(0)
-network = torch.nn.ModuleList(torch.nn.Linear(WIDTH, WIDTH) for _ in range(LAYERS)).cuda()
+weights = [torch.randn(WIDTH, WIDTH).cuda().requires_grad_() for _ in range(PARAMETERS)]
 inputs = torch.randn(WIDTH, WIDTH, device="cuda")
 optimizer = (
-    torch.optim.RMSprop(network.parameters(), lr=1e-5, foreach=run.fixed)
+    torch.optim.RMSprop(weights, lr=1e-3, foreach=run.fixed)
     if "single" in sys.argv
-    else torch.optim.AdamW(network.parameters(), lr=1e-4, fused=run.fixed or None)
+    else torch.optim.AdamW(weights, lr=1e-3, fused=run.fixed or None)
 )
 
 
 def forward_and_backward() -> torch.Tensor:
-    loss = torch.stack([layer(inputs) for layer in network]).square().mean()
+    loss = (torch.stack(weights) * inputs).square().mean()
     loss.backward()
     return loss.detach()
 

@@ -24,6 +24,6 @@ batch = host_batch.cuda()
 for step in run.steps():
     output = model.repeat(batch, PASSES)
     rows = compiled(output[-64 - step // 4 :].clone())  # SLOW: compiles again
-    torch.cuda.synchronize()
+    output[-1, -1].item()
 
 run.finish(torch.allclose(rows[-1], normalize(output[-1:])[0], atol=1e-3) and model.is_correct(host_batch, output))

@@ -4,7 +4,6 @@ GPU is busy, which costs nothing."""
 import sys
 import time
 
-import torch
 from common import Model, Run, host_matrix
 
 PASSES = 16
@@ -22,6 +21,6 @@ for _ in run.steps():
     output = model.repeat(batch, PASSES)
     if not run.fixed and hidden:
         time.sleep(PAUSE_S)
-    torch.cuda.synchronize()
+    output[-1, -1].item()
 
 run.finish(model.is_correct(host_batch, output))

@@ -231,7 +231,7 @@ TEST(InputPipeline, WorkersAreAsManyAsKeepUpAndTheSlowestTransformIsNamed) {
     host.blocking_copy({main_at(11)}, model::OpKind::H2D, 8 * kMiB, "at::native::copy_");
   });
   const Finding first = judged(python).findings.at(0);
-  EXPECT_EQ(first.fix, "Give the DataLoader 7 workers, and pin_memory");
+  EXPECT_EQ(first.fix, "Give the DataLoader 7 workers");
   EXPECT_THAT(first.diagnosis, HasSubstr("resize (functional.py:400), with 8"));
 }
 
@@ -302,7 +302,9 @@ TEST(Decoding, AStaticCacheComesBeforeAGraph) {
   const PythonFrames loop{main_at(1), "transformers/generation/utils.py:9:GenerationMixin.generate"};
   python.steps(20, [&](int) {
     for (int layer = 0; layer < 300; ++layer)
-      python.launch(under(loop, {"transformers/models/llama.py:9:Llama.forward"}), "gemv", 2 * kUs);
+      python.launch(under(loop, {"torch/nn/modules/module.py:9:Module._call_impl",
+                                 "transformers/models/llama.py:9:Llama.forward"}),
+                    "gemv", 2 * kUs);
     python.launch(loop, "argmax", 2 * kUs);
     python.item(loop);
   });

@@ -39,7 +39,6 @@ std::vector<Change> variants_of(Recipe recipe, Caller caller) {
       add(kOwnStream);
       break;
     case Recipe::Workers:
-    case Recipe::WorkersAndPinning:
     case Recipe::MultiplyWorkers:
     case Recipe::NewLanes:
     case Recipe::Chunks:

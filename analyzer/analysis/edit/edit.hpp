@@ -41,11 +41,12 @@ struct Dealing {
 struct Workers {
   int count = 0;           // 0 leaves them as they are, and has them keep up somehow.
   bool as_factor = false;  // It multiplies their present number, which is not known.
-  bool prefetch = false, pin = false;
+  bool prefetch = false;
   double supply = 0;  // The time that they then need, as a share of the recorded time.
   double chores_per_batch = 1;
 };
 
+enum class Compiling : std::uint8_t { Generate, Decoder, Model, WithGraphs };
 enum class OptimizerChange : std::uint8_t { ForeachToFused, ToFused, ToForeach };
 
 /// The distinct changes that a fix makes, in the order in which it first makes them.
@@ -151,16 +152,19 @@ class Edit {
   /// Lets a framework's pool grow its blocks, where it now allocates new ones as sizes change.
   void grow_in_place(StepId allocation);
   void load_early(StepId step);
-  /// For code that another change keeps from being compiled.
-  void skip_loading(StepId step);
 
   // Host code: host_code.cpp.
   void relieve(const Chore& chore, Remedy remedy);
+  /// Also has the DataLoader pin its batches.
   void load_in_workers(const Chore& chore, const Workers& workers);
+  /// `written`: no other verb speaks for it.
+  void pin_batches(const Chore& chore, bool written);
   /// For one of its kernels. `lead_up` is the share of the host work before that which is the optimizer's.
   void fuse_optimizer(StepId kernel, OptimizerChange change, double lead_up);
-  /// `steps` are all those of one forward pass.
-  void compile_decoding(std::span<const StepId> steps, Decoder decoder);
+  /// For a call that a compiler makes, which another change keeps from running.
+  void skip_compilers_call(StepId step);
+  /// `steps` are all those of one pass through a model. Only a forward pass is written.
+  void compile(std::span<const StepId> steps, Compiling how, bool forward);
 
   // Calls: calls.cpp.
   /// Reissues a run of one thread's calls in this order, none before the host work that led up to it.
@@ -181,6 +185,7 @@ class Edit {
   bool write(const Chore& chore, Change change);
   /// Leaves that share of the chore, and that much time beside it.
   void shorten(const Chore& chore, Remedy remedy, double share_left, double time_left);
+  void pin_uploads_after(const Chore& chore);
   /// Puts a form that does not wait in place of the operator. False if it has none.
   bool rewrite_operator(StepId copy);
   /// The same without logging, for a step that another change speaks for.

@@ -14,7 +14,7 @@ struct Relief {
 Relief relief_of(Remedy remedy) {
   switch (remedy) {
     case Remedy::KeptWorkers: return {Recipe::KeepWorkers, {0.05, 0.2, 0}};
-    case Remedy::FrozenHeap: return {Recipe::FreezeHeap, {0.02, 0.3, 0}};
+    case Remedy::FrozenHeap: return {Recipe::FreezeHeap, {0.005, 0.3, 0}};
     case Remedy::OtherProcess: return {Recipe::MoveToProcess, {0, 0.2, 0}};
     case Remedy::NoSleep: return {Recipe::RemoveSleep, {}};
     case Remedy::RarerLog: return {Recipe::LogRarely, {0.1, 0.2, 0.05}};
@@ -37,7 +37,7 @@ bool Edit::write(const Chore& chore, Change change) {
   change.frame = deed.purpose.frame;
   if (change.frame == nullptr && change.where == Where::Instead)
     change.where = chore.in_tail ? Where::After : Where::Before;
-  if (log_ != nullptr) log_->add(change);
+  if (log_ != nullptr && !chore.is_echo) log_->add(change);
   return true;
 }
 
@@ -60,25 +60,51 @@ void Edit::relieve(const Chore& chore, Remedy remedy) {
   if (!write(chore, {recipe, once ? Where::Once : where_made ? Where::Ahead : Where::Instead})) return;
   if (remedy == Remedy::BackgroundSave) {
     write(chore, {Recipe::NewSaver, Where::Once});
-    program_.least_length = std::max(program_.least_length, background_ += chore.recorded);
+    background_ += chore.is_echo ? 0 : chore.recorded;
+    program_.least_length = std::max(program_.least_length, background_);
   }
   shorten(chore, remedy, left.at(program_.outlook), 0);
+  // A line that goes takes its calls with it.
+  const model::Frame* line = graph_.profile[chore.deed].purpose.frame;
+  const Index stack = graph_.calls.stack[program_.steps[chore.step].call];
+  if (remedy == Remedy::Rewritten && !chore.in_tail && line != nullptr && stack != kNone &&
+      on_same_line(*line, graph_.process.sites[stack].user))
+    cap_cost(program_.steps[chore.step].next, 0);
 }
 
 void Edit::load_in_workers(const Chore& chore, const Workers& workers) {
   const bool first = chore.activity == Activity::Loading;
   const Recipe recipe = workers.count == 0  ? Recipe::CheaperItems
                         : workers.as_factor ? Recipe::MultiplyWorkers
-                        : workers.pin       ? Recipe::WorkersAndPinning
                                             : Recipe::Workers;
   if (!write(chore, {.recipe = recipe, .where = Where::Ahead, .number = workers.count})) return;
   if (workers.prefetch) write(chore, {Recipe::PrefetchMore, Where::Ahead});
   const double hand_over = first ? DeviceModel::kBatchHandOver.at(program_.outlook) / workers.chores_per_batch : 0;
   shorten(chore, workers.count == 0 ? Remedy::Rewritten : first ? Remedy::Workers : Remedy::MoreWorkers, 0, hand_over);
-  program_.least_length = workers.supply * DeviceModel::kWorkerSlowdown.at(program_.outlook) *
-                          static_cast<double>(program_.stretch.span.length());
-  if (!workers.pin || chore.in_tail) return;
-  for (const StepId upload : uploads_after(program_, chore.step)) make_pinned(upload);
+  const Estimate& slowdown = first ? DeviceModel::kWorkerSlowdown : DeviceModel::kCrowdedWorkers;
+  program_.least_length =
+      workers.supply * slowdown.at(program_.outlook) * static_cast<double>(program_.stretch.span.length());
+  if (workers.count != 0) pin_uploads_after(chore);
+}
+
+void Edit::pin_uploads_after(const Chore& chore) {
+  for (const StepId upload : chore.in_tail ? std::vector<StepId>{} : uploads_after(program_, chore.step))
+    make_pinned(upload);
+}
+
+void Edit::pin_batches(const Chore& chore, bool written) {
+  if (written && !write(chore, {Recipe::PinBatches, Where::Ahead})) return;
+  shorten(chore, Remedy::PinnedBatches, DeviceModel::kHandOverWhenPinned.at(program_.outlook), 0);
+  pin_uploads_after(chore);
+}
+
+void Edit::skip_compilers_call(StepId id) {
+  Step& step = program_.steps[id];
+  cap_cost(id, 0);
+  step.wake = step.release = 0;
+  if (step.work == kNone) return;
+  GpuWork& work = program_.works[step.work];
+  work.duration = work.anchored = work.staging = work.issue_lag = work.release = 0;
 }
 
 void Edit::fuse_optimizer(StepId id, OptimizerChange change, double lead_up) {
@@ -101,15 +127,18 @@ void Edit::fuse_optimizer(StepId id, OptimizerChange change, double lead_up) {
   work.anchored = 0;
 }
 
-void Edit::compile_decoding(std::span<const StepId> steps, Decoder decoder) {
-  const Recipe recipe = decoder == Decoder::Transformers ? Recipe::StaticCacheInGenerate : Recipe::StaticCache;
-  const auto first = std::ranges::find_if(steps, [&](StepId id) { return program_.steps[id].work != kNone; });
-  if (!write(*first, {recipe, Where::Ahead})) return;
+void Edit::compile(std::span<const StepId> steps, Compiling how, bool forward) {
+  constexpr EnumArray<Compiling, Recipe, 4> kRecipeFor{
+      {Recipe::StaticCacheInGenerate, Recipe::StaticCache, Recipe::CompileModel, Recipe::CompileWithGraphs}};
+  if (forward && !write(steps.front(), {kRecipeFor[how], Where::Once})) return;
+  const Remedy remedy = how <= Compiling::Decoder ? Remedy::StaticCache : Remedy::CompiledModel;
   const Outlook outlook = program_.outlook;
   double ahead = DeviceModel::kCompiledCall.at(outlook);
   for (const StepId id : steps) {
     Step& step = program_.steps[id];
-    step.remedies.add(Remedy::StaticCache);
+    step.remedies.add(remedy);
+    // A wait ends one graph, and another begins.
+    if (step.waits() && step.kind == StepKind::Sync) ahead += DeviceModel::kCompiledCall.at(outlook);
     if (step.waits()) continue;
     step.graph = InGraph::Captured;
     step.wake = 0;

@@ -107,7 +107,7 @@ void Edit::grow_in_place(StepId allocation) {
 }
 
 void Edit::load_early(StepId id) {
-  const Step& step = program_.steps[id];
+  Step& step = program_.steps[id];
   // Frameworks compile on first use. Native code is there from the start, and only loaded late.
   const StepId next = program_.next_issue(id);
   const bool by_runtime = step.caller.dialect == model::Dialect::Cuda && next != kNone &&
@@ -115,11 +115,6 @@ void Edit::load_early(StepId id) {
   const bool lazy = (step.kind != StepKind::Load || by_runtime) && !is_python(step.caller.dialect);
   if (!write(id, lazy ? Change{Recipe::EagerLoading, Where::Environment} : Change{Recipe::LoadEarly, Where::Ahead}))
     return;
-  skip_loading(id);
-}
-
-void Edit::skip_loading(StepId id) {
-  Step& step = program_.steps[id];
   if (step.work == kNone) return erase(id);
   stop_waiting(id);
   cap_cost(id, program_.lags.call);

@@ -45,7 +45,7 @@ std::vector<Statement> explain_slow(const Graph& graph, Index device, const std:
     excess += weight * static_cast<double>(set.length());
     charge_stalls(graph, device, set, [&](Cause cause, const SeenWait& seen) {
       const double time = weight * static_cast<double>(seen.when.length());
-      Excess& row = rows[{cause, seen.call == kNone ? 0 : site_key(graph.process, seen.call)}];
+      Excess& row = rows[{cause, seen.call == kNone ? 0 : place_key(graph, cause, seen.call)}];
       row.per_iteration += time;
       stalled += time;
       row.cause = cause;

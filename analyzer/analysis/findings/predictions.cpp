@@ -40,7 +40,8 @@ std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
       Place place = place_of(graph.process, site.call, graph.order.op_of(site.call));
       place.count = std::llround(site.count);
       const auto same = std::find_if(places.begin(), places.end(), [&](const Place& other) {
-        return other.label == place.label && other.file == place.file && other.api == place.api;
+        return other.label == place.label && other.file == place.file && other.api == place.api &&
+               other.library == place.library;
       });
       if (same == places.end()) {
         places.push_back(std::move(place));

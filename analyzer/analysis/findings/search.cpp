@@ -152,6 +152,9 @@ class Search {
   bool beats(const Candidate& challenger, const Candidate& holder) const {
     const bool alternatives = challenger.choice.fix->problem == holder.choice.fix->problem;
     if (challenger.choice.fix->second_to == holder.choice.fix->kind) return false;
+    // A graph also does away with host code that one argument would.
+    if (challenger.choice.fix->stands_alone && holder.choice.fix->cause == Cause::HostWork)
+      return challenger.gain > holder.gain + share(2 * kLeastGraphGain);
     return challenger.gain > holder.gain + share(alternatives ? kLeastGain : kSameGain);
   }
 

@@ -217,7 +217,6 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
   // Building a graph costs more than its launches do, so it has to be launched again and again.
   const double launches = once ? 0 : kTwice;
   fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_runs, advise, kMostGraphs, launches, true});
-  fixes.back().second_to = "static_cache";
   fixes.push_back({Cause::LaunchOverhead, "capture_graph", capture_iterations, advise, 1, 0, true});
 }
 

@@ -10,7 +10,7 @@ ChoreTotals total_chores(const Evidence& evidence, Activity activity) {
   ChoreTotals totals;
   for (const Program& program : evidence.programs) {
     for (const Chore& chore : *program.chores) {
-      if (chore.activity != activity) continue;
+      if (chore.activity != activity || chore.is_echo) continue;
       totals.time += program.weight * chore.share * (chore.in_tail ? program.tail : program.steps[chore.step].cost);
       totals.steps += program.weight;
     }

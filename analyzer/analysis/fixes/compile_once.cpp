@@ -5,18 +5,18 @@
 namespace whywait::analysis {
 namespace {
 
-void compile_once(Proposal& out) {
-  const Graph& graph = out.graph;
+void compile_once(Proposal& out, const IntervalSet& compiling) {
   const Program& program = out.program;
+  bool first = true;
   edit_chores(out, Activity::Compiling, [&](Edit& edit, const Chore& chore) {
     edit.relieve(chore, Remedy::AnyShape);
-    // The new code has to be loaded, by the compiler or by its first launch.
-    for (StepId id = program.steps[chore.step].next; id != kNone; id = program.steps[id].next) {
+    if (!std::exchange(first, false)) return;
+    // The compiler tries kernels out, and loads them.
+    for (const StepId id : program.steps.ids()) {
       const Step& step = program.steps[id];
-      if (step.call == kNone || step.site != program.steps[chore.step].site) break;
-      if (step.kind != StepKind::HostWork && step.kind != StepKind::Glue &&
-          (graph.host.cause[step.call] == Cause::ModuleLoad || instantiates(graph.process, step.call)))
-        edit.skip_loading(id);
+      if (step.kind == StepKind::HostWork || step.call == kNone) continue;
+      const Time start = out.graph.calls.start[step.call];
+      if (compiling.touches({start, start})) edit.skip_compilers_call(id);
     }
   });
 }
@@ -25,12 +25,10 @@ void compile_once(Proposal& out) {
 
 void propose_compiling_once(const Evidence& evidence, std::vector<Fix>& fixes) {
   if (evidence.window.iterations.empty() || total_chores(evidence, Activity::Compiling).time <= 0) return;
+  const IntervalSet compiling = evidence.graph.profile.times_of(Activity::Compiling);
   const auto advise = [=](std::span<const Part> parts) {
-    const HostProfile& profile = evidence.graph.profile;
     const auto compiles = [&](const Stretch& iteration) {
-      return std::ranges::any_of(
-          profile.totals(profile.lead(), IntervalSet({iteration.issue})),
-          [&](const Portion& part) { return profile[part.deed].purpose.activity == Activity::Compiling; });
+      return compiling.within(iteration.issue) > 2 * evidence.graph.process.host.period;
     };
     const auto& iterations = evidence.window.iterations;
     return Advice{"Compile this function once, for every shape",
@@ -40,7 +38,7 @@ void propose_compiling_once(const Evidence& evidence, std::vector<Fix>& fixes) {
                   "The gain takes it that the code runs as fast as now. A longer run gains less once it has met every "
                   "shape."};
   };
-  fixes.push_back({Cause::HostWork, "compile_once", compile_once, advise});
+  fixes.push_back({Cause::HostWork, "compile_once", [=](Proposal& out) { compile_once(out, compiling); }, advise});
 }
 
 }  // namespace whywait::analysis

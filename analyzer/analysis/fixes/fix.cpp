@@ -16,8 +16,12 @@ void propose_overlapping_copies(const Evidence& evidence, std::vector<Fix>& fixe
 }
 
 void propose_fewer_launches(const Evidence& evidence, std::vector<Fix>& fixes) {
-  propose_static_cache(evidence, fixes);
+  const std::size_t first = fixes.size();
+  propose_compiling_model(evidence, fixes);
+  const std::string_view compiling = fixes.size() > first ? fixes.back().kind : "";
+  const std::size_t by_hand = fixes.size();
   propose_graph(evidence, fixes);
+  for (Fix& fix : std::span(fixes).subspan(by_hand)) fix.second_to = compiling;
 }
 
 }  // namespace
@@ -47,6 +51,7 @@ void Proposal::note(PartKey key, std::span<const StepId> steps, const SeenWait& 
 }
 
 void Proposal::note(const Chore& chore) {
+  if (chore.is_echo) return void(edit_.take_refusal());
   note(chore.site, {}, chore.seen);
   Part& part = survey_->parts[chore.site];
   if (part.host_code && part.worst.when != chore.seen.when) return;

@@ -186,7 +186,7 @@ void propose_dropping_syncs(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_kernel_streams(const Evidence& evidence, std::vector<Fix>& fixes);
 // These two are alternatives for one problem: too many launches.
-void propose_static_cache(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_compiling_model(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes);
 // These five are alternatives for one problem: copies that take turns with other work.
 void propose_both_directions(const Evidence& evidence, std::vector<Fix>& fixes);

@@ -12,7 +12,6 @@ namespace {
 struct Feeding {
   double whole = 0;  // As traced: what a program's least length is a share of.
   double rest = 0;   // What the loop would take if batches were always ready.
-  double pageable = 0;
   ChoreTotals loader;
 };
 
@@ -22,16 +21,10 @@ Feeding measure_feeding(const Evidence& evidence, Activity activity) {
   for (const Program& program : evidence.programs) {
     feeding.whole += program.weight * static_cast<double>(program.stretch.span.length());
     for (const GpuWork& work : program.works) on_gpu += is_kernel(work.kind) ? program.weight * work.duration : 0;
-    for (const Chore& chore : *program.chores) {
-      if (chore.activity != activity || chore.in_tail) continue;
-      for (const StepId upload : uploads_after(program, chore.step)) {
-        if (program.work_of(upload)->bytes > kSmallCopyBytes)
-          feeding.pageable += program.weight * program.work_of(upload)->duration;
-      }
-    }
   }
   feeding.rest =
-      std::max({evidence.untraced_length - feeding.loader.time, std::min(on_gpu, evidence.untraced_length), 1.0});
+      std::max({evidence.untraced_length - feeding.loader.time - total_chores(evidence, Activity::TakingBatch).time,
+                std::min(on_gpu, evidence.untraced_length), 1.0});
   return feeding;
 }
 
@@ -72,7 +65,7 @@ Crew count_crew(const Evidence& evidence) {
     crew.busy += busy * life;
     alive += life;
   }
-  crew.busy = share_of(crew.busy, alive);
+  crew.busy = std::min(1.0, share_of(crew.busy, alive));
   return crew;
 }
 
@@ -80,6 +73,8 @@ void add_loader_fix(std::vector<Fix>& fixes, Activity activity, Workers workers,
   fix.cause = Cause::HostWork;
   fix.edit = [=](Proposal& out) {
     edit_chores(out, activity, [&](Edit& edit, const Chore& chore) { edit.load_in_workers(chore, workers); });
+    if (workers.count > 0)
+      edit_chores(out, Activity::TakingBatch, [](Edit& edit, const Chore& chore) { edit.pin_batches(chore, false); });
   };
   fixes.push_back(std::move(fix));
 }
@@ -92,7 +87,7 @@ void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   const int count = std::min(wanted, most_workers(process));
   const auto batches = static_cast<double>(std::max<std::size_t>(1, evidence.window.iterations.size()));
   const Workers workers{.count = count,
-                        .pin = feeding.pageable >= kWorthPinningBatches * feeding.rest,
+
                         .supply = feeding.loader.time / count / feeding.whole,
                         .chores_per_batch = std::max(1.0, feeding.loader.steps / batches)};
   const auto advise = [=, &process](std::span<const Part> parts) {
@@ -103,15 +98,13 @@ void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
     diagnosis += word_slowest(
         evidence, [](const Deed& deed) { return deed.purpose.activity == Activity::Loading; }, "Its slowest part is");
     if (feeding.loader.time > count * feeding.rest) diagnosis += " There are not CPUs enough for workers that keep up.";
-    return Advice{
-        format("Give the DataLoader {}{}", count_text(count, "worker"), workers.pin ? ", and pin_memory" : ""),
-        diagnosis, process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
+    return Advice{format("Give the DataLoader {}", count_text(count, "worker")), diagnosis,
+                  process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
   };
   add_loader_fix(fixes, Activity::Loading, workers, {.kind = "loader_workers", .advise = advise});
 }
 
 void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
-  if (!is_starved(evidence.graph, evidence.window)) return;
   const Feeding feeding = measure_feeding(evidence, Activity::AwaitingWorkers);
   const Crew crew = count_crew(evidence);
   const int now = std::max(1, crew.count), wanted = std::max(now + 1, workers_for(now * feeding.whole, feeding));
@@ -131,12 +124,11 @@ void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
     const Workers workers{.count = count,
                           .as_factor = crew.count == 0,
                           .prefetch = idle,
-                          .pin = crew.count > 0 && feeding.pageable >= kWorthPinningBatches * feeding.rest,
+
                           .supply = static_cast<double>(now) / count};
     const auto advise = [=](std::span<const Part> parts) {
       return Advice{workers.as_factor ? format("Give the DataLoader {} times as many workers", count)
-                                      : format("Give the DataLoader {}{}", count_text(count, "worker"),
-                                               workers.pin ? ", and pin_memory" : ""),
+                                      : format("Give the DataLoader {}", count_text(count, "worker")),
                     diagnose(parts),
                     workers.as_factor ? "The gain takes a free CPU for each worker."
                     : idle            ? "The gain takes it that what they read from can serve more at once."
@@ -153,11 +145,26 @@ void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   add_loader_fix(fixes, Activity::AwaitingWorkers, {}, {.kind = "cheaper_items", .advise = advise, .is_bound = true});
 }
 
+void propose_pinned_batches(const Evidence& evidence, std::vector<Fix>& fixes) {
+  if (total_chores(evidence, Activity::TakingBatch).time <= 0) return;
+  const auto pin = [](Proposal& out) {
+    edit_chores(out, Activity::TakingBatch, [](Edit& edit, const Chore& chore) { edit.pin_batches(chore, true); });
+  };
+  const auto advise = [=](std::span<const Part> parts) {
+    return Advice{"Make the DataLoader with pin_memory=True",
+                  format("The loop itself takes each batch over from a worker {}, and the GPU waits for that for {}. "
+                         "With pin_memory another thread does, and the upload is faster too.",
+                         word_place(parts.front()), word_exposure(evidence, parts))};
+  };
+  fixes.push_back({Cause::HostWork, "loader_pin_memory", pin, advise});
+}
+
 }  // namespace
 
 void propose_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   propose_first_workers(evidence, fixes);
-  propose_more_workers(evidence, fixes);
+  is_starved(evidence.graph, evidence.window) ? propose_more_workers(evidence, fixes)
+                                              : propose_pinned_batches(evidence, fixes);
 }
 
 void propose_keeping_workers(const Evidence& evidence, std::vector<Fix>& fixes) {

@@ -84,7 +84,7 @@ Advice advise_per_thread(const Graph& graph, const SeenWait& worst) {
 }  // namespace
 
 void propose_per_thread_streams(const Evidence& evidence, std::vector<Fix>& fixes) {
-  if (evidence.graph.process.threads.size() < 2) return;
+  if (evidence.graph.process.traced_threads() < 2) return;
   fixes.push_back({Cause::DefaultStream, "per_thread_streams", split_by_thread,
                    [&graph = evidence.graph](auto parts) { return advise_per_thread(graph, parts.front().worst); }});
 }

@@ -9,20 +9,43 @@ namespace {
 
 using model::HostState;
 
-constexpr std::size_t kMostSlowLines = 3;
+constexpr std::size_t kMostSlowLines = 5;
 
 /// Of native code that runs, the trace shows no more than the verdict says.
 bool can_be_named(const Deed& deed) {
   const model::Frame* frame = deed.purpose.frame;
-  if (frame == nullptr) return deed.state == HostState::Reading;
-  return frame->is_users || frame->file != 0;
+  return frame == nullptr ? deed.state == HostState::Reading : frame->is_users || frame->file != 0;
 }
 
-void remove_slow_code(Proposal& out) {
-  for (const Chore& chore : *out.program.chores) {
-    if (chore.activity == Activity::Other && can_be_named(out.graph.profile[chore.deed]))
-      out.add(chore, [&](Edit& edit) { edit.relieve(chore, Remedy::Rewritten); });
+/// The lines of the function that the GPU waits for most, less those whose time is mostly the making of calls.
+PartKeys find_slow_lines(const Evidence& evidence) {
+  struct Line {
+    double time = 0, own = 0, exposed = 0;
+    std::uint64_t function = 0;
+  };
+  std::map<SiteKey, Line> lines;
+  for (const Program& program : evidence.programs) {
+    for (const Chore& chore : *program.chores) {
+      const Deed& deed = evidence.graph.profile[chore.deed];
+      if (chore.activity != Activity::Other || chore.is_echo || !can_be_named(deed)) continue;
+      const double gap = chore.recorded / chore.share;
+      const model::Frame* frame = deed.purpose.frame;
+      Line& line = lines[chore.site];
+      line.function = frame == nullptr ? chore.site : std::uint64_t{frame->file} << 32 | frame->function;
+      line.time += program.weight * chore.recorded;
+      line.own += program.weight * chore.share * (gap - call_work(gap, program.steps[chore.step].caller));
+      line.exposed += program.weight * static_cast<double>(chore.seen.when.length());
+    }
   }
+  std::erase_if(lines, [](const auto& row) { return row.second.own < kOwnWorkOfSlowLine * row.second.time; });
+  std::map<std::uint64_t, double> functions;
+  for (const auto& [site, line] : lines) functions[line.function] += line.exposed;
+  const auto slowest = std::ranges::max_element(functions, {}, [](const auto& row) { return row.second; });
+  PartKeys chosen;
+  for (const auto& [site, line] : lines) {
+    if (line.function == slowest->first) chosen.insert(site);
+  }
+  return chosen;
 }
 
 /// What another Python thread runs while the lead stands still for it.
@@ -45,7 +68,7 @@ Advice advise_slow_code(const Evidence& evidence, std::span<const Part> parts) {
   const Graph& graph = evidence.graph;
   const Deed& deed = graph.profile[parts.front().deed];
   const model::Frame* frame = deed.purpose.frame;
-  const char* does = deed.state == HostState::Running   ? "runs its own code"
+  const char* does = deed.state == HostState::Running   ? "is busy"
                      : deed.state == HostState::Reading ? "reads from a file or socket"
                      : deed.state == HostState::Lock    ? "waits for another thread"
                                                         : "waits for something outside it";
@@ -53,26 +76,33 @@ Advice advise_slow_code(const Evidence& evidence, std::span<const Part> parts) {
       format("The host {} {}{}, and the GPU waits for that for {}.", does, word_place(parts.front()),
              parts.size() == 1 ? "" : format(" and at {}", count_text(parts.size() - 1, "other line")),
              word_exposure(evidence, parts));
-  const auto is_library_part = [&](const Deed& other) { return other.line == deed.line; };
   const model::Frame* inside = telling_frame(graph.process, deed.stack);
   if (deed.state == HostState::Lock) {
     diagnosis += word_other_thread(graph, parts.front().worst.when);
   } else if (inside != nullptr && !inside->is_users) {
-    diagnosis += word_slowest(evidence, is_library_part, "The slowest function that it calls is");
+    diagnosis += word_slowest(
+        evidence, [&](const Deed& other) { return other.line == deed.line; }, "The slowest function that it calls is");
   }
-  return {frame == nullptr
-              ? "Take this read off the GPU's path"
-              : format("Speed up {}, or take it off the GPU's path", describe_frame(graph.process, *frame)),
+  if (frame == nullptr) return {"Take this read off the GPU's path", diagnosis};
+  const bool has_name = !graph.process.strings[frame->function].starts_with('<');
+  return {format("Speed up {}, or take it off the GPU's path",
+                 has_name ? describe_frame(graph.process, *frame) : frame_label(graph.process, *frame)),
           diagnosis};
 }
 
 }  // namespace
 
 void propose_faster_code(const Evidence& evidence, std::vector<Fix>& fixes) {
-  if (total_chores(evidence, Activity::Other).time <= 0) return;
+  const PartKeys lines = find_slow_lines(evidence);
+  if (lines.empty()) return;
+  const auto remove = [=](Proposal& out) {
+    for (const Chore& chore : *out.program.chores) {
+      if (lines.contains(chore.site)) out.add(chore, [&](Edit& edit) { edit.relieve(chore, Remedy::Rewritten); });
+    }
+  };
   fixes.push_back({.cause = Cause::HostWork,
                    .kind = "slow_code",
-                   .edit = remove_slow_code,
+                   .edit = remove,
                    .advise = [=](auto parts) { return advise_slow_code(evidence, parts); },
                    .most_parts = kMostSlowLines,
                    .is_bound = true});

@@ -23,7 +23,13 @@ class Frames {
     library = all.first(std::ranges::find_if(all, &Frame::is_users) - all.begin());
   }
 
-  const std::string& file(const Frame& frame) const { return process_.strings[frame.file]; }
+  /// From its package on, if it is installed.
+  std::string_view file(const Frame& frame) const {
+    constexpr std::string_view kInstalled = "-packages/";
+    const std::string_view path = process_.strings[frame.file];
+    const std::size_t at = path.rfind(kInstalled);
+    return at == std::string_view::npos ? path : path.substr(at + kInstalled.size());
+  }
   const std::string& name(const Frame& frame) const { return process_.strings[frame.function]; }
 
   /// The outermost of `frames` that is a library's, with one of `files` in its path and, if given, of those names.
@@ -71,9 +77,8 @@ std::optional<Purpose> loader_purpose(const Frames& frames) {
     return is(Activity::StartingWorkers);
   // Taking a batch over is no wait for it. A profile without Python frames cannot tell the two apart.
   const bool only_range = frames.find(frames.all, ".py") == nullptr;
-  const bool takes_over = frames.find(frames.all, "reductions.py resource_sharer.py") != nullptr;
-  if (only_range || (frames.find(frames.all, "dataloader.py", "_try_get_data") && !takes_over))
-    return is(Activity::AwaitingWorkers);
+  if (frames.find(frames.all, "reductions.py resource_sharer.py")) return is(Activity::TakingBatch);
+  if (only_range || frames.find(frames.all, "dataloader.py", "_try_get_data")) return is(Activity::AwaitingWorkers);
   return is(Activity::Other);
 }
 
@@ -107,12 +112,16 @@ bool uses_jax(const model::Process& process) {
       process.modules, [](const model::Module& module) { return contains_any(module.path, "/jaxlib/ /jax_plugins/"); });
 }
 
+bool reads_array(const Frames& frames) {
+  return frames.find(frames.library, "jax/_src/array.py jax/_src/api.py", "_value block_until_ready device_get") !=
+         nullptr;
+}
+
 /// Some of an array's methods are native, and leave no frame between the user's and the lock.
 bool awaits_array(const model::Process& process, const Frames& frames, HostState state) {
   if (state != HostState::Lock) return false;
   const auto python = std::ranges::find(frames.all, FrameKind::Python, &Frame::kind);
-  return python != frames.all.end() && (contains_any(frames.file(*python), "jax/_src/array.py jax/_src/api.py") ||
-                                        (python->is_users && uses_jax(process)));
+  return python != frames.all.end() && (reads_array(frames) || (python->is_users && uses_jax(process)));
 }
 
 Activity activity_inside_line(const model::Process& process, Index stack, const Frames& frames, HostState state) {
@@ -129,9 +138,10 @@ Activity activity_inside_line(const model::Process& process, Index stack, const 
 }  // namespace
 
 std::string_view activity_words(Activity activity) {
-  constexpr std::array<std::string_view, 12> kWords{"",
+  constexpr std::array<std::string_view, 13> kWords{"",
                                                     "the DataLoader",
                                                     "the DataLoader's workers",
+                                                    "taking batches from the DataLoader's workers",
                                                     "starting the DataLoader's workers",
                                                     "compiling",
                                                     "saving",
@@ -169,17 +179,20 @@ Purpose find_purpose(const model::Process& process, Index stack, HostState state
 const Frame* telling_frame(const model::Process& process, Index stack) {
   const Frames frames(process, stack);
   const auto is_plumbing = [&](const Frame& frame) {
-    const std::string path = "/" + frames.file(frame);
-    const bool standard = contains_any(path, "/lib/python3.") && !contains_any(path, "-packages/");
-    return standard || contains_any(path, "/numpy/ /scipy/ /PIL/ /skimage/ /cv2/ /torch/ /jax/ /< /contextlib.py");
+    const std::string_view file = frames.file(frame);
+    return contains_any(file, "/lib/python3. torchinductor_") ||
+           starts_with_any(file, "numpy/ scipy/ PIL/ skimage/ cv2/ torch/ jax/ < contextlib.py");
   };
   const Frame* outermost = nullptr;
   for (const Frame& frame : frames.all) {
     if (frame.is_users) return outermost != nullptr ? outermost : &frame;
     if (frame.kind == FrameKind::Native || frame.function == 0) continue;
+    // A decorator's wrapper and a module's dispatch only pass the call on.
+    if (contains_any(frames.name(frame), "<locals> enumerate(DataLoader)#") ||
+        frames.file(frame).ends_with("nn/modules/module.py"))
+      continue;
     if (frame.file != 0 && !is_plumbing(frame)) return &frame;
-    if (!frames.name(frame).starts_with(kLoaderRange) && !contains_any(frames.file(frame), "nn/modules/module.py"))
-      outermost = &frame;
+    outermost = &frame;
   }
   return outermost;
 }
@@ -187,14 +200,22 @@ const Frame* telling_frame(const model::Process& process, Index stack) {
 std::string optimizer_of(const model::Process& process, Index stack) {
   const Frames frames(process, stack);
   std::string name;
-  const Frame* step = frames.find(frames.library, "torch/optim/", "step");
+  const auto is_step = [&](const Frame& frame) {
+    return contains_any(frames.file(frame), "torch/optim/") && own_name(process, frame) == "step";
+  };
+  const auto found = std::ranges::find_if(frames.library, is_step);
+  const Frame* step = found == frames.library.end() ? nullptr : &*found;
   const Frame* range = frames.named(kOptimizerRange);
   if (step != nullptr) {
     // A closure's forward and backward passes are inside the step too.
     const auto inside = frames.all.first(step - frames.all.data());
-    if (frames.find(inside, ".py", "closure backward __call__ _call_impl")) return "";
-    const std::string& file = frames.file(*step);
-    name = file.substr(file.rfind('/') + 1);
+    const auto is_closures = [&](const Frame& frame) {
+      return frame.kind == FrameKind::Python && frame.file != 0 &&
+             (!frames.file(frame).starts_with("torch/") ||
+              contains_any(frames.file(frame), "torch/nn/ torch/autograd/"));
+    };
+    if (std::ranges::any_of(inside, is_closures)) return "";
+    name = frames.file(*step).substr(frames.file(*step).rfind('/') + 1);
   } else if (range != nullptr && frames.find(frames.all, ".py") == nullptr) {
     name = frames.name(*range).substr(kOptimizerRange.size());
   }
@@ -203,15 +224,21 @@ std::string optimizer_of(const model::Process& process, Index stack) {
   return name == "lr_scheduler" ? "" : name;
 }
 
-Decoder decoder_of(const model::Process& process, Index stack) {
+ModelPass pass_of(const model::Process& process, Index stack) {
   const Frames frames(process, stack);
-  const auto loop = std::ranges::find_if(
-      frames.all, [&](const Frame& frame) { return is_one_of(own_name(process, frame), "generate generate_tokens"); });
-  if (loop == frames.all.end()) return Decoder::None;
-  const auto inside = frames.all.first(loop - frames.all.begin());
-  if (std::ranges::none_of(inside, [&](const Frame& frame) { return own_name(process, frame) == "forward"; }))
-    return Decoder::None;
-  return contains_any(frames.file(*loop), "transformers/") ? Decoder::Transformers : Decoder::Own;
+  if (frames.find(frames.all, "torch/autograd/", "backward grad _engine_run_backward") ||
+      frames.named("torch::autograd::Engine:: autograd::engine::"))
+    return ModelPass::Backward;
+  const Frame* module = frames.find(frames.all, "torch/nn/modules/module.py torch/_dynamo/eval_frame.py",
+                                    "_call_impl compile_wrapper _fn");
+  if (module == nullptr) return ModelPass::None;
+  const auto outside = frames.all.subspan(module - frames.all.data());
+  const auto loop = std::find_if(outside.rbegin(), outside.rend(),
+                                 [&](const Frame& frame) { return own_name(process, frame) == "generate"; });
+  if (loop != outside.rend())
+    return frames.file(*loop).starts_with("transformers/") ? ModelPass::Generating : ModelPass::Decoding;
+  // An optimizer's step is wrapped as a compiled function is.
+  return frames.find(frames.all, "torch/nn/modules/module.py torch/_inductor/") ? ModelPass::Forward : ModelPass::None;
 }
 
 }  // namespace whywait::analysis

@@ -9,6 +9,7 @@ enum class Activity : std::uint8_t {
   Other,
   Loading,  // A DataLoader prepares a batch itself.
   AwaitingWorkers,
+  TakingBatch,  // From a worker, which with pin_memory another thread does.
   StartingWorkers,
   Compiling,
   Saving,
@@ -38,9 +39,11 @@ const model::Frame* telling_frame(const model::Process& process, Index stack);
 /// The name of the PyTorch optimizer that is taking a step, in lower case; empty if there is none.
 std::string optimizer_of(const model::Process& process, Index stack);
 
-/// Whose loop generates tokens, if the stack is inside its model's forward pass.
-enum class Decoder : std::uint8_t { None, Transformers, Own };
-Decoder decoder_of(const model::Process& process, Index stack);
+/// A pass through a PyTorch model. The last two are forward passes for one token: in Transformers' loop, and in
+/// another.
+enum class ModelPass : std::uint8_t { None, Forward, Backward, Generating, Decoding };
+constexpr bool is_decoding(ModelPass pass) { return pass >= ModelPass::Generating; }
+ModelPass pass_of(const model::Process& process, Index stack);
 
 /// A function's name without its class.
 std::string_view own_name(const model::Process& process, const model::Frame& frame);

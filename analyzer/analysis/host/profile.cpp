@@ -25,12 +25,17 @@ double samples_in(const HostSpan& span, Interval when) {
   return before(when.end) - before(when.start);
 }
 
-ThreadId find_lead(const model::Process& process, const Order& order) {
-  Table<ThreadId, std::size_t> python_spans(process.threads.size());
+Table<ThreadId, std::size_t> count_python_spans(const model::Process& process) {
+  Table<ThreadId, std::size_t> counts(process.threads.size());
   for (const HostSpan& span : process.host.spans) {
-    python_spans[span.thread] += span.stack != kNone && !process.stacks[span.stack].empty() &&
-                                 process.stacks[span.stack].back().kind != model::FrameKind::Native;
+    counts[span.thread] += span.stack != kNone && !process.stacks[span.stack].empty() &&
+                           process.stacks[span.stack].back().kind != model::FrameKind::Native;
   }
+  return counts;
+}
+
+ThreadId find_lead(const model::Process& process, const Order& order,
+                   const Table<ThreadId, std::size_t>& python_spans) {
   const auto rank = [&](ThreadId thread) {
     return std::tuple(order.thread_calls[thread].first != kNone, process.threads[thread].id == process.identity.pid,
                       python_spans[thread]);
@@ -73,7 +78,8 @@ std::vector<Portion> summed_by(std::span<const Portion> portions, const std::fun
 HostProfile::HostProfile(const model::Process& process, const Order& order, const Handoffs& handoffs)
     : process_(process), order_(order), handoffs_(handoffs) {
   if (!known()) return;
-  lead_ = find_lead(process, order);
+  python_spans_ = count_python_spans(process);
+  lead_ = find_lead(process, order, python_spans_);
   name_deeds();
   if (process.host.period > 0) fill_pools();
 }
@@ -147,22 +153,40 @@ void HostProfile::add_portions(ThreadId thread, Interval when, bool exact, std::
   }
 }
 
-ThreadId HostProfile::actor(ThreadId thread, Interval when) const {
-  if (lead_ == kNone || thread == lead_) return thread;
+bool HostProfile::works(ThreadId thread, Interval when) const {
   std::vector<Portion> portions;
   for (const bool exact : {true, false}) add_portions(thread, when, exact, portions);
   // What no exact span covers is idle too.
   const double whole = process_.host.period == 0 ? static_cast<double>(when.length()) : total_time(portions);
   std::erase_if(portions, [&](const Portion& portion) {
-    return deeds_[portion.deed].state == HostState::Lock && deeds_[portion.deed].purpose.activity == Activity::Other;
+    const Deed& deed = deeds_[portion.deed];
+    return deed.purpose.activity == Activity::Other && (deed.state == HostState::Lock || deed.purpose.frame == nullptr);
   });
-  return 2 * total_time(portions) > whole ? thread : lead_;
+  return 2 * total_time(portions) > whole;
+}
+
+ThreadId HostProfile::actor(ThreadId thread, Interval when) const {
+  if (lead_ == kNone || thread == lead_) return thread;
+  // A library's thread may enter Python now and then, for a callback.
+  constexpr std::size_t kSeldom = 100;
+  if (kSeldom * python_spans_[thread] < python_spans_[lead_] && !works(thread, when)) return lead_;
+  return !works(thread, when) && works(lead_, when) ? lead_ : thread;
+}
+
+IntervalSet HostProfile::times_of(Activity activity) const {
+  const std::vector<HostSpan>& spans = process_.host.spans;
+  IntervalSet times;
+  for (std::size_t at = 0; at < spans.size(); ++at) {
+    if (spans[at].thread == lead_ && deeds_[deed_of_span_[at]].purpose.activity == activity)
+      times.append({spans[at].start - process_.host.period, spans[at].end + process_.host.period});
+  }
+  return times;
 }
 
 HostProfile::Split HostProfile::split(ThreadId thread, CallId call, Interval when) const {
-  Split split{.rest = static_cast<double>(when.length())};
+  Split split{.rest = static_cast<double>(when.length()), .actor = thread};
   if (!known() || when.length() <= 0) return split;
-  thread = actor(thread, when);
+  thread = split.actor = actor(thread, when);
   add_portions(thread, when, true, split.own);
   split.rest -= total_time(split.own);
   if (process_.host.period == 0 || split.rest <= 0) return split;
@@ -190,7 +214,12 @@ HostProfile::Split HostProfile::split(ThreadId thread, CallId call, Interval whe
   return split;
 }
 
-DeedId HostProfile::main_deed(const Split& split) const {
+DeedId HostProfile::main_deed(CallId call) const {
+  if (!known() || call == kNone) return kNone;
+  const model::Calls& calls = process_.calls;
+  const CallId before = call_before(call);
+  const Split split =
+      this->split(calls.thread[call], call, {before == kNone ? 0 : calls.end[before], calls.start[call]});
   const double whole = total_time(split.own) + split.rest;
   const auto lines = summed_by(split.own, [&](DeedId deed) { return deeds_[deed].line; });
   if (!lines.empty() && 2 * lines.front().time > whole) return lines.front().deed;

@@ -42,6 +42,7 @@ class HostProfile {
     std::vector<Portion> own;
     const Pool* pool = nullptr;  // Stands for the rest, if it is not null.
     double rest = 0;
+    ThreadId actor = kNone;  // The thread whose time it is.
   };
 
   HostProfile(const model::Process& process, const Order& order, const Handoffs& handoffs);
@@ -53,10 +54,12 @@ class HostProfile {
   CallId call_before(CallId call) const;
   /// `when` is part of the time before `call`; with no call, it is after the thread's last.
   Split split(ThreadId thread, CallId call, Interval when) const;
-  /// The line that takes most of a split, if one does.
-  DeedId main_deed(const Split& split) const;
+  /// The line that takes most of the time before a call, if one does.
+  DeedId main_deed(CallId call) const;
   /// All of a thread's time in `when` by deed, the largest first. Calls are in it too.
   std::vector<Portion> totals(ThreadId thread, const IntervalSet& when) const;
+  /// When the lead is in this activity, to within a sample.
+  IntervalSet times_of(Activity activity) const;
   /// The thread that runs the user's Python loop; none in a native program.
   ThreadId lead() const { return lead_; }
 
@@ -67,7 +70,8 @@ class HostProfile {
   bool is_short(Interval when) const;
   /// Exact spans, or else samples.
   void add_portions(ThreadId thread, Interval when, bool exact, std::vector<Portion>& portions) const;
-  /// A thread that stands idle, as autograd's and XLA's do, is waiting for the lead.
+  bool works(ThreadId thread, Interval when) const;
+  /// A thread that runs no Python, as XLA's, or that stands idle, as autograd's may, goes by what the lead does.
   ThreadId actor(ThreadId thread, Interval when) const;
 
   const model::Process& process_;
@@ -76,6 +80,7 @@ class HostProfile {
   Table<DeedId, Deed> deeds_;
   std::vector<DeedId> deed_of_span_;
   std::unordered_map<std::uint64_t, Pool> pools_;
+  Table<ThreadId, std::size_t> python_spans_;
   ThreadId lead_ = kNone;
 };
 

@@ -76,7 +76,7 @@ class Foreground {
 
 std::uint64_t likeness(const Graph& graph, const Leg& leg) {
   const std::uint64_t cause = scramble(static_cast<std::uint64_t>(leg.cause) * 4 + static_cast<int>(leg.kind));
-  if (leg.call != kNone) return cause + site_key(graph.process, leg.call);
+  if (leg.call != kNone) return cause + place_key(graph, leg.cause, leg.call);
   return leg.op == kNone
              ? cause
              : cause + (std::uint64_t{graph.ops.name[leg.op]} << 8) + static_cast<int>(graph.ops.kind[leg.op]);

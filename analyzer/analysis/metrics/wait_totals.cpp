@@ -20,7 +20,7 @@ class Groups {
   void add(Cause cause, bool held, const SeenWait& seen, Time length) {
     std::uint64_t key = scramble(static_cast<std::uint64_t>(cause) * 2 + held);
     if (seen.call != kNone) {
-      key = scramble(key + site_key(graph_.process, seen.call));
+      key = scramble(key + place_key(graph_, cause, seen.call));
     } else {
       key = scramble(scramble(key + likeness(seen.blocker)) + (held ? likeness(seen.waiter) : 0));
     }
@@ -107,13 +107,17 @@ std::string describe_issue(const Graph& graph, CallId call) {
 
 }  // namespace
 
+std::uint64_t place_key(const Graph& graph, Cause cause, CallId call) {
+  const DeedId deed = cause == Cause::HostWork ? graph.profile.main_deed(call) : kNone;
+  const bool named = deed != kNone && graph.profile[deed].purpose.frame != nullptr;
+  return named ? ~std::uint64_t{graph.profile[deed].line} : site_key(graph.process, call);
+}
+
 std::string describe_host_work(const Graph& graph, CallId call) {
   if (call == kNone) return "host work";
   const CallId previous = graph.order.previous_call[call];
   const HostProfile& profile = graph.profile;
-  const CallId before = profile.call_before(call);
-  const Interval gap{before == kNone ? 0 : graph.calls.end[before], graph.calls.start[call]};
-  const DeedId deed = profile.main_deed(profile.split(graph.calls.thread[call], call, gap));
+  const DeedId deed = profile.main_deed(call);
   if (const Purpose purpose = deed == kNone ? Purpose{} : profile[deed].purpose; purpose.frame != nullptr) {
     const std::string_view words = activity_words(purpose.activity);
     if (words.empty()) return "host code in " + describe_frame(graph.process, *purpose.frame);

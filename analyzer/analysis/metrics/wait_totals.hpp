@@ -14,4 +14,7 @@ std::string describe_blocker(const Graph& graph, Cause cause, const SeenWait& se
 /// "host work in "load", between cudaMemcpy (a.cu:7) and step (a.cu:9)", for the pause that `call` ends.
 std::string describe_host_work(const Graph& graph, CallId call);
 
+/// Equal for waits that are described alike: by their call, or by the host code that ran before it.
+std::uint64_t place_key(const Graph& graph, Cause cause, CallId call);
+
 }  // namespace whywait::analysis

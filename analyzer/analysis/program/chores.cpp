@@ -7,6 +7,8 @@
 namespace whywait::analysis {
 namespace {
 
+constexpr double kMostlyGil = 0.8, kBusyWhileRead = 0.3;
+
 class ChoreFinder {
  public:
   ChoreFinder(const Graph& graph, const Program& program) : graph_(graph), program_(program) {
@@ -17,13 +19,16 @@ class ChoreFinder {
   }
 
   std::vector<Chore> find() {
+    for (const Step& step : program_.steps) {
+      if (step.kind == StepKind::HostWork && step.call != kNone && step.thread == graph_.profile.lead())
+        leading_.append(time_of(step));
+    }
     StepId last = kNone;
     for (const StepId id : program_.steps.ids()) {
       const Step& step = program_.steps[id];
       if (step.call == kNone) continue;
       if (last == kNone || graph_.calls.end[step.call] >= graph_.calls.end[program_.steps[last].call]) last = id;
-      const Time start = graph_.calls.start[step.call];
-      if (step.kind == StepKind::HostWork) add(id, {start - std::llround(step.cost), start}, false);
+      if (step.kind == StepKind::HostWork) add(id, time_of(step), false);
     }
     const Time end = program_.stretch.issue.end;
     if (last != kNone) add(last, {end - std::llround(program_.tail), end}, true);
@@ -31,6 +36,19 @@ class ChoreFinder {
   }
 
  private:
+  Interval time_of(const Step& step) const {
+    const Time start = graph_.calls.start[step.call];
+    return {start - std::llround(step.cost), start};
+  }
+
+  /// Without a frame of JAX's, only the GPU's being busy tells a read from a call that is held up.
+  Activity activity_of(const Deed& deed, Interval when) const {
+    const bool by_name = !graph_.process.stacks[deed.stack].front().is_users;
+    return by_name || kBusyWhileRead * static_cast<double>(when.length()) <= static_cast<double>(busy_.within(when))
+               ? Activity::AwaitingArray
+               : Activity::Other;
+  }
+
   void add(StepId id, Interval when, bool in_tail) {
     if (when.length() <= 0) return;
     const Step& step = program_.steps[id];
@@ -40,20 +58,23 @@ class ChoreFinder {
     for (const Portion& portion : split.pool != nullptr ? split.pool->by_line : std::span<const Portion>())
       split.own.push_back({portion.deed, portion.time * split.rest, when});
     const auto length = static_cast<double>(when.length());
-    const double making_call = in_tail ? 0 : call_work(length, step.caller);
+    const bool is_echo = step.thread != split.actor && 2 * leading_.within(when) > when.length();
     for (const Portion& portion : summed_by(split.own, [&](DeedId deed) { return profile[deed].line; })) {
       const Deed& deed = profile[portion.deed];
-      const bool other = deed.purpose.activity == Activity::Other;
-      const double time = portion.time * (other ? 1 - making_call / length : 1);
-      if (time <= 0) continue;
-      const double idle = 1 - share_of(busy_.within(portion.when), portion.when.length());
+      const Activity activity =
+          deed.purpose.activity == Activity::AwaitingArray ? activity_of(deed, portion.when) : deed.purpose.activity;
+      // A thread that waits for the GIL also wakes to ask for it.
+      const bool all_gil = activity == Activity::AwaitingGil && portion.time > kMostlyGil * length;
+      const double time = all_gil ? std::max(portion.time, length - kPythonCallWork / 4) : portion.time;
+      const double idle = is_echo ? 0 : 1 - share_of(busy_.within(portion.when), portion.when.length());
       const StepId issue = in_tail ? kNone : program_.next_issue(id);
       const SiteKey site = deed.purpose.frame != nullptr ? ~SiteKey{deed.line} : step.site ^ ~SiteKey{deed.line};
       chores_.push_back({.step = id,
                          .deed = portion.deed,
-                         .activity = deed.purpose.activity,
+                         .activity = activity,
                          .site = site,
                          .in_tail = in_tail,
+                         .is_echo = is_echo,
                          .share = time / length,
                          .recorded = time,
                          .seen = {{portion.when.end - std::llround(time * idle), portion.when.end},
@@ -71,6 +92,7 @@ class ChoreFinder {
   const Graph& graph_;
   const Program& program_;
   IntervalSet busy_;
+  IntervalSet leading_;  // The lead's own host work.
   std::vector<Chore> chores_;
 };
 

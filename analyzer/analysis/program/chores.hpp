@@ -11,6 +11,7 @@ struct Chore {
   Activity activity = Activity::Other;
   SiteKey site = 0;
   bool in_tail = false;  // It comes after the program's last call, and `step` is that thread's last.
+  bool is_echo = false;  // Its thread stands still while the lead does this, which has a chore of its own.
   double share = 0;      // Of the step's host work.
   double recorded = 0;
   SeenWait seen;  // The part of it in which no kernel ran.

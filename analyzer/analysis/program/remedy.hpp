@@ -6,7 +6,9 @@ namespace whywait::analysis {
 
 /// A change to what host code does. None moves a CUDA call, but most have a condition that no trace can show.
 enum class Remedy : std::uint8_t {
-  FrozenHeap,  // The only one without a condition.
+  FrozenHeap,
+  PinnedBatches,
+  // Those above have no condition.
   Workers,
   MoreWorkers,
   KeptWorkers,
@@ -18,6 +20,7 @@ enum class Remedy : std::uint8_t {
   LaterRead,
   FusedOptimizer,
   StaticCache,
+  CompiledModel,
   FixedSize,
   Rewritten,
 };

@@ -33,8 +33,8 @@ class DataCheck {
 
   void compare_step(StepId id) {
     const Step &was = before_.steps[id], &is = after_.steps[id];
-    const bool captured =
-        is.graph == InGraph::Captured && was.graph != InGraph::Captured && !is.remedies.has(Remedy::StaticCache);
+    const bool captured = is.graph == InGraph::Captured && was.graph != InGraph::Captured &&
+                          !is.remedies.has(Remedy::StaticCache) && !is.remedies.has(Remedy::CompiledModel);
     if (is.remedies != was.remedies) note_remedies(was.remedies, is.remedies);
     if (is.wait_captured && !was.wait_captured) refuse(Objection::CapturesWait, id);
     if (was.kind == StepKind::Load && is.kind == StepKind::Removed &&
@@ -67,7 +67,7 @@ class DataCheck {
   void note_remedies(Remedies was, Remedies is) {
     for (unsigned number = 0; number < kRemedies; ++number) {
       const auto remedy = static_cast<Remedy>(number);
-      if (is.has(remedy) && !was.has(remedy) && remedy != Remedy::FrozenHeap) out_.remedies_.insert(remedy);
+      if (is.has(remedy) && !was.has(remedy) && remedy > Remedy::PinnedBatches) out_.remedies_.insert(remedy);
     }
   }
 

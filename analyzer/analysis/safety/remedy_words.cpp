@@ -4,7 +4,8 @@ namespace whywait::analysis {
 
 const char* word_condition(Remedy remedy) {
   switch (remedy) {
-    case Remedy::FrozenHeap: return "";
+    case Remedy::FrozenHeap:
+    case Remedy::PinnedBatches: return "";
     case Remedy::Workers:
       return "The dataset can be copied into other processes: it uses no CUDA, and nothing relies on what it changes "
              "in "
@@ -34,6 +35,10 @@ const char* word_condition(Remedy remedy) {
     case Remedy::StaticCache:
       return "The model compiles without a graph break, and the batch size and greatest length stay the same. Rounding "
              "differs a little, so a sampled token may too.";
+    case Remedy::CompiledModel:
+      return "Its inputs keep their shapes. No tensor that a call makes is kept, by the model or the loop, past the "
+             "next call without .clone(): the graph overwrites it. Gradients are set to None between backward passes. "
+             "Rounding and random numbers differ a little.";
     case Remedy::FixedSize:
       return "Its result is only summed, averaged or assigned to, or its size is known beforehand. What the mask "
              "leaves "

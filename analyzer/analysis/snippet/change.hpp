@@ -115,7 +115,7 @@ enum class Recipe : std::uint8_t {
   MoveLater,
   // For host code.
   Workers,
-  WorkersAndPinning,
+  PinBatches,
   MultiplyWorkers,
   PrefetchMore,
   KeepWorkers,
@@ -132,6 +132,8 @@ enum class Recipe : std::uint8_t {
   ForeachOptimizer,
   StaticCacheInGenerate,
   StaticCache,
+  CompileModel,
+  CompileWithGraphs,
   SpeedUp,
   // In place of an operator that waits, in the order of HiddenSync.
   FillScalar,

@@ -34,14 +34,13 @@ const char* python_host_recipe(Recipe recipe) {
              "saving = saver.submit(save, path, copy.deepcopy(state))";
     case Recipe::Workers:
       return "# Where the DataLoader is made, with its other arguments as they are:\n"
-             "loader = DataLoader(dataset, num_workers=$number, persistent_workers=True)";
-    case Recipe::WorkersAndPinning:
+             "loader = DataLoader(dataset, num_workers=$number, pin_memory=True)";
+    case Recipe::PinBatches:
       return "# Where the DataLoader is made, with its other arguments as they are:\n"
-             "loader = DataLoader(dataset, num_workers=$number, persistent_workers=True,\n"
-             "                    pin_memory=True)";
+             "loader = DataLoader(dataset, num_workers=num_workers, pin_memory=True)";
     case Recipe::MultiplyWorkers:
       return "# Where the DataLoader is made, with its other arguments as they are:\n"
-             "loader = DataLoader(dataset, num_workers=$number * num_workers)";
+             "loader = DataLoader(dataset, num_workers=$number * num_workers, pin_memory=True)";
     case Recipe::PrefetchMore: return "# Add prefetch_factor=4, which carries the loop over a slow batch.";
     case Recipe::KeepWorkers:
       return "# Make the DataLoader once, with its other arguments as they are:\n"
@@ -90,6 +89,9 @@ const char* pytorch_host_recipe(Recipe recipe) {
       return "# Give every step the same shapes: write keys and values into a cache\n"
              "# of the greatest length, at a position that is a tensor, and mask the rest.\n"
              "step = torch.compile(step, mode=\"reduce-overhead\", fullgraph=True)";
+    case Recipe::CompileModel: return "model.compile(mode=\"reduce-overhead\")  # each model that the loop calls";
+    case Recipe::CompileWithGraphs:
+      return "model = torch.compile(model, mode=\"reduce-overhead\")  # in place of the call that is there";
     case Recipe::FillScalar:
       return "scalar = torch.full((), number, device=\"cuda\")  # for torch.tensor(number)\n"
              "# Make a tensor that never changes once, before the loop.";

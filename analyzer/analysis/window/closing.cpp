@@ -17,13 +17,13 @@ void mark_closing(const Graph& graph, Interval issue, Table<CallId, bool>& closi
   const CallId first = first_call_from(graph.process, issue.start);
   std::size_t passed = 0;
   for (const CallId call : IdRange<CallId>{first, first_call_from(graph.process, issue.end)}.reversed()) {
-    if (passed >= graph.process.threads.size()) break;
+    if (passed >= graph.process.traced_threads()) break;
     Tail& tail = threads[graph.calls.thread[call]];
     if (tail.passed || (only != kNone && graph.calls.thread[call] != only)) continue;
     const OpId op = graph.order.op_of(call);
     if (op != kNone && (graph.ops.kind[op] != model::OpKind::D2H || graph.order.ops_of(call).size() > 1)) {
       tail.passed = true;
-      passed = only == kNone ? passed + 1 : graph.process.threads.size();
+      passed = only == kNone ? passed + 1 : graph.process.traced_threads();
     } else if (graph.host.blocks[call] == Blocks::Never) {
       // A download that only a free waits for: the program relies on that wait for its results.
       if (op != kNone && !tail.waits && tail.free != kNone) closing[tail.free] = true;
@@ -48,7 +48,7 @@ void mark_waits_for_downloads(const Graph& graph, Interval issue, Table<CallId, 
 
 /// Workers run the same code out of step, so a site that always closes one thread's iterations closes the others' too.
 void spread_to_other_threads(const Graph& graph, const Window& window, Table<CallId, bool>& closing) {
-  if (window.iterations.empty() || graph.process.threads.size() < 2) return;
+  if (window.iterations.empty() || graph.process.traced_threads() < 2) return;
   std::map<std::pair<std::uint64_t, ThreadId>, std::pair<std::uint64_t, std::uint64_t>> counts;  // Closing, and all.
   const CallId first = first_call_from(graph.process, window.iterations.front().issue.start);
   const CallId last = first_call_from(graph.process, window.iterations.back().issue.end);
