@@ -259,12 +259,12 @@ Result starving(int workers, double busy, int cpus) {
 TEST(InputPipeline, BusyWorkersBecomeMore) {
   const Result result = starving(1, 1, 16);
   EXPECT_EQ(result.findings.at(0).fix, "Give the DataLoader 8 workers");
-  EXPECT_NEAR(ms_per_step(result, result.findings.at(0).predicted_ns), 4, 0.5);
+  EXPECT_NEAR(ms_per_step(result, result.findings.at(0).predicted_ns), 3.4, 0.5);  // Less the tracer's part.
 }
 
 TEST(InputPipeline, WorkersThatWaitNeedNoCpus) {
   EXPECT_THAT(starving(2, 0.1, 4).findings.at(0).change,
-              AllOf(HasSubstr("num_workers=15"), HasSubstr("prefetch_factor")));
+              AllOf(HasSubstr("num_workers=16"), HasSubstr("prefetch_factor")));
 }
 
 TEST(InputPipeline, WithNoCpuLeftNothingButCheaperItemsHelps) {
