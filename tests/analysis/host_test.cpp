@@ -301,10 +301,12 @@ TEST(Decoding, AStaticCacheComesBeforeAGraph) {
   SimulatedPython python;
   const PythonFrames loop{main_at(1), "transformers/generation/utils.py:9:GenerationMixin.generate"};
   python.steps(20, [&](int) {
-    for (int layer = 0; layer < 300; ++layer)
+    for (int layer = 0; layer < 300; ++layer) {
+      python.gpu.host(15 * kUs);
       python.launch(under(loop, {"torch/nn/modules/module.py:9:Module._call_impl",
                                  "transformers/models/llama.py:9:Llama.forward"}),
                     "gemv", 2 * kUs);
+    }
     python.launch(loop, "argmax", 2 * kUs);
     python.item(loop);
   });

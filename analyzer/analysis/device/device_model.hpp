@@ -83,7 +83,7 @@ class DeviceModel {
   static constexpr OptimizerCost kSingleToFused{{0.12, 0.3, 0.05}, {0.3, 0.7, 0.1}};
   static constexpr OptimizerCost kSingleToForeach{{0.2, 0.4, 0.1}, {0.5, 1, 0.1}};
   /// A call of a model that is compiled into a graph checks its guards and inputs. Its small kernels become fewer.
-  static constexpr Estimate kCompiledCall{300'000, 700'000, 100'000}, kCompiledCallPerKernel{2'000, 5'000, 500};
+  static constexpr Estimate kCompiledCall{300'000, 700'000, 100'000}, kCompiledCallPerKernel{2'000, 4'000, 500};
   static constexpr Estimate kFusedKernels{0.3, 1.2, 0.15};
   /// Between two calls, Python and a framework push the tracer's code and data out of the CPU's caches, and the tracer
   /// pushes theirs out in turn. The probe's tight loops show neither. That adds this share of the host work before a

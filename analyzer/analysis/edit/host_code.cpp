@@ -67,8 +67,8 @@ void Edit::relieve(const Chore& chore, Remedy remedy) {
   // A line that goes takes its calls with it.
   const model::Frame* line = graph_.profile[chore.deed].purpose.frame;
   const Index stack = graph_.calls.stack[program_.steps[chore.step].call];
-  if (remedy == Remedy::Rewritten && !chore.in_tail && line != nullptr && stack != kNone &&
-      on_same_line(*line, graph_.process.sites[stack].user))
+  const bool at_line = line != nullptr && stack != kNone && on_same_line(*line, graph_.process.sites[stack].user);
+  if (remedy == Remedy::Rewritten && !chore.in_tail && (at_line || chore.is_echo))
     cap_cost(program_.steps[chore.step].next, 0);
 }
 

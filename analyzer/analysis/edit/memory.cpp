@@ -97,6 +97,9 @@ void Edit::hoist(StepId id, int alive_at_once) {
     cap_cost(next, program_.lags.call);
     break;
   }
+  // A framework searches its pool in vain before it asks the driver.
+  Step& lead_up = program_.steps[step.previous];
+  if (is_python(step.caller.dialect)) lead_up.cost -= call_work(lead_up.cost, step.caller);
   if (!pooled) return erase(id);
   stop_waiting(id);
   cap_cost(id, program_.lags.call);

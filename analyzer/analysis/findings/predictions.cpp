@@ -24,7 +24,8 @@ constexpr std::size_t kMostSites = 20, kMostDismissed = 3, kRareStep = 10;
 std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
   std::vector<Place> places;
   for (const Part& part : parts) {
-    if (part.host_code && places.size() < kMostSites)
+    const auto is_listed = [&](const Place& place) { return place.label == part.host_code->label; };
+    if (part.host_code && places.size() < kMostSites && std::ranges::none_of(places, is_listed))
       places.emplace_back(*part.host_code).count = std::llround(std::max(1.0, part.count));
     std::vector<Part::Site> sites;
     for (const auto& [key, site] : part.sites) sites.push_back(site);

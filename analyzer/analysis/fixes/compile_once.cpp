@@ -5,6 +5,14 @@
 namespace whywait::analysis {
 namespace {
 
+/// Samples do not show just when compiling ends, so a call with Python frames of its own goes by those.
+bool is_compilers(const Graph& graph, CallId call, const IntervalSet& compiling) {
+  if (!compiling.touches({graph.calls.start[call], graph.calls.start[call]})) return false;
+  const Purpose purpose = find_purpose(graph.process, graph.calls.stack[call], model::HostState::Running);
+  return purpose.frame == nullptr || purpose.frame->kind == model::FrameKind::Native ||
+         purpose.activity == Activity::Compiling || graph.host.cause[call] == Cause::ModuleLoad;
+}
+
 void compile_once(Proposal& out, const IntervalSet& compiling) {
   const Program& program = out.program;
   bool first = true;
@@ -15,8 +23,7 @@ void compile_once(Proposal& out, const IntervalSet& compiling) {
     for (const StepId id : program.steps.ids()) {
       const Step& step = program.steps[id];
       if (step.kind == StepKind::HostWork || step.call == kNone) continue;
-      const Time start = out.graph.calls.start[step.call];
-      if (compiling.touches({start, start})) edit.skip_compilers_call(id);
+      if (is_compilers(out.graph, step.call, compiling)) edit.skip_compilers_call(id);
     }
   });
 }
