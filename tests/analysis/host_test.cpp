@@ -154,7 +154,7 @@ TEST(HostFixes, EachChoreGetsItsOwnFixAtTheUsersLine) {
        HostState::Running,
        5.2,
        "persistent_workers=True"},
-      {"loader_workers", kOwnLoader, HostState::Reading, 5.4, "num_workers=4"},
+      {"loader_workers", kOwnLoader, HostState::Reading, 5.3, "num_workers=4"},
       {"slow_code", {main_at(3), "/app/train.py:10:tokenize"}, HostState::Running, 5, "Do less"},
   };
   for (const Chore& chore : chores) {
@@ -314,6 +314,36 @@ TEST(Decoding, AStaticCacheComesBeforeAGraph) {
   EXPECT_EQ(first.kind, "static_cache");
   EXPECT_THAT(first.change, HasSubstr("cache_implementation"));
   EXPECT_EQ(first.safety, Safety::Unchecked);
+}
+
+/// Logs every tenth step, and is recorded from the seventh.
+Result training_small_model(const std::string& kernel) {
+  SimulatedPython python;
+  for (int step = 7; step < 70; ++step) {
+    for (const PythonFrames& pass : {PythonFrames{main_at(1), "torch/nn/modules/module.py:9:Module._call_impl"},
+                                     PythonFrames{main_at(2), "torch/autograd/graph.py:9:_engine_run_backward"}}) {
+      for (int layer = 0; layer < 100; ++layer) {
+        python.gpu.host(20 * kUs);
+        python.launch(pass, kernel + pass.front(), 2 * kUs);
+      }
+    }
+    python.launch({main_at(3)}, "update", 2 * kUs);
+    python.gpu.device_sync(0);
+    if (step % 10 == 9) python.item({main_at(4)});
+  }
+  return judged(python);
+}
+
+TEST(Training, ALaunchBoundModelIsCompiledThoughItsFirstIterationIsCutShort) {
+  EXPECT_THAT(training_small_model("gemv").findings.at(0).change, HasSubstr("model.compile(mode=\"reduce-overhead\")"));
+  EXPECT_THAT(training_small_model("triton_poi").findings.at(0).fix, HasSubstr("Add mode="));
+}
+
+TEST(InputPipeline, PinningTakesTheHandOverOffTheLoop) {
+  const Result result =
+      after_doing(under(kWorkersLoader, {"torch/multiprocessing/reductions.py:9:rebuild_storage_fd"}), 2 * kMs);
+  EXPECT_EQ(result.findings.at(0).kind, "loader_pin_memory");
+  EXPECT_EQ(result.findings.at(0).safety, Safety::KeepsOrder);
 }
 
 std::vector<Finding> syncing_in(model::OpKind kind, const std::string& native,

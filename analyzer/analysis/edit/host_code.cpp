@@ -133,7 +133,8 @@ void Edit::compile(std::span<const StepId> steps, Compiling how, bool forward) {
   if (forward && !write(steps.front(), {kRecipeFor[how], Where::Once})) return;
   const Remedy remedy = how <= Compiling::Decoder ? Remedy::StaticCache : Remedy::CompiledModel;
   const Outlook outlook = program_.outlook;
-  double ahead = DeviceModel::kCompiledCall.at(outlook);
+  // A model that is compiled already checks its guards as it is.
+  double ahead = how == Compiling::WithGraphs ? 0 : DeviceModel::kCompiledCall.at(outlook);
   for (const StepId id : steps) {
     Step& step = program_.steps[id];
     step.remedies.add(remedy);

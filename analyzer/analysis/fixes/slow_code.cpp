@@ -12,10 +12,7 @@ using model::HostState;
 constexpr std::size_t kMostSlowLines = 5;
 
 /// Of native code that runs, the trace shows no more than the verdict says.
-bool can_be_named(const Deed& deed) {
-  const model::Frame* frame = deed.purpose.frame;
-  return frame == nullptr ? deed.state == HostState::Reading : frame->is_users || frame->file != 0;
-}
+bool can_be_named(const Deed& deed) { return deed.purpose.frame != nullptr || deed.state == HostState::Reading; }
 
 /// The lines of the function that the GPU waits for most, less those whose time is mostly the making of calls.
 PartKeys find_slow_lines(const Evidence& evidence) {

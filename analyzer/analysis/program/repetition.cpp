@@ -17,6 +17,7 @@ std::uint64_t signature_of(const Graph& graph, const Program& program, std::span
 }
 
 Repetition::Repetition(const Graph& graph, const Window& window) : ops_(graph.ops) {
+  constexpr std::size_t kFewestWholeIterations = 3;
   std::map<Kind, std::uint64_t> first_seen, sums;
   const auto size_of = [&](OpId op) {
     return scramble(is_kernel(ops_.kind[op]) ? ops_.launch[op] + std::uint64_t{1} : ops_.bytes[op] + 1);
@@ -24,11 +25,24 @@ Repetition::Repetition(const Graph& graph, const Window& window) : ops_(graph.op
   const auto compare = [&](Kind kind, std::uint64_t size) {
     if (first_seen.try_emplace(kind, size).first->second != size) changing_.insert(kind);
   };
-  for (const Stretch& iteration : window.iterations) {
+  const auto for_each_op = [&](const Stretch& iteration, auto visit) {
+    for (const CallId call : calls_in(graph.process, iteration.issue))
+      std::ranges::for_each(graph.order.ops_of(call), visit);
+  };
+  // Recording may begin or end inside an iteration, which then has only some of its neighbour's operations.
+  const auto is_part_of = [&](const Stretch& edge, const Stretch& neighbour) {
+    std::map<std::pair<Kind, std::uint64_t>, std::int64_t> surplus;
+    for_each_op(neighbour, [&](OpId op) { ++surplus[{kind_of(op), size_of(op)}]; });
+    for_each_op(edge, [&](OpId op) { --surplus[{kind_of(op), size_of(op)}]; });
+    return std::ranges::all_of(surplus, [](const auto& row) { return row.second >= 0; });
+  };
+  std::span<const Stretch> whole = window.iterations;
+  if (whole.size() > kFewestWholeIterations && is_part_of(whole[0], whole[1])) whole = whole.subspan(1);
+  if (whole.size() > kFewestWholeIterations && is_part_of(whole.back(), whole[whole.size() - 2]))
+    whole = whole.first(whole.size() - 1);
+  for (const Stretch& iteration : whole) {
     sums.clear();
-    for (const CallId call : calls_in(graph.process, iteration.issue)) {
-      for (const OpId op : graph.order.ops_of(call)) sums[kind_of(op)] += size_of(op);
-    }
+    for_each_op(iteration, [&](OpId op) { sums[kind_of(op)] += size_of(op); });
     for (const auto& [kind, sum] : sums) compare(kind, sum);
   }
   if (!window.iterations.empty() || is_one_step(graph, window)) return;
