@@ -199,6 +199,15 @@ TEST(HostFixes, ABoundIsNoPromise) {
   EXPECT_EQ(result.best_conditional_ns, result.untraced_ns);
 }
 
+TEST(HostFixes, ABoundDoesNotTakeCreditForASlowCall) {
+  SimulatedPython python = training([&](SimulatedPython& host, int) {
+    host.run({main_at(10)}, 500 * kUs);
+    host.gpu.call(0, "cudaMalloc", model::ApiKind::Alloc, 10 * kMs);
+    host.gpu.draft().calls.stack.back() = host.stack_of({main_at(10)}, "c10::cuda::malloc");
+  });
+  EXPECT_THAT(judged(python, 0).findings, Not(Contains(Field(&Finding::kind, "slow_code"))));
+}
+
 TEST(HostFixes, ABackgroundSaveHasToKeepUp) {
   const Result result = after_doing({main_at(10), "torch/serialization.py:9:save"}, 20 * kMs, HostState::Writing);
   EXPECT_NEAR(ms_per_step(result, result.findings.at(0).predicted_ns), 20, 0.5);

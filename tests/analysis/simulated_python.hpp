@@ -25,6 +25,7 @@ class SimulatedPython {
   /// A copy and the wait for it, as PyTorch makes them.
   void blocking_copy(const Frames& frames, model::OpKind kind, std::uint64_t bytes, const std::string& native);
   void item(const Frames& frames) { blocking_copy(frames, model::OpKind::D2H, 4, "at::native::item"); }
+  Index stack_of(const Frames& frames, const std::string& native);
   /// So many child processes run for this share of the time.
   void workers(int count, double busy) { workers_ = {count, busy}; }
 
@@ -45,7 +46,6 @@ class SimulatedPython {
   SimulatedGpu gpu;
 
  private:
-  Index stack_of(const Frames& frames, const std::string& native);
   void claim_calls(CallId first, Time start, const Frames& frames, const std::string& native);
 
   std::map<std::pair<Frames, std::string>, Index> stacks_;

@@ -186,6 +186,8 @@ class Edit {
   /// Leaves that share of the chore, and that much time beside it.
   void shorten(const Chore& chore, Remedy remedy, double share_left, double time_left);
   void pin_uploads_after(const Chore& chore);
+  /// A line that goes takes the cost of its launches with it.
+  void drop_launch_after(const Chore& chore);
   /// Puts a form that does not wait in place of the operator. False if it has none.
   bool rewrite_operator(StepId copy);
   /// The same without logging, for a step that another change speaks for.

@@ -64,12 +64,18 @@ void Edit::relieve(const Chore& chore, Remedy remedy) {
     program_.least_length = std::max(program_.least_length, background_);
   }
   shorten(chore, remedy, left.at(program_.outlook), 0);
-  // A line that goes takes its calls with it.
+  if (remedy == Remedy::Rewritten && !chore.in_tail) drop_launch_after(chore);
+}
+
+void Edit::drop_launch_after(const Chore& chore) {
+  const StepId id = program_.steps[chore.step].next;
+  const Step& step = program_.steps[id];
   const model::Frame* line = graph_.profile[chore.deed].purpose.frame;
-  const Index stack = graph_.calls.stack[program_.steps[chore.step].call];
-  const bool at_line = line != nullptr && stack != kNone && on_same_line(*line, graph_.process.sites[stack].user);
-  if (remedy == Remedy::Rewritten && !chore.in_tail && (at_line || chore.is_echo))
-    cap_cost(program_.steps[chore.step].next, 0);
+  const Index stack = graph_.calls.stack[step.call];
+  const bool at_line =
+      line != nullptr && line->line != 0 && stack != kNone && on_same_line(*line, graph_.process.sites[stack].user);
+  // A call that blocks or loads is another fix's business.
+  if ((at_line || chore.is_echo) && !step.waits()) cap_cost(id, std::max(0.0, step.cost - kPythonCallWork));
 }
 
 void Edit::load_in_workers(const Chore& chore, const Workers& workers) {
