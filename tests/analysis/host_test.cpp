@@ -154,7 +154,7 @@ TEST(HostFixes, EachChoreGetsItsOwnFixAtTheUsersLine) {
        HostState::Running,
        5.2,
        "persistent_workers=True"},
-      {"loader_workers", kOwnLoader, HostState::Reading, 5.3, "num_workers=4"},
+      {"loader_workers", kOwnLoader, HostState::Reading, 5.4, "num_workers=4"},
       {"slow_code", {main_at(3), "/app/train.py:10:tokenize"}, HostState::Running, 5, "Do less"},
   };
   for (const Chore& chore : chores) {
@@ -326,14 +326,14 @@ TEST(Decoding, AStaticCacheComesBeforeAGraph) {
 }
 
 /// Logs every tenth step, and is recorded from the seventh.
-Result training_small_model(const std::string& kernel) {
+Result training_small_model(const std::string& kernel, const std::string& native = "at::mm") {
   SimulatedPython python;
   for (int step = 7; step < 70; ++step) {
     for (const PythonFrames& pass : {PythonFrames{main_at(1), "torch/nn/modules/module.py:9:Module._call_impl"},
                                      PythonFrames{main_at(2), "torch/autograd/graph.py:9:_engine_run_backward"}}) {
       for (int layer = 0; layer < 100; ++layer) {
         python.gpu.host(20 * kUs);
-        python.launch(pass, kernel + pass.front(), 2 * kUs);
+        python.launch(pass, kernel + pass.front(), 2 * kUs, native);
       }
     }
     python.launch({main_at(3)}, "update", 2 * kUs);
@@ -344,8 +344,35 @@ Result training_small_model(const std::string& kernel) {
 }
 
 TEST(Training, ALaunchBoundModelIsCompiledThoughItsFirstIterationIsCutShort) {
-  EXPECT_THAT(training_small_model("gemv").findings.at(0).change, HasSubstr("model.compile(mode=\"reduce-overhead\")"));
+  EXPECT_THAT(training_small_model("gemv").findings.at(0).change, HasSubstr("torch.compile(model.forward"));
   EXPECT_THAT(training_small_model("triton_poi").findings.at(0).fix, HasSubstr("Add mode="));
+}
+
+TEST(Training, TheCompilerIsNotOfferedForRecurrentLayers) {
+  EXPECT_THAT(training_small_model("cell", "at::native::_cudnn_rnn").findings,
+              Each(Field(&Finding::kind, "capture_graph")));
+}
+
+TEST(HostFixes, TheLineThatStartsATrainerIsNotSlowCode) {
+  SimulatedPython python = training([&](SimulatedPython& host, int) {
+    for (int hook = 0; hook < 8; ++hook)
+      host.run({main_at(10), "lightning/trainer.py:9:Trainer.fit", "lightning/hooks.py:9:hook" + std::to_string(hook)},
+               500 * kUs);
+  });
+  EXPECT_THAT(judged(python).findings, IsEmpty());
+}
+
+TEST(InputPipeline, TinyBatchesGetNoWorkersThoughManyAreInOneIteration) {
+  SimulatedPython python;
+  python.steps(10, [&](int) {
+    for (int batch = 0; batch < 50; ++batch) {
+      python.run(kOwnLoader, 300 * kUs);
+      python.blocking_copy({main_at(11)}, model::OpKind::H2D, 1024, "at::native::copy_");
+      python.launch({main_at(20)}, "gemm", 20 * kUs);
+    }
+    python.item({main_at(21)});
+  });
+  EXPECT_THAT(judged(python).findings, Not(Contains(Field(&Finding::kind, "loader_workers"))));
 }
 
 TEST(InputPipeline, PinningTakesTheHandOverOffTheLoop) {

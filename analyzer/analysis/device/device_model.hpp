@@ -71,7 +71,7 @@ class DeviceModel {
   /// What is left of the contention in launches once threads no longer share a stream's lock.
   static constexpr Estimate kContentionLeft{0.5, 1, 0};
   /// What a loop still spends on taking a batch from a worker, and a worker's time for a batch against the loop's own.
-  static constexpr Estimate kBatchHandOver{250'000, 1'500'000, 100'000}, kWorkerSlowdown{1.1, 1.5, 0.9};
+  static constexpr Estimate kBatchHandOver{400'000, 1'500'000, 100'000}, kWorkerSlowdown{1.1, 1.5, 0.9};
   /// The same for more workers against those that there are, and what is left of taking a batch over once a thread pins
   /// it.
   static constexpr Estimate kCrowdedWorkers{1, 1.4, 0.9}, kHandOverWhenPinned{0.2, 0.5, 0.1};
@@ -83,8 +83,8 @@ class DeviceModel {
   static constexpr OptimizerCost kSingleToFused{{0.12, 0.3, 0.05}, {0.3, 0.7, 0.1}};
   static constexpr OptimizerCost kSingleToForeach{{0.2, 0.4, 0.1}, {0.5, 1, 0.1}};
   /// A call of a model that is compiled into a graph checks its guards and inputs. Its small kernels become fewer.
-  static constexpr Estimate kCompiledCall{300'000, 700'000, 100'000}, kCompiledCallPerKernel{1'200, 4'000, 400};
-  static constexpr Estimate kFusedKernels{0.3, 1.2, 0.15};
+  static constexpr Estimate kCompiledCall{300'000, 450'000, 100'000}, kCompiledCallPerKernel{1'200, 2'500, 400};
+  static constexpr Estimate kFusedKernels{0.3, 0.8, 0.15};
   /// Between two calls, Python and a framework push the tracer's code and data out of the CPU's caches, and the tracer
   /// pushes theirs out in turn. The probe's tight loops show neither. That adds this share of the host work before a
   /// call, up to the time in which everything has gone cold. Measured with bench/accuracy/record_torch.py.

@@ -43,7 +43,6 @@ struct Workers {
   bool as_factor = false;  // It multiplies their present number, which is not known.
   bool prefetch = false;
   double supply = 0;  // The time that they then need, as a share of the recorded time.
-  double chores_per_batch = 1;
 };
 
 enum class Compiling : std::uint8_t { Generate, Decoder, Model, WithGraphs };

@@ -85,7 +85,10 @@ void Edit::load_in_workers(const Chore& chore, const Workers& workers) {
                                             : Recipe::Workers;
   if (!write(chore, {.recipe = recipe, .where = Where::Ahead, .number = workers.count})) return;
   if (workers.prefetch) write(chore, {Recipe::PrefetchMore, Where::Ahead});
-  const double hand_over = first ? DeviceModel::kBatchHandOver.at(program_.outlook) / workers.chores_per_batch : 0;
+  // A short gap only may hold a batch, unless that is uploaded next.
+  const StepId next = chore.in_tail ? kNone : program_.next_issue(chore.step);
+  const bool holds_batch = 2 * chore.share > 1 || (next != kNone && program_.work_of(next)->kind == model::OpKind::H2D);
+  const double hand_over = first && holds_batch ? DeviceModel::kBatchHandOver.at(program_.outlook) : 0;
   shorten(chore, workers.count == 0 ? Remedy::Rewritten : first ? Remedy::Workers : Remedy::MoreWorkers, 0, hand_over);
   const Estimate& slowdown = first ? DeviceModel::kWorkerSlowdown : DeviceModel::kCrowdedWorkers;
   program_.least_length =
@@ -94,8 +97,11 @@ void Edit::load_in_workers(const Chore& chore, const Workers& workers) {
 }
 
 void Edit::pin_uploads_after(const Chore& chore) {
-  for (const StepId upload : chore.in_tail ? std::vector<StepId>{} : uploads_after(program_, chore.step))
+  if (chore.in_tail) return;
+  for (const StepId upload : uploads_after(program_, chore.step)) {
     make_pinned(upload);
+    program_.works[program_.steps[upload].work].host.renewed = true;  // Each batch has a buffer of its own.
+  }
 }
 
 void Edit::pin_batches(const Chore& chore, bool written) {

@@ -6,16 +6,15 @@
 
 namespace whywait::analysis {
 
-ChoreTotals total_chores(const Evidence& evidence, Activity activity) {
-  ChoreTotals totals;
+double total_chores(const Evidence& evidence, Activity activity) {
+  double total = 0;
   for (const Program& program : evidence.programs) {
     for (const Chore& chore : *program.chores) {
-      if (chore.activity != activity || chore.is_echo) continue;
-      totals.time += program.weight * chore.share * (chore.in_tail ? program.tail : program.steps[chore.step].cost);
-      totals.steps += program.weight;
+      const double cost = chore.in_tail ? program.tail : program.steps[chore.step].cost;
+      total += chore.activity == activity && !chore.is_echo ? program.weight * chore.share * cost : 0;
     }
   }
-  return totals;
+  return total;
 }
 
 void edit_chores(Proposal& out, Activity activity, const std::function<void(Edit&, const Chore&)>& verbs) {
@@ -25,7 +24,7 @@ void edit_chores(Proposal& out, Activity activity, const std::function<void(Edit
 }
 
 void propose_remedy(const Evidence& evidence, std::vector<Fix>& fixes, Activity activity, Remedy remedy, Fix fix) {
-  if (total_chores(evidence, activity).time <= 0) return;
+  if (total_chores(evidence, activity) <= 0) return;
   fix.edit = [=](Proposal& out) {
     edit_chores(out, activity, [&](Edit& edit, const Chore& chore) { edit.relieve(chore, remedy); });
   };

@@ -6,11 +6,7 @@
 namespace whywait::analysis {
 
 /// One activity over the steady part, untraced.
-struct ChoreTotals {
-  double time = 0;
-  double steps = 0;  // Those that have any of it.
-};
-ChoreTotals total_chores(const Evidence& evidence, Activity activity);
+double total_chores(const Evidence& evidence, Activity activity);
 
 /// Adds an instance for each chore of the activity.
 void edit_chores(Proposal& out, Activity activity, const std::function<void(Edit&, const Chore&)>& verbs);

@@ -100,7 +100,7 @@ void propose_compiling_model(const Evidence& evidence, std::vector<Fix>& fixes) 
   // One eager forward pass is as easily captured by hand.
   const bool trains = use->of(ModelPass::Forward) > 0 && (use->compiled || use->of(ModelPass::Backward) > 0) &&
                       use->changing <= kMostChangedGraphs * training;
-  if (use->communicates || (!decodes && !trains)) return;
+  if (use->communicates || use->of(ModelPass::Recurrent) > 0 || (!decodes && !trains)) return;
   const Compiling how = !decodes ? (use->compiled ? Compiling::WithGraphs : Compiling::Model)
                         : use->of(ModelPass::Generating) > 0 ? Compiling::Generate
                                                              : Compiling::Decoder;

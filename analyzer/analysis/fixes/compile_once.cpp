@@ -31,7 +31,7 @@ void compile_once(Proposal& out, const IntervalSet& compiling) {
 }  // namespace
 
 void propose_compiling_once(const Evidence& evidence, std::vector<Fix>& fixes) {
-  if (evidence.window.iterations.empty() || total_chores(evidence, Activity::Compiling).time <= 0) return;
+  if (evidence.window.iterations.empty() || total_chores(evidence, Activity::Compiling) <= 0) return;
   const IntervalSet compiling = evidence.graph.profile.times_of(Activity::Compiling);
   const auto advise = [=](std::span<const Part> parts) {
     const auto compiles = [&](const Stretch& iteration) {

@@ -12,7 +12,7 @@ namespace {
 struct Feeding {
   double whole = 0;  // As traced: what a program's least length is a share of.
   double rest = 0;   // What the loop would take if batches were always ready.
-  ChoreTotals loader;
+  double loader = 0;
 };
 
 Feeding measure_feeding(const Evidence& evidence, Activity activity) {
@@ -22,9 +22,8 @@ Feeding measure_feeding(const Evidence& evidence, Activity activity) {
     feeding.whole += program.weight * static_cast<double>(program.stretch.span.length());
     for (const GpuWork& work : program.works) on_gpu += is_kernel(work.kind) ? program.weight * work.duration : 0;
   }
-  feeding.rest =
-      std::max({evidence.untraced_length - feeding.loader.time - total_chores(evidence, Activity::TakingBatch).time,
-                std::min(on_gpu, evidence.untraced_length), 1.0});
+  feeding.rest = std::max({evidence.untraced_length - feeding.loader - total_chores(evidence, Activity::TakingBatch),
+                           std::min(on_gpu, evidence.untraced_length), 1.0});
   return feeding;
 }
 
@@ -81,15 +80,11 @@ void add_loader_fix(std::vector<Fix>& fixes, Activity activity, Workers workers,
 
 void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Feeding feeding = measure_feeding(evidence, Activity::Loading);
-  if (feeding.loader.time <= 0) return;
+  if (feeding.loader <= 0) return;
   const model::Process& process = evidence.graph.process;
-  const int wanted = std::max(kFewestWorkers, workers_for(feeding.loader.time, feeding));
+  const int wanted = std::max(kFewestWorkers, workers_for(feeding.loader, feeding));
   const int count = std::min(wanted, most_workers(process));
-  const auto batches = static_cast<double>(std::max<std::size_t>(1, evidence.window.iterations.size()));
-  const Workers workers{.count = count,
-
-                        .supply = feeding.loader.time / count / feeding.whole,
-                        .chores_per_batch = std::max(1.0, feeding.loader.steps / batches)};
+  const Workers workers{.count = count, .supply = feeding.loader / count / feeding.whole};
   const auto advise = [=, &process](std::span<const Part> parts) {
     std::string diagnosis = format(
         "The DataLoader {} has no workers, so it prepares each batch on the loop's own thread. The GPU waits for that "
@@ -97,7 +92,7 @@ void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
         word_place(parts.front()), word_exposure(evidence, parts));
     diagnosis += word_slowest(
         evidence, [](const Deed& deed) { return deed.purpose.activity == Activity::Loading; }, "Its slowest part is");
-    if (feeding.loader.time > count * feeding.rest) diagnosis += " There are not CPUs enough for workers that keep up.";
+    if (feeding.loader > count * feeding.rest) diagnosis += " There are not CPUs enough for workers that keep up.";
     return Advice{format("Give the DataLoader {}", count_text(count, "worker")), diagnosis,
                   process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
   };
@@ -146,7 +141,7 @@ void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
 }
 
 void propose_pinned_batches(const Evidence& evidence, std::vector<Fix>& fixes) {
-  if (total_chores(evidence, Activity::TakingBatch).time <= 0) return;
+  if (total_chores(evidence, Activity::TakingBatch) <= 0) return;
   const auto pin = [](Proposal& out) {
     edit_chores(out, Activity::TakingBatch, [](Edit& edit, const Chore& chore) { edit.pin_batches(chore, true); });
   };

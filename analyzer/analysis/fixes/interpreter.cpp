@@ -38,7 +38,7 @@ void propose_freezing_heap(const Evidence& evidence, std::vector<Fix>& fixes) {
 }
 
 void propose_freeing_gil(const Evidence& evidence, std::vector<Fix>& fixes) {
-  if (total_chores(evidence, Activity::AwaitingGil).time <= 0) return;
+  if (total_chores(evidence, Activity::AwaitingGil) <= 0) return;
   const auto holder = find_holder(evidence);
   // A framework's own threads, and those that feed the GPU too, cannot be moved.
   if (holder.second == nullptr || holder.second->kind != model::FrameKind::Python ||

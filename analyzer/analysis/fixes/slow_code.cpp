@@ -63,7 +63,11 @@ std::string word_other_thread(const Graph& graph, Interval when) {
 
 Advice advise_slow_code(const Evidence& evidence, std::span<const Part> parts) {
   const Graph& graph = evidence.graph;
-  const Deed& deed = graph.profile[parts.front().deed];
+  const Index line = graph.profile[parts.front().deed].line;
+  std::vector<Portion> times = graph.profile.totals(graph.profile.lead(), evidence.window.steady_part());
+  std::erase_if(times, [&](const Portion& portion) { return graph.profile[portion.deed].line != line; });
+  times = summed_by(times, [&](DeedId id) { return static_cast<std::uint64_t>(graph.profile[id].state); });
+  const Deed& deed = graph.profile[times.empty() ? parts.front().deed : times.front().deed];
   const model::Frame* frame = deed.purpose.frame;
   const char* does = deed.state == HostState::Running   ? "is busy"
                      : deed.state == HostState::Reading ? "reads from a file or socket"

@@ -164,7 +164,10 @@ Purpose find_purpose(const model::Process& process, Index stack, HostState state
   if (const std::optional<Purpose> loading = loader_purpose(frames)) return *loading;
   if (const Frame* compiler = compiler_frame(frames)) return {Activity::Compiling, frames.caller_of(compiler)};
   Purpose purpose{activity_inside_line(process, stack, frames, state)};
-  if (frames.library.size() < frames.all.size()) {
+  // A line that hands the whole loop to a library says nothing about any part of it.
+  const bool hands_over = purpose.activity == Activity::Other &&
+                          frames.find(frames.library, ".py", "fit train generate _inner_training_loop") != nullptr;
+  if (frames.library.size() < frames.all.size() && !hands_over) {
     purpose.frame = &process.sites[stack].user;
   } else if (const Frame* telling = telling_frame(process, stack); telling != nullptr && telling->file != 0) {
     purpose.frame = telling;
@@ -226,6 +229,7 @@ std::string optimizer_of(const model::Process& process, Index stack) {
 
 ModelPass pass_of(const model::Process& process, Index stack) {
   const Frames frames(process, stack);
+  if (frames.named("cudnn_rnn cudnnRNN")) return ModelPass::Recurrent;
   if (frames.find(frames.all, "torch/autograd/", "backward grad _engine_run_backward") ||
       frames.named("torch::autograd::Engine:: autograd::engine::"))
     return ModelPass::Backward;

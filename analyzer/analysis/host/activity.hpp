@@ -39,9 +39,9 @@ const model::Frame* telling_frame(const model::Process& process, Index stack);
 /// The name of the PyTorch optimizer that is taking a step, in lower case; empty if there is none.
 std::string optimizer_of(const model::Process& process, Index stack);
 
-/// A pass through a PyTorch model. The last two are forward passes for one token: in Transformers' loop, and in
-/// another.
-enum class ModelPass : std::uint8_t { None, Forward, Backward, Generating, Decoding };
+/// A pass through a PyTorch model, or through one of cuDNN's recurrent layers, which its compiler leaves alone. The
+/// last two are forward passes for one token: in Transformers' loop, and in another.
+enum class ModelPass : std::uint8_t { None, Recurrent, Forward, Backward, Generating, Decoding };
 constexpr bool is_decoding(ModelPass pass) { return pass >= ModelPass::Generating; }
 ModelPass pass_of(const model::Process& process, Index stack);
 

@@ -7,7 +7,7 @@
 namespace whywait::analysis {
 namespace {
 
-constexpr double kMostlyGil = 0.8, kBusyWhileRead = 0.3;
+constexpr double kMostlyGil = 0.8, kBusyWhileRead = 0.3, kLeastFresh = 0.05;
 
 class ChoreFinder {
  public:
@@ -49,6 +49,13 @@ class ChoreFinder {
                : Activity::Other;
   }
 
+  /// The share of this time of the lead's that no step has yet been given.
+  double take_from_lead(Interval when) {
+    const Interval rest{std::clamp(taken_until_, when.start, when.end), when.end};
+    taken_until_ = std::max(taken_until_, when.end);
+    return share_of(rest.length() - leading_.within(rest), when.length());
+  }
+
   void add(StepId id, Interval when, bool in_tail) {
     if (when.length() <= 0) return;
     const Step& step = program_.steps[id];
@@ -58,7 +65,7 @@ class ChoreFinder {
     for (const Portion& portion : split.pool != nullptr ? split.pool->by_line : std::span<const Portion>())
       split.own.push_back({portion.deed, portion.time * split.rest, when});
     const auto length = static_cast<double>(when.length());
-    const bool is_echo = step.thread != split.actor && 2 * leading_.within(when) > when.length();
+    const double fresh = step.thread == split.actor ? 1 : take_from_lead(when);
     for (const Portion& portion : summed_by(split.own, [&](DeedId deed) { return profile[deed].line; })) {
       const Deed& deed = profile[portion.deed];
       const Activity activity =
@@ -66,7 +73,7 @@ class ChoreFinder {
       // A thread that waits for the GIL also wakes to ask for it.
       const bool all_gil = activity == Activity::AwaitingGil && portion.time > kMostlyGil * length;
       const double time = all_gil ? std::max(portion.time, length - kPythonCallWork / 4) : portion.time;
-      const double idle = is_echo ? 0 : 1 - share_of(busy_.within(portion.when), portion.when.length());
+      const double idle = fresh * (1 - share_of(busy_.within(portion.when), portion.when.length()));
       const StepId issue = in_tail ? kNone : program_.next_issue(id);
       const SiteKey site = deed.purpose.frame != nullptr ? ~SiteKey{deed.line} : step.site ^ ~SiteKey{deed.line};
       chores_.push_back({.step = id,
@@ -74,7 +81,7 @@ class ChoreFinder {
                          .activity = activity,
                          .site = site,
                          .in_tail = in_tail,
-                         .is_echo = is_echo,
+                         .is_echo = fresh < kLeastFresh,
                          .share = time / length,
                          .recorded = time,
                          .seen = {{portion.when.end - std::llround(time * idle), portion.when.end},
@@ -93,6 +100,7 @@ class ChoreFinder {
   const Program& program_;
   IntervalSet busy_;
   IntervalSet leading_;  // The lead's own host work.
+  Time taken_until_ = -model::kMaxTime;
   std::vector<Chore> chores_;
 };
 

@@ -89,7 +89,9 @@ const char* pytorch_host_recipe(Recipe recipe) {
       return "# Give every step the same shapes: write keys and values into a cache\n"
              "# of the greatest length, at a position that is a tensor, and mask the rest.\n"
              "step = torch.compile(step, mode=\"reduce-overhead\", fullgraph=True)";
-    case Recipe::CompileModel: return "model.compile(mode=\"reduce-overhead\")  # each model that the loop calls";
+    case Recipe::CompileModel:
+      return "# For each model that the loop calls. The names in its state_dict stay.\n"
+             "model.forward = torch.compile(model.forward, mode=\"reduce-overhead\")";
     case Recipe::CompileWithGraphs:
       return "model = torch.compile(model, mode=\"reduce-overhead\")  # in place of the call that is there";
     case Recipe::FillScalar:
