@@ -5,10 +5,12 @@ import argparse
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,6 +63,21 @@ def plan(command: str, threaded: bool, build: Path, environment: dict[str, str],
     )
 
 
+def drop_start_up_samples(trace: Path) -> None:
+    """Imports and compilers have deep stacks that never repeat, and these are most of a short Python trace.
+    The steps of warm-up have no range, and keep their samples."""
+    with closing(sqlite3.connect(trace)) as db:
+        db.executescript("""
+            DELETE FROM samples WHERE start_ns + duration_ns < (
+                SELECT min(start_ns) - 4 * avg(end_ns - start_ns) FROM nvtx_ranges WHERE name = 'step');
+            DELETE FROM stack_frames WHERE stack NOT IN (
+                SELECT coalesce(stack, 0) FROM (
+                    SELECT stack FROM samples UNION SELECT stack FROM calls UNION SELECT stack FROM allocations));
+            DELETE FROM resolved_lines WHERE (module, offset) NOT IN (
+                SELECT module, offset FROM stack_frames WHERE module IS NOT NULL);
+        """)
+
+
 def finish_trace(job: Job, build: Path) -> Path | None:
     if job.error:
         return None
@@ -75,6 +92,7 @@ def finish_trace(job: Job, build: Path) -> Path | None:
     directories = {str(ROOT): "", str(build): "build/", str(Path.home()): "/home/user/"}
     if sys.prefix != sys.base_prefix:
         directories[sys.prefix] = "/venv/"
+    drop_start_up_samples(traces[0])
     anonymize(traces[0], directories)
     return traces[0]
 
