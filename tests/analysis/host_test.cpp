@@ -326,9 +326,11 @@ TEST(Decoding, AStaticCacheComesBeforeAGraph) {
 }
 
 /// Logs every tenth step, and is recorded from the seventh.
-Result training_small_model(const std::string& kernel, const std::string& native = "at::mm") {
+Result training_small_model(const std::string& kernel, const std::string& native = "at::mm",
+                            const PythonFrames& reader = {}) {
   SimulatedPython python;
   for (int step = 7; step < 70; ++step) {
+    if (!reader.empty()) python.item(reader);
     for (const PythonFrames& pass : {PythonFrames{main_at(1), "torch/nn/modules/module.py:9:Module._call_impl"},
                                      PythonFrames{main_at(2), "torch/autograd/graph.py:9:_engine_run_backward"}}) {
       for (int layer = 0; layer < 100; ++layer) {
@@ -346,6 +348,15 @@ Result training_small_model(const std::string& kernel, const std::string& native
 TEST(Training, ALaunchBoundModelIsCompiledThoughItsFirstIterationIsCutShort) {
   EXPECT_THAT(training_small_model("gemv").findings.at(0).change, HasSubstr("torch.compile(model.forward"));
   EXPECT_THAT(training_small_model("triton_poi").findings.at(0).fix, HasSubstr("Add mode="));
+}
+
+TEST(Training, AReadInTheForwardPassHasToGoBeforeCompiling) {
+  const PythonFrames reader{main_at(1), "torch/nn/modules/module.py:9:Module._call_impl",
+                            "torch/nn/masks.py:5:is_causal"};
+  const Finding first = training_small_model("gemv", "at::mm", reader).findings.at(0);
+  EXPECT_THAT(first.fix, HasSubstr("once its forward pass reads no value"));
+  EXPECT_THAT(first.diagnosis, HasSubstr("is_causal (masks.py:5)"));
+  EXPECT_THAT(training_small_model("gemv", "at::mm", {main_at(1)}).findings.at(0).fix, Not(HasSubstr("once")));
 }
 
 TEST(Training, TheCompilerIsNotOfferedForRecurrentLayers) {

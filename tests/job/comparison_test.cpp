@@ -150,6 +150,12 @@ TEST(BlockingSites, WithoutLinesTheCallsAreCounted) {
   EXPECT_TRUE(has_new_site(with_sites({sync_at(0, 80 * 30)}), with_sites({sync_at(0, 80 * 31)})));
 }
 
+TEST(BlockingSites, CallsThatABaselineHasNoLineForKeepTheirCount) {
+  const Job baseline = with_sites({sync_at(0, 160, "")});
+  EXPECT_FALSE(has_new_site(baseline, with_sites({sync_at(5), sync_at(9)})));
+  EXPECT_TRUE(has_new_site(baseline, with_sites({sync_at(5), sync_at(9), sync_at(12)})));
+}
+
 TEST(Markdown, EscapesMarkupAndLeavesOrdinaryNamesAlone) {
   EXPECT_EQ(report::markdown_text("host_sync at a.cu:5, at::native::f (-3%)"),
             "host_sync at a.cu:5, at::native::f (-3%)");

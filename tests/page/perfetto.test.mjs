@@ -75,6 +75,19 @@ test("a wait is a slice of its stream that names both sides", () => {
   assert.match(longest.args.waiter, /\(halo\.cu:\d+\)$/);
 });
 
+test("host code that the GPU waited for has a track, and what is hidden is not on it", () => {
+  const trace = recording("torch_sleep.slow");
+  const [row] = JSON.parse(readFileSync(report(trace, "json"))).processes[0].host_time;
+  const sleeps = (name) =>
+    load(recording(name))
+      .of("host_time")
+      .filter(({ args }) => args.details === "sleeping");
+  const exposed = sleeps("torch_sleep.slow");
+  assert.deepEqual([exposed[0].track, exposed[0].args.source], ["code that the GPU waited for", row.label]);
+  assert.ok(Math.abs(total(exposed) / row.exposed_ns - 1) < 0.02);
+  assert.ok(total(sleeps("torch_hidden_sleep.slow")) < total(exposed) / 50);
+});
+
 test("times are exact, names stay text, and each rank has its own tracks", () => {
   const { of, flows } = load(simulated({ kernel: "</script>", step: hostileName }, {}));
   assert.deepEqual(

@@ -56,6 +56,15 @@ pageTest("a wait is drawn in its cause's colour, and names what it waited for", 
   assert.match(await text(page, ".details"), /held up by interior \(halo\.cu:\d+\)/);
 });
 
+pageTest("host code that the GPU waited for has a lane, and is found by its line", async (open) => {
+  const trace = recording("torch_sleep.slow");
+  const [row] = JSON.parse(readFileSync(report(trace, "json"))).processes[0].host_time;
+  const page = await open(report(trace, "html"));
+  assert.ok((await texts(page, ".lane span:first-child")).includes("code that the GPU waited for"));
+  await search(page, row.label);
+  assert.match(await text(page, ".details"), /sleeping/);
+});
+
 pageTest("the switch shows the prediction below, where the held operation runs early", async (open) => {
   const page = await open(halo);
   const { waiting } = await selectWaiter(page);

@@ -1,6 +1,7 @@
 // launch_overhead: PyTorch's compiler makes the graphs of a model, which by hand is hard where a backward pass follows,
 // and impossible while a cache of keys and values grows.
 #include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/host/deed_names.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -13,6 +14,7 @@ struct ModelUse {
   std::map<ModelPass, double> kernels;
   double changing = 0;  // Of those kernels, the ones whose grids change.
   bool compiled = false, communicates = false;
+  Index reading = kNone;  // A stack at which a forward pass reads a value from the GPU.
 
   double of(ModelPass pass) const { return kernels.contains(pass) ? kernels.at(pass) : 0; }
 };
@@ -28,6 +30,8 @@ ModelUse find_passes(const Evidence& evidence) {
       const auto [row, fresh] = use.passes.try_emplace(graph.calls.stack[step.call]);
       if (fresh) row->second = pass_of(graph.process, row->first);
       const GpuWork* work = step.kind == StepKind::Issue ? &program.works[step.work] : nullptr;
+      const bool in_own_pass = row->second == ModelPass::Forward || row->second == ModelPass::Decoding;
+      if (work != nullptr && work->kind == model::OpKind::D2H && in_own_pass) use.reading = row->first;
       if (work == nullptr || !is_kernel(work->kind) || row->second == ModelPass::None) continue;
       use.kernels[row->second] += program.weight;
       use.changing += work->changes ? program.weight : 0;
@@ -90,6 +94,20 @@ Advice advise_compiling(const Graph& graph, double kernels, Compiling how, const
           format("A forward or backward pass {}. That mode makes each pass one CUDA graph.", launches), once};
 }
 
+/// The compiler's graph breaks at such a read, and it may then leave every function around it as it is.
+Advice after_removing_read(Advice advice, const model::Process& process, Index stack) {
+  const auto frames = process.stacks[stack];
+  const auto reader =
+      std::ranges::find_if(frames, [](const model::Frame& frame) { return frame.kind == model::FrameKind::Python; });
+  advice.headline += ", once its forward pass reads no value";
+  advice.diagnosis += format(" The compiler cannot follow the model where it reads a value from the GPU{}.",
+                             reader == frames.end() ? "" : format(", as in {}", describe_frame(process, *reader)));
+  advice.assumes =
+      "That read is removed first, or the gain may be none. With fullgraph=True any that is left raises an error. " +
+      advice.assumes;
+  return advice;
+}
+
 }  // namespace
 
 void propose_compiling_model(const Evidence& evidence, std::vector<Fix>& fixes) {
@@ -105,7 +123,8 @@ void propose_compiling_model(const Evidence& evidence, std::vector<Fix>& fixes) 
                         : use->of(ModelPass::Generating) > 0 ? Compiling::Generate
                                                              : Compiling::Decoder;
   const auto advise = [=, &graph = evidence.graph](std::span<const Part> parts) {
-    return advise_compiling(graph, decodes ? decoding : training, how, parts.front());
+    const Advice advice = advise_compiling(graph, decodes ? decoding : training, how, parts.front());
+    return use->reading == kNone ? advice : after_removing_read(advice, graph.process, use->reading);
   };
   fixes.push_back({.cause = Cause::LaunchOverhead,
                    .kind = decodes ? "static_cache" : "compile_model",
