@@ -140,8 +140,10 @@ Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> 
   for (const std::string& remark : {time.caveat, compare_idle_time(baseline, now), errors}) {
     if (!remark.empty()) ruling.text += " " + remark;
   }
-  // Beside a new blocking site, a finding that the baseline may have had too would only mislead.
-  if (!ruling.kept && !has_suspect && !job.findings.empty())
+  // Beside a new blocking site, a finding that the baseline may have had too would only mislead. It cannot
+  // have had one that is worth more than all its time.
+  if (!ruling.kept && !job.findings.empty() &&
+      (!has_suspect || job.findings.front().gain * time.after_ns > time.before_ns))
     blame_finding(ruling, job.members[job.findings.front().typical].result, std::nullopt);
   return ruling;
 }

@@ -154,7 +154,11 @@ std::string state_text(const analysis::HostTime& row) {
 
 std::string host_code_text(const analysis::HostTime& row) {
   const analysis::Place& place = row.place;
-  const bool names_function = !row.follows && place.line != 0 && !place.function.empty();
+  // A table cuts the end off a long row, which says more than the function of a line that is given.
+  constexpr std::size_t kRoomForNames = 55;
+  const bool fits =
+      row.inside.empty() || place.label.size() + place.function.size() + row.inside.size() <= kRoomForNames;
+  const bool names_function = fits && !row.follows && place.line != 0 && !place.function.empty();
   return format("{}{}{}{}{}", place.label, names_function ? " in " : "", names_function ? place.function : "",
                 row.inside.empty() ? "" : " > ", row.inside);
 }

@@ -346,7 +346,7 @@ Result training_small_model(const std::string& kernel, const std::string& native
 }
 
 TEST(Training, ALaunchBoundModelIsCompiledThoughItsFirstIterationIsCutShort) {
-  EXPECT_THAT(training_small_model("gemv").findings.at(0).change, HasSubstr("torch.compile(model.forward"));
+  EXPECT_THAT(training_small_model("gemv").findings.at(0).change, HasSubstr("compiled = torch.compile(model,"));
   EXPECT_THAT(training_small_model("triton_poi").findings.at(0).fix, HasSubstr("Add mode="));
 }
 
@@ -413,7 +413,7 @@ TEST(HiddenSyncs, GetTheRewriteOfTheirOperator) {
   for (const auto& [kind, native, code] :
        {std::tuple(OpKind::H2D, "torch::utils::internal_new_from_data", "torch.full"),
         {OpKind::H2D, "torch::autograd::THPVariable_setitem", "fill_("},
-        {OpKind::D2H, "at::native::masked_select_cuda", "torch.where(mask"},
+        {OpKind::D2H, "at::native::masked_select_cuda", "torch.where(keep"},
         {OpKind::D2H, "at::native::is_nonzero", "torch.where(condition"},
         {OpKind::D2H, "at::native::repeat_interleave", "output_size"},
         {OpKind::D2H, "at::native::_linalg_check_errors", "inv_ex"}}) {

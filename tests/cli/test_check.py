@@ -27,6 +27,12 @@ class Check(CommandTest):
         strict = self.broken(RECORDINGS / "torch-item.sqlite", "--max-slowdown", "0%")
         self.assertEqual(strict["baseline"]["sites"], [], "no other line takes the blame")
 
+    def test_a_loader_that_lost_its_workers_is_named_beside_its_new_pageable_copy(self):
+        self.whywait("check", "--init", SAMPLES / "torch_loader.fixed.sqlite")
+        broken = self.broken(SAMPLES / "torch_loader.slow.sqlite")
+        self.assertIn("blocking_sites", broken)
+        self.assertIn("Give the DataLoader", broken["baseline"]["text"])
+
     def test_budget_files_of_format_1_judge_as_they_did(self):
         for budgets, same, worse in [("halo", HALO_AGAIN, None), ("torch-clean", RECORDINGS / "torch-clean-1.sqlite", "torch-item")]:
             path = RECORDINGS / f"{budgets}.budgets-1.json"

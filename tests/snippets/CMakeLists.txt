@@ -9,6 +9,9 @@ if(CUDAToolkit_NVCC_EXECUTABLE)
   set_tests_properties(snippets.compile PROPERTIES LABELS snippets TIMEOUT 600
     ENVIRONMENT "${environment};CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE};CUDAHOSTCXX=${CMAKE_CXX_COMPILER}")
 endif()
+add_test(NAME snippets.rewrites COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_rewrites.py -v)
+set_tests_properties(snippets.rewrites PROPERTIES LABELS snippets TIMEOUT 120 SKIP_RETURN_CODE 77
+  ENVIRONMENT "${environment}")
 add_test(NAME gpu.snippets COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_run.py -v)
 set_tests_properties(gpu.snippets PROPERTIES LABELS gpu TIMEOUT 900 RUN_SERIAL ON SKIP_RETURN_CODE 77
   ENVIRONMENT "${environment}")

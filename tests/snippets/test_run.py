@@ -116,6 +116,7 @@ class PyTorch(Framework, unittest.TestCase):
             "others": [torch.cuda.Stream()],
             "event": event,
             "model": model,
+            "YourOptimizer": torch.optim.AdamW,
             "state": model.state_dict(),
             "number": 3.0,
             "size": SIZE,

@@ -162,8 +162,8 @@ class Edit {
   void fuse_optimizer(StepId kernel, OptimizerChange change, double lead_up);
   /// For a call that a compiler makes, which another change keeps from running.
   void skip_compilers_call(StepId step);
-  /// `steps` are all those of one pass through a model. Only a forward pass is written.
-  void compile(std::span<const StepId> steps, Compiling how, bool forward);
+  /// `steps` are all those of one pass through a model.
+  void compile(std::span<const StepId> steps, Compiling how);
 
   // Calls: calls.cpp.
   /// Reissues a run of one thread's calls in this order, none before the host work that led up to it.

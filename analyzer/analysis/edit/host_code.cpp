@@ -139,10 +139,10 @@ void Edit::fuse_optimizer(StepId id, OptimizerChange change, double lead_up) {
   work.anchored = 0;
 }
 
-void Edit::compile(std::span<const StepId> steps, Compiling how, bool forward) {
+void Edit::compile(std::span<const StepId> steps, Compiling how) {
   constexpr EnumArray<Compiling, Recipe, 4> kRecipeFor{
       {Recipe::StaticCacheInGenerate, Recipe::StaticCache, Recipe::CompileModel, Recipe::CompileWithGraphs}};
-  if (forward && !write(steps.front(), {kRecipeFor[how], Where::Once})) return;
+  if (!write(steps.front(), {kRecipeFor[how], Where::Once})) return;
   const Remedy remedy = how <= Compiling::Decoder ? Remedy::StaticCache : Remedy::CompiledModel;
   const Outlook outlook = program_.outlook;
   // A model that is compiled already checks its guards as it is.

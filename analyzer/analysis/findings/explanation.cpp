@@ -162,9 +162,12 @@ Time horizon(const Graph& graph, const Window& window, OpId op) {
   if (after == window.steady.begin()) return std::min(issued, std::min(window.startup.start, window.all.hull().start));
   // The first operation of an iteration waits for whatever came between it and the one before.
   const Stretch& own = *(after - 1);
-  const bool first = call != kNone && graph.order.first_op[call] ==
-                                          graph.order.first_op[first_call_from(graph.process, own.issue.start)];
-  if (first && after - 1 != window.steady.begin()) return std::min(own.issue.start, (after - 2)->span.end);
+  const CallId opening = first_call_from(graph.process, own.issue.start);
+  const bool first = call != kNone && graph.order.first_op[call] == graph.order.first_op[opening];
+  if (first && after - 1 != window.steady.begin()) {
+    const Time last_call_end = opening > CallId(0) ? graph.calls.end[opening - 1] : own.issue.start;
+    return std::min({own.issue.start, (after - 2)->span.end, last_call_end});
+  }
   return first && window.iterations.empty() ? std::min(own.issue.start, window.all.hull().start) : own.issue.start;
 }
 

@@ -171,10 +171,11 @@ class Predictor {
     };
     Finding finding{.upper_bound = is_bound(move) || depends_on_other_ranks(replay_), .predicted_ns = window_with(all)};
     finding.gain_low_ns = finding.gain_high_ns = finding.gain_ns = window_with(under) - finding.predicted_ns;
+    const Time steady_before = window_with(under) - result_.untraced_ns + result_.untraced_steady_ns;
     for (const Outlook outlook : {Outlook::Poor, Outlook::Good}) {
       const Time gain = scaled(gain_at(trials_, under, move.choices, outlook));
       finding.gain_low_ns = std::min(std::max<Time>(gain, 0), finding.gain_low_ns);
-      finding.gain_high_ns = std::max(finding.gain_high_ns, std::min(gain, finding.gain_ns + finding.predicted_ns));
+      finding.gain_high_ns = std::max(finding.gain_high_ns, std::min(gain, steady_before));
     }
     if (finding.upper_bound) finding.gain_low_ns = 0;
     return finding;

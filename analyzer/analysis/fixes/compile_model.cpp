@@ -54,8 +54,7 @@ void compile_passes(Proposal& out, const ModelUse& use, Compiling how) {
                           program.work_of(kernels.back())->op,
                           program.work_of(kernels.front())->op,
                           first};
-      const bool forward = open != ModelPass::Backward;
-      out.add(0, {kernels.data(), 1}, seen, [&](Edit& edit) { edit.compile(steps, how, forward); });
+      out.add(0, {kernels.data(), 1}, seen, [&](Edit& edit) { edit.compile(steps, how); });
     }
     steps.clear();
     kernels.clear();

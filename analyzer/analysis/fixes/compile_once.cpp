@@ -42,7 +42,7 @@ void propose_compiling_once(const Evidence& evidence, std::vector<Fix>& fixes) {
                   format("The call {} compiles in {} of the {} after warm-up, and the GPU waits for that for {}.",
                          word_place(parts.front()), std::ranges::count_if(iterations, compiles),
                          count_text(iterations.size(), "iteration"), word_exposure(evidence, parts)),
-                  "The gain takes it that the code runs as fast as now. A longer run gains less once it has met every "
+                  "The code then runs as fast as now. A longer run gains less once it has met every "
                   "shape."};
   };
   fixes.push_back({Cause::HostWork, "compile_once", [=](Proposal& out) { compile_once(out, compiling); }, advise});

@@ -72,12 +72,13 @@ void propose_fused_optimizer(const Evidence& evidence, std::vector<Fix>& fixes) 
     const std::size_t iterations = std::max<std::size_t>(1, evidence.window.iterations.size());
     const auto each = [&](double total) { return total / static_cast<double>(iterations); };
     const std::string source = source_label(evidence.graph.process, parts.front().worst.call);
-    return Advice{has_fused_form ? "Make the optimizer with fused=True" : "Make the optimizer with foreach=True",
-                  format("The optimizer's step{} runs eagerly{}: it takes the host {} an iteration to launch {}{}.",
-                         source.empty() ? "" : " at " + source, use->after_compiled ? ", after a compiled model" : "",
-                         duration_text(each(parts.front().waited)),
-                         count_text(static_cast<std::uint64_t>(each(use->kernels) + 0.5), "kernel"),
-                         one_by_one ? ", one parameter at a time" : "")};
+    return Advice{
+        has_fused_form ? "Make the optimizer with fused=True" : "Make the optimizer with foreach=True",
+        format("The optimizer's step{} runs eagerly{}: as traced, it takes the host {} an iteration to launch {}{}.",
+               source.empty() ? "" : " at " + source, use->after_compiled ? ", after a compiled model" : "",
+               duration_text(each(parts.front().waited)),
+               count_text(static_cast<std::uint64_t>(each(use->kernels) + 0.5), "kernel"),
+               one_by_one ? ", one parameter at a time" : "")};
   };
   fixes.push_back({Cause::HostWork, "fuse_optimizer", [=](Proposal& out) { fuse(out, *use, change); }, advise});
 }

@@ -94,7 +94,7 @@ void propose_first_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
         evidence, [](const Deed& deed) { return deed.purpose.activity == Activity::Loading; }, "Its slowest part is");
     if (feeding.loader > count * feeding.rest) diagnosis += " There are not CPUs enough for workers that keep up.";
     return Advice{format("Give the DataLoader {}", count_text(count, "worker")), diagnosis,
-                  process.host.cpus ? "" : "The gain takes a free CPU for each worker."};
+                  process.host.cpus ? "" : "The gain needs a free CPU for each worker."};
   };
   add_loader_fix(fixes, Activity::Loading, workers, {.kind = "loader_workers", .advise = advise});
 }
@@ -125,8 +125,8 @@ void propose_more_workers(const Evidence& evidence, std::vector<Fix>& fixes) {
       return Advice{workers.as_factor ? format("Give the DataLoader {} times as many workers", count)
                                       : format("Give the DataLoader {}", count_text(count, "worker")),
                     diagnose(parts),
-                    workers.as_factor ? "The gain takes a free CPU for each worker."
-                    : idle            ? "The gain takes it that what they read from can serve more at once."
+                    workers.as_factor ? "The gain needs a free CPU for each worker."
+                    : idle            ? "What they read from can serve more at once."
                                       : ""};
     };
     return add_loader_fix(fixes, Activity::AwaitingWorkers, workers, {.kind = "loader_workers", .advise = advise});

@@ -52,7 +52,7 @@ void propose_freeing_gil(const Evidence& evidence, std::vector<Fix>& fixes) {
                "{} lets go, which runs {}. The GPU waits for that for {}.",
                word_place(parts.front()), thread_label(process, holder.first), describe_frame(process, *holder.second),
                word_exposure(evidence, parts)),
-        "The gain takes a free CPU for that process."};
+        "The gain needs a free CPU for that process."};
   };
   propose_remedy(evidence, fixes, Activity::AwaitingGil, Remedy::OtherProcess,
                  {.cause = Cause::HostWork, .kind = "free_gil", .advise = advise});

@@ -146,7 +146,7 @@ std::string_view activity_words(Activity activity) {
                                                     "compiling",
                                                     "saving",
                                                     "garbage collection",
-                                                    "a wait for the GIL",
+                                                    "a fight for the GIL",
                                                     "reading a result",
                                                     "logging",
                                                     "a sleep",

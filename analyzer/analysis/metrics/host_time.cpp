@@ -37,10 +37,9 @@ Index HostTimeTally::row_of(DeedId id, Sides sides) {
   if (frame == nullptr && id == kNone && next < process.sites.size() && process.sites[next].user.line != 0 &&
       process.sites[next].user.kind == model::FrameKind::Python && process.host.period > 0)
     frame = &process.sites[next].user;
-  const auto key =
-      frame != nullptr
-          ? std::tuple(deed.state, static_cast<std::uint64_t>(deed.purpose.activity), line_key(*frame), frame->function)
-          : std::tuple(deed.state, side_key(sides.before), side_key(sides.after), Index{kNone});
+  const auto key = frame != nullptr
+                       ? std::tuple(deed.state, std::uint64_t{0}, line_key(*frame), frame->function)
+                       : std::tuple(deed.state, side_key(sides.before), side_key(sides.after), Index{kNone});
   const auto [row, fresh] = known_.try_emplace(key, rows_.size());
   if (fresh) rows_.push_back({frame != nullptr ? Sides{kNone, sides.after} : sides});
   return row->second;

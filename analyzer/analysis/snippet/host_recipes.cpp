@@ -59,7 +59,8 @@ const char* jax_host_recipe(Recipe recipe) {
              "# the loop, and pad what varies in size to one shape:\n"
              "padded = numpy.pad(values, (0, longest - len(values)))";
     case Recipe::ReadArrayLater:
-      return "results.append(value)  # no float(), .item(), print or block_until_ready()\n"
+      return "# Compute the value as before, but keep it without waiting for it.\n"
+             "results.append(value)  # no float(), .item(), print or block_until_ready()\n"
              "# After the loop, or now and then: jax.device_get(results)";
     default: return python_host_recipe(recipe);
   }
@@ -69,19 +70,20 @@ const char* pytorch_host_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::SaveInBackground:
       return "if saving: saving.result()  # and once more after the loop\n"
-             "copied = torch.utils._pytree.tree_map_only(\n"
-             "    torch.Tensor, lambda part: part.to(\"cpu\", copy=True), state)\n"
+             "parts = filter(torch.is_tensor, torch.utils._pytree.tree_leaves(state))\n"
+             "on_host = {id(part): part.detach().to(\"cpu\", copy=True) for part in parts}\n"
+             "copied = copy.deepcopy(state, on_host)\n"
              "saving = saver.submit(torch.save, copied, path)";
     case Recipe::CompileForAnyShape:
-      return "# TORCH_LOGS=recompiles says what has changed. Make a number that\n"
-             "# changes a tensor, and for sizes:\n"
+      return "# TORCH_LOGS=recompiles says what has changed. If it is a number, pass\n"
+             "# that as a tensor. If it is a size:\n"
              "step = torch.compile(step, dynamic=True)";
     case Recipe::FusedOptimizer:
-      return "# Where the optimizer is made, with its class and other arguments as they are:\n"
-             "optimizer = torch.optim.AdamW(model.parameters(), fused=True)";
+      return "# Where the optimizer is made, with your class and its other arguments:\n"
+             "optimizer = YourOptimizer(model.parameters(), fused=True)";
     case Recipe::ForeachOptimizer:
-      return "# Where the optimizer is made, with its class and other arguments as they are:\n"
-             "optimizer = torch.optim.SGD(model.parameters(), foreach=True)";
+      return "# Where the optimizer is made, with your class and its other arguments:\n"
+             "optimizer = YourOptimizer(model.parameters(), foreach=True)";
     case Recipe::StaticCacheInGenerate:
       return "# generate() then compiles the decoding step, in its first call.\n"
              "model.generation_config.cache_implementation = \"static\"";
@@ -90,8 +92,8 @@ const char* pytorch_host_recipe(Recipe recipe) {
              "# of the greatest length, at a position that is a tensor, and mask the rest.\n"
              "step = torch.compile(step, mode=\"reduce-overhead\", fullgraph=True)";
     case Recipe::CompileModel:
-      return "# For each model that the loop calls. The names in its state_dict stay.\n"
-             "model.forward = torch.compile(model.forward, mode=\"reduce-overhead\")";
+      return "# For each model that the loop calls. Go on saving and copying `model`.\n"
+             "compiled = torch.compile(model, mode=\"reduce-overhead\")  # call this in the loop";
     case Recipe::CompileWithGraphs:
       return "model = torch.compile(model, mode=\"reduce-overhead\")  # in place of the call that is there";
     case Recipe::FillScalar:
@@ -102,11 +104,14 @@ const char* pytorch_host_recipe(Recipe recipe) {
              "tensor.index_fill_(0, indices, number)  # with indices that are on the GPU";
     case Recipe::IndicesOnGpu: return "# Index by a slice, or by a tensor that is put on the GPU before the loop.";
     case Recipe::WhereForMask:
-      return "total = torch.where(mask, tensor, 0).sum()  # for tensor[mask].sum()\n"
-             "mean = total / mask.sum()  # for tensor[mask].mean()\n"
-             "tensor = torch.where(mask, tensor * 2, tensor)  # for tensor[mask] *= 2";
+      return "# An index applies to the first dimensions, and torch.where to the last.\n"
+             "keep = mask[(...,) + (None,) * (tensor.dim() - mask.dim())].expand_as(tensor)\n"
+             "total = torch.where(keep, tensor, 0).sum()  # for tensor[mask].sum()\n"
+             "mean = total / keep.sum()  # for tensor[mask].mean()\n"
+             "tensor.mul_(torch.where(keep, 2, 1))  # for tensor[mask] *= 2";
     case Recipe::WhereForBranch:
       return "tensor = torch.where(condition, tensor * 2, tensor)  # for `if condition:`\n"
+             "# Both sides are computed, so neither may change anything or have a NaN gradient.\n"
              "# For an assert: torch._assert_async(condition)";
     case Recipe::OutputSize: return "repeated = tensor.repeat_interleave(repeats, output_size=size)";
     case Recipe::CountByScatter:

@@ -19,7 +19,7 @@ void write_host_time(Document& document, const analysis::Result& result) {
     table.rows.push_back({{percent_text(share), share, "host_work"}, state_text(row), host_code_text(row)});
   }
   if (table.rows.empty()) return;
-  document.section("host", "Host code that the GPU waited for", "as shares of the time");
+  document.section("host", "Host code that the GPU waited for", "with the code that leads up to launches");
   document.table(table);
 }
 
