@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as directory, ThreadPoolExecutor(1) as saver:
         path = Path(directory) / f"{step}.pt"
         if run.fixed:
             saving.result()
-            saving = saver.submit(torch.save, output.to("cpu", copy=True), path)  # type: ignore[arg-type]
+            saving = saver.submit(torch.save, output.to("cpu", copy=True), path)
         else:
             torch.save(output, path)  # SLOW: saves
     saving.result()

@@ -4,16 +4,10 @@ keep the losses on the GPU until the step ends."""
 import math
 
 import torch
-from common import Model, Run, host_matrix
+from common import Model, Run, batch_weight, host_matrix
 
 BATCHES = 4
 PASSES = 3
-
-
-def batch_weight(index: int) -> float:
-    """Stands for the Python work that goes into a batch."""
-    return sum(math.sin(index + i) ** 2 for i in range(4000)) / 4000
-
 
 run = Run()
 model = Model()

@@ -18,7 +18,7 @@ PASSES = 32
 LONGEST = 256
 
 
-@jax.jit
+@jax.jit  # type: ignore[untyped-decorator]
 def forward(matrix: jax.Array, weight: float) -> jax.Array:
     rows = matrix
     for _ in range(PASSES):
@@ -26,7 +26,7 @@ def forward(matrix: jax.Array, weight: float) -> jax.Array:
     return weight * rows.mean()
 
 
-@jax.jit
+@jax.jit  # type: ignore[untyped-decorator]
 def add_up(values: np.ndarray) -> jax.Array:
     return jnp.sum(values)
 

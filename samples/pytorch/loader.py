@@ -18,7 +18,7 @@ def smooth(values: np.ndarray) -> np.ndarray:
     return values
 
 
-class Signals(torch.utils.data.Dataset[float]):
+class Signals(torch.utils.data.Dataset[float]):  # type: ignore[misc]
     def __len__(self) -> int:
         return 1 << 16
 
