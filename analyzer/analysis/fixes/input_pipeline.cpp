@@ -58,9 +58,8 @@ Crew count_crew(const Evidence& evidence) {
     const double busy = share_of(static_cast<double>(ends.second->cpu_ns - ends.first->cpu_ns), life);
     if (busy < kWorking) continue;
     // Those of successive epochs are not there at once.
-    crew.count +=
-        std::ranges::any_of(seen, [&](const auto& other) { return other.second.first->time > ends.second->time; }) ? 0
-                                                                                                                   : 1;
+    const auto succeeds = [end = ends.second->time](const auto& other) { return other.second.first->time > end; };
+    crew.count += std::ranges::any_of(seen, succeeds) ? 0 : 1;
     crew.busy += busy * life;
     alive += life;
   }
