@@ -21,13 +21,13 @@ Index SimulatedPython::stack_of(const Frames& frames, const std::string& native)
   if (!fresh) return known->second;
   model::Stack& stack = process.stacks.emplace_back();
   if (!native.empty()) stack.push_back({.module = 0, .function = process.strings.intern(native)});
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    const std::size_t line = frame->find(':'), function = frame->find(':', line + 1);
-    const std::string prefix = frame->starts_with('/') ? "" : "/venv/lib/python3.12/site-packages/";
+  for (const std::string& frame : Frames(frames.rbegin(), frames.rend())) {
+    const std::size_t line = frame.find(':'), function = frame.find(':', line + 1);
+    const std::string prefix = frame.starts_with('/') ? "" : "/venv/lib/python3.12/site-packages/";
     stack.push_back({.kind = model::FrameKind::Python,
-                     .function = process.strings.intern(frame->substr(function + 1)),
-                     .file = process.strings.intern(prefix + frame->substr(0, line)),
-                     .line = static_cast<std::uint32_t>(std::stoi(frame->substr(line + 1)))});
+                     .function = process.strings.intern(frame.substr(function + 1)),
+                     .file = process.strings.intern(prefix + frame.substr(0, line)),
+                     .line = static_cast<std::uint32_t>(std::stoi(frame.substr(line + 1)))});
   }
   return known->second;
 }

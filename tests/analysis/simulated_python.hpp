@@ -31,7 +31,7 @@ class SimulatedPython {
 
   /// Runs `body` in a range named "step".
   template <typename Body>
-  SimulatedPython& steps(int count, Body body) {
+  SimulatedPython& steps(int count, const Body& body) {
     for (int step = 0; step < count; ++step) {
       const Time start = gpu.now();
       body(step);

@@ -21,8 +21,8 @@ ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4
 
 
 class Rank:
-    def __init__(self, rank):
-        self.rank = rank
+    def __init__(self, rank, launch_us):
+        self.rank, self.launch_us = rank, launch_us
         host = random.Random(rank // 8)
         self.offset_us, self.rate = host.uniform(0, 3.6e9), 1 + host.uniform(-1e-4, 1e-4)
         self.now = 1000.0
@@ -38,27 +38,27 @@ class Rank:
 
     def launch(self, name, start, end):
         link = len(self.events) + 1
-        self.add("cuda_runtime", "cudaLaunchKernel", self.now, self.now + LAUNCH_US - 1, correlation=link)
+        self.add("cuda_runtime", "cudaLaunchKernel", self.now, self.now + self.launch_us - 1, correlation=link)
         self.add("kernel", name, start, end, correlation=link, device=0, stream=7, context=1, **GEOMETRY)
-        self.now += LAUNCH_US
+        self.now += self.launch_us
 
     def arrival(self, compute_us):
-        return self.now + (TINY_KERNELS + 1) * LAUNCH_US + compute_us + 2
+        return self.now + (TINY_KERNELS + 1) * self.launch_us + compute_us + 2
 
     def step(self, number, arrival, end, names):
         start = self.now - 1
         for _ in range(TINY_KERNELS):
-            self.launch("tiny", self.now + LAUNCH_US, self.now + LAUNCH_US + 2)
-        self.launch(names.get("kernel", "forward"), self.now + LAUNCH_US, arrival - 2)
+            self.launch("tiny", self.now + self.launch_us, self.now + self.launch_us + 2)
+        self.launch(names.get("kernel", "forward"), self.now + self.launch_us, arrival - 2)
         self.launch(names.get("collective", ALL_REDUCE), arrival, end)
         self.add("cuda_runtime", "cudaDeviceSynchronize", self.now, end + 3, correlation=len(self.events) + 1)
         self.add("user_annotation", names.get("range", f"ProfilerStep#{number}"), start, end + 4)
         self.now = end + 8
 
 
-def write_job(directory, ranks, steps=12, late=lambda rank, step: rank == 3, names=None):
+def write_job(directory, ranks, steps=12, late=lambda rank, step: rank == 3, names=None, launch_us=LAUNCH_US):
     jitter = random.Random(1)
-    job = [Rank(rank) for rank in range(ranks)]
+    job = [Rank(rank, launch_us) for rank in range(ranks)]
     for step in range(steps):
         arrivals = [each.arrival(COMPUTE_US + LATE_US * late(each.rank, step) + jitter.uniform(0, 10)) for each in job]
         end = max(arrivals) + TRANSFER_US

@@ -6,7 +6,8 @@ from support import CommandTest, flat
 
 class LargeSimulatedJob(CommandTest):
     def test_256_ranks_with_disagreeing_clocks_give_one_report(self):
-        write_job(self.directory / "job", 256, steps=6, late=lambda rank, step: rank == 137)
+        # Launches this slow are worth a graph once the profiler's cost is out of them.
+        write_job(self.directory / "job", 256, steps=6, late=lambda rank, step: rank == 137, launch_us=15)
         result = self.json("report", "job")
         self.assertEqual([process["rank"] for process in result["processes"]], list(range(256)))
         job = result["job"]

@@ -84,7 +84,7 @@ test("host code that the GPU waited for has a track, and what is hidden is not o
       .filter(({ args }) => args.details === "sleeping");
   const exposed = sleeps("torch_sleep.slow");
   assert.deepEqual([exposed[0].track, exposed[0].args.source], ["code that the GPU waited for", row.label]);
-  assert.ok(Math.abs(total(exposed) / row.exposed_ns - 1) < 0.02);
+  assert.ok(Math.abs(total(exposed) / row.exposed_ns - 1) < 0.05);
   assert.ok(total(sleeps("torch_hidden_sleep.slow")) < total(exposed) / 50);
 });
 

@@ -76,8 +76,7 @@ void propose_fused_optimizer(const Evidence& evidence, std::vector<Fix>& fixes) 
         has_fused_form ? "Make the optimizer with fused=True" : "Make the optimizer with foreach=True",
         format("The optimizer's step{} runs eagerly{}: as traced, it takes the host {} an iteration to launch {}{}.",
                source.empty() ? "" : " at " + source, use->after_compiled ? ", after a compiled model" : "",
-               duration_text(each(parts.front().waited)),
-               count_text(static_cast<std::uint64_t>(each(use->kernels) + 0.5), "kernel"),
+               duration_text(each(parts.front().waited)), count_text(std::llround(each(use->kernels)), "kernel"),
                one_by_one ? ", one parameter at a time" : "")};
   };
   fixes.push_back({Cause::HostWork, "fuse_optimizer", [=](Proposal& out) { fuse(out, *use, change); }, advise});

@@ -34,12 +34,11 @@ class Frames {
 
   /// The outermost of `frames` that is a library's, with one of `files` in its path and, if given, of those names.
   const Frame* find(std::span<const Frame> frames, std::string_view files, std::string_view names = "") const {
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      if (!frame->is_users && frame->kind == FrameKind::Python && contains_any(file(*frame), files) &&
-          (names.empty() || is_one_of(own_name(process_, *frame), names)))
-        return &*frame;
-    }
-    return nullptr;
+    const auto found = std::find_if(frames.rbegin(), frames.rend(), [&](const Frame& frame) {
+      return !frame.is_users && frame.kind == FrameKind::Python && contains_any(file(frame), files) &&
+             (names.empty() || is_one_of(own_name(process_, frame), names));
+    });
+    return found == frames.rend() ? nullptr : &*found;
   }
 
   /// The outermost frame of any kind with one of `words` in its name.

@@ -63,7 +63,12 @@ void HostTimeTally::add(const Leg& leg) {
   const Sides sides{leg.call != kNone ? profile.call_before(leg.call) : next > CallId(0) ? next - 1 : kNone, leg.call};
   const CallId beside = sides.after != kNone ? sides.after : sides.before;
   if (beside == kNone) return;
-  const HostProfile::Split split = profile.split(graph_.calls.thread[beside], leg.call, leg.when);
+  HostProfile::Split split = profile.split(graph_.calls.thread[beside], leg.call, leg.when);
+  // Samples that stand for the whole leg are drawn to its ends.
+  if (!split.own.empty() && split.rest < 1) {
+    split.own.front().when.start = leg.when.start;
+    split.own.back().when.end = leg.when.end;
+  }
   for (const Portion& portion : split.own) draw(count(portion.deed, sides, portion.time), portion.when, leg.op);
   if (split.pool != nullptr) {
     pooled_.try_emplace(split.pool, sides, 0).first->second.second += split.rest;
