@@ -158,7 +158,7 @@ std::string host_code_text(const analysis::HostTime& row) {
   constexpr std::size_t kRoomForNames = 55;
   const bool fits =
       row.inside.empty() || place.label.size() + place.function.size() + row.inside.size() <= kRoomForNames;
-  const bool names_function = fits && !row.follows && place.line != 0 && !place.function.empty();
+  const bool names_function = fits && row.names_function();
   return format("{}{}{}{}{}", place.label, names_function ? " in " : "", names_function ? place.function : "",
                 row.inside.empty() ? "" : " > ", row.inside);
 }

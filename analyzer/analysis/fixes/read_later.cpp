@@ -6,10 +6,6 @@ namespace whywait::analysis {
 
 namespace {
 
-bool has_jax_frame(const Graph& graph, const Chore& chore) {
-  return !graph.process.stacks[graph.profile[chore.deed].stack].front().is_users;
-}
-
 /// A wait without a frame of JAX's is block_until_ready() or a call that is held up. Where reads that have one take
 /// longer, those are the loop's reads.
 bool reads_by_name(const Evidence& evidence) {
@@ -17,7 +13,7 @@ bool reads_by_name(const Evidence& evidence) {
   for (const Program& program : evidence.programs) {
     for (const Chore& chore : *program.chores) {
       if (chore.activity != Activity::AwaitingArray || chore.is_echo) continue;
-      lead += program.weight * (has_jax_frame(evidence.graph, chore) ? chore.recorded : -chore.recorded);
+      lead += program.weight * (has_jax_frame(evidence.graph, chore.deed) ? chore.recorded : -chore.recorded);
     }
   }
   return lead > 0;
@@ -29,7 +25,7 @@ void propose_reading_later(const Evidence& evidence, std::vector<Fix>& fixes) {
   if (total_chores(evidence, Activity::AwaitingArray) <= 0) return;
   const auto defer = [by_name = reads_by_name(evidence)](Proposal& out) {
     for (const Chore& chore : *out.program.chores) {
-      if (chore.activity != Activity::AwaitingArray || (by_name && !has_jax_frame(out.graph, chore))) continue;
+      if (chore.activity != Activity::AwaitingArray || (by_name && !has_jax_frame(out.graph, chore.deed))) continue;
       out.add(chore, [&](Edit& edit) { edit.relieve(chore, Remedy::LaterRead); });
     }
   };

@@ -42,8 +42,8 @@ class ChoreFinder {
   }
 
   /// Without a frame of JAX's, only the GPU's being busy tells a read from a call that is held up.
-  Activity activity_of(const Deed& deed, Interval when) const {
-    const bool by_name = !graph_.process.stacks[deed.stack].front().is_users;
+  Activity activity_of(DeedId deed, Interval when) const {
+    const bool by_name = has_jax_frame(graph_, deed);
     return by_name || kBusyWhileRead * static_cast<double>(when.length()) <= static_cast<double>(busy_.within(when))
                ? Activity::AwaitingArray
                : Activity::Other;
@@ -68,8 +68,9 @@ class ChoreFinder {
     const double fresh = step.thread == split.actor ? 1 : take_from_lead(when);
     for (const Portion& portion : summed_by(split.own, [&](DeedId deed) { return profile[deed].line; })) {
       const Deed& deed = profile[portion.deed];
-      const Activity activity =
-          deed.purpose.activity == Activity::AwaitingArray ? activity_of(deed, portion.when) : deed.purpose.activity;
+      const Activity activity = deed.purpose.activity == Activity::AwaitingArray
+                                    ? activity_of(portion.deed, portion.when)
+                                    : deed.purpose.activity;
       // A thread that waits for the GIL also wakes to ask for it.
       const bool all_gil = activity == Activity::AwaitingGil && portion.time > kMostlyGil * length;
       const double time = all_gil ? std::max(portion.time, length - kPythonCallWork / 4) : portion.time;
@@ -105,6 +106,10 @@ class ChoreFinder {
 };
 
 }  // namespace
+
+bool has_jax_frame(const Graph& graph, DeedId deed) {
+  return !graph.process.stacks[graph.profile[deed].stack].front().is_users;
+}
 
 std::vector<Chore> find_chores(const Graph& graph, const Program& program) {
   return graph.profile.known() ? ChoreFinder(graph, program).find() : std::vector<Chore>{};

@@ -17,6 +17,9 @@ struct Chore {
   SeenWait seen;  // The part of it in which no kernel ran.
 };
 
+/// Of a deed that awaits an array: whether it does so inside a function of JAX's, and not right at the user's line.
+bool has_jax_frame(const Graph& graph, DeedId deed);
+
 /// For a program whose steps have their recorded times.
 std::vector<Chore> find_chores(const Graph& graph, const Program& program);
 

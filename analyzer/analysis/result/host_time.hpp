@@ -12,6 +12,8 @@ struct HostTime {
   std::string inside;            // The function that it calls and that takes most of that; may be empty.
   std::string blocked_in;        // The system call; may be empty.
   std::optional<Place> follows;  // Where its line is only that of the next call: the call before.
+
+  bool names_function() const { return !follows && place.line != 0 && !place.function.empty(); }
 };
 
 /// As in the JSON result: "sleeping".

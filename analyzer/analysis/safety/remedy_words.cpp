@@ -9,8 +9,7 @@ const char* word_condition(Remedy remedy) {
     case Remedy::Workers:
       return "The dataset can be copied into other processes: it uses no CUDA, and nothing relies on what it changes "
              "in itself. An IterableDataset has to share out its items by get_worker_info(), or each worker yields "
-             "them "
-             "all. Random transforms then draw other numbers.";
+             "them all. Random transforms then draw other numbers.";
     case Remedy::MoreWorkers:
       return "There is memory for more workers, and an IterableDataset shares out its items among any number. Random "
              "transforms then draw other numbers.";

@@ -94,7 +94,7 @@ Index Labels::of_wait(analysis::Cause cause) {
 Index Labels::of_host_code(Index row, const analysis::HostTime& time) {
   return find({look_code(Look::Wait), std::uint64_t{row} + 1}, [&] {
     const analysis::Place& place = time.place;
-    const bool has_own_line = !time.follows && place.line != 0 && !place.function.empty();
+    const bool has_own_line = time.names_function();
     return Label{.look = Look::Wait,
                  .cause = analysis::Cause::HostWork,
                  .name = text(has_own_line ? place.function : place.label),
