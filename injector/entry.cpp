@@ -10,6 +10,7 @@
 #include "injector/memory/pytorch.hpp"
 #include "injector/mpi/mpi.hpp"
 #include "injector/nvtx/injection.hpp"
+#include "injector/nvtx/payloads.hpp"
 #include "injector/session/endings.hpp"
 #include "injector/session/session.hpp"
 #include "injector/session/takeover.hpp"
@@ -96,4 +97,9 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
 extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(
     whywait::injector::NvtxTableGetter get_table) {
   return whywait::injector::inject_nvtx(get_table) ? 1 : 0;
+}
+
+extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtxExtension(void* module) {
+  whywait::injector::inject_nvtx_extension(module);
+  return 1;
 }

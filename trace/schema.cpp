@@ -6,7 +6,8 @@ namespace whywait::trace {
 // - Times are nanoseconds from process.origin_ns, stored as CUPTI gave them: an operation may seem to start before
 //   its call, and a duration may be negative.
 // - Rows are in no order. In a trace that was cut short, a correlation may have no call, or a call no operation.
-// - NULL is "not known" or "does not apply". Columns named after an enum of format.hpp hold its numbers.
+// - NULL is "not known" or "does not apply". Columns named after an enum of format.hpp or messages.hpp hold its
+// numbers.
 // - A correlation is the number of a CUDA call, widened to 64 bits so that it does not wrap. All the operations of a
 //   graph launch or a batch share one.
 const char* const kSchema = R"sql(
@@ -212,6 +213,20 @@ CREATE TABLE ranges (      -- NVTX.
   name INTEGER,            -- strings.id
   domain INTEGER,          -- strings.id; NULL for the default domain
   kind INTEGER             -- RangeKind
+);
+CREATE TABLE messages (    -- This rank's part in each collective, send or receive of NCCL and MPI.
+  time_ns INTEGER,         -- MPI: the start of the call that began it. NCCL: its kernel is the thread's next launch.
+  thread INTEGER,
+  done_ns INTEGER,         -- MPI: the end of the call that completed it. NULL for NCCL.
+  done_thread INTEGER,
+  pattern INTEGER,         -- Pattern
+  communicator INTEGER,    -- the same in all its ranks. MPI's stands for the group, so a duplicate shares it.
+  ranks INTEGER,           -- the communicator's size
+  rank INTEGER,            -- this one's, in the communicator
+  peer INTEGER,            -- likewise that of the root, or of the other end
+  tag INTEGER,
+  sequence INTEGER,        -- from 0: among the communicator's collectives, or the messages of this peer, way and tag
+  bytes INTEGER            -- of the buffer; where ranks exchange parts, of one part
 );
 CREATE TABLE overheads (   -- Time that CUPTI or the driver spent on a thread, usually inside a call.
   start_ns INTEGER,

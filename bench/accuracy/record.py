@@ -78,6 +78,14 @@ def drop_start_up_samples(trace: Path) -> None:
         """)
 
 
+def make_portable(trace: Path, build: Path) -> None:
+    directories = {str(ROOT): "", str(build): "build/", str(Path.home()): "/home/user/"}
+    if sys.prefix != sys.base_prefix:
+        directories[sys.prefix] = "/venv/"
+    drop_start_up_samples(trace)
+    anonymize(trace, directories)
+
+
 def finish_trace(job: Job, build: Path) -> Path | None:
     if job.error:
         return None
@@ -89,11 +97,7 @@ def finish_trace(job: Job, build: Path) -> Path | None:
     if resolved.returncode != 0:
         job.error = resolved.stderr.strip() or "whywait resolve failed"
         return None
-    directories = {str(ROOT): "", str(build): "build/", str(Path.home()): "/home/user/"}
-    if sys.prefix != sys.base_prefix:
-        directories[sys.prefix] = "/venv/"
-    drop_start_up_samples(traces[0])
-    anonymize(traces[0], directories)
+    make_portable(traces[0], build)
     return traces[0]
 
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "trace/format.hpp"
+#include "trace/messages.hpp"
 
 /// What the host's threads note down about themselves.
 namespace whywait::injector {
@@ -58,6 +59,12 @@ struct RangeEntry {
   const std::string* domain = nullptr;  // Lives forever. Null for the default domain.
   std::uint32_t tid = 0;
   trace::RangeKind kind = trace::RangeKind::PushPop;
+};
+
+/// One of NCCL's.
+struct MessageEntry {
+  std::int64_t time = 0;
+  trace::Message message;
 };
 
 struct OpenRange {

@@ -170,6 +170,8 @@ void ThreadLog::drain(Reader& reader) {
       } else if (header.tag == kNode) {
         const auto node = take(NodeEntry{});
         reader.on_node(node, text());
+      } else if (header.tag == kMessage) {
+        reader.on_message(tid_, take(MessageEntry{}));
       } else {
         const auto range = take(RangeEntry{});
         reader.on_range(range, text());

@@ -23,6 +23,7 @@ class ThreadLog {
     virtual void on_call(std::uint32_t tid, const CallEntry& call, std::string_view given) = 0;
     virtual void on_node(const NodeEntry& node, std::string_view given) = 0;
     virtual void on_range(const RangeEntry& range, std::string_view name) = 0;
+    virtual void on_message(std::uint32_t tid, const MessageEntry& entry) = 0;
 
    protected:
     ~Reader() = default;
@@ -45,6 +46,7 @@ class ThreadLog {
   std::uint32_t tid() const { return tid_; }
   void append(const CallEntry& call, std::string_view bytes) { append(&call, sizeof call, kCall, bytes); }
   void append(const NodeEntry& node, std::string_view bytes) { append(&node, sizeof node, kNode, bytes); }
+  void append(const MessageEntry& entry) { append(&entry, sizeof entry, kMessage, {}); }
   void append(const RangeEntry& range, std::string_view name) {
     append(&range, sizeof range, kRange, name.substr(0, kLongestName));
   }
@@ -60,7 +62,7 @@ class ThreadLog {
   std::vector<OpenRange> open_ranges;  // Innermost last.
 
  private:
-  enum Tag : std::uint32_t { kCall, kNode, kRange };
+  enum Tag : std::uint32_t { kCall, kNode, kRange, kMessage };
   struct Chunk;
   struct Shared;
 

@@ -5,6 +5,7 @@
 
 #include "injector/imports/loader.hpp"
 #include "injector/imports/slots.hpp"
+#include "injector/mpi/messages.hpp"
 #include "injector/mpi/wrappers.hpp"
 
 namespace whywait::mpi {
@@ -42,12 +43,16 @@ std::size_t find_targets(const std::vector<std::string>& paths) {
     }
     const std::uintptr_t init = address_in_scope(library, "PMPI_Init");
     if (init == 0 || !implementations.insert(init).second) continue;
-    for (std::size_t symbol = 0; symbol < kSymbols; ++symbol) {
-      if (target_of(symbol) != 0) continue;
-      const std::string name = symbol_name(symbol);
+    const auto bound = [&](const std::string& name) {
       const std::uintptr_t own = address_in_scope(library, name);
       const std::uintptr_t global = own != 0 ? address_in_scope(RTLD_DEFAULT, name) : 0;
-      target_of(symbol) = global != 0 ? global : own;
+      return global != 0 ? global : own;
+    };
+    if (target_of(0) == 0) {
+      if (const auto known = Library::find(bound)) follow_messages_with(*known);
+    }
+    for (std::size_t symbol = 0; symbol < kSymbols; ++symbol) {
+      if (target_of(symbol) == 0) target_of(symbol) = bound(symbol_name(symbol));
     }
   }
   return implementations.size();

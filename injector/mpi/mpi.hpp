@@ -4,21 +4,30 @@
 #include <vector>
 
 #include "injector/stacks/stacks.hpp"
+#include "trace/messages.hpp"
 
 /// Times the host's MPI calls by redirecting its import slots, so no MPI symbol is exported or linked.
 namespace whywait::mpi {
 
-/// Only the outermost of nested MPI calls is kept.
+/// Only the outermost of nested MPI calls is kept. Tests that follow each other at once are one call.
 struct Call {
   const char* name = nullptr;  // "MPI_Sendrecv"; lives forever, and equal names have equal pointers.
   std::uint64_t start = 0;
   std::uint64_t end = 0;
   std::uint32_t thread = 0;  // As gettid() gives it.
   stacks::StackId stack = stacks::kNoStack;
+  bool not_ready = false;  // A test that found nothing done.
+};
+
+struct Message {
+  std::uint64_t begun = 0, done = 0;  // The start of the call that began it, and the end of the one that completed it.
+  std::uint32_t thread = 0, done_thread = 0;
+  trace::Message identity;
 };
 
 struct News {
   std::vector<Call> calls;
+  std::vector<Message> messages;
   std::uint64_t dropped = 0;  // Calls that found the queue full.
 };
 

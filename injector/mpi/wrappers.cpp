@@ -4,23 +4,24 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <mutex>
 #include <utility>
 
+#include "injector/mpi/messages.hpp"
+
 namespace whywait::mpi {
 namespace {
-
-static_assert(std::is_sorted(kFunctions.begin(), kFunctions.end(), std::less<std::string_view>{}));
 
 constexpr std::size_t kProfilingForm = 1;
 constexpr std::size_t kLargeCountForm = 2;
 constexpr std::size_t kMaxQueuedCalls = 1 << 19;
 
-// Handles are pointers in Open MPI and integers in MPICH, but every argument takes one register or stack word in both.
-// So one signature serves all: that of the longest, MPI_Sendrecv. Spare words are passed on and never looked at.
-using Word = std::uintptr_t;
-using Arguments = std::array<Word, 12>;
-using Function = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+/// Tests this close together are kept as one, or a loop on MPI_Test would fill the trace. No launch fits between them.
+constexpr std::uint64_t kTightLoopNs = 2'000;
+
+/// One signature serves every function: that of the longest.
+using Target = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
 
 struct Queue {
   std::mutex mutex;
@@ -36,35 +37,66 @@ Queue& queue() {
   return *instance;
 }
 
-__attribute__((noinline)) void record(Call call) noexcept {
+thread_local Call failed_tests;  // The latest run of them, until it is known to have ended. No name if there is none.
+
+void enqueue(const Call& call, const std::vector<Message>& messages) {
+  auto& [mutex, news] = queue();
+  const std::lock_guard lock(mutex);
+  if (std::max(news.calls.size(), news.messages.size()) >= kMaxQueuedCalls) return void(++news.dropped);
+  news.calls.push_back(call);
+  news.messages.insert(news.messages.end(), messages.begin(), messages.end());
+}
+
+/// `requests` is null if the call failed.
+__attribute__((noinline)) void record(std::size_t symbol, const Arguments& arguments, const Requests* requests,
+                                      Call call) noexcept {
   thread_local std::uint32_t thread = 0;
   if (thread == 0) thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
   call.thread = thread;
-  auto& [mutex, news] = queue();
-  const std::lock_guard lock(mutex);
+  const Function& function = kFunctions[symbol / kSymbolsPerFunction];
+  call.not_ready =
+      requests != nullptr && function.found != kAbsent && *reinterpret_cast<const int*>(arguments[function.found]) == 0;
+  const int hosts_errno = errno;
   try {
-    if (news.calls.size() < kMaxQueuedCalls) return news.calls.push_back(call);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): counted below.
+    if (failed_tests.name != nullptr && failed_tests.start != call.start) enqueue(failed_tests, {});
+    failed_tests = call.not_ready ? call : Call{};
+    if (!call.not_ready) {
+      std::vector<Message> done;
+      if (requests != nullptr)
+        follow_messages(function, (symbol & kLargeCountForm) != 0, arguments, *requests, call, done);
+      enqueue(call, done);
+    }
+  } catch (const std::bad_alloc&) {
+    const std::lock_guard lock(queue().mutex);
+    ++queue().news.dropped;
   }
-  ++news.dropped;
+  errno = hosts_errno;
 }
 
 /// An MPI error handler may throw or longjmp through this, and the host's unwinder must not meet clean-ups of ours.
 /// So the call in progress is marked by its frame, which a later call at that depth or above shows to be gone.
 __attribute__((noinline)) int timed_call(std::size_t symbol, const Arguments& a) {
   thread_local std::uintptr_t outer_frame = 0;
-  const auto target = reinterpret_cast<Function>(targets[symbol].load(std::memory_order_acquire));
-  const auto pass_on = [&] { return target(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]); };
+  const auto target = reinterpret_cast<Target>(targets[symbol].load(std::memory_order_acquire));
+  const auto pass_on = [&] {
+    return target(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
+  };
   const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   const Clock now = call_clock.load(std::memory_order_acquire);
   if (now == nullptr || frame < outer_frame) return pass_on();
 
   outer_frame = frame;
-  Call call{.name = kFunctions[symbol / kSymbolsPerFunction], .stack = stacks::capture()};
-  call.start = now();
+  const Function& function = kFunctions[symbol / kSymbolsPerFunction];
+  Call call = failed_tests;
+  if (call.name != function.name || now() - call.end > kTightLoopNs) {
+    call = {.name = function.name, .stack = stacks::capture()};
+    call.start = now();
+  }
+  Requests requests;
+  note_requests(function, a, requests);
   const int result = pass_on();
   call.end = now();
-  if (timing_calls()) record(call);
+  if (timing_calls()) record(symbol, a, result == 0 ? &requests : nullptr, call);
   outer_frame = 0;
   return result;
 }
@@ -72,12 +104,12 @@ __attribute__((noinline)) int timed_call(std::size_t symbol, const Arguments& a)
 template <std::size_t kSymbol>
 __attribute__((no_sanitize("address", "thread", "undefined"))) int wrapper(Word a, Word b, Word c, Word d, Word e,
                                                                            Word f, Word g, Word h, Word i, Word j,
-                                                                           Word k, Word l) {
-  return timed_call(kSymbol, {a, b, c, d, e, f, g, h, i, j, k, l});
+                                                                           Word k, Word l, Word m) {
+  return timed_call(kSymbol, {a, b, c, d, e, f, g, h, i, j, k, l, m});
 }
 
 template <std::size_t... kSymbol>
-constexpr std::array<Function, kSymbols> all_wrappers(std::index_sequence<kSymbol...>) {
+constexpr std::array<Target, kSymbols> all_wrappers(std::index_sequence<kSymbol...>) {
   return {wrapper<kSymbol>...};
 }
 
@@ -85,7 +117,7 @@ constexpr std::array<Function, kSymbols> all_wrappers(std::index_sequence<kSymbo
 
 std::string symbol_name(std::size_t symbol) {
   std::string name = (symbol & kProfilingForm) != 0 ? "P" : "";
-  name += kFunctions[symbol / kSymbolsPerFunction];
+  name += kFunctions[symbol / kSymbolsPerFunction].name;
   if ((symbol & kLargeCountForm) != 0) name += "_c";
   return name;
 }
@@ -101,8 +133,8 @@ std::optional<std::size_t> symbol_named(std::string_view name) {
     form |= kLargeCountForm;
     name.remove_suffix(2);
   }
-  const auto* found = std::lower_bound(kFunctions.begin(), kFunctions.end(), name, std::less<std::string_view>{});
-  if (found == kFunctions.end() || *found != name) return std::nullopt;
+  const auto* found = std::ranges::find(kFunctions, name, &Function::name);
+  if (found == kFunctions.end()) return std::nullopt;
   return kSymbolsPerFunction * (found - kFunctions.begin()) + form;
 }
 

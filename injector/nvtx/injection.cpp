@@ -10,7 +10,7 @@
 #include "injector/cupti/driver.hpp"
 #include "injector/cupti/library.hpp"
 #include "injector/events/facts.hpp"
-#include "injector/nvtx/ranges.hpp"
+#include "injector/nvtx/payloads.hpp"
 
 namespace whywait::injector {
 namespace {
@@ -61,7 +61,15 @@ void act(Work work) {
 
 template <typename Message>
 int domain_push(Domain domain, Message message) {
-  return answer(-1, [&] { return push_range(domain, Text(message).view()); });
+  return answer(-1, [&] {
+    const Text name(message);
+    const int level = push_range(domain, name.view());
+    if constexpr (std::is_same_v<Message, Attributes>) {
+      if (message != nullptr && message->payloadType == kExtendedPayload)
+        read_payload(domain, name.view(), reinterpret_cast<const Payload*>(message->payload.ullValue));
+    }
+    return level;
+  });
 }
 
 int domain_pop(Domain domain) {

@@ -19,13 +19,19 @@ void HostRows::drain(std::int64_t mpi_from, std::int64_t mpi_until) {
     if (end < mpi_from || end > mpi_until) continue;
     calls_.add(catalog_.time(call.start), call.end - call.start, catalog_.thread(call.thread),
                catalog_.api(call.name, static_cast<int>(trace::Library::Mpi)), kNull, kNull, kNull,
-               null_if_zero(call.stack), kNull, 0, kNull, kNull);
+               null_if_zero(call.stack), call.not_ready ? trace::kNotReady : kNull, 0, kNull, kNull);
+  }
+  for (const mpi::Message& message : news.messages) {
+    const auto done = static_cast<std::int64_t>(message.done);
+    if (done >= mpi_from && done <= mpi_until)
+      add_message(message.begun, message.thread, catalog_.time(done), catalog_.thread(message.done_thread),
+                  message.identity);
   }
   dropped_ += ThreadLog::take_dropped() + news.dropped;
 }
 
 void HostRows::flush() {
-  for (Table* table : {&calls_, &event_records_, &syncs_, &ranges_, &nodes_}) table->flush();
+  for (Table* table : {&calls_, &event_records_, &syncs_, &ranges_, &nodes_, &messages_}) table->flush();
   allocations_.flush();
   given_.flush();
   add_stacks();
@@ -66,6 +72,18 @@ void HostRows::add_ordering(const CallEntry& call, std::int64_t stream) {
 void HostRows::on_range(const RangeEntry& range, std::string_view name) {
   ranges_.add(catalog_.time(range.start), range.end == 0 ? kNull : range.end - range.start, catalog_.thread(range.tid),
               catalog_.string(name), range.domain == nullptr ? kNull : catalog_.string(*range.domain), range.kind);
+}
+
+void HostRows::on_message(std::uint32_t tid, const MessageEntry& entry) {
+  add_message(entry.time, tid, kNull, kNull, entry.message);
+}
+
+void HostRows::add_message(std::int64_t time, std::uint32_t tid, std::int64_t done, std::int64_t done_thread,
+                           const trace::Message& message) {
+  const auto known = [](std::int64_t number) { return number < 0 ? kNull : number; };
+  messages_.add(catalog_.time(time), catalog_.thread(tid), done, done_thread, message.pattern, message.communicator,
+                known(message.ranks), known(message.rank), known(message.peer), known(message.tag),
+                known(message.sequence), known(message.bytes));
 }
 
 void HostRows::show_open(std::int64_t time) {

@@ -34,6 +34,9 @@ class HostRows final : private ThreadLog::Reader {
   void on_call(std::uint32_t tid, const CallEntry& call, std::string_view given) override;
   void on_node(const NodeEntry& node, std::string_view given) override;
   void on_range(const RangeEntry& range, std::string_view name) override;
+  void on_message(std::uint32_t tid, const MessageEntry& entry) override;
+  void add_message(std::int64_t time, std::uint32_t tid, std::int64_t done, std::int64_t done_thread,
+                   const trace::Message& message);
   void add_ordering(const CallEntry& call, std::int64_t stream);
   void add_stacks();
 
@@ -44,6 +47,7 @@ class HostRows final : private ThreadLog::Reader {
   Table event_records_{database_, "event_records", 4};
   Table syncs_{database_, "syncs", 6};
   Table ranges_{database_, "ranges", 6};
+  Table messages_{database_, "messages", 12};
   AllocationRows allocations_{database_, catalog_};
   GivenRows given_{database_, allocations_};
   Attention attention_;
