@@ -47,6 +47,7 @@ Checked write_budgets(const CheckOptions& options, const std::string& path, std:
   apply_flags(options, budgets);  // A misspelling is refused before the work.
   budgets = job::propose_budgets(load_whole_run(options.read));
   budgets.sources = options.read.sources;
+  budgets.communication = options.read.communication;
   apply_flags(options, budgets);
   if (budgets.baseline->gpu.empty()) budgets.baseline.reset();
   write_output(path, report::budgets_json(budgets));
@@ -85,6 +86,7 @@ Checked make_check(const CheckOptions& options, std::FILE* stream) {
   if (read.scope.range.empty()) read.scope.range = budgets.range;
   if (read.scope.phase == 0) read.scope.phase = budgets.phase;
   read.sources.insert(read.sources.end(), budgets.sources.begin(), budgets.sources.end());
+  read.communication.insert(read.communication.end(), budgets.communication.begin(), budgets.communication.end());
   if (budgets.empty() && options.baseline.empty()) {
     throw InputError(has_file
                          ? format("{} holds no budget", path)

@@ -33,7 +33,8 @@ std::string pasteable_word(const std::string& text) {
 }  // namespace
 
 Hints::Hints(const ReadOptions& options, const std::string& example, bool several) {
-  for (const std::string& source : options.sources) sources_ += " --source " + pasteable_word(source);
+  for (const std::string& source : options.sources) reading_flags_ += " --source " + pasteable_word(source);
+  for (const std::string& word : options.communication) reading_flags_ += " --communication " + pasteable_word(word);
   const std::string path = shortest_path(example);
   const std::size_t slash = path.rfind('/');
   if (pasteable_word(path).size() <= kLongestPath) return;
@@ -54,7 +55,7 @@ std::string Hints::arguments(const model::Identity& identity, bool shares_file, 
   if (shares_file && identity.pid) text += format(" --pid {}", *identity.pid);
   if (!range.empty()) text += (range.starts_with('-') ? " --range=" : " --range ") + pasteable_word(range);
   if (scope.phase != 0) text += format(" --phase {}", scope.phase);
-  return text + sources_;
+  return text + reading_flags_;
 }
 
 std::string Hints::finish(const std::string& text, const report::Style& style) const {

@@ -19,7 +19,7 @@ class Hints {
   std::string finish(const std::string& text, const report::Style& style) const;
 
  private:
-  std::string sources_;
+  std::string reading_flags_;
   std::string abbreviated_;
 };
 

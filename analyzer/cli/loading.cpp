@@ -6,6 +6,7 @@
 #include "analyzer/cli/selection.hpp"
 #include "analyzer/cli/workers.hpp"
 #include "analyzer/import/import.hpp"
+#include "analyzer/model/communication.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/symbols/symbols.hpp"
 
@@ -52,6 +53,7 @@ void read_file(const std::string& path, const ReadOptions& options, const TaskPr
     progress("analysing",
              kReadingShare + (1 - kReadingShare) * static_cast<double>(at) / static_cast<double>(processes.size()));
     try {
+      model::mark_communication(process, options.communication);
       symbols::find_sites(process, options.sources);
       use(process, processes.size() > 1);
     } catch (const model::InputError& error) {

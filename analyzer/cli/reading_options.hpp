@@ -7,6 +7,13 @@
 /// The options that commands which read traces have in common.
 namespace whywait::cli {
 
+inline void add_communication_option(CLI::App& command, ReadOptions& read) {
+  command.add_option("--communication", read.communication, "Kernels whose name holds this are communication")
+      ->type_name("WORD")
+      ->check([](const std::string& word) { return word.empty() ? "needs a part of a kernel's name" : ""; })
+      ->allow_extra_args(false);
+}
+
 inline void add_reading_options(CLI::App& command, ReadOptions& read) {
   command.add_option("--range", read.scope.range, "Only this NVTX range or annotation")->type_name("NAME");
   command.add_option("--phase", read.scope.phase, "Judge this phase, as the report numbers them")
@@ -16,6 +23,7 @@ inline void add_reading_options(CLI::App& command, ReadOptions& read) {
   command.add_option("--source", read.sources, "A package or directory that is your own code")
       ->type_name("PACKAGE")
       ->allow_extra_args(false);
+  add_communication_option(command, read);
   command.add_option("-j,--workers", read.workers, "Traces analysed at once; by default one per core")->type_name("N");
 }
 

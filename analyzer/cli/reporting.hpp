@@ -22,7 +22,8 @@ struct ReadOptions {
   std::vector<std::string> traces;
   analysis::Scope scope;
   std::vector<std::string> sources;
-  std::string run;  // A label or an id; empty for the newest.
+  std::vector<std::string> communication;  // Words in the names of the user's own communication kernels.
+  std::string run;                         // A label or an id; empty for the newest.
   std::optional<int> rank;
   std::optional<std::int64_t> pid;
   std::optional<Shard> shard;

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/reading_options.hpp"
 #include "analyzer/cli/recording.hpp"
 #include "analyzer/cli/switching.hpp"
 #include "trace/options.hpp"
@@ -48,6 +49,7 @@ void add_run_command(CLI::App& app, int& exit_code) {
   command->add_option("--source", recording->reading.sources, "Count this package or directory as your own code")
       ->type_name("PACKAGE")
       ->allow_extra_args(false);
+  add_communication_option(*command, recording->reading);
   command->add_flag("--require-trace", recording->require_trace,
                     "Exit with 2 if the program succeeds but no GPU work was recorded");
   const CLI::Option* words =

@@ -16,7 +16,7 @@ struct StallLimit {
 struct Budgets {
   std::string range;
   int phase = 0;
-  std::vector<std::string> sources;
+  std::vector<std::string> sources, communication;
   std::optional<std::uint64_t> processes;  // The fewest that a whole run has.
   std::map<analysis::Pairing, double> min_overlap;
   std::map<analysis::Cause, StallLimit> max_stall;

@@ -142,7 +142,7 @@ Ruling check_time(const Job& job, const Timing& baseline, std::optional<double> 
   }
   // Beside a new blocking site, a finding that the baseline may have had too would only mislead. It cannot
   // have had one that is worth more than all its time.
-  if (!ruling.kept && !job.findings.empty() &&
+  if (!ruling.kept && !job.findings.empty() && !job.findings.front().futile &&
       (!has_suspect || job.findings.front().gain * time.after_ns > time.before_ns))
     blame_finding(ruling, job.members[job.findings.front().typical].result, std::nullopt);
   return ruling;

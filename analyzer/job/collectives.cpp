@@ -14,39 +14,34 @@ using analysis::share_of;
 
 constexpr double kMostlySplit = 0.8;  // Of a collective's time; with less, a mean over its ranks would mislead.
 
-/// Whether no participant can leave before its peers have come. A root or an eager sender can.
-bool holds_until_peers_come(const Series& series) {
-  if (series.device) return true;
-  constexpr std::array kPrefixes{"MPI_All",      "MPI_Barrier", "MPI_Neighbor_", "MPI_Reduce_scatter",
-                                 "MPI_Sendrecv", "MPI_Waitall", "MPI_Win_fence"};
-  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
-                     [&](const char* prefix) { return series.name.starts_with(prefix); });
-}
-
 struct Part {
   std::size_t member = 0;
-  Series* series = nullptr;
+  const Series* series = nullptr;
 };
 
-void split_by_lane(const std::vector<Part>& parts) {
-  std::map<int, std::vector<Series*>> lanes;
-  for (const Part& part : parts) lanes[part.series->lane].push_back(part.series);
-  for (const auto& [lane, participants] : lanes) split_waiting(participants);
-}
-
 std::string why_unsplit(const Series& example, std::size_t participants) {
+  if (example.is_peer_copy()) return "a copy waits for nobody";
   if (!holds_until_peers_come(example)) return "a rank may leave it before its peers arrive";
-  return participants < 2 ? "no peer's trace is here" : "its calls do not end together across ranks";
+  if (participants < 2) return "no peer's trace is here";
+  return example.communicator ? "its calls do not pair up across ranks" : "its calls do not end together across ranks";
 }
 
 Collective sum_up(const std::vector<Part>& parts) {
   const Series& example = *parts.front().series;
-  Collective sum{.name = example.name, .where = example.where, .mpi = !example.device};
+  Collective sum{.name = example.name,
+                 .where = example.where,
+                 .library = example.library,
+                 .communicator = example.communicator,
+                 .group_size = example.group_size,
+                 .one_to_one = example.one_to_one};
   std::set<std::pair<std::size_t, std::optional<int>>> participants;
   std::map<std::size_t, std::pair<double, double>> last_of_matched;
   double split = 0, waiting = 0, matched = 0;
   for (const auto& [member, series] : parts) {
     participants.emplace(member, series->device);
+    if (sum.members.empty() || sum.members.back() != member) sum.members.push_back(member);
+    if (series->bytes) sum.bytes = sum.bytes.value_or(0) + *series->bytes;
+    if (series->bus_bytes) sum.bus_bytes = sum.bus_bytes.value_or(0) + *series->bus_bytes;
     sum.count += static_cast<double>(series->count);
     sum.total_ns += static_cast<double>(series->total_ns);
     if (!series->waiting_ns) continue;
@@ -61,6 +56,9 @@ Collective sum_up(const std::vector<Part>& parts) {
   sum.matched = is_split ? std::min(1.0, share_of(matched, sum.count)) : 0;
   sum.count /= static_cast<double>(sum.participants);
   sum.total_ns /= static_cast<double>(sum.participants);
+  for (std::optional<double>* bytes : {&sum.bytes, &sum.bus_bytes}) {
+    if (*bytes) **bytes /= static_cast<double>(sum.participants);
+  }
   if (!is_split) {
     sum.why_unsplit = why_unsplit(example, sum.participants);
     return sum;
@@ -75,17 +73,15 @@ Collective sum_up(const std::vector<Part>& parts) {
 
 }  // namespace
 
-std::vector<Collective> sum_collectives(std::vector<Member>& members) {
-  std::map<std::tuple<std::string, std::string, bool>, std::vector<Part>> kinds;
+std::vector<Collective> sum_collectives(const std::vector<Member>& members) {
+  std::map<std::tuple<std::string, std::string, std::string, std::optional<std::uint64_t>>, std::vector<Part>> kinds;
   for (std::size_t member = 0; member < members.size(); ++member) {
-    for (Series& series : members[member].communication)
-      kinds[{series.name, series.where, series.device.has_value()}].push_back({member, &series});
+    for (const Series& series : members[member].communication.series)
+      kinds[{series.name, series.where, series.library, series.communicator}].push_back({member, &series});
   }
   std::vector<Collective> sums;
-  for (const auto& [key, parts] : kinds) {
-    if (holds_until_peers_come(*parts.front().series)) split_by_lane(parts);
-    sums.push_back(sum_up(parts));
-  }
+  sums.reserve(kinds.size());
+  for (const auto& [key, parts] : kinds) sums.push_back(sum_up(parts));
   const auto weight = [](const Collective& sum) { return sum.total_ns * static_cast<double>(sum.participants); };
   std::stable_sort(sums.begin(), sums.end(),
                    [&](const Collective& a, const Collective& b) { return weight(a) > weight(b); });

@@ -4,7 +4,7 @@
 
 namespace whywait::job {
 
-/// Longest first. Also splits each member's series into transfer and waiting.
-std::vector<Collective> sum_collectives(std::vector<Member>& members);
+/// Longest first.
+std::vector<Collective> sum_collectives(const std::vector<Member>& members);
 
 }  // namespace whywait::job

@@ -70,32 +70,38 @@ double likeness(const FoldedFinding& a, const FoldedFinding& b) {
   return shared * (4 + same_line - std::min(1.0, std::abs(a.gain - b.gain)));
 }
 
-std::vector<FindingChange> compare_findings(const Job& before, const Job& after, const TimeChange& time) {
+std::vector<FoldedFinding> worth_making(const Job& job) {
+  std::vector<FoldedFinding> findings = job.findings;
+  std::erase_if(findings, [](const FoldedFinding& folded) { return folded.futile; });
+  return findings;
+}
+
+std::vector<FindingChange> compare_findings(const std::vector<FoldedFinding>& before,
+                                            const std::vector<FoldedFinding>& after, const TimeChange& time) {
   std::vector<FindingChange> changes;
-  for (const FoldedFinding& finding : before.findings) changes.push_back({State::Gone, finding});
+  for (const FoldedFinding& finding : before) changes.push_back({State::Gone, finding});
   std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
-  for (std::size_t old = 0; old < before.findings.size(); ++old) {
-    for (std::size_t now = 0; now < after.findings.size(); ++now) {
-      if (const double score = likeness(before.findings[old], after.findings[now]); score > 0)
-        pairs.emplace_back(-score, old, now);
+  for (std::size_t old = 0; old < before.size(); ++old) {
+    for (std::size_t now = 0; now < after.size(); ++now) {
+      if (const double score = likeness(before[old], after[now]); score > 0) pairs.emplace_back(-score, old, now);
     }
   }
   std::sort(pairs.begin(), pairs.end());
-  std::vector<bool> taken(after.findings.size());
+  std::vector<bool> taken(after.size());
   std::set<int> staying;
   for (const auto& [score, old, now] : pairs) {
     if (changes[old].after || taken[now]) continue;
     taken[now] = true;
-    staying.insert(after.findings[now].finding.number);
+    staying.insert(after[now].finding.number);
     changes[old].state = State::Stays;
-    changes[old].after = after.findings[now];
+    changes[old].after = after[now];
   }
   for (std::size_t now = 0; now < taken.size(); ++now) {
     // Another way to mend what is still there is no news.
-    const std::vector<int>& alternatives = after.findings[now].finding.instead_of;
+    const std::vector<int>& alternatives = after[now].finding.instead_of;
     if (!taken[now] &&
         std::none_of(alternatives.begin(), alternatives.end(), [&](int number) { return staying.contains(number); }))
-      changes.push_back({State::New, std::nullopt, after.findings[now]});
+      changes.push_back({State::New, std::nullopt, after[now]});
   }
   for (FindingChange& change : changes) {
     if (change.state == State::Stays || time.change != Change::None) continue;
@@ -214,7 +220,7 @@ Diff compare(const Job& before, const Job& after, std::optional<double> noise) {
     };
     diff.overlaps.push_back({pairing, mean_over_gpus(before, achieved), mean_over_gpus(after, achieved)});
   }
-  diff.findings = compare_findings(before, after, diff.time);
+  diff.findings = compare_findings(worth_making(before), worth_making(after), diff.time);
   diff.new_blockers = find_new_blockers(after, accept_sites(before));
   diff.gone_blockers = find_new_blockers(before, accept_sites(after));
   diff.prediction = recall_prediction(before, diff);

@@ -1,8 +1,9 @@
 #include "analyzer/job/folding.hpp"
 
+#include <cmath>
 #include <map>
 
-#include "analyzer/analysis/statistics.hpp"
+#include "analyzer/analysis/tunables.hpp"
 
 namespace whywait::job {
 namespace {
@@ -43,7 +44,47 @@ std::vector<Sightings> gather(const std::vector<Member>& members) {
   return groups;
 }
 
-FoldedFinding fold(Sightings seen) {
+/// Puts the job's gain in place of the typical member's own.
+void take_jobs_gain(FoldedFinding& folded, const Member& typical, const InJob::Gain& gain) {
+  Finding& finding = folded.finding;
+  const Time before = finding.predicted_ns + finding.gain_ns;
+  const auto time = [&](double share) {
+    return std::llround(share * static_cast<double>(typical.result.untraced_steady_ns));
+  };
+  finding.upper_bound = finding.is_ceiling() || typical.in_job.bounded;
+  finding.gain_ns = time(gain.expected);
+  finding.gain_low_ns = finding.upper_bound ? 0 : time(gain.low);
+  finding.gain_high_ns = time(gain.high);
+  finding.predicted_ns = before - finding.gain_ns;
+  folded.gain = gain.expected;
+  folded.joint = true;
+  folded.futile = gain.expected < analysis::kLeastGain;
+}
+
+const InJob::Gain* jobs_gain(const std::vector<Member>& members, const FoldedFinding& folded) {
+  const auto& gains = members[folded.typical].in_job.findings;
+  return folded.typical_row() < gains.size() && gains[folded.typical_row()] ? &*gains[folded.typical_row()] : nullptr;
+}
+
+/// Has each finding that gains only after the others' name those before it.
+void stack_on_other_ranks(const std::vector<Member>& members, std::vector<FoldedFinding>& findings) {
+  std::vector<int> standing;
+  for (FoldedFinding& folded : findings) {
+    Finding& finding = folded.finding;
+    const InJob::Gain* gain = jobs_gain(members, folded);
+    if (gain == nullptr || folded.futile) continue;
+    for (const int number : gain->after_others ? standing : std::vector<int>()) {
+      if (number != finding.number &&
+          std::ranges::count(finding.on_top_of, number) + std::ranges::count(finding.instead_of, number) == 0)
+        finding.on_top_of.push_back(number);
+    }
+    std::ranges::sort(finding.on_top_of);
+    const auto stands = [&](int number) { return std::ranges::count(standing, number) > 0; };
+    if (!finding.is_ceiling() && std::ranges::none_of(finding.instead_of, stands)) standing.push_back(finding.number);
+  }
+}
+
+FoldedFinding fold(const std::vector<Member>& members, Sightings seen) {
   FoldedFinding folded;
   for (const Sighting& sighting : seen) {
     folded.members.push_back(sighting.member);
@@ -56,6 +97,7 @@ FoldedFinding fold(Sightings seen) {
   folded.gain = typical.gain;
   folded.least_gain = seen.front().gain;
   folded.most_gain = seen.back().gain;
+  if (const InJob::Gain* gain = jobs_gain(members, folded)) take_jobs_gain(folded, members[folded.typical], *gain);
   return folded;
 }
 
@@ -83,19 +125,21 @@ std::vector<Finding> numbered_as_in_job(const Job& job, std::size_t member) {
 std::vector<FoldedFinding> fold_findings(const std::vector<Member>& members) {
   std::vector<std::pair<FoldedFinding, Sightings>> groups;
   for (Sightings& seen : gather(members)) {
-    FoldedFinding folded = fold(seen);
+    FoldedFinding folded = fold(members, seen);
     groups.emplace_back(std::move(folded), std::move(seen));
   }
   // By gain, but a finding that its member puts after a smaller one stays there.
+  std::map<std::pair<std::size_t, int>, double> gains;
+  for (const auto& [folded, seen] : groups)
+    gains[{folded.typical, folded.finding.number}] = folded.futile ? HUGE_VAL : folded.gain;
   const auto rank = [&](const FoldedFinding& folded) {
-    model::Time least = folded.finding.gain_ns;
-    for (const Finding& other : members[folded.typical].result.findings) {
-      if (other.number < folded.finding.number) least = std::min(least, other.gain_ns);
-    }
-    const auto behind = std::ranges::find_if(groups, [&](const auto& group) {
-      return group.first.typical == folded.typical && group.first.finding.gain_ns == least;
-    });
-    return behind == groups.end() ? folded.gain : behind->first.gain;
+    // What gains only after other ranks' fixes follows them, and what gains nothing comes last.
+    if (folded.futile) return folded.gain - 2;
+    double least = folded.gain;
+    for (auto row = gains.lower_bound({folded.typical, 0}); row->first.second < folded.finding.number; ++row)
+      least = std::min(least, row->second);
+    const InJob::Gain* gain = jobs_gain(members, folded);
+    return gain != nullptr && gain->after_others ? least - 1 : least;
   };
   std::map<std::pair<std::size_t, int>, double> ranks;
   for (const auto& [folded, seen] : groups) ranks[{folded.typical, folded.finding.number}] = rank(folded);
@@ -120,6 +164,7 @@ std::vector<FoldedFinding> fold_findings(const std::vector<Member>& members) {
   }
   std::stable_sort(findings.begin(), findings.end(),
                    [](auto& a, auto& b) { return a.finding.number < b.finding.number; });
+  stack_on_other_ranks(members, findings);
   return findings;
 }
 

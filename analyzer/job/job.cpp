@@ -6,6 +6,7 @@
 
 #include "analyzer/job/collectives.hpp"
 #include "analyzer/job/folding.hpp"
+#include "analyzer/job/job_gains.hpp"
 #include "analyzer/job/straggler.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -50,8 +51,22 @@ void summarize(Job& job) {
   job.findings = fold_findings(job.members);
   if (!job.one_run) return;
   count_ranks(job);
+  const Meetings meetings = find_meetings(job.members);
   job.collectives = sum_collectives(job.members);
-  job.straggler = find_straggler(job);
+  const JointReplay replay(job.members, meetings);
+  const bool replays = job.members.size() > 1 && replay.possible();
+  if (replays) {
+    score_in_job(job, replay, meetings.lacks_ranks);
+    job.findings = fold_findings(job.members);
+  }
+  job.straggler = find_straggler(job, replays ? &replay : nullptr);
+  if (job.straggler) job.members[job.straggler->members.front()].in_job.gain_if_on_time = job.straggler->gain;
+}
+
+std::optional<double> joint_error(const Job& job, std::optional<double> InJob::*kind) {
+  std::optional<double> largest;
+  for (const Member& member : job.members) largest = std::max(largest, member.in_job.*kind);
+  return largest;
 }
 
 std::string ranks_text(const std::vector<int>& ranks) {

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/job/channels.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace whywait::job {
 namespace {
@@ -16,13 +20,13 @@ constexpr double kEndJitterNs = 10'000;   // Peers leave this far apart at any s
 constexpr double kEndJitterShare = 0.25;  // ...or this share of its length.
 constexpr int kMostLoneLeaders = 8;       // After these, the remaining ranks are taken not to pair up either.
 
-/// A series whose call `row + shift` is its group leader's call `row`.
-struct Peer {
-  Series* series = nullptr;
-  std::int64_t shift = 0;
+/// A channel, and when each of its parts was completed.
+struct Track {
+  Match::Side side;
+  std::vector<Interval> calls;
 };
 
-std::int64_t kept(const Series& series) { return static_cast<std::int64_t>(series.calls.size()); }
+std::int64_t kept(const Track& track) { return std::ssize(track.calls); }
 
 struct Fit {
   std::int64_t gaps = 0;
@@ -31,7 +35,7 @@ struct Fit {
 };
 
 /// How well the times from one end to the next agree, which neither an offset nor a drift of the clocks disturbs.
-Fit fit_of(const Series& leader, const Series& other, std::int64_t shift) {
+Fit fit_of(const Track& leader, const Track& other, std::int64_t shift) {
   const std::int64_t from = std::max<std::int64_t>(0, -shift), to = std::min(kept(leader), kept(other) - shift);
   std::vector<double> disagreements, lengths;
   for (std::int64_t row = from + 1; row < to && std::ssize(lengths) < kGapsCompared; ++row) {
@@ -49,7 +53,7 @@ bool ends_together(const Fit& fit) {
 }
 
 /// For recordings that began or ended at different calls: the one shift under which the ends clearly agree.
-std::optional<std::int64_t> search_shift(const Series& leader, const Series& other) {
+std::optional<std::int64_t> search_shift(const Track& leader, const Track& other) {
   std::optional<std::int64_t> best;
   Fit best_fit;
   double runner_up = HUGE_VAL;
@@ -64,68 +68,101 @@ std::optional<std::int64_t> search_shift(const Series& leader, const Series& oth
   return ends_together(best_fit) && runner_up > kClearlyBest * best_fit.disagreement_ns ? best : std::nullopt;
 }
 
-std::optional<std::int64_t> find_shift(const Series& leader, const Series& other, bool may_search) {
-  if (leader.in_trace == other.in_trace) {
-    const auto shift = static_cast<std::int64_t>(leader.first - other.first);
-    if (shift > -kept(leader) && shift < kept(other) && ends_together(fit_of(leader, other, shift))) return shift;
-  }
-  return may_search ? search_shift(leader, other) : std::nullopt;
-}
+class Matcher {
+ public:
+  explicit Matcher(const std::vector<Member>& members) : members_(members) {}
 
-void split_group(const std::vector<Peer>& group) {
-  std::int64_t from = 0, to = kept(*group.front().series);
-  for (const Peer& peer : group) {
-    from = std::max(from, -peer.shift);
-    to = std::min(to, kept(*peer.series) - peer.shift);
+  Matches run() {
+    std::map<Channel::Name, std::vector<Match::Side>> named;
+    std::map<std::tuple<std::string, std::string, std::optional<std::uint64_t>, int>, std::vector<Match::Side>> unnamed;
+    for (Index member = 0; member < members_.size(); ++member) {
+      const Communication& communication = members_[member].communication;
+      std::set<Index> identified;
+      for (const Channel& channel : communication.channels) {
+        named[channel.name].push_back({member, &channel});
+        for (const Channel::Part& part : channel.parts) identified.insert(part.completed / kCallsKept);
+      }
+      for (Index row = 0; row < communication.series.size(); ++row) {
+        const Series& series = communication.series[row];
+        if (identified.contains(row) || series.calls.empty() || !holds_until_peers_come(series)) continue;
+        unnamed[{series.name, series.where, series.communicator, series.lane}].push_back(
+            {member, &out_.unnamed.emplace_back(channel_of_series(series, row))});
+      }
+    }
+    for (const auto& [name, sides] : named) pair(sides, true);
+    for (const auto& [name, sides] : unnamed) pair(sides, false);
+    return std::move(out_);
   }
-  std::vector<double> stayed(group.size());
-  double transfer = 0;
-  std::uint64_t matched = 0;
-  for (std::int64_t row = from; row < to; ++row) {
-    const auto stay = [&](const Peer& peer) { return peer.series->calls[row + peer.shift].length(); };
-    const auto [last, first] = std::minmax_element(group.begin(), group.end(),
-                                                   [&](const Peer& a, const Peer& b) { return stay(a) < stay(b); });
-    if (stay(*last) == 0) continue;  // Outside someone's steady part.
-    ++matched;
-    last->series->came_last += stay(*last) < stay(*first);
-    transfer += static_cast<double>(stay(*last));
-    for (std::size_t at = 0; at < group.size(); ++at) stayed[at] += static_cast<double>(stay(group[at]));
+
+ private:
+  Track track_of(Match::Side side) const {
+    Track track{side};
+    for (const Channel::Part& part : side.channel->parts)
+      track.calls.push_back(part.completed == kNone ? Interval{}
+                                                    : members_[side.member].communication.call(part.completed));
+    return track;
   }
-  if (matched == 0) return;
-  for (std::size_t at = 0; at < group.size(); ++at) {
-    Series& series = *group[at].series;
-    series.matched = matched;
-    series.waiting_ns = std::llround((1 - transfer / stayed[at]) * static_cast<double>(series.total_ns));
+
+  /// Adds the other to the match, if it belongs there.
+  static bool join(Match& match, const Track& leader, const Track& other, bool is_named, bool may_search) {
+    const Channel &ours = *leader.side.channel, &theirs = *other.side.channel;
+    const bool numbered = ours.numbered && theirs.numbered, count_alike = numbered || ours.total == theirs.total;
+    const auto counted = static_cast<std::int64_t>(ours.first - theirs.first);
+    const bool overlap = count_alike && counted > -kept(leader) && counted < kept(other);
+    std::optional<std::int64_t> shift;
+    if (overlap && ends_together(fit_of(leader, other, counted))) shift = counted;
+    if (!shift && !numbered && may_search) shift = search_shift(leader, other);
+    if (!shift && !(overlap && is_named)) return false;
+    match.leave_together &= shift.has_value();
+    match.sides.push_back({other.side.member, &theirs, shift.value_or(counted)});
+    return true;
   }
+
+  void pair(std::vector<Match::Side> left, bool is_named) {
+    for (int lone = 0, leaders = 0; left.size() > 1 && lone < kMostLoneLeaders; ++leaders) {
+      const Track leader = track_of(left.front());
+      Match match{{left.front()}, true};
+      std::vector<Match::Side> others;
+      for (const Match::Side& other : std::span(left).subspan(1)) {
+        if (!join(match, leader, track_of(other), is_named, leaders < 2)) others.push_back(other);
+      }
+      lone += match.sides.size() == 1;
+      if (match.sides.size() > 1) out_.all.push_back(std::move(match));
+      left = std::move(others);
+    }
+  }
+
+  const std::vector<Member>& members_;
+  Matches out_;
+};
+
+bool agree(const Channel::Part& one, const Channel::Part& other) {
+  if (is_one_to_one(one.pattern)) return is_one_to_one(other.pattern) && one.pattern != other.pattern;
+  const bool has_one_size = one.pattern == model::Pattern::AllReduce || one.pattern == model::Pattern::Broadcast;
+  return one.pattern == other.pattern && (!has_one_size || one.bytes == other.bytes);
 }
 
 }  // namespace
 
-void split_waiting(std::span<Series* const> participants) {
-  std::vector<Series*> left;
-  for (Series* series : participants) {
-    if (!series->calls.empty()) left.push_back(series);
+std::vector<Match::Party> Match::parties(std::size_t row) const {
+  std::vector<Party> all;
+  for (const auto& [member, channel, shift] : sides) {
+    const auto own = static_cast<std::size_t>(static_cast<std::int64_t>(row) + shift);
+    if (own >= channel->parts.size() || channel->parts[own].posted == kNone ||
+        (!all.empty() && !agree(*all.front().part, channel->parts[own])))
+      return {};
+    all.push_back({member, &channel->parts[own]});
   }
-  if (left.size() < participants.size() &&
-      std::any_of(participants.begin(), participants.end(), [](const Series* series) { return series->waiting_ns; }))
-    return;  // A whole job's saved result keeps the split, and not the calls.
-  for (Series* series : left) series->waiting_ns.reset(), series->matched = series->came_last = 0;
+  return all;
+}
 
-  // The trace does not name communicators: those that leave together are taken to be one.
-  for (int lone = 0, leaders = 0; left.size() > 1 && lone < kMostLoneLeaders; ++leaders) {
-    std::vector<Peer> group{{left.front()}};
-    std::vector<Series*> others;
-    for (auto other = left.begin() + 1; other != left.end(); ++other) {
-      if (const auto shift = find_shift(*left.front(), **other, leaders < 2)) {
-        group.push_back({*other, *shift});
-      } else {
-        others.push_back(*other);
-      }
-    }
-    lone += group.size() == 1;
-    if (group.size() > 1) split_group(group);
-    left = std::move(others);
-  }
+Matches match_channels(const std::vector<Member>& members) { return Matcher(members).run(); }
+
+bool holds_until_peers_come(const Series& series) {
+  if (series.device) return !series.is_peer_copy();
+  return starts_with_any(
+      series.name,
+      "MPI_All MPI_Barrier MPI_Neighbor_ MPI_Reduce_scatter MPI_Sendrecv MPI_Waitall MPI_Testall MPI_Win_fence");
 }
 
 }  // namespace whywait::job

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
+#include "analyzer/analysis/intervals.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
-#include "analyzer/job/communication.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::job {
@@ -14,7 +14,6 @@ namespace {
 using analysis::share_of;
 using model::ApiKind;
 using model::CallId;
-using model::Index;
 using model::OpId;
 
 Time measure_pauses(const analysis::Result& result, const analysis::IntervalSet& window) {
@@ -49,10 +48,38 @@ std::vector<analysis::Place> list_possible_blockers(const model::Process& proces
   return places;
 }
 
+std::vector<Occupation> list_occupations(const model::Process& process, const analysis::Result& result) {
+  constexpr std::size_t kKept = 16;  // Of each kind.
+  const analysis::IntervalSet steady(result.steady);
+  std::map<model::StringId, std::pair<Time, OpId>> by_name;  // With its longest.
+  for (const OpId op : process.ops.ids()) {
+    if (process.ops.kind[op] != model::OpKind::Compute ||
+        !steady.touches({process.ops.start[op], process.ops.start[op]}))
+      continue;
+    auto& [time, longest] = by_name.try_emplace(process.ops.name[op], 0, op).first->second;
+    time = std::min(model::kMaxTime, time + process.ops.duration(op));
+    if (process.ops.duration(op) > process.ops.duration(longest)) longest = op;
+  }
+  std::set<std::pair<Time, OpId>, std::greater<>> kernels;
+  for (const auto& [name, kernel] : by_name) kernels.insert(kernel);
+  std::vector<Occupation> all;
+  for (const auto& [time, op] : kernels) {
+    if (all.size() == kKept) break;
+    const CallId call = process.ops.call[op];
+    all.push_back({call == kNone ? analysis::Place{} : analysis::place_of(process, call, op),
+                   analysis::op_name(process, op), "", time});
+  }
+  for (std::size_t at = 0; result.host_time && at < std::min(kKept, result.host_time->size()); ++at) {
+    const analysis::HostTime& row = (*result.host_time)[at];
+    all.push_back({row.place, "", std::string(analysis::state_key(row.state)), row.exposed_ns});
+  }
+  return all;
+}
+
 template <typename TimeOf>
 double series_share(const Member& member, std::optional<int> device, TimeOf time_of) {
   double time = 0;
-  for (const Series& series : member.communication) {
+  for (const Series& series : member.communication.series) {
     if (!series.device || series.device == device) {
       time += time_of(series);
     } else if (!device) {
@@ -67,6 +94,7 @@ double series_share(const Member& member, std::optional<int> device, TimeOf time
 Member make_member(const model::Process& process, analysis::Result result) {
   const analysis::IntervalSet window(result.window);
   Member member{.communication = list_communication(process, result),
+                .occupations = list_occupations(process, result),
                 .pace = measure_pace(result),
                 .pauses_ns = measure_pauses(result, window),
                 .possible_blockers = list_possible_blockers(process)};
@@ -116,7 +144,8 @@ double communication_share(const Member& member, std::optional<int> device) {
 
 std::optional<double> waiting_share(const Member& member, std::optional<int> device) {
   const auto is_split = [](const Series& series) { return series.waiting_ns.has_value(); };
-  if (std::none_of(member.communication.begin(), member.communication.end(), is_split)) return std::nullopt;
+  if (std::none_of(member.communication.series.begin(), member.communication.series.end(), is_split))
+    return std::nullopt;
   return series_share(member, device,
                       [](const Series& series) { return static_cast<double>(series.waiting_ns.value_or(0)); });
 }

@@ -2,36 +2,38 @@
 
 #include <set>
 
+#include "analyzer/job/communication.hpp"
 #include "analyzer/job/pace.hpp"
 
 namespace whywait::job {
 
-using model::Interval;
-using model::Time;
+/// A line of host code or a kernel that takes a process's time, to tell why it is later than its peers.
+struct Occupation {
+  analysis::Place place;
+  std::string kernel;  // Empty for host code, which has a state.
+  std::string state;
+  Time ns = 0;  // In the steady part.
+};
 
-/// One process's part in a kind of collective: the NCCL kernels of one name and stream, or one line's MPI calls.
-struct Series {
-  std::string name;
-  std::string where;          // The source line of MPI calls; may be empty.
-  std::optional<int> device;  // The CUDA ordinal, for kernels.
-  int lane = 0;               // Which of the device's streams with this kernel, in order of creation.
-  std::uint64_t in_trace = 0;
-  std::uint64_t count = 0;  // In the steady part, as is the total.
-  Time total_ns = 0;
-  /// The first of those in the steady part, and how many came before them in the trace.
-  std::vector<Interval> calls;
-  std::uint64_t first = 0;
-
-  // Known once its calls are matched with those of its peers.
-  std::optional<Time> waiting_ns;
-  std::uint64_t matched = 0;
-  std::uint64_t came_last = 0;
+/// What replaying the ranks together has shown. Gains are shares of the job's untraced time.
+struct InJob {
+  struct Gain {
+    double expected = 0, low = 0, high = 0;
+    bool after_others = false;  // It needs the job's findings that come before it.
+  };
+  std::vector<std::optional<Gain>> findings;
+  std::optional<double> gain_if_on_time;  // Of a straggler.
+  bool bounded = false;                   // Some of the job is missing, and may leave less to gain.
+  /// Of its replayed time: with each transfer as recorded, and with each as is typical of its kind.
+  std::optional<double> error, error_with_typical_transfers;
 };
 
 /// What is kept of one process once its tables are gone.
 struct Member {
   analysis::Result result;
-  std::vector<Series> communication;
+  Communication communication;
+  std::vector<Occupation> occupations;
+  InJob in_job;
   std::optional<Pace> pace;
   Time pauses_ns = 0;  // Idle periods between iterations.
   /// Every place in the whole trace, start-up included, whose kind of call can block.

@@ -9,6 +9,7 @@
 #include "analyzer/model/calls.hpp"
 #include "analyzer/model/devices.hpp"
 #include "analyzer/model/host.hpp"
+#include "analyzer/model/messages.hpp"
 #include "analyzer/model/operations.hpp"
 #include "analyzer/model/profiler.hpp"
 #include "analyzer/model/sites.hpp"
@@ -85,6 +86,7 @@ struct Process {
   std::vector<Range> ranges;        // Sorted by start.
   std::vector<Overhead> overheads;  // Sorted by start.
   std::vector<Migration> migrations;
+  std::vector<Message> messages;  // In the order in which they were begun.
   Buffers buffers;
   Host host;
   Profiler profiler;

@@ -13,6 +13,8 @@ std::vector<std::string> job_warnings(const job::Job& job);
 std::vector<std::string> member_errors(const job::Job& job);
 std::vector<std::string> member_warnings(const job::Job& job);
 std::vector<std::string> member_limits(const job::Job& job);
+/// What weakens the conclusions about the job as a whole.
+std::vector<std::string> job_limits(const job::Job& job);
 /// "MPI_Sendrecv (halo.cu:61)".
 std::string collective_title(const job::Collective& collective);
 /// "+4.2%", "-37%".

@@ -134,8 +134,7 @@ std::string gain_text(const Result& result, const analysis::Finding& finding) {
   const auto each = [&](model::Time gain) {
     return duration_text(by_iteration(result) ? share_of(gain, result.iterations->spans.size()) : gain);
   };
-  if (finding.kind == "slow_code" || finding.kind == "cheaper_items")
-    return format("gain at most {}, if all of that time goes", each(finding.gain_ns));
+  if (finding.is_ceiling()) return format("gain at most {}, if all of that time goes", each(finding.gain_ns));
   if (finding.upper_bound) return format("gain at most {}, as it depends on the other ranks", each(finding.gain_ns));
   return format("gain {} to {}", each(finding.gain_low_ns), each(finding.gain_high_ns));
 }

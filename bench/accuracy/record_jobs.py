@@ -2,6 +2,7 @@
 """Traces and times the samples with two ranks, and writes the recordings that score_jobs.py reads."""
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -11,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -19,49 +21,94 @@ from manifest import ROOT
 from record import make_portable
 
 TRACED_STEPS = 12
-TIMED_STEPS = 25
-MPI_TURNS = 2
+TIMED_STEPS = 12
+FIRST_PORT = 29600
 
 
-def command(case: JobCase, build: Path, variant: str, steps: int) -> list[str]:
-    arguments = [variant, *case.options.split(), f"steps={steps}"]
-    if case.source.endswith(".py"):
-        launcher = ["-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
-        return [sys.executable, *launcher, str(JOB_SAMPLES / case.source), *arguments]
-    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "2"]
-    return [*launcher, str(build / "samples" / Path(case.source).stem), *arguments]
+class TorchRanks:
+    """Two ranks that have been started, and wait for their turn."""
+
+    def __init__(self, case: JobCase, variant: str, steps: int, port: int, environment: dict[str, str]) -> None:
+        arguments = [sys.executable, str(JOB_SAMPLES / case.source), variant, *case.options.split(), f"steps={steps}", "hold"]
+        shared = {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
+        self._name = case.name
+        self._ranks = [
+            subprocess.Popen(
+                arguments,
+                env=environment | shared | {"RANK": rank, "LOCAL_RANK": rank},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+            for rank in "01"
+        ]
+
+    def until_ready(self) -> list[str]:
+        printed = []
+        for rank in self._ranks:
+            assert rank.stdout is not None
+            while (line := rank.stdout.readline()) != "ready\n":
+                if not line:
+                    self._ranks[-1].kill()
+                    raise RuntimeError(f"{self._name} failed")
+                printed.append(line)
+        return printed
+
+    def release(self) -> None:
+        for rank in self._ranks:
+            print(file=rank.stdin, flush=True)
+
+    def wait(self) -> None:
+        if any(rank.wait(120) != 0 for rank in self._ranks):
+            raise RuntimeError(f"{self._name} failed, or its variants give different results")
 
 
-def output_of(arguments: list[str]) -> str:
-    done = subprocess.run(arguments, capture_output=True, text=True, timeout=120)
-    if done.returncode != 0:
-        raise RuntimeError(f"{' '.join(arguments)} failed:\n{done.stdout}{done.stderr[-2000:]}")
-    return done.stdout
+def tracing(build: Path, traces: Path) -> dict[str, str]:
+    return {**os.environ, "LD_PRELOAD": str(build / "lib" / "libwhywait.so"), "WHYWAIT_OUTPUT": str(traces), "WHYWAIT_RUN_ID": traces.name}
 
 
-def time_variants(case: JobCase, build: Path) -> dict[str, float]:
-    if case.source.endswith(".py"):
-        printed = json.loads(output_of(command(case, build, "compare", TIMED_STEPS)).splitlines()[-1])
-        return {key: printed[key] for key in ("slow_ms", "fixed_ms")}
-    times: dict[str, list[float]] = {"slow": [], "fixed": []}
-    for variant in [*times] * MPI_TURNS:
-        printed = output_of(command(case, build, variant, 4 * TIMED_STEPS))
-        times[variant] += map(float, re.findall(r"([\d.]+) ms per step", printed))
-    return {f"{variant}_ms": round(statistics.fmean(each), 3) for variant, each in times.items()}
+def run_torch(cases: list[JobCase], build: Path, scratch: Path) -> dict[str, dict[str, float]]:
+    """Starting takes far longer than the steps, so all start together."""
+    ports = itertools.count(FIRST_PORT)
+    traced = [TorchRanks(case, "slow", TRACED_STEPS, next(ports), tracing(build, scratch / case.name)) for case in cases]
+    timed = [TorchRanks(case, "compare", TIMED_STEPS, next(ports), dict(os.environ)) for case in cases]
+    for job in traced + timed:
+        job.until_ready()
+    times = {}
+    for case, *jobs in zip(cases, traced, timed):
+        for job in jobs:
+            job.release()
+            printed = json.loads(job.until_ready()[-1])
+        times[case.name] = {key: printed[key] for key in ("slow_ms", "fixed_ms")}
+    for job in traced + timed:
+        job.release()
+    for job in traced + timed:
+        job.wait()
+    return times
 
 
-def record(case: JobCase, build: Path, output: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        output_of([str(build / "bin" / "whywait"), "run", "-o", scratch, "--", *command(case, build, "slow", TRACED_STEPS)])
-        measured = {"line": case.marked_line(), **time_variants(case, build)}
-        (output / case.name).mkdir(parents=True, exist_ok=True)
-        for trace in Path(scratch).glob("*.sqlite"):
-            with closing(sqlite3.connect(trace)) as db:
-                rank = db.execute("SELECT value FROM process, kernels WHERE key = 'rank' LIMIT 1").fetchone()
-            if rank is not None:
-                make_portable(trace, build)
-                shutil.copyfile(trace, output / case.name / f"rank{rank[0]}.sqlite")
-    (output / f"{case.name}.json").write_text(json.dumps(measured) + "\n", encoding="utf-8")
+def run_mpi(case: JobCase, build: Path, scratch: Path) -> dict[str, float]:
+    def step_times(variant: str, steps: int, environment: dict[str, str] | None = None) -> list[float]:
+        launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "2"]
+        program = [str(build / "samples" / Path(case.source).stem), variant, *case.options.split(), f"steps={steps}"]
+        printed = subprocess.check_output(launcher + program, env=environment, text=True, timeout=60)
+        return [float(time) for time in re.findall(r"([\d.]+) ms per step", printed)]
+
+    step_times("slow", 2 * TRACED_STEPS, tracing(build, scratch / case.name))
+    return {f"{variant}_ms": round(statistics.fmean(step_times(variant, 8 * TIMED_STEPS)), 3) for variant in ("slow", "fixed")}
+
+
+def save(case: JobCase, times: dict[str, float], build: Path, scratch: Path, output: Path) -> None:
+    (output / case.name).mkdir(parents=True, exist_ok=True)
+    for trace in (scratch / case.name).glob("*.sqlite"):
+        with closing(sqlite3.connect(trace)) as db:
+            rank = db.execute("SELECT value FROM process, kernels WHERE key = 'rank' LIMIT 1").fetchone()
+        if rank is not None:
+            subprocess.run([build / "bin" / "whywait", "resolve", trace], check=True, capture_output=True)
+            make_portable(trace, build)
+            shutil.copyfile(trace, output / case.name / f"rank{rank[0]}.sqlite")
+    measured = json.dumps({"line": case.marked_line(), **times})
+    (output / f"{case.name}.json").write_text(measured + "\n", encoding="utf-8")
     print(case.name, measured, flush=True)
 
 
@@ -74,15 +121,13 @@ def main() -> int:
     if unknown := set(options.names) - {case.name for case in JOB_CASES}:
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
     os.environ["OMP_NUM_THREADS"] = "1"
-    failed = False
-    for case in JOB_CASES:
-        try:
-            if case.name in options.names or not options.names:
-                record(case, options.build.resolve(), options.output)
-        except (RuntimeError, subprocess.TimeoutExpired) as error:
-            print(error, file=sys.stderr, flush=True)
-            failed = True
-    return int(failed)
+    build = options.build.resolve()
+    cases = [case for case in JOB_CASES if case.name in options.names or not options.names]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+        times = run_torch([case for case in cases if case.source.endswith(".py")], build, Path(scratch))
+        times |= {case.name: run_mpi(case, build, Path(scratch)) for case in cases if case.name not in times}
+        list(pool.map(lambda case: save(case, times[case.name], build, Path(scratch), options.output), cases))
+    return 0
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@
 #include "analyzer/analysis/findings/mending.hpp"
 #include "analyzer/analysis/findings/trimming.hpp"
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/replay/outliner.hpp"
 #include "analyzer/analysis/safety/wording.hpp"
 #include "analyzer/analysis/snippet/snippet.hpp"
 #include "analyzer/analysis/statistics.hpp"
@@ -54,15 +55,6 @@ std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
   return places;
 }
 
-bool depends_on_other_ranks(const Replay& replay) {
-  return std::any_of(replay.programs().begin(), replay.programs().end(), [&](const Program& program) {
-    const auto collective = [](const GpuWork& work) { return work.kind == model::OpKind::Collective; };
-    const auto message = [](const Step& step) { return step.kind == StepKind::Message; };
-    return std::any_of(program.works.begin(), program.works.end(), collective) ||
-           std::any_of(program.steps.begin(), program.steps.end(), message);
-  });
-}
-
 bool is_bound(const Move& move) { return move.choices.front().fix->is_bound; }
 
 class Predictor {
@@ -73,6 +65,7 @@ class Predictor {
         trials_(trials),
         plan_(plan),
         result_(result),
+        outliner_(replay),
         untraced_(replay.untraced().length),
         scale_(share_of(result.steady_ns, replay.traced_length())) {
     // Scaling by the traced replay takes the replay's own error out of every figure.
@@ -80,6 +73,7 @@ class Predictor {
         replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(untraced_)) : result.steady_ns;
     result.untraced_ns = result.window_ns - result.steady_ns + result.untraced_steady_ns;
     result.best_ns = result.best_conditional_ns = result.untraced_ns;
+    if (result.replay.error <= kWorstReplayError) result.outlines = outliner_.unedited();
   }
 
   void add_findings(bool previews) {
@@ -109,7 +103,10 @@ class Predictor {
       }
       std::sort(shared.on_top_of.begin(), shared.on_top_of.end());
       std::sort(shared.instead_of.begin(), shared.instead_of.end());
+      const Outlines::Change change = outline_change(index, shared);
+      if (shared.upper_bound) shared.gain_low_ns = 0;
       for (const std::size_t at : most_missed_first(move)) add(shared, move, at, previews);
+      result_.outlines.changes.resize(result_.findings.size(), change);
       if (move.checked) result_.best_ns = std::min(result_.best_ns, shared.predicted_ns);
       if (!is_bound(move)) result_.best_conditional_ns = std::min(result_.best_conditional_ns, shared.predicted_ns);
     }
@@ -144,6 +141,21 @@ class Predictor {
     return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime));
   }
 
+  Index outline_of(const std::vector<std::size_t>& moves) {
+    std::vector<Outline>& all = result_.outlines.all;
+    const auto [row, fresh] = outlined_.try_emplace(moves, all.size());
+    if (fresh) all.push_back(outliner_.outline(trials_.rewrite(plan_.under({.on_top_of = moves}))));
+    return row->second;
+  }
+
+  Outlines::Change outline_change(std::size_t move, const Finding& finding) {
+    if (result_.outlines.all.empty()) return {};
+    std::vector<std::size_t> moves = plan_.moves[move].on_top_of;
+    const Index before = outline_of(moves);
+    moves.push_back(move);
+    return {before, outline_of(moves), is_bound(plan_.moves[move]) ? 0 : finding.gain_low_ns};
+  }
+
   static bool compete(const Move& one, const Move& other) {
     const auto alike = [&](const Choice& a, const Choice& b) {
       return a.fix->problem == b.fix->problem || one.replaces.contains(b.fix->problem) ||
@@ -169,7 +181,8 @@ class Predictor {
       return result_.untraced_ns -
              std::llround(result_.untraced_steady_ns * (1 - trials_.run(choices).length / untraced_));
     };
-    Finding finding{.upper_bound = is_bound(move) || depends_on_other_ranks(replay_), .predicted_ns = window_with(all)};
+    Finding finding{.upper_bound = is_bound(move) || std::ranges::any_of(replay_.programs(), exchanges_data),
+                    .predicted_ns = window_with(all)};
     finding.gain_low_ns = finding.gain_high_ns = finding.gain_ns = window_with(under) - finding.predicted_ns;
     const Time steady_before = window_with(under) - result_.untraced_ns + result_.untraced_steady_ns;
     for (const Outlook outlook : {Outlook::Poor, Outlook::Good}) {
@@ -177,7 +190,6 @@ class Predictor {
       finding.gain_low_ns = std::min(std::max<Time>(gain, 0), finding.gain_low_ns);
       finding.gain_high_ns = std::max(finding.gain_high_ns, std::min(gain, steady_before));
     }
-    if (finding.upper_bound) finding.gain_low_ns = 0;
     return finding;
   }
 
@@ -258,6 +270,8 @@ class Predictor {
   const Trials& trials_;
   const Plan& plan_;
   Result& result_;
+  const Outliner outliner_;
+  std::map<std::vector<std::size_t>, Index> outlined_{{{}, Outlines::kUntraced}};  // By the moves that are made.
   double untraced_, scale_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "analyzer/analysis/graph/order.hpp"
 #include "analyzer/analysis/tunables.hpp"
+#include "analyzer/model/communication.hpp"
 
 namespace whywait::analysis {
 
@@ -31,8 +32,10 @@ Caller Callers::of(CallId call, OpId op) const {
   if (const model::Site* known = site(call))
     caller = {is_python(known->dialect) ? known->dialect : native_, known->made_by};
   if (op != kNone && process_.ops.kind[op] == model::OpKind::Collective && !is_communication(caller.library) &&
-      (process_.ops.flags[op] & model::kFromGraph) == 0)
-    caller.library = Library::Nccl;
+      (process_.ops.flags[op] & model::kFromGraph) == 0) {
+    const std::string_view library = model::communication_library(process_.strings[process_.ops.name[op]]);
+    if (!library.empty()) caller.library = library == "nccl" ? Library::Nccl : Library::Other;
+  }
   if (caller.library == Library::Nccl && caller.dialect == Dialect::PyTorch) caller.library = Library::ProcessGroup;
   if ((process_.calls.flags[call] & model::kInsideMpi) != 0 || process_.api_kind(call) == model::ApiKind::Mpi)
     caller.library = Library::Mpi;

@@ -215,6 +215,7 @@ struct Program {
   StepId first = kNone;
   std::shared_ptr<const Observations> observed;
   std::shared_ptr<const std::vector<Chore>> chores;
+  std::vector<std::pair<WorkId, OpId>> bucketed;  // Collectives that a fix has put into another.
   bool links_missing = false;  // Some wait, callback or stream's kind is not known, so neither are all orderings.
   double tail = 0;             // Host work after the last call.
   double tail_spared = 0;

@@ -28,11 +28,6 @@ struct SizedStretch {
   double pace() const { return static_cast<double>(counted) / std::max<Index>(size, 1); }
 };
 
-Index size_of(const Graph& graph, Interval issue) {
-  const CallId first = first_call_from(graph.process, issue.start), last = first_call_from(graph.process, issue.end);
-  return last - first + graph.order.first_op[last] - graph.order.first_op[first];
-}
-
 bool closed(const Graph& graph, const Window& window, Interval issue) {
   const auto first = window.closing.begin() + first_call_from(graph.process, issue.start).row();
   const auto last = window.closing.begin() + first_call_from(graph.process, issue.end).row();
@@ -132,6 +127,11 @@ std::vector<SampledStretch> unweighted(const Graph& graph, std::vector<Interval>
 }
 
 }  // namespace
+
+Index size_of(const Graph& graph, Interval issue) {
+  const CallId first = first_call_from(graph.process, issue.start), last = first_call_from(graph.process, issue.end);
+  return last - first + graph.order.first_op[last] - graph.order.first_op[first];
+}
 
 std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window,
                                              std::span<const Stretch> stretches) {

@@ -9,6 +9,9 @@ struct SampledStretch {
   double weight = 1;  // How many times its length it stands for.
 };
 
+/// How many calls are made in it, and operations issued.
+Index size_of(const Graph& graph, Interval issue);
+
 /// Cuts or joins `stretches` of the window where the program has drained the GPU, or else where it must, and picks as
 /// many as a search for fixes can afford. Each stands for an equal share of the time, from the fastest to the slowest.
 std::vector<SampledStretch> sample_stretches(const Graph& graph, const Window& window,

@@ -68,6 +68,7 @@ Agenda::Agenda(const Program& program)
     ++waiting_for_[arc.to];
   }
   std::partial_sum(first_arc_.begin(), first_arc_.end(), first_arc_.begin());
+  passed_.reserve(time_.size());
   arcs_.resize(arcs.size());
   for (const Arc& arc : arcs) arcs_[first_arc_[arc.from + 1]++] = arc;
 
@@ -98,8 +99,8 @@ const std::vector<WorkId>& Agenda::take_ready() {
   while (!known_.empty()) {
     const Index from = known_.back();
     known_.pop_back();
-    for (Index at = first_arc_[from]; at < first_arc_[from + 1]; ++at) {
-      const Arc& arc = arcs_[at];
+    passed_.push_back(from);
+    for (const Arc& arc : arcs_from(from)) {
       if (waiting_for_[arc.to] == 0) continue;
       time_[arc.to] = std::max(time_[arc.to], time_[from] + arc.lag);
       if (--waiting_for_[arc.to] == 0) release(arc.to);

@@ -36,10 +36,10 @@ class Replay {
   /// A sampled stretch as the rewrite would have it, with any iteration beside it that holds an end of `wait`. Of
   /// iterations that each end in a wait, only `rounds` are shown.
   Preview preview(const Rewrite& rewrite, Stretch stretch, const SeenWait& wait, std::size_t rounds) const;
-
- private:
+  /// Any stretch, calibrated and with the tracer's cost left in.
   Program traced(const SampledStretch& sampled, Outlook outlook) const;
 
+ private:
   const Graph& graph_;
   ProgramReader reader_;
   std::vector<SampledStretch> sample_;

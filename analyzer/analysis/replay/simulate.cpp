@@ -16,10 +16,10 @@ constexpr double kDone = 1e-3;  // Of a nanosecond's work, left over from roundi
 
 class Simulation {
  public:
-  explicit Simulation(const Program& program)
+  Simulation(const Program& program, Agenda& agenda)
       : program_(program),
         works_(program.works),
-        agenda_(program),
+        agenda_(agenda),
         devices_(program.hardware->gpu_count(), Device{Sharing(program)}),
         engines_(devices_.size() * DeviceModel::kEnginesPerDevice),
         displaces_(works_.size(), false) {
@@ -175,7 +175,7 @@ class Simulation {
 
   const Program& program_;
   const Table<WorkId, GpuWork>& works_;
-  Agenda agenda_;
+  Agenda& agenda_;
   std::vector<Device> devices_;
   std::vector<Engine> engines_;
   Table<WorkId, bool> displaces_;
@@ -187,6 +187,11 @@ class Simulation {
 
 }  // namespace
 
-Outcome simulate(const Program& program) { return Simulation(program).run(); }
+Outcome simulate(const Program& program, Agenda& agenda) { return Simulation(program, agenda).run(); }
+
+Outcome simulate(const Program& program) {
+  Agenda agenda(program);
+  return simulate(program, agenda);
+}
 
 }  // namespace whywait::analysis

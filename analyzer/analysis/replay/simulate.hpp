@@ -19,4 +19,8 @@ struct Outcome {
 /// A discrete-event run of the program's threads, streams, queues, copy engines and SMs. It always ends.
 Outcome simulate(const Program& program);
 
+class Agenda;
+/// The same with a new agenda of the program's, which then has every moment's time.
+Outcome simulate(const Program& program, Agenda& agenda);
+
 }  // namespace whywait::analysis

@@ -59,6 +59,8 @@ struct Finding {
   SeenWait worst;
   std::optional<Preview> preview;  // With Options::previews.
 
+  /// Whether it gives what all of some time is worth, and not what a particular change gains.
+  bool is_ceiling() const { return kind == "slow_code" || kind == "cheaper_items" || kind == "limit_interference"; }
   bool conditional() const { return safety != Safety::KeepsOrder; }
 };
 

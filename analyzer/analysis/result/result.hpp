@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/result/device.hpp"
 #include "analyzer/analysis/result/host_time.hpp"
+#include "analyzer/analysis/result/outline.hpp"
 #include "analyzer/analysis/result/verdict.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
@@ -117,6 +118,7 @@ struct Result {
   std::vector<DeviceResult> devices;
   std::vector<Finding> findings;
   std::vector<Dismissed> dismissed;
+  Outlines outlines;
   std::optional<double> buffers_seen;  // The share of the steady part's operations whose buffers were looked at.
   std::optional<std::vector<UnorderedWrite>> unordered_writes;
   Time best_ns = 0;

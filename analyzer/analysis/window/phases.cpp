@@ -73,7 +73,7 @@ std::string range_around(const Graph& graph, Interval issue, Interval neighbours
 
 }  // namespace
 
-Outline outline_program(const Graph& graph, Interval whole, int wanted) {
+Division divide_program(const Graph& graph, Interval whole, int wanted) {
   std::vector<Piece> pieces = cut_into_pieces(graph, whole);
   const auto main = pieces.begin() + static_cast<std::ptrdiff_t>(weightiest(graph, pieces));
   const auto is_minor = [&](const Piece& piece) {
@@ -93,19 +93,19 @@ Outline outline_program(const Graph& graph, Interval whole, int wanted) {
     ++first;
   while (last - 1 != main && is_minor(*(last - 1))) --last;
 
-  Outline outline;
+  Division division;
   for (auto piece = first; piece != last; ++piece) {
-    if (piece == main) outline.judged = outline.pieces.size();
-    if (piece == main || !is_minor(*piece)) outline.pieces.push_back(*piece);
+    if (piece == main) division.judged = division.pieces.size();
+    if (piece == main || !is_minor(*piece)) division.pieces.push_back(*piece);
   }
-  if (wanted < 0 || wanted > std::ssize(outline.pieces))
+  if (wanted < 0 || wanted > std::ssize(division.pieces))
     throw model::InputError(format("{} has no phase {}; it has {}", graph.process.identity.path, wanted,
-                                   count_text(outline.pieces.size(), "numbered phase")));
-  if (wanted > 0) outline.judged = wanted - 1;
-  return outline;
+                                   count_text(division.pieces.size(), "numbered phase")));
+  if (wanted > 0) division.judged = wanted - 1;
+  return division;
 }
 
-std::vector<Phase> name_phases(const Graph& graph, const Outline& outline, Interval whole, Interval steady) {
+std::vector<Phase> name_phases(const Graph& graph, const Division& division, Interval whole, Interval steady) {
   std::vector<Phase> phases;
   Time reached = whole.start;
   const auto add = [&](Phase phase, Time end) {
@@ -116,12 +116,12 @@ std::vector<Phase> name_phases(const Graph& graph, const Outline& outline, Inter
   const auto add_unnumbered = [&](Phase::Kind kind, Time end) {
     add({.kind = kind, .range = range_around(graph, {reached, end}, whole)}, end);
   };
-  for (std::size_t at = 0; at < outline.pieces.size(); ++at) {
-    const Piece& piece = outline.pieces[at];
-    const bool judged = at == outline.judged;
+  for (std::size_t at = 0; at < division.pieces.size(); ++at) {
+    const Piece& piece = division.pieces[at];
+    const bool judged = at == division.judged;
     Interval when =
         judged ? steady : Interval{piece.issue.start, std::max(piece.issue.end, work_end(graph, piece.issue))};
-    if (at < outline.judged) when = {std::min(when.start, steady.start), std::min(when.end, steady.start)};
+    if (at < division.judged) when = {std::min(when.start, steady.start), std::min(when.end, steady.start)};
     if (at == 0 || when.start - reached >= kOwnPhase) {
       add_unnumbered(at == 0 ? Phase::Kind::StartUp : Phase::Kind::Between, when.start);
     } else if (judged) {

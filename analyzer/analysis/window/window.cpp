@@ -53,8 +53,8 @@ Window default_window(const Graph& graph, int wanted_phase) {
   const IntervalSet recorded = recorded_time(graph);
   Window window{.all = from_first_step(graph, recorded)};
   const Interval whole = window.all.hull();
-  Outline outline = outline_program(graph, whole, wanted_phase);
-  Piece& judged = outline.pieces[outline.judged];
+  Division division = divide_program(graph, whole, wanted_phase);
+  Piece& judged = division.pieces[division.judged];
   if (judged.kind == Phase::Kind::Loop) {
     Time& first = judged.loop.issues.front().start;
     if (work_end(graph, {whole.start, first}) == kNoWork && whole.start < recorded.hull().start) first = whole.start;
@@ -64,7 +64,7 @@ Window default_window(const Graph& graph, int wanted_phase) {
   }
   const Interval steady = window.steady.empty() ? whole : window.steady_part().hull();
   window.startup = {whole.start, std::max(whole.start, steady.start)};
-  window.phases = name_phases(graph, outline, whole, steady);
+  window.phases = name_phases(graph, division, whole, steady);
   return window;
 }
 

@@ -10,6 +10,7 @@ model::Process assemble(Draft draft) {
   link_records(draft);
   flatten_calls(draft);
   describe_calls(process);
+  link_messages(draft);
   align_clocks(process);
   count_early_starts(draft);
   stack_scopes(draft);

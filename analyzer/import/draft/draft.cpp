@@ -101,10 +101,10 @@ void Draft::add_call(model::Call call, ApiName name, std::int64_t correlation) {
   if (name.getter && call.end - call.start < kSlowGetter && !model::is_sticky(call.result)) return;
   require_room(call_correlations.size(), "API call");
   call.api = name.api;
+  if (call.result == kErrorNotReady && !name.getter) call.flags |= model::kNotReady;
   // MPI has codes of its own, and a getter's failure is an answer.
   if (process.apis[name.api].kind == model::ApiKind::Mpi || (name.getter && !model::is_sticky(call.result)))
     call.result = 0;
-  if (call.result == kErrorNotReady) call.flags |= model::kNotReady;
   process.calls.add(call);
   call_correlations.push_back(optional_id(correlation));
 }
@@ -153,6 +153,13 @@ void Draft::add_child(model::ChildSample child) {
   child.time = std::clamp(child.time, -kOpenEnd, kOpenEnd - 1);
   child.cpu_ns = std::clamp<Time>(child.cpu_ns, 0, limits::kTimeFromMiddle);
   process.host.children.push_back(child);
+}
+
+void Draft::add_message(MessageNote note) {
+  require_room(messages.size(), "message");
+  if (note.message.bytes > kMostBytes) note.message.bytes.reset();
+  if (note.message.sequence > static_cast<std::uint64_t>(model::kMaxTime)) note.message.sequence.reset();
+  messages.push_back(note);
 }
 
 void Draft::add_note(SyncNote note) {

@@ -52,6 +52,19 @@ struct TimedEvent {
   std::int64_t thread = 0;  // The source's number.
 };
 
+/// A message, and what tells its kernel or its calls. Threads have the source's numbers.
+struct MessageNote {
+  enum class Clue : std::uint8_t {
+    NextLaunch,  // Of that thread, after the start.
+    MpiCalls,    // One begins at the start, and one ends at the end.
+    Kernel,      // It has these times.
+  };
+  model::Message message;
+  Clue clue = Clue::NextLaunch;
+  model::Interval when;
+  std::int64_t thread = 0, done_thread = 0;
+};
+
 struct StreamFacts {
   StringId name = 0;
   model::StreamKind kind = model::StreamKind::Unknown;
@@ -82,6 +95,7 @@ class Draft {
   Table<OpId, Correlation> op_correlations;
   Table<CallId, Correlation> call_correlations;
   std::vector<SyncNote> notes;
+  std::vector<MessageNote> messages;
   std::vector<Scope> scopes;
   std::vector<model::Frame> scope_frames;
   std::vector<TimedEvent> operator_events, python_events;
@@ -119,6 +133,7 @@ class Draft {
   void add_span(model::HostSpan span);
   void add_child(model::ChildSample child);
   void add_note(SyncNote note);
+  void add_message(MessageNote note);
 
  private:
   void repair_times(Time& start, Time& end);

@@ -7,6 +7,9 @@ namespace {
 
 using model::ApiKind;
 
+/// A host that does more than this between two of MPI's tests is working, and not waiting.
+constexpr Time kLongestPauseInPolling = 250'000;
+
 /// Walks the sorted calls, merging each nested CUDA call into the one around it and cutting MPI calls into pieces.
 class Flattener {
  public:
@@ -15,6 +18,7 @@ class Flattener {
 
   void run() {
     survivor_.resize(calls_.size());
+    join_polling();
     for (const CallId call : calls_.ids()) {
       survivor_[call] = call;
       ThreadState& thread = threads_[calls_.thread[call]];
@@ -35,6 +39,28 @@ class Flattener {
     CallId mpi = kNone;   // The open MPI call.
     Time mpi_from = 0;    // Where its next piece starts.
   };
+
+  /// A loop that tests until MPI is done is one wait: its first test takes in the others.
+  void join_polling() {
+    struct Loop {
+      CallId first = kNone, last = kNone;
+    };
+    Table<ThreadId, Loop> loops(threads_.size());
+    for (const CallId call : calls_.ids()) {
+      Loop& loop = loops[calls_.thread[call]];
+      const bool goes_on = loop.last != kNone && calls_.api[call] == calls_.api[loop.last] &&
+                           calls_.start[call] - calls_.end[loop.last] <= kLongestPauseInPolling;
+      if (process_.api_kind(call) == ApiKind::Mpi && (calls_.flags[call] & model::kNotReady) != 0) {
+        loop = {goes_on ? loop.first : call, call};
+        continue;
+      }
+      if (goes_on) {
+        calls_.end[loop.first] = calls_.end[call];
+        calls_.flags[loop.first] = calls_.flags[call];
+      }
+      loop = {};
+    }
+  }
 
   void visit_mpi(ThreadState& thread, CallId call) {
     changed_ = true;

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "analyzer/model/communication.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::import {
@@ -22,8 +23,7 @@ std::string demangled_kernel_name(std::string_view name) {
 }
 
 model::OpKind kernel_kind_of(std::string_view demangled_name) {
-  const bool nccl = demangled_name.starts_with("nccl") || demangled_name.starts_with("void nccl");
-  return nccl ? model::OpKind::Collective : model::OpKind::Compute;
+  return model::communication_library(demangled_name).empty() ? model::OpKind::Compute : model::OpKind::Collective;
 }
 
 std::string_view plain_range_name(std::string_view name) {

@@ -19,6 +19,8 @@ void link_records(Draft& draft);
 void flatten_calls(Draft& draft);
 /// Gives calls what their operations and neighbours tell of them: their stream, and whether they were captured.
 void describe_calls(model::Process& process);
+/// Gives messages their kernels or calls, and drops those that have none.
+void link_messages(Draft& draft);
 /// Moves all operations by the few microseconds that the GPU's clock is seen to be off the host's.
 void align_clocks(model::Process& process);
 void count_early_starts(Draft& draft);

@@ -36,6 +36,11 @@ enum class Field : std::uint8_t {
   WorldSize,
   BaseTime,
   StoppedEarly,  // From the profiler's log.
+  ElementsIn,
+  ElementsOut,
+  GroupSize,
+  Peer,
+  Sequence,
   GridX,
   GridY,
   GridZ,
@@ -43,13 +48,14 @@ enum class Field : std::uint8_t {
   BlockY,
   BlockZ,
 };
-inline constexpr std::size_t kFields = 32;
+inline constexpr std::size_t kFields = 37;
 
 /// A JSON object, flattened.
 class Record {
  public:
   std::string phase, category, name;
   std::string label;  // args.name
+  std::string collective, element_type, group_name, group_ranks;
 
   std::optional<std::int64_t> operator[](Field field) const {
     const auto slot = static_cast<std::size_t>(field);
@@ -59,17 +65,18 @@ class Record {
   void set(Field field, std::int64_t value) {
     const auto slot = static_cast<std::size_t>(field);
     numbers_[slot] = value;
-    present_ |= std::uint32_t{1} << slot;
+    present_ |= std::uint64_t{1} << slot;
   }
 
   void clear() {
-    for (std::string* text : {&phase, &category, &name, &label}) text->clear();
+    for (std::string* text : {&phase, &category, &name, &label, &collective, &element_type, &group_name, &group_ranks})
+      text->clear();
     present_ = 0;
   }
 
  private:
   std::array<std::int64_t, kFields> numbers_{};
-  std::uint32_t present_ = 0;
+  std::uint64_t present_ = 0;
 };
 
 struct Visitor {

@@ -39,6 +39,16 @@ std::span<const Handler::Meaning> Handler::meanings(Place place) {
       {"wait_on_stream", Use::Number, Field::RecordStream},
       {"event_id", Use::Number, Field::Event},
       {"name", Use::Text, {}, {}, &Record::label},
+      {"Collective name", Use::Text, {}, {}, &Record::collective},
+      {"dtype", Use::Text, {}, {}, &Record::element_type},
+      {"Process Group Name", Use::Text, {}, {}, &Record::group_name},
+      {"Process Group Ranks", Use::Text, {}, {}, &Record::group_ranks},
+      {"In msg nelems", Use::Number, Field::ElementsIn},
+      {"Out msg nelems", Use::Number, Field::ElementsOut},
+      {"Group size", Use::Number, Field::GroupSize},
+      {"Src Rank", Use::Number, Field::Peer},
+      {"Dst Rank", Use::Number, Field::Peer},
+      {"Seq", Use::Number, Field::Sequence},
   };
   static constexpr Meaning kDevice[] = {
       {"id", Use::Number, Field::Id},

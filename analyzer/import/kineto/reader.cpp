@@ -1,5 +1,5 @@
 #include "analyzer/import/draft/names.hpp"
-#include "analyzer/import/kineto/events.hpp"
+#include "analyzer/import/kineto/collectives.hpp"
 #include "analyzer/import/kineto/frames.hpp"
 #include "analyzer/import/kineto/records.hpp"
 #include "analyzer/import/readers.hpp"
@@ -60,6 +60,8 @@ class KinetoReader {
         if (key.first == *pid) draft_.thread_names[key.second] = name;
       }
     }
+    // The profiler gives peers their ranks in the whole job.
+    for (MessageNote& note : draft_.messages) note.message.rank = process.identity.rank;
     kineto::add_event_records(draft_, std::move(records_));
     return assemble(std::move(draft_));
   }
@@ -115,6 +117,7 @@ class KinetoReader {
         draft_.launch({at(Field::GridX), at(Field::GridY), at(Field::GridZ), at(Field::BlockX), at(Field::BlockY),
                        at(Field::BlockZ), at(Field::Registers), at(Field::SharedBytes), 0});
     kineto::add_operation(draft_, event, operation);
+    if (name.kind == model::OpKind::Collective) kineto::add_collective(draft_, event, {operation.start, operation.end});
   }
 
   void visit_call(const Record& event, const model::Call& call) {

@@ -146,6 +146,7 @@ void read_device_records(Recording& from) {
 
 void set_untimed_aside(model::Process& process) {
   if (std::none_of(process.calls.result.begin(), process.calls.result.end(), model::is_sticky)) return;
+  process.messages.clear();  // They would name the wrong kernels, and a failed run is not compared with its peers.
   const model::Operations all = std::exchange(process.ops, {});
   for (const OpId op : all.ids()) {
     const model::Operation row = all.row(op);

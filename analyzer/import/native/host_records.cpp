@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <climits>
+
+#include "analyzer/import/draft/messages.hpp"
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/import/native/recording.hpp"
 #include "trace/format.hpp"
@@ -70,6 +74,32 @@ void read_recorded_ranges(Recording& from) {
   });
 }
 
+void read_recorded_messages(Recording& from) {
+  constexpr std::string_view kColumns =
+      "time_ns thread done_ns done_thread pattern communicator ranks rank peer tag sequence bytes";
+  from.database.scan("messages", kColumns, [&](const Row& row) {
+    const auto small = [&](int column) {
+      return static_cast<int>(std::clamp<std::int64_t>(row.maybe(column).value_or(-1), -1, INT_MAX));
+    };
+    const auto message = recorded_message({.communicator = static_cast<std::uint64_t>(row[5]),
+                                           .sequence = row.maybe(10).value_or(-1),
+                                           .bytes = row.maybe(11).value_or(-1),
+                                           .ranks = small(6),
+                                           .rank = small(7),
+                                           .peer = small(8),
+                                           .tag = small(9),
+                                           .pattern = static_cast<trace::Pattern>(row[4])});
+    const ThreadId *thread = from.threads.find(row[1]), *done_thread = from.threads.find(row.maybe(3));
+    if (!message || thread == nullptr) return;
+    const auto number = [&](const ThreadId* id) { return id == nullptr ? 0 : from.draft.thread_keys[*id][0]; };
+    from.draft.add_message({*message,
+                            row.maybe(2) ? MessageNote::Clue::MpiCalls : MessageNote::Clue::NextLaunch,
+                            {row[0], end_of(row[2], 0)},
+                            number(thread),
+                            number(done_thread)});
+  });
+}
+
 void read_recorded_overheads(Recording& from) {
   from.database.scan("overheads", "start_ns duration_ns thread kind", [&](const Row& row) {
     model::Overhead overhead{row[0], end_of(row[0], row[1]), from.threads.get(row.maybe(2), kNone)};
@@ -90,6 +120,7 @@ void read_host_records(Recording& from) {
   read_recorded_syncs(from, "event_records");
   read_recorded_syncs(from, "syncs");
   read_recorded_ranges(from);
+  read_recorded_messages(from);
   read_recorded_overheads(from);
 }
 

@@ -64,6 +64,7 @@ std::vector<model::Process> read_nsys(Database& database, const Progress& progre
   }
   nsys::read_calls(from);
   nsys::read_ranges(from);
+  nsys::read_nccl_messages(from);
   nsys::read_host(from);
   nsys::read_target(from);
   nsys::apply_session(from);

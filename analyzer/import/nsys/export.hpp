@@ -48,6 +48,8 @@ void read_operations(Export& from);
 void read_calls(Export& from);
 /// NVTX ranges and names, and overheads.
 void read_ranges(Export& from);
+/// The payloads of NCCL's ranges, which an export has if it was made with --include-blobs=true.
+void read_nccl_messages(Export& from);
 /// CPU samples and calls of the OS runtime libraries.
 void read_host(Export& from);
 /// Devices, streams, and the names of threads, processes and the host.

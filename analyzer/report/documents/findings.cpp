@@ -111,6 +111,7 @@ void write_dismissed(Document& document, const job::Member& member, const TraceA
 
 std::string who_has_it(const job::Job& job, const job::FoldedFinding& folded) {
   std::string who = members_text(job, folded.members);
+  if (folded.joint) return who + "; the gain is the whole job's";
   if (folded.members.size() == 1) return who;
   const std::string least = percent_text(folded.least_gain), most = percent_text(folded.most_gain);
   return format("{}, gaining {}; the figures are those of {}", who, least == most ? most : least + " to " + most,
@@ -137,11 +138,21 @@ void write_own_findings(Document& document, const job::Job& job, std::size_t mem
 void write_folded_findings(Document& document, const job::Job& job, const TraceArguments& arguments) {
   std::vector<Listed> all;
   for (const job::FoldedFinding& folded : job.findings) {
-    const auto typical = std::lower_bound(folded.members.begin(), folded.members.end(), folded.typical);
-    all.push_back({&folded.finding, folded.typical, folded.own[typical - folded.members.begin()],
-                   job.members.size() > 1 ? who_has_it(job, folded) : ""});
+    if (!folded.futile)
+      all.push_back({&folded.finding, folded.typical, folded.typical_row(),
+                     job.members.size() > 1 ? who_has_it(job, folded) : ""});
   }
   write_cards(document, all, job, arguments);
+  if (all.size() < job.findings.size()) document.gap();
+  for (const job::FoldedFinding& folded : job.findings) {
+    if (!folded.futile) continue;
+    document.item(
+        "Not worth changing:",
+        format("{}{}, in {}: the job gains {}, since the time saved goes into waiting for other ranks.",
+               folded.finding.fix, folded.finding.sites.empty() ? "" : ", at " + folded.finding.sites.front().label,
+               members_text(job, folded.members), percent_text(folded.gain)),
+        Ink::Plain);
+  }
 }
 
 }  // namespace whywait::report

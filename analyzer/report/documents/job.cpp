@@ -29,12 +29,21 @@ std::vector<std::string> word_bounds(const job::Job& job) {
 }
 
 void write_trust(Document& document, const job::Job& job) {
-  const std::vector<std::string> limits = member_limits(job);
+  std::vector<std::string> limits = job_limits(job);
+  std::ranges::copy(member_limits(job), std::back_inserter(limits));
+  const std::optional<double> joint = joint_error(job, &job::InJob::error);
   std::optional<double> error;
   for (const job::Member& member : job.members) error = std::max(error, member.result.replay.held_out_error);
-  if (limits.empty() && !error) return;
+  if (limits.empty() && !error && !joint) return;
   document.section("limits", "How far to trust this", "");
   for (const std::string& limit : limits) document.item("Limit:", limit, Ink::Dim);
+  if (joint) {
+    return document.paragraph(
+        format("Predictions come from a replay of the ranks together, which is off by {}. It is given each transfer's "
+               "recorded time; with a typical time for each kind, it is off by {}.",
+               percent_text(*joint), percent_or_dash(joint_error(job, &job::InJob::error_with_typical_transfers))),
+        Ink::Dim);
+  }
   if (!error) return;
   document.paragraph(format("Predictions come from a replay, which simulates the recorded calls. On iterations that it "
                             "was not fitted to, it is off by {} at most.",
@@ -74,7 +83,9 @@ void write_job(Document& document, const job::Job& job, const TraceArguments& ar
   write_ranks(document, job);
   for (std::size_t at = 1; at < bounds.size(); ++at) document.paragraph(bounds[at], Ink::Plain);
   if (!job.straggler && job.members.size() > 1 && job.one_run)
-    document.paragraph("No straggler was found.", Ink::Plain);
+    document.paragraph(
+        job.missing_ranks.empty() ? "No straggler was found." : "No straggler was found among these ranks.",
+        Ink::Plain);
   write_collectives(document, job);
   write_trust(document, job);
   const job::Member& of_interest = job.straggler ? job.members[job.straggler->members.front()] : first;

@@ -11,13 +11,11 @@ namespace {
 
 using analysis::Cause;
 
-constexpr std::size_t kCollectivesShown = 8;
-
 /// MPI calls are host work to the stalls. Here they go by their name.
 std::string largest_stall(const job::Member& member, const analysis::DeviceResult& device) {
   const double host_work = stall_share(member, device, Cause::HostWork);
   double mpi = 0;
-  for (const job::Series& series : member.communication) {
+  for (const job::Series& series : member.communication.series) {
     if (!series.device) mpi += analysis::share_of(series.total_ns, member.result.steady_ns);
   }
   std::pair<double, std::string_view> largest{0, ""};
@@ -51,7 +49,9 @@ void write_ranks(Document& document, const job::Job& job) {
   Table table{{{"rank"}, {"GPU"}, {iterates ? "iteration" : "steady"}, {"compute"}, {"hidden"}}};
   if (communicates) table.columns.insert(table.columns.end(), {{"comm"}, {"waiting"}});
   table.columns.push_back({"largest stall", false});
-  const auto on_gpu = [](const job::Collective& collective) { return !collective.mpi; };
+  const auto on_gpu = [](const job::Collective& collective) {
+    return collective.library != "mpi" && collective.library != "peer";
+  };
   const bool hides_collectives = std::any_of(job.collectives.begin(), job.collectives.end(), on_gpu);
   const auto hidden = hides_collectives ? analysis::Pairing::CollectiveCompute : analysis::Pairing::CopyCompute;
   const auto time_of = [&](const job::Member& member) {
@@ -86,46 +86,6 @@ void write_ranks(Document& document, const job::Job& job) {
                                            "waiting the share spent there for a late peer."
                                          : ""),
                      Ink::Dim);
-}
-
-void write_collectives(Document& document, const job::Job& job) {
-  if (job.collectives.empty()) return;
-  const std::size_t shown = std::min(job.collectives.size(), kCollectivesShown);
-  const bool any_split = std::any_of(job.collectives.begin(), job.collectives.begin() + static_cast<int>(shown),
-                                     [](const job::Collective& collective) { return collective.waiting_ns; });
-  Table table{{{"call", false}, {"count"}, {"time"}}};
-  if (any_split) table.columns.insert(table.columns.end(), {{"transfer"}, {"waiting"}, {"most often last", false}});
-  std::map<std::string, std::string> unsplit;
-  double least_matched = 1;
-  for (std::size_t at = 0; at < shown; ++at) {
-    const job::Collective& collective = job.collectives[at];
-    std::string title = collective_title(collective);
-    for (const std::string_view prefix : {"ncclDevKernel_", "ncclKernel_"}) {
-      if (title.starts_with(prefix)) title.erase(0, prefix.size());
-    }
-    auto& row = table.rows.emplace_back(
-        std::vector<Table::Cell>{title, format("{:.0f}", collective.count), duration_text(collective.total_ns)});
-    if (collective.waiting_ns) {
-      const double waiting = analysis::share_of(*collective.waiting_ns, collective.total_ns);
-      row.insert(row.end(), {percent_text(1 - waiting), percent_text(waiting)});
-      if (collective.often_last)
-        row.emplace_back(
-            format("{} ({})", member_name(job.members[*collective.often_last]), percent_text(collective.last_share)));
-      least_matched = std::min(least_matched, collective.matched);
-    } else {
-      std::string& names = unsplit[collective.why_unsplit];
-      names += (names.empty() ? "" : ", ") + title;
-    }
-    row.resize(table.columns.size(), std::string("-"));
-  }
-  document.section("collectives", "Collectives and MPI calls", job.members.size() > 1 ? "per rank" : "");
-  document.table(table);
-  if (shown < job.collectives.size())
-    document.paragraph(format("And {} more; --format json lists them.", job.collectives.size() - shown), Ink::Dim);
-  if (least_matched < 0.9)
-    document.paragraph(format("The split rests on as few as {} of the calls.", percent_text(least_matched)), Ink::Dim);
-  for (const auto& [why, names] : unsplit)
-    document.paragraph(format("Not split into transfer and waiting, as {}: {}.", why, names), Ink::Dim);
 }
 
 }  // namespace whywait::report

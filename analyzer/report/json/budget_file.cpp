@@ -119,6 +119,7 @@ std::string budgets_json(const job::Budgets& budgets) {
     if (!budgets.range.empty()) json.field("range", budgets.range);
     if (budgets.phase != 0) json.field("phase", budgets.phase);
     if (!budgets.sources.empty()) json.key("sources").array(budgets.sources);
+    if (!budgets.communication.empty()) json.key("communication").array(budgets.communication);
     json.field("processes", budgets.processes);
     json.key("min_overlap").object([&] {
       for (const auto& [pairing, least] : budgets.min_overlap)
@@ -142,11 +143,12 @@ job::Budgets read_budgets(const std::string& path) {
   JsonValue::read_file(path, [&](const JsonValue& root) {
     if (root["budget_format"].maybe<int>(INT32_MAX) > kBudgetFormat)
       root["budget_format"].refuse("is newer than this whywait reads; update whywait");
-    allow_only(root, {"budget_format", "range", "phase", "sources", "processes", "min_overlap", "max_stall", "baseline",
-                      "max_slowdown", "blocking_sites"});
+    allow_only(root, {"budget_format", "range", "phase", "sources", "communication", "processes", "min_overlap",
+                      "max_stall", "baseline", "max_slowdown", "blocking_sites"});
     budgets.range = root["range"].text();
     budgets.phase = root["phase"].maybe<int>(INT32_MAX).value_or(0);
     budgets.sources = root["sources"].texts();
+    budgets.communication = root["communication"].texts();
     budgets.processes = root["processes"].maybe<std::uint64_t>(UINT32_MAX);
     for (const std::string& key : root["min_overlap"].keys())
       set_min_overlap(budgets, key, root["min_overlap"][key].text_or_number());

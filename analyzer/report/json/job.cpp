@@ -1,33 +1,13 @@
 #include <cmath>
 
 #include "analyzer/report/job_phrases.hpp"
+#include "analyzer/report/json/communication_json.hpp"
 #include "analyzer/report/json/job_json.hpp"
 #include "analyzer/report/json/json.hpp"
 #include "analyzer/report/json/reader.hpp"
 
 namespace whywait::report {
 namespace {
-
-void write_series(JsonWriter& json, const job::Series& series, bool with_calls) {
-  json.object([&] {
-    json.field("name", series.name);
-    json.field_or_null("where", series.where);
-    json.field("device", series.device);
-    json.field("lane", series.lane);
-    json.field("count", series.count);
-    json.field("total_ns", series.total_ns);
-    json.field("waiting_ns", series.waiting_ns);
-    json.field("matched", series.matched);
-    json.field("came_last", series.came_last);
-    if (!with_calls) return json.key("calls").null();
-    json.key("calls").object([&] {
-      json.field("in_trace", series.in_trace);
-      json.field("first", series.first);
-      json.key("start_ns").array(series.calls, [&](model::Interval call) { json.value(call.start); });
-      json.key("end_ns").array(series.calls, [&](model::Interval call) { json.value(call.end); });
-    });
-  });
-}
 
 void write_member_fields(JsonWriter& json, const job::Member& member) {
   write_process_fields(json, member.result);
@@ -46,6 +26,14 @@ void write_member_fields(JsonWriter& json, const job::Member& member) {
   } else {
     json.key("pace").null();
   }
+  json.key("occupations").array(member.occupations, [&](const job::Occupation& occupation) {
+    json.object([&] {
+      write_place_fields(json, occupation.place);
+      json.field_or_null("kernel", occupation.kernel);
+      json.field_or_null("state", occupation.state);
+      json.field("total_ns", occupation.ns);
+    });
+  });
   json.key("possible_blocking_sites").array(member.possible_blockers, [&](const analysis::Place& place) {
     json.object([&] {
       json.field_or_null("file", place.file);
@@ -65,19 +53,27 @@ void write_member(JsonWriter& json, const job::Member& member, bool with_calls) 
         for (const std::string& key : saved.keys()) saved[key].write(json.key(key));
       });
     }
-    json.key("communication").array(member.communication, [&](const job::Series& series) {
-      write_series(json, series, with_calls);
-    });
+    write_communication(json, member, with_calls);
   });
 }
 
-void write_collective(JsonWriter& json, const job::Collective& collective) {
+void write_members_and_ranks(JsonWriter& json, const job::Job& job, const std::vector<std::size_t>& members) {
+  json.key("processes").array(members);
+  json.key("ranks").array(members, [&](std::size_t member) { json.value(job.members[member].result.identity.rank); });
+}
+
+void write_collective(JsonWriter& json, const job::Job& job, const job::Collective& collective) {
   const std::int64_t total = std::llround(collective.total_ns);
   const std::int64_t waiting = std::llround(collective.waiting_ns.value_or(0));
   json.object([&] {
     json.field("name", collective.name);
     json.field_or_null("where", collective.where);
-    json.field("library", collective.mpi ? "mpi" : "nccl");
+    json.field("library", collective.library);
+    json.field_or_null("communicator", communicator_text(collective.communicator));
+    json.field("group_size", collective.group_size);
+    write_members_and_ranks(json, job, collective.members);
+    json.field("bytes", collective.bytes);
+    json.field("bus_bandwidth", collective.bus_bandwidth());
     json.field("participants", collective.participants);
     json.field("count", collective.count);
     json.field("total_ns", total);
@@ -90,9 +86,16 @@ void write_collective(JsonWriter& json, const job::Collective& collective) {
   });
 }
 
-void write_members_and_ranks(JsonWriter& json, const job::Job& job, const std::vector<std::size_t>& members) {
-  json.key("processes").array(members);
-  json.key("ranks").array(members, [&](std::size_t member) { json.value(job.members[member].result.identity.rank); });
+void write_folded(JsonWriter& json, const job::Job& job, const job::FoldedFinding& folded) {
+  json.object([&] {
+    write_members_and_ranks(json, job, folded.members);
+    json.field("typical", folded.typical);
+    json.field("joint", folded.joint);
+    json.field("gain", folded.gain);
+    json.field("least_gain", folded.least_gain);
+    json.field("most_gain", folded.most_gain);
+    write_finding(json.key("finding"), folded.finding);
+  });
 }
 
 void write_summary(JsonWriter& json, const job::Job& job) {
@@ -105,22 +108,33 @@ void write_summary(JsonWriter& json, const job::Job& job) {
     json.key("straggler").object([&] {
       write_members_and_ranks(json, job, job.straggler->members);
       json.field("cost", job.straggler->cost);
+      json.field_or_null("cause", job.straggler->cause);
+      json.key("site");
+      job.straggler->place ? json.object([&] { write_place_fields(json, *job.straggler->place); }) : json.null();
+      json.field("gain", job.straggler->gain);
       json.field("text", job.straggler->text);
     });
   } else {
     json.key("straggler").null();
   }
-  json.key("collectives").array(job.collectives, [&](const job::Collective& each) { write_collective(json, each); });
-  json.key("findings").array(job.findings, [&](const job::FoldedFinding& folded) {
-    json.object([&] {
-      write_members_and_ranks(json, job, folded.members);
-      json.field("typical", folded.typical);
-      json.field("gain", folded.gain);
-      json.field("least_gain", folded.least_gain);
-      json.field("most_gain", folded.most_gain);
-      write_finding(json.key("finding"), folded.finding);
-    });
+  json.key("collectives").array(job.collectives, [&](const job::Collective& each) {
+    write_collective(json, job, each);
   });
+  for (const bool futile : {false, true}) {
+    json.key(futile ? "dismissed" : "findings").array(job.findings, [&](const job::FoldedFinding& folded) {
+      if (folded.futile == futile) write_folded(json, job, folded);
+    });
+  }
+  json.key("replay");
+  if (const auto error = joint_error(job, &job::InJob::error)) {
+    json.object([&] {
+      json.field("error", error);
+      json.field("error_with_typical_transfers", joint_error(job, &job::InJob::error_with_typical_transfers));
+    });
+  } else {
+    json.null();
+  }
+  json.key("limits").array(job_limits(job));
 }
 
 }  // namespace

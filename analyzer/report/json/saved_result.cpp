@@ -2,6 +2,7 @@
 #include <climits>
 
 #include "analyzer/model/text.hpp"
+#include "analyzer/report/json/communication_json.hpp"
 #include "analyzer/report/json/job_json.hpp"
 #include "analyzer/report/json/json.hpp"
 #include "analyzer/report/json/reader.hpp"
@@ -89,10 +90,11 @@ analysis::Figures read_figures(const JsonValue& from) {
 }
 
 analysis::DeviceResult read_device(const JsonValue& from, model::Time pauses_ns) {
-  analysis::DeviceResult device{
-      .properties = {.id = static_cast<int>(from["id"].whole(INT_MAX)), .name = from["name"].text()},
-      .window = read_figures(from),
-      .steady = read_figures(from["steady"] ? from["steady"] : from)};
+  analysis::DeviceResult device{.properties = {.id = static_cast<int>(from["id"].whole(INT_MAX)),
+                                               .name = from["name"].text(),
+                                               .uuid = from["uuid"].text()},
+                                .window = read_figures(from),
+                                .steady = read_figures(from["steady"] ? from["steady"] : from)};
   if (!from["steady"]) {
     read_by_cause(from["steady_stalls_ns"], device.steady.stalls_ns);
     model::Time& host_work = device.steady.stalls_ns[analysis::Cause::HostWork];
@@ -180,29 +182,6 @@ analysis::Result read_result(const JsonValue& from) {
   return result;
 }
 
-job::Series read_series(const JsonValue& from) {
-  job::Series series{.name = from["name"].text(),
-                     .where = from["where"].text(),
-                     .device = from["device"].maybe<int>(INT_MAX),
-                     .lane = static_cast<int>(from["lane"].whole(INT_MAX)),
-                     .count = static_cast<std::uint64_t>(from["count"].whole()),
-                     .total_ns = from["total_ns"].whole(),
-                     .waiting_ns = from["waiting_ns"].maybe<model::Time>(model::kMaxTime),
-                     .matched = static_cast<std::uint64_t>(from["matched"].whole()),
-                     .came_last = static_cast<std::uint64_t>(from["came_last"].whole())};
-  const JsonValue calls = from["calls"];
-  if (!calls) return series;
-  series.in_trace = calls["in_trace"].whole();
-  series.first = calls["first"].whole();
-  const std::vector<JsonValue> starts = calls["start_ns"].items(), ends = calls["end_ns"].items();
-  if (starts.size() != ends.size()) calls.refuse("must have as many ends as starts");
-  for (std::size_t at = 0; at < starts.size(); ++at) {
-    if (ends[at].whole() < starts[at].whole()) ends[at].refuse("is before its start");
-    series.calls.push_back({starts[at].whole(), ends[at].whole()});
-  }
-  return series;
-}
-
 job::Pace read_pace(const JsonValue& from) {
   job::Pace pace{from["iteration_ns"].real(), from["spread"].maybe_real()};
   pace.median_ns = from["median_ns"].maybe_real().value_or(pace.iteration_ns);
@@ -215,14 +194,17 @@ job::Member read_member(const JsonValue& from) {
   job::Member member{.result = read_result(from),
                      .pauses_ns = from["pauses_ns"].whole(),
                      .shares_file = from["shares_file"].boolean()};
-  for (const JsonValue& series : from["communication"].items()) member.communication.push_back(read_series(series));
+  read_communication(from, member);
+  for (const JsonValue& each : from["occupations"].items())
+    member.occupations.push_back(
+        {read_place(each), each["kernel"].text(), each["state"].text(), each["total_ns"].whole()});
   if (const JsonValue pace = from["pace"]; pace && member.result.iterations) member.pace = read_pace(pace);
   for (const JsonValue& site : from["possible_blocking_sites"].items())
     member.possible_blockers.push_back(read_place(site));
   JsonWriter rest(false);
   rest.object([&] {
     for (const std::string& key : from.keys()) {
-      if (key != "communication") from[key].write(rest.key(key));
+      if (!is_communication_key(key)) from[key].write(rest.key(key));
     }
   });
   member.saved = rest.take();
