@@ -11,6 +11,7 @@
 #include "injector/mpi/mpi.hpp"
 #include "injector/nvtx/injection.hpp"
 #include "injector/nvtx/payloads.hpp"
+#include "injector/sampler/sleeps.hpp"
 #include "injector/session/endings.hpp"
 #include "injector/session/session.hpp"
 #include "injector/session/takeover.hpp"
@@ -37,7 +38,7 @@ void watch_allocators() {
 /// Has its own thread because it waits for any dlopen in progress, which the end of the trace must not do.
 void keep_hooks_applied() {
   std::vector<imports::Redirect> redirects;
-  for (const auto& group : {watch_exits(), watch_signals(), watch_takeover()}) {
+  for (const auto& group : {watch_exits(), watch_signals(), watch_takeover(), sampler::watch_sleeps()}) {
     redirects.insert(redirects.end(), group.begin(), group.end());
   }
   const auto redirector = std::make_shared<imports::Redirector>(std::move(redirects));

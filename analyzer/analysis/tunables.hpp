@@ -88,6 +88,18 @@ inline constexpr int kMostWorkers = 32, kMostWorkerFactor = 4;
 /// A worker that runs for less of the time is waiting for its data.
 inline constexpr double kBusyWorker = 0.6;
 
+/// A kernel's time beside a neighbour is compared with its time alone if it has this many of each, lasts well beyond
+/// the tracer's cost for it, and repeats this well alone: more spread means that its launches do different work.
+inline constexpr std::size_t kFewestTimesToCompare = 4;
+inline constexpr std::int64_t kShortestKernelToCompare = 10'000;
+inline constexpr double kMostSpreadAlone = 1.15;
+/// Beside a copy, the samples' kernels take -1 to +2% of their time alone, and most of them the same.
+inline constexpr double kLeastSlowdown = 1.03;
+/// Fewer collectives than this are no loop over tensors. Between two of such a loop lie a copy or a scaling at most.
+inline constexpr std::size_t kFewestToBucket = 8, kMostBetweenBucketed = 3;
+/// A kernel whose cells are not this many times the halo's bytes has no interior to speak of.
+inline constexpr double kInteriorRatio = 16;
+
 /// Nobody makes a second stream in order to have it overlap less than this, so the waits between the two are suspect.
 inline constexpr double kHardlyAnyOverlap = 0.2;
 /// A stream is light beside another if it has at most this share of its work. Priority delays the heavy one by that.

@@ -69,6 +69,17 @@ std::optional<double> joint_error(const Job& job, std::optional<double> InJob::*
   return largest;
 }
 
+std::vector<std::size_t> sharers_of_a_gpu(const Job& job) {
+  std::map<std::string, std::vector<std::size_t>> users;
+  for (std::size_t member = 0; member < job.members.size(); ++member) {
+    for (const analysis::DeviceResult& device : job.members[member].result.devices)
+      users[device.properties.uuid].push_back(member);
+  }
+  const auto shared =
+      std::ranges::find_if(users, [](const auto& row) { return !row.first.empty() && row.second.size() > 1; });
+  return shared == users.end() ? std::vector<std::size_t>() : shared->second;
+}
+
 std::string ranks_text(const std::vector<int>& ranks) {
   std::string text;
   for (std::size_t at = 0, listed = 0; at < ranks.size(); ++listed) {

@@ -74,6 +74,9 @@ std::optional<double> joint_error(const Job& job, std::optional<double> InJob::*
 /// Sorts the members, and fills in all that follows `unreadable`.
 void summarize(Job& job);
 
+/// The members that use the first GPU which several do; empty if each has its own.
+std::vector<std::size_t> sharers_of_a_gpu(const Job& job);
+
 /// "rank 3", "ranks 0-2, 7", "all 256 ranks".
 std::string members_text(const Job& job, const std::vector<std::size_t>& members);
 /// "0-2, 7", of numbers in order; a long list is cut short.

@@ -98,6 +98,10 @@ std::optional<Straggler> find_straggler(const Job& job, const JointReplay* repla
   straggler.gain = members[slowest].in_job.gain_if_on_time;
   if (replay != nullptr && joint_error(job, &InJob::error).value_or(1) <= analysis::kWorstReplayError)
     straggler.gain = gain_if_on_time(*replay, members.size(), straggler.members, typical);
+  if (straggler.gain.value_or(kLeastCost) < kLeastCost) return std::nullopt;
+  // Ranks that share a GPU come late for no other reason than that it was the other's turn.
+  const bool unexplained = straggler.cause.empty() || straggler.cause == cause_key(analysis::Cause::Unknown);
+  if (unexplained && !sharers_of_a_gpu(job).empty()) return std::nullopt;
   if (!straggler.gain) return straggler;
   const analysis::Result& result = members[typical].result;
   straggler.text +=

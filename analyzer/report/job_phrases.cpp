@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/analysis/tunables.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/phrases.hpp"
 
@@ -87,20 +88,15 @@ std::vector<std::string> job_limits(const job::Job& job) {
   constexpr double kMuchUnexplained = 0.1;
   if (!job.one_run || job.members.size() < 2 || job.collectives.empty()) return {};
   std::vector<std::string> limits;
-  std::map<std::string, std::vector<std::size_t>> users;
+  if (const std::vector<std::size_t> sharers = sharers_of_a_gpu(job); !sharers.empty())
+    limits.push_back(
+        format("One GPU is shared by {}. Their turns on it are replayed as they fell, though a change would move them.",
+               members_text(job, sharers)));
   double unexplained = 1;
-  for (std::size_t at = 0; at < job.members.size(); ++at) {
-    const job::Member& member = job.members[at];
-    for (const analysis::DeviceResult& device : member.result.devices) users[device.properties.uuid].push_back(at);
+  for (const job::Member& member : job.members) {
     if (!member.communication.series.empty())
       unexplained = std::min(unexplained, communication_share(member) - waiting_share(member).value_or(0));
   }
-  const auto shared =
-      std::ranges::find_if(users, [](const auto& row) { return !row.first.empty() && row.second.size() > 1; });
-  if (shared != users.end())
-    limits.push_back(
-        format("One GPU is shared by {}. Their turns on it are replayed as they fell, though a change would move them.",
-               members_text(job, shared->second)));
   if (!job.missing_ranks.empty() && unexplained >= kMuchUnexplained)
     limits.push_back(
         format("For {} of the time or more, each rank here is communicating and not waiting for another that is here. "
@@ -108,10 +104,15 @@ std::vector<std::string> job_limits(const job::Job& job) {
                percent_text(unexplained), job.missing_ranks.size() == 1 ? "rank" : "one of ranks",
                job::ranks_text(job.missing_ranks)));
   const auto is_own = [](const job::FoldedFinding& folded) { return !folded.joint && folded.finding.upper_bound; };
-  if (!joint_error(job, &job::InJob::error) && std::ranges::any_of(job.findings, is_own))
-    limits.emplace_back(
-        "The ranks were not replayed together, as they have no iteration in common whose calls pair up. A gain is "
-        "therefore one rank's own.");
+  if (std::ranges::any_of(job.findings, is_own)) {
+    const std::optional<double> error = joint_error(job, &job::InJob::error);
+    limits.push_back(
+        format("A gain that depends on the other ranks is one rank's own: {}.",
+               !error ? "the ranks have no iteration in common whose calls pair up"
+               : *error > analysis::kWorstReplayError
+                   ? format("replayed together, the ranks are off by {}", percent_text(*error))
+                   : "that change does not show in the last iterations, which are those that are replayed together"));
+  }
   return limits;
 }
 

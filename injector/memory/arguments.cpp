@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <set>
@@ -46,8 +47,8 @@ const Layout* layout_of(void* kernel, Given& given) {
   return given.layouts[key] = layout;
 }
 
-/// The buffer that `extra` names, if it is long enough.
-const char* packed_arguments(void** extra, std::size_t bytes) {
+/// The buffer that `extra` names. It may end inside the last parameter: NCCL passes only the used part of its one.
+std::string_view packed_arguments(void** extra, const Layout& layout) {
   const char* buffer = nullptr;
   std::size_t size = 0;
   for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
@@ -56,10 +57,11 @@ const char* packed_arguments(void** extra, std::size_t bytes) {
     } else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1] != nullptr) {
       size = *static_cast<const std::size_t*>(extra[1]);
     } else {
-      return nullptr;
+      return {};
     }
   }
-  return size >= bytes ? buffer : nullptr;
+  if (buffer == nullptr || size <= layout.parameters.back().offset) return {};
+  return {buffer, std::min<std::size_t>(size, layout.bytes())};
 }
 
 }  // namespace
@@ -69,15 +71,19 @@ bool read_arguments(CUfunction kernel, void** arguments, void** extra, Given& gi
   if (header.layout == nullptr) return false;
   const auto& parameters = header.layout->parameters;
   const bool is_packed = arguments == nullptr && !parameters.empty();
-  const char* packed = is_packed ? packed_arguments(extra, header.layout->bytes()) : nullptr;
-  if (is_packed && packed == nullptr) return false;
+  const std::string_view packed = is_packed ? packed_arguments(extra, *header.layout) : std::string_view();
+  if (is_packed && packed.empty()) return false;
   given.bytes.resize(sizeof header + header.layout->bytes());
   char* place = given.bytes.data();
   std::memcpy(place, &header, sizeof header);
+  place += sizeof header;
+  if (is_packed) {
+    std::fill(place + packed.copy(place, packed.size()), place + header.layout->bytes(), 0);
+    return true;
+  }
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    const void* argument = is_packed ? packed + parameters[at].offset : arguments[at];
-    if (argument == nullptr) return false;
-    std::memcpy(place + sizeof header + parameters[at].offset, argument, parameters[at].size);
+    if (arguments[at] == nullptr) return false;
+    std::memcpy(place + parameters[at].offset, arguments[at], parameters[at].size);
   }
   return true;
 }

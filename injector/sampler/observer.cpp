@@ -4,6 +4,7 @@
 
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
+#include "injector/sampler/sleeps.hpp"
 
 namespace whywait::injector::sampler {
 namespace {
@@ -97,7 +98,10 @@ std::optional<Sight> Observer::interpret(WatchedThread& thread, const Activity& 
     if (!stack) return std::nullopt;
     sight.stack = *stack;
   }
-  if (with_stacks_ && sight.stack == stacks::kNoStack) sight.stack = native_stack(activity.program_counter);
+  if (with_stacks_ && sight.stack == stacks::kNoStack) {
+    const Address caller = sight.state == HostState::Sleeping ? caller_of_sleep(thread.tid()) : 0;
+    sight.stack = native_stack(caller != 0 ? caller : activity.program_counter);
+  }
   return sight;
 }
 

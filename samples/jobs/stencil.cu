@@ -104,7 +104,7 @@ int main(int argc, char** argv) {
     CHECK(cudaMemcpyAsync(exchange.out(0), grid + kColumns, kRowBytes, cudaMemcpyDeviceToHost, stream));
     CHECK(cudaMemcpyAsync(exchange.out(1), grid + kRows * kColumns, kRowBytes, cudaMemcpyDeviceToHost, stream));
     CHECK(cudaStreamSynchronize(stream));
-    if (run.has("straggler") && !run.fixed() && exchange.rank == 1) usleep(5000);  // SLOW: sleeps
+    if (run.has("straggler") && !run.fixed() && exchange.rank == 1) usleep(20000);  // SLOW: sleeps
     if (overlaps) update_rows<<<blocks_for((kRows - 2) * kColumns), kThreads, 0, inner>>>(next, grid, 2);
     exchange.swap_edges();
     CHECK(cudaMemcpyAsync(grid + (kRows + 1) * kColumns, exchange.in(0), kRowBytes, cudaMemcpyHostToDevice, stream));

@@ -37,6 +37,7 @@ Shape kernel_shape(const model::Device& device, const model::Launch& launch) {
           .waves = static_cast<float>(waves),
           .sms = static_cast<float>(std::min(1.0, blocks / sms)),
           .warps_per_sm = static_cast<float>(warps * std::max(1.0, at_once / sms)),
+          .blocks_per_sm = static_cast<float>(resident / sms),
           .known = true};
 }
 
@@ -57,6 +58,14 @@ Shape Geometry::of(OpId op) const {
                                    : shapes_[process_.device_of(op) * process_.launches.size() + ops.launch[op]];
   }
   return copy_shape(ops.bytes[op]);
+}
+
+double fills_beside(const Shape& kernel, const Shape& neighbour) {
+  constexpr double kLeastLeft = 0.1, kRounding = 1e-4;
+  // On each SM that it reaches, the neighbour takes the room of a whole number of blocks.
+  const double displaced = std::ceil(neighbour.slots / neighbour.sms * kernel.blocks_per_sm - kRounding);
+  const double left = 1 - neighbour.sms * std::min(1.0, displaced / kernel.blocks_per_sm);
+  return (kernel.waves - 1 + kernel.last_slots) / std::max(left, kLeastLeft) - kRounding;
 }
 
 Shape copy_shape(std::uint64_t bytes) {

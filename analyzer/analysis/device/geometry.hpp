@@ -11,6 +11,7 @@ struct Shape {
   float waves = 1;          // A whole number.
   float sms = 1;            // The share of the SMs that it reaches.
   float warps_per_sm = 64;  // On those.
+  float blocks_per_sm = 1;  // That fit.
   bool known = false;
 };
 
@@ -18,6 +19,8 @@ struct Shape {
 constexpr bool uses_sms(model::OpKind kind) { return !is_transfer(kind); }
 
 double count_threads(const model::Launch& launch);
+/// How many times over a kernel fills the SMs that a neighbour leaves it. Its waves are the next whole number.
+double fills_beside(const Shape& kernel, const Shape& neighbour);
 /// Of a memset, or a copy within one device.
 Shape copy_shape(std::uint64_t bytes);
 

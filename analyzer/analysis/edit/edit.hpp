@@ -174,6 +174,24 @@ class Edit {
   /// `steps` are all those from the first call to the last.
   void capture(std::span<const StepId> steps);
 
+  // Communication: collectives.cpp.
+  /// One collective, where the last of these is, does the work of all.
+  void bucket(std::span<const StepId> collectives);
+  /// Lets a collective run beside its stream's later work, until just before the call `user`.
+  void wait_later(StepId collective, StepId user);
+  /// For DDP's steps in a backward pass that no update follows.
+  void skip_gradient_sync(std::span<const StepId> steps);
+  /// Has FSDP make the calls that gather a module's parameters just before an earlier one of their thread.
+  void prefetch_parameters(std::span<const StepId> calls, StepId earlier, Recipe how);
+  /// Takes out what a neighbour costs a kernel.
+  void spare_from(StepId kernel, Neighbour neighbour);
+
+  // A kernel's interior beside a halo exchange: halo.cpp.
+  /// For the kernel that follows MPI's calls. `arrivals` bring the halo to it.
+  void start_interior_before(StepId message, std::span<const StepId> arrivals, StepId kernel);
+  /// For the kernel that NCCL's sends follow.
+  void finish_interior_beside(StepId kernel, StepId exchange);
+
   // What goes with a fix that would race: mends.cpp. The first comes before the fix's own edits, the second after.
   void add_buffers(const Mends& mends);
   void add_waits(const Mends& mends);
@@ -226,6 +244,12 @@ class Edit {
   StepId record_for_waiter(StepId work, EventName event);
   void guard(const Mend& mend, std::size_t number);
   void alternate_sources(SiteKey site);
+  /// `steps` are those of a collective, some of which are for its library's own streams.
+  void move_collective(std::span<const StepId> steps, LocalStreamId from, LocalStreamId to);
+  /// Leaves the kernel its interior, and adds a launch for its edges after `cursor`.
+  void add_edges(StepId& cursor, StepId kernel);
+  /// For a call that is no longer made: it costs nothing, and nor does making it.
+  void make_free(StepId call);
   void stop_waiting(StepId step);
   void erase(StepId step);
   void cap_cost(StepId step, double cost);

@@ -281,7 +281,9 @@ void predict(const Graph& graph, const Window& window, const Replay& replay, boo
   result.replay = replay.quality();
   const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
   std::vector<Fix> fixes =
-      faithful ? propose_fixes({graph, window, replay.programs(), replay.untraced().length}) : std::vector<Fix>{};
+      faithful
+          ? propose_fixes({graph, window, replay.programs(), replay.untraced().length, replay.reader().interference})
+          : std::vector<Fix>{};
   // The replay would take such work for the sync's own cost, and promise it as the gain.
   if (share_of(result.unseen_in_syncs_ns, result.steady_ns) >= kMuchUnseen)
     std::erase_if(fixes, [](const Fix& fix) { return fix.cause == Cause::HostSync; });

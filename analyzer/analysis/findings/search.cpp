@@ -325,10 +325,10 @@ class Search {
   /// It has to be worth naming after all the real changes, and is then scored without them.
   void add_bound(const Fix& fix, const Choices& all) {
     Choice choice{&fix};
-    if (trials_.settle({}, choice).parts.empty() || trials_.gain(all, {choice}) < share(kLeastBoundGain)) return;
+    if (trials_.settle({}, choice).parts.empty() || trials_.gain(all, {choice}) < share(fix.least_bound)) return;
     Plan alone{{{.choices = {choice}, .checked = false}}};
     trim_parts(trials_, alone);
-    if (trials_.gain({}, alone.moves.front().choices) >= share(kLeastBoundGain))
+    if (trials_.gain({}, alone.moves.front().choices) >= share(fix.least_bound))
       plan_.moves.push_back(alone.moves.front());
   }
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "analyzer/analysis/edit/edit.hpp"
+#include "analyzer/analysis/program/interference.hpp"
 
 namespace whywait::analysis {
 
@@ -13,6 +14,7 @@ struct Evidence {
   const Window& window;
   const std::vector<Program>& programs;
   double untraced_length = 0;
+  const Interference& interference;
 };
 
 using PartKey = std::uint64_t;
@@ -126,6 +128,7 @@ struct Fix {
   double least_count = 0;     // A part that occurs less often is left out.
   bool stands_alone = false;  // Its gain is too doubtful to count in a combination, or if it is small.
   bool is_bound = false;      // It names no change, and gives the most that one could gain.
+  double least_bound = kLeastBoundGain;
   /// Whatever it gains, it comes after an alternative of this kind that is worth making too.
   std::string_view second_to;
   std::size_t rounds = 1;  // How many iterations it takes to show what it does.
@@ -185,6 +188,12 @@ void propose_testing_less_often(const Evidence& evidence, std::vector<Fix>& fixe
 void propose_dropping_syncs(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_narrower_waits(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_kernel_streams(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_skipping_gradient_sync(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_bucketing(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_waiting_later(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_prefetching_parameters(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_overlapping_halo(const Evidence& evidence, std::vector<Fix>& fixes);
+void propose_less_interference(const Evidence& evidence, std::vector<Fix>& fixes);
 // These two are alternatives for one problem: too many launches.
 void propose_compiling_model(const Evidence& evidence, std::vector<Fix>& fixes);
 void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes);

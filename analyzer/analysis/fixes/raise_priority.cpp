@@ -60,7 +60,8 @@ bool at_the_top(const Graph& graph, OpId rival) {
 std::map<StreamId, StepId> find_makers(const Program& program) {
   const auto rank = [&](StepId id) {
     const Library library = program.steps[id].caller.library;
-    return library == Library::ProcessGroup ? 0 : library == Library::None ? 1 : library < Library::Mpi ? 2 : 3;
+    // PyTorch runs a blocking collective on the user's stream, so the process group's is one that has nothing else.
+    return library == Library::None ? 0 : library == Library::ProcessGroup ? 1 : library < Library::Mpi ? 2 : 3;
   };
   std::map<StreamId, StepId> makers;
   for (const GpuWork& work : program.works) {

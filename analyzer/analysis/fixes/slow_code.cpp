@@ -18,7 +18,7 @@ bool can_be_named(const Deed& deed) { return deed.purpose.frame != nullptr || de
 PartKeys find_slow_lines(const Evidence& evidence) {
   struct Line {
     double time = 0, own = 0, exposed = 0;
-    std::uint64_t function = 0;
+    std::uint64_t function = 0, place = 0;
   };
   std::map<SiteKey, Line> lines;
   for (const Program& program : evidence.programs) {
@@ -29,6 +29,7 @@ PartKeys find_slow_lines(const Evidence& evidence) {
       const model::Frame* frame = deed.purpose.frame;
       Line& line = lines[chore.site];
       line.function = frame == nullptr ? chore.site : std::uint64_t{frame->file} << 32 | frame->function;
+      line.place = frame == nullptr || frame->line == 0 ? chore.site : std::uint64_t{frame->file} << 32 | frame->line;
       line.time += program.weight * chore.recorded;
       line.own += program.weight * chore.share * (gap - call_work(gap, program.steps[chore.step].caller));
       line.exposed += program.weight * static_cast<double>(chore.seen.when.length());
@@ -38,9 +39,14 @@ PartKeys find_slow_lines(const Evidence& evidence) {
   std::map<std::uint64_t, double> functions;
   for (const auto& [site, line] : lines) functions[line.function] += line.exposed;
   const auto slowest = std::ranges::max_element(functions, {}, [](const auto& row) { return row.second; });
+  // A comprehension is a function of its own, on a line of the one that holds it.
+  std::set<std::uint64_t> places;
+  for (const auto& [site, line] : lines) {
+    if (line.function == slowest->first) places.insert(line.place);
+  }
   PartKeys chosen;
   for (const auto& [site, line] : lines) {
-    if (line.function == slowest->first) chosen.insert(site);
+    if (places.contains(line.place)) chosen.insert(site);
   }
   return chosen;
 }

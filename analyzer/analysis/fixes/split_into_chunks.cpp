@@ -95,8 +95,10 @@ std::vector<Passage> find_passages(const Graph& graph, const Program& program) {
     if (prepare(graph, program, passage)) passages.push_back(std::move(passage));
     passage = {};
   };
+  std::set<ThreadId> received;  // What a thread uploads just after a message is a halo, which no chunk follows.
   for (const StepId id : program.in_order()) {
     const Step& step = program.steps[id];
+    if (step.kind == StepKind::Message) received.insert(step.thread);
     auto& [stream, passage] = open[step.thread];
     const GpuWork* work = program.work_of(id);
     const bool computing = !passage.kernels.empty();
@@ -110,7 +112,8 @@ std::vector<Passage> find_passages(const Graph& graph, const Program& program) {
                                                       : !computing && work->kind != OpKind::Collective;
     if (!plain || !fits || step.stream != stream) close(passage);
     stream = step.stream;
-    if (plain && work->kind == OpKind::H2D) passage.uploads.push_back(id);
+    if (work->kind != OpKind::H2D) received.erase(step.thread);
+    if (plain && work->kind == OpKind::H2D && !received.contains(step.thread)) passage.uploads.push_back(id);
     if (plain && work->kind == OpKind::Compute) passage.kernels.push_back(id);
     if (plain && work->kind == OpKind::D2H && !passage.kernels.empty()) passage.downloads.push_back(id);
   }

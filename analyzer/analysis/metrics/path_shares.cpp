@@ -98,6 +98,7 @@ Bound bound_of(Cause cause) {
   switch (cause) {
     case Cause::PageableCopy:
     case Cause::RedundantCopy:
+    case Cause::Interference:
     case Cause::Copying: return Bound::Link;
     case Cause::LaunchOverhead:
     case Cause::SmallCopies:

@@ -16,6 +16,8 @@ class Callers {
   /// `op` is one that the call issued, if any.
   Caller of(CallId call, OpId op) const;
   SiteKey site_of(CallId call, OpId op = kNone) const;
+  /// Whether its stack shows that the user's code led to it.
+  bool is_users(CallId call) const { return site(call) != nullptr && site(call)->user_depth != kNone; }
   /// Whether both calls come from one call of the user's into a library or framework.
   bool same_statement(CallId first, CallId second) const;
 

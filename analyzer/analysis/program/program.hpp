@@ -132,10 +132,27 @@ struct Redundancy {
 };
 
 /// What a fix has done to the way that work's data takes.
-enum class Route : std::uint8_t { Same, InChunks, KeptOnGpu, Skipped, OnWorker };
+enum class Route : std::uint8_t {
+  Same,
+  InChunks,
+  KeptOnGpu,
+  Skipped,
+  OnWorker,
+  Bucketed,
+  WaitedForLater,
+  Prefetched,
+  Interior,  // A kernel without its edges, and
+  Halo,      // the exchange that it runs beside.
+};
+
+/// What slows a kernel down without being one.
+enum class Neighbour : std::uint8_t { Communication, Copy };
+inline constexpr std::size_t kNeighbours = 2;
 
 /// What a step puts on the GPU.
 struct GpuWork {
+  static constexpr float kByGeometry = 0;
+
   OpId op = kNone;  // None for a callback.
   StepId step = kNone;
   LocalStreamId stream = kNone;
@@ -157,8 +174,9 @@ struct GpuWork {
   Redundancy redundancy;
   std::uint64_t bytes = 0;
   Shape shape;
-  double duration = 0;   // With the GPU to itself.
-  double faulting = 0;   // Of that, the wait for managed memory.
+  double duration = 0;  // With the GPU to itself.
+  double faulting = 0;  // Of that, the wait for managed memory.
+  EnumArray<Neighbour, float, kNeighbours> speed_beside{{1, 1}};
   double last_wave = 1;  // The share of that.
 
   Interval recorded;

@@ -101,6 +101,7 @@ ProgramReader::ProgramReader(const Graph& source, const Window& chosen)
       repetition(source, chosen),
       arguments(source, chosen, callers),
       redundancies(source, callers),
+      interference(source, chosen),
       lags(usual_lags(source)),
       starved(is_starved(source, chosen)) {}
 
@@ -114,7 +115,7 @@ Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) cons
                   .contexts = count_contexts(graph.process),
                   .observed = observed};
   Reading reading{*this, program, *observed};
-  std::vector<Source> sources = list_sources(graph, sampled.stretch);
+  std::vector<Source> sources = list_sources(graph, callers, sampled.stretch);
   finish_statement(*this, sources);
   add_steps(reading, sources);
   time_steps(reading);
@@ -123,6 +124,7 @@ Program ProgramReader::read(const SampledStretch& sampled, Outlook outlook) cons
   if (starved) program.least_length = static_cast<double>(sampled.stretch.span.length());
   for (GpuWork& work : program.works) {
     arguments.describe(work);
+    interference.describe(work);
     work.redundancy = redundancies.of(work);
   }
   reconcile(reading);

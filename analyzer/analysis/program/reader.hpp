@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/analysis/program/arguments.hpp"
+#include "analyzer/analysis/program/interference.hpp"
 #include "analyzer/analysis/program/redundancies.hpp"
 #include "analyzer/analysis/program/repetition.hpp"
 #include "analyzer/analysis/program/sampling.hpp"
@@ -25,6 +26,7 @@ class ProgramReader {
   const Repetition repetition;
   const ArgumentHistory arguments;
   const Redundancies redundancies;
+  const Interference interference;
   const Lags lags;
   const bool starved;
 };

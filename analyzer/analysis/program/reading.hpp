@@ -15,7 +15,7 @@ struct Source {
 };
 
 /// What the threads that issue work or wait for it do in a stretch, in the order in which it takes effect.
-std::vector<Source> list_sources(const Graph& graph, const Stretch& stretch);
+std::vector<Source> list_sources(const Graph& graph, const Callers& callers, const Stretch& stretch);
 
 /// A program while it is being read.
 struct Reading {

@@ -22,6 +22,8 @@ enum class Remedy : std::uint8_t {
   StaticCache,
   CompiledModel,
   FixedSize,
+  NoGradientSync,
+  PrefetchedParameters,
   Rewritten,
 };
 inline constexpr unsigned kRemedies = static_cast<unsigned>(Remedy::Rewritten) + 1;
@@ -33,7 +35,7 @@ class Remedies {
   bool operator==(const Remedies&) const = default;
 
  private:
-  std::uint16_t bits_ = 0;
+  std::uint32_t bits_ = 0;
 };
 
 }  // namespace whywait::analysis

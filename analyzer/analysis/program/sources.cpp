@@ -96,13 +96,14 @@ class EffectOrder {
 
 }  // namespace
 
-std::vector<Source> list_sources(const Graph& graph, const Stretch& stretch) {
+std::vector<Source> list_sources(const Graph& graph, const Callers& callers, const Stretch& stretch) {
   const IdRange<CallId> calls = calls_in(graph.process, stretch.issue);
   std::set<ThreadId> working;
   for (const CallId call : calls) {
     const ApiKind kind = graph.process.api_kind(call);
-    if (!graph.order.ops_of(call).empty() || graph.stood_still(call) || kind == ApiKind::EventRecord ||
-        kind == ApiKind::StreamWaitEvent)
+    // A thread that only polls for a library, as PyTorch's watchdog does, keeps its own time.
+    const bool waits = graph.stood_still(call) && (!is_query(kind) || callers.is_users(call));
+    if (!graph.order.ops_of(call).empty() || waits || kind == ApiKind::EventRecord || kind == ApiKind::StreamWaitEvent)
       working.insert(graph.calls.thread[call]);
   }
   std::vector<Source> sources;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+
+#include "analyzer/analysis/program/interference.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -16,6 +19,15 @@ bool loads_link(const GpuWork& work) {
 }
 
 bool shares_sms(const GpuWork& work) { return uses_sms(work.kind) && work.kind != OpKind::Collective; }
+
+double speed_beside(const GpuWork& kernel, const GpuWork& other, Outlook outlook) {
+  const std::optional<Neighbour> neighbour = neighbour_kind(other.kind, other.bytes);
+  if (!neighbour) return 1;
+  if (kernel.speed_beside[*neighbour] != GpuWork::kByGeometry) return kernel.speed_beside[*neighbour];
+  const double usual = DeviceModel::kBesideCommunication.at(outlook);
+  if (!kernel.shape.known || !other.shape.known || outlook == Outlook::Good) return usual;
+  return std::min(usual, kernel.shape.waves / std::ceil(fills_beside(kernel.shape, other.shape)));
+}
 
 }  // namespace
 
@@ -51,13 +63,14 @@ void Sharing::set_speeds() {
   }
   const double saturating_warps = DeviceModel::kSaturatingWarps.at(program_.outlook);
   double free = 1, load = 0;
-  bool uploading = false, downloading = false;
+  bool uploading = false, downloading = false, has_neighbours = false;
   std::uint64_t contexts = 0;
   for (Tenant& tenant : tenants) {
     const GpuWork& work = program_.works[tenant.work];
     tenant.speed = 1;
     uploading |= loads_link(work) && work.kind == OpKind::H2D;
     downloading |= loads_link(work) && work.kind == OpKind::D2H;
+    has_neighbours |= neighbour_kind(work.kind, work.bytes).has_value();
     if (!shares_sms(work)) continue;
     if (const double wanted = slots_of(tenant); wanted > 0) {
       tenant.speed = std::min(1.0, free / wanted);
@@ -67,6 +80,12 @@ void Sharing::set_speeds() {
     load += tenant.speed * work.shape.sms * std::min(1.0, work.shape.warps_per_sm * filled / saturating_warps);
     contexts |= std::uint64_t{1} << context_of(tenant.work) % 64;
   }
+  const auto slowest_beside = [&](const GpuWork& work) {
+    double speed = 1;
+    for (const Tenant& other : has_neighbours ? std::span(tenants) : std::span<Tenant>())
+      speed = std::min(speed, speed_beside(work, program_.works[other.work], program_.outlook));
+    return speed;
+  };
   // Contexts take turns on the GPU, and a kernel's recorded duration includes the turns of the others.
   const double slowdown = std::max<double>({1, load, static_cast<double>(std::popcount(contexts))});
   for (Tenant& tenant : tenants) {
@@ -74,7 +93,7 @@ void Sharing::set_speeds() {
     if (loads_link(work) && uploading && downloading) {
       tenant.speed = program_.gpu_of(work).link(work.kind).two_way_speed.at(program_.outlook);
     } else if (shares_sms(work)) {
-      tenant.speed /= slowdown;
+      tenant.speed *= slowest_beside(work) / slowdown;
     }
   }
 }

@@ -32,6 +32,7 @@ constexpr EnumArray<Cause, CauseWords, kCauses> kCauseWords{{{
     {"copying", "a copy in its stream"},
     {"collective", "a collective in its stream"},
     {"redundant_copy", "a copy of what the GPU already had"},
+    {"interference", "work slowed by its neighbour"},
 }}};
 
 }  // namespace

@@ -49,10 +49,11 @@ enum class Cause : std::uint8_t {
   // What a stall is charged to when only plain stream order leads to a running operation.
   Copying,
   Collective,
-  // Only findings have it: nothing waits for a copy because it is needless.
+  // Only findings have these: nothing waits because a copy is needless, or a kernel slow.
   RedundantCopy,
+  Interference,
 };
-inline constexpr std::size_t kCauses = 24;
+inline constexpr std::size_t kCauses = 25;
 
 /// A value for each enumerator.
 template <typename Key, typename Value, std::size_t Size>

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analyzer/analysis/program/collectives.hpp"
 #include "analyzer/analysis/safety/checks.hpp"
 
 namespace whywait::analysis {
@@ -13,6 +14,7 @@ class DataCheck {
     for (const StepId id : before_.steps.ids()) {
       if (!before_.steps[id].inserted) compare_step(id);
     }
+    if (after_.bucketed.size() > before_.bucketed.size()) check_buckets();
     for (const LocalStreamId stream : before_.streams.ids()) {
       if (before_.streams[stream].name.empty() && after_.streams[stream].context != before_.streams[stream].context)
         doubt(Doubt::SharedContext, kNone);
@@ -24,7 +26,7 @@ class DataCheck {
     const StepName name = edited_.name(id);
     out_.doubt(doubt, name);
     const CallId named = out_.doubts_.at(doubt).call;
-    if (doubt <= Doubt::ParallelTasks && site_key(graph_.process, named) != site_key(graph_.process, name.call))
+    if (doubt <= Doubt::Interior && site_key(graph_.process, named) != site_key(graph_.process, name.call))
       out_.widespread_.insert(doubt);
   }
   void refuse(Objection objection, StepId id) {
@@ -76,12 +78,39 @@ class DataCheck {
       if (is_kernel(work.kind)) doubt(Doubt::Chunks, id);
     } else if (route == Route::OnWorker) {
       doubt(Doubt::ParallelTasks, id);
-    } else if (route == Route::Skipped) {
-      return;  // Its wait is put off too, and has the doubt.
+    } else if (route == Route::Skipped || route == Route::Prefetched || route == Route::Halo) {
+      return;  // The doubt is that of its wait, its remedy or its kernel.
+    } else if (route == Route::Bucketed) {
+      doubt(Doubt::Bucket, id);
+    } else if (route == Route::WaitedForLater) {
+      doubt(Doubt::LaterWait, id);
+    } else if (route == Route::Interior) {
+      doubt(Doubt::Interior, id);
     } else if (work.kind == model::OpKind::D2H) {
       doubt(Doubt::UnreadDownload, id);
     } else {
       doubt(work.redundancy.kind == Redundancy::Kind::SameSource ? Doubt::SameSource : Doubt::RoundTrip, id);
+    }
+  }
+
+  /// Follows each sum through the work after it, in case it reaches a later collective of its bucket.
+  void check_buckets() {
+    std::map<std::pair<model::BufferId, std::uint64_t>, StepId> reached;  // By the collective that it comes from.
+    for (const StepId id : before_.in_order()) {
+      const GpuWork* work = before_.work_of(id);
+      if (work == nullptr || work->op == kNone) continue;
+      const bool bucketed = after_.works[before_.steps[id].work].route == Route::Bucketed && work->route == Route::Same;
+      StepId origin = kNone;
+      for (const model::Use& use : uses_of(graph_.process, work->op)) {
+        if (const auto found = reached.find({use.buffer, use.address}); found != reached.end()) origin = found->second;
+      }
+      if (bucketed && origin != kNone) out_.refuse(Objection::BucketsDependent, edited_.name(origin), edited_.name(id));
+      if (bucketed) origin = id;
+      for (const model::Use& use :
+           origin == kNone ? std::span<const model::Use>() : uses_of(graph_.process, work->op)) {
+        if (is_programs_buffer(graph_.process, use.buffer)) reached[{use.buffer, use.address}] = origin;
+      }
+      if (bucketed && after_.steps[id].work != kNone) reached.clear();
     }
   }
 

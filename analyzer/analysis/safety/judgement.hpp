@@ -57,6 +57,9 @@ enum class Doubt : std::uint8_t {
   ResultARoundLater,
   RarerTest,
   ParallelTasks,
+  Bucket,
+  LaterWait,
+  Interior,
   // Those above are each about one line's data.
   FrozenArguments,
   PartlySeenArguments,
@@ -75,6 +78,7 @@ enum class Objection : std::uint8_t {
   DropsNeededWait,
   PartsCollective,
   PartsKernels,
+  BucketsDependent,
   ReadsOtherBuffer,
   // A wait or a second buffer may mend these.
   Races,

@@ -41,6 +41,12 @@ const char* word_condition(Remedy remedy) {
     case Remedy::FixedSize:
       return "Its result is only summed, averaged or assigned to, or its size is known beforehand. What the mask "
              "leaves out must not make a gradient NaN.";
+    case Remedy::NoGradientSync:
+      return "These backward passes are of one model, and nothing reads or clips its gradients before the last. Every "
+             "rank makes as many, and the last one uses every parameter that the others did. Rounding differs a "
+             "little.";
+    case Remedy::PrefetchedParameters:
+      return "The modules run in the same order every time, and there is memory for the whole parameters of one more.";
     case Remedy::Rewritten: break;
   }
   return "Nothing that the next GPU work needs is left out.";

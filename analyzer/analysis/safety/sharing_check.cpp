@@ -95,8 +95,12 @@ class SharingCheck {
     const bool recycled = clash.kind == Clash::Kind::Reuse || clash.suspicion == Suspicion::Recycled;
     // The snippet for work that moves keeps its blocks from being handed out, and takes new ones from its new stream.
     const auto moves = [&](StepId id) {
-      return after_.steps[id].stream != before_.steps[id].stream && is_python(after_.steps[id].caller.dialect);
+      return (after_.steps[id].stream != before_.steps[id].stream || after_.work_of(id)->route == Route::Prefetched) &&
+             is_python(after_.steps[id].caller.dialect);
     };
+    // That the interior keeps clear of the halo is the change's own condition.
+    const auto routes = std::minmax({after_.work_of(first.step)->route, after_.work_of(second.step)->route});
+    if (routes == std::pair(Route::Interior, Route::Halo)) return false;
     if (clash.kind == Clash::Kind::None || (recycled && (!with_reuse_ || moves(first.step) || moves(second.step))))
       return false;
     if (const Handover handover = handover_of(first.step, second.step); handover != Handover::None) {

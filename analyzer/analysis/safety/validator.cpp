@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/program/collectives.hpp"
 #include "analyzer/analysis/safety/checks.hpp"
 #include "analyzer/analysis/safety/pool_calls.hpp"
 
@@ -50,8 +51,18 @@ class Comparison {
     loses_any_ = true;
   }
 
+  Route route_of(StepId id) const { return edited_.after.works[before_.steps[id].work].route; }
+
   bool is_collective(StepId id) const {
     return before_.steps[id].work != kNone && before_.work_of(id)->kind == OpKind::Collective;
+  }
+
+  /// A collective keeps its order, unless its library reorders it alike in every rank, or its data is known.
+  bool may_part(StepId collective, StepId other) const {
+    if (route_of(collective) == Route::Prefetched || route_of(other) == Route::Prefetched) return true;
+    const GpuWork& work = *before_.work_of(collective);
+    return (route_of(collective) == Route::WaitedForLater || route_of(collective) == Route::Halo) &&
+           !is_collective(other) && (work.sight == Sight::Elsewhere || shows_its_data(edited_.graph.process, work.op));
   }
 
   /// Only what a step follows and its predecessor did not has to be looked at: the rest is implied.
@@ -67,9 +78,10 @@ class Comparison {
       if (latest == newly.rend() || is_.holds(*latest, second)) continue;
       lose(*latest, second);
       if (before_.steps[second].work == kNone || before_.steps[*latest].work == kNone) continue;
-      const auto collective = std::find_if(latest, newly.rend(), [&](StepId id) { return is_collective(id); });
-      if (is_collective(second)) refuse(Objection::PartsCollective, *latest, second);
-      if (collective != newly.rend() && !is_.holds(*collective, second))
+      const auto collective =
+          std::find_if(latest, newly.rend(), [&](StepId id) { return is_collective(id) && edited_.survives(id); });
+      if (is_collective(second) && !may_part(second, *latest)) refuse(Objection::PartsCollective, *latest, second);
+      if (collective != newly.rend() && !is_.holds(*collective, second) && !may_part(*collective, second))
         refuse(Objection::PartsCollective, *collective, second);
     }
   }
@@ -81,7 +93,8 @@ class Comparison {
       const Step& step = before_.steps[id];
       if (step.kind != StepKind::Issue || step.inserted || !is_kernel(before_.work_of(id)->kind)) continue;
       const StepId earlier = std::exchange(last[{step.thread, step.stream}], id);
-      if (earlier != kNone && was_.holds(earlier, id) && !is_.holds(earlier, id) &&
+      if (earlier != kNone && route_of(id) != Route::Prefetched && edited_.survives(earlier) && edited_.survives(id) &&
+          was_.holds(earlier, id) && !is_.holds(earlier, id) &&
           (sight_of(earlier) == Sight::Unknown || sight_of(id) == Sight::Unknown))
         refuse(Objection::PartsKernels, earlier, id);
     }

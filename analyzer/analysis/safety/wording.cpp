@@ -66,6 +66,20 @@ std::string word_doubt(const Graph& graph, Doubt doubt, StepName name) {
       return format(
           "The functions of {} may run beside each other, and beside other host functions: what they share has a lock.",
           describe_call(graph.process, name.call));
+    case Doubt::Bucket:
+      return format(
+          "No tensor of {} is computed from the sum of an earlier one, and the host reads none in between. Every rank "
+          "makes the same change, and has room for a copy of the tensors.",
+          describe_step(graph, name));
+    case Doubt::LaterWait:
+      return format(
+          "Until the wait, nothing uses the tensors of {} on another stream, or on a path that this run did not take.",
+          describe_step(graph, name));
+    case Doubt::Interior:
+      return format(
+          "{} can be given a range of cells, as a stencil can. Those of the interior need nothing that arrives, and "
+          "none of them is sent. A sum over the cells comes out the same from two launches.",
+          describe_step(graph, name));
     case Doubt::PartlySeenArguments:
       return "No other argument changes in the iterations that the recorder did not look at; --all-buffers records "
              "them all.";
@@ -103,6 +117,8 @@ std::string word_refusal(const Graph& graph, Objection objection, const Judgemen
                     second);
     case Objection::PartsCollective:
       return format("It parts {} from {}, and a collective keeps its order.", first, second);
+    case Objection::BucketsDependent:
+      return format("What {} is given comes from the result of an earlier {}, so they cannot be one.", second, first);
     case Objection::CapturesWait:
       return graph.process.api_kind(refusal.second.call) == model::ApiKind::Free
                  ? format("A graph cannot span {}, which waits for the device.", wait)

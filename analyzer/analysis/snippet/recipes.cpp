@@ -140,6 +140,7 @@ const char* remark_recipe(Recipe recipe) {
 const char* recipe_text(Recipe recipe, Caller caller) {
   if (recipe < Recipe::NewStream) return environment_recipe(recipe, caller.dialect);
   if (recipe >= Recipe::Workers) return host_recipe(recipe, caller.dialect);
+  if (recipe >= Recipe::BucketTensors) return communication_recipe(recipe, caller);
   const bool rewrites_call = recipe >= Recipe::IssueKernel;
   const char* own = dialect_recipe(recipe, caller.dialect);
   switch (caller.library) {

@@ -15,6 +15,7 @@ const char* driver_recipe(Recipe recipe);
 const char* pytorch_recipe(Recipe recipe);
 const char* cupy_recipe(Recipe recipe);
 const char* numba_recipe(Recipe recipe);
+const char* communication_recipe(Recipe recipe, Caller caller);
 const char* host_recipe(Recipe recipe, model::Dialect dialect);
 
 }  // namespace whywait::analysis

@@ -126,6 +126,7 @@ void link_messages(Draft& draft) {
     if (message.kernel != kNone || (message.posted != kNone && message.completed != kNone))
       draft.process.messages.push_back(message);
   }
+  std::ranges::stable_sort(draft.process.messages, {}, &model::Message::kernel);
   draft.messages = std::vector<MessageNote>();
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analyzer/analysis/tunables.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/documents/documents.hpp"
 #include "analyzer/report/job_phrases.hpp"
@@ -37,7 +38,7 @@ void write_trust(Document& document, const job::Job& job) {
   if (limits.empty() && !error && !joint) return;
   document.section("limits", "How far to trust this", "");
   for (const std::string& limit : limits) document.item("Limit:", limit, Ink::Dim);
-  if (joint) {
+  if (joint && *joint <= analysis::kWorstReplayError) {
     return document.paragraph(
         format("Predictions come from a replay of the ranks together, which is off by {}. It is given each transfer's "
                "recorded time; with a typical time for each kind, it is off by {}.",

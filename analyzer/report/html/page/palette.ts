@@ -29,6 +29,7 @@ const causeStyles: Record<string, [string, keyof typeof textures]> = {
   default_stream: ["ordered", "crossed"],
   copying: ["ordered", "falling"],
   redundant_copy: ["ordered", "upright"],
+  interference: ["ordered", "upright"],
   collective: ["ordered", "dotted"],
   sm_capacity: ["held", "rising"],
   copy_engine: ["held", "falling"],
