@@ -49,6 +49,8 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
+whywait_sample(neighbour jobs/neighbour.cu)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)

@@ -1,5 +1,6 @@
 """Runs every Python snippet on the GPU, and checks that each copy delivers its data."""
 
+import contextlib
 import copy
 import ctypes
 import gc
@@ -7,6 +8,7 @@ import importlib.util
 import io
 import multiprocessing
 import os
+import re
 import sys
 import unittest
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -126,6 +128,33 @@ class PyTorch(Framework, unittest.TestCase):
             "condition": on_device().sum() > 0,
             "matrix": torch.eye(4, device="cuda"),
         }
+
+    def for_ranks(self, code, names):
+        """A job of one rank, for the snippets that need a process group."""
+        if not re.search(r"\bdist\.|work\.wait|no_sync|_prefetch", code):
+            return {}
+        from torch.distributed.fsdp import BackwardPrefetch, fully_shard
+
+        torch = names["torch"]
+        dist = torch.distributed
+        dist.init_process_group("nccl")
+        return {
+            "dist": dist,
+            "contextlib": contextlib,
+            "BackwardPrefetch": BackwardPrefetch,
+            "tensors": [names["tensor"].clone().view(2, -1).t(), names["tensor"].clone()],
+            "work": dist.all_reduce(names["tensor"], async_op=True),
+            "model": torch.nn.parallel.DistributedDataParallel(names["model"]),
+            "batch": names["matrix"],
+            "steps_now": False,
+            "layers": [fully_shard(torch.nn.Linear(4, 4).cuda()) for _ in range(2)],
+        }
+
+    def run_code(self, code, names):
+        self.finish()
+        names.update(self.for_ranks(code, names))
+        exec(code, names)
+        self.finish()
 
     def declared(self, names):
         torch, tensor = names["torch"], names["tensor"]

@@ -23,6 +23,9 @@ class Comparison {
   void run(bool with_reuse) {
     if (!was_.complete() || !is_.complete()) return out_.doubt(Doubt::TooWide, edited_.name(before_.first));
     for (const StepId id : before_.steps.ids()) {
+      if (is_collective(id) && route_of(id) == Route::Prefetched) prefetched_.push_back(id);
+    }
+    for (const StepId id : before_.steps.ids()) {
       if (edited_.survives(id)) find_lost_pairs(id);
     }
     check_kernels_of_one_stream();
@@ -60,6 +63,8 @@ class Comparison {
   /// A collective keeps its order, unless its library reorders it alike in every rank, or its data is known.
   bool may_part(StepId collective, StepId other) const {
     if (route_of(collective) == Route::Prefetched || route_of(other) == Route::Prefetched) return true;
+    const auto lay_between = [&](StepId gather) { return was_.holds(collective, gather) && was_.holds(gather, other); };
+    if (!is_collective(other) && std::ranges::any_of(prefetched_, lay_between)) return true;
     const GpuWork& work = *before_.work_of(collective);
     return (route_of(collective) == Route::WaitedForLater || route_of(collective) == Route::Halo) &&
            !is_collective(other) && (work.sight == Sight::Elsewhere || shows_its_data(edited_.graph.process, work.op));
@@ -123,6 +128,7 @@ class Comparison {
   const Program& before_;
   const HappensBefore was_, is_;
   Judgement& out_;
+  std::vector<StepId> prefetched_;
   bool loses_any_ = false;
 };
 
