@@ -6,8 +6,7 @@ namespace whywait::trace {
 // - Times are nanoseconds from process.origin_ns, stored as CUPTI gave them: an operation may seem to start before
 //   its call, and a duration may be negative.
 // - Rows are in no order. In a trace that was cut short, a correlation may have no call, or a call no operation.
-// - NULL is "not known" or "does not apply". Columns named after an enum of format.hpp or messages.hpp hold its
-// numbers.
+// - NULL is "not known" or "does not apply". Columns named after an enum of this directory hold its numbers.
 // - A correlation is the number of a CUDA call, widened to 64 bits so that it does not wrap. All the operations of a
 //   graph launch or a batch share one.
 const char* const kSchema = R"sql(
@@ -220,7 +219,7 @@ CREATE TABLE messages (    -- This rank's part in each collective, send or recei
   done_ns INTEGER,         -- MPI: the end of the call that completed it. NULL for NCCL.
   done_thread INTEGER,
   pattern INTEGER,         -- Pattern
-  communicator INTEGER,    -- the same in all its ranks. MPI's stands for the group, so a duplicate shares it.
+  communicator INTEGER,    -- the same in all its ranks. MPI's made before CUDA started are known only by their members.
   ranks INTEGER,           -- the communicator's size
   rank INTEGER,            -- this one's, in the communicator
   peer INTEGER,            -- likewise that of the root, or of the other end

@@ -26,7 +26,10 @@ enum class Role : std::uint8_t {
   Prepares,  // A persistent request begins them, each time that it is started.
   Starts,
   Completes,
+  Cancels,
   FreesRequest,
+  MakesCommunicator,  // From the one that is its first argument.
+  Duplicates,         // Likewise, with the same members.
   FreesCommunicator,
 };
 
@@ -39,7 +42,8 @@ struct Function {
   std::array<Transfer, 2> transfers{};
   Place request = kAbsent;  // In second place it is an array, and its length comes first.
   Which which = Which::All;
-  Place found = kAbsent;  // Of a test: the flag or count that is zero while nothing is done.
+  Place found = kAbsent;         // Of a test: the flag or count that is zero while nothing is done.
+  Place communicator = kAbsent;  // Where the handle lies that it makes or frees.
 };
 
 namespace table {
@@ -53,6 +57,10 @@ inline constexpr std::array<Transfer, 2> kSendReceive{{{Pattern::Send, 10, 1, 3,
     kReplace{{{Pattern::Send, 7, 1, 3, 4}, {Pattern::Receive, 7, 1, 5, 6}}};
 /// It takes the message, which a later call only fetches.
 inline constexpr Transfer kMatchingProbe{Pattern::Receive, 2, kAbsent, 0, 1};
+
+constexpr Function on_communicator(const char* name, Role role, Place communicator) {
+  return {.name = name, .role = role, .communicator = communicator};
+}
 
 struct Family {
   const char *blocking, *nonblocking, *persistent;
@@ -105,8 +113,23 @@ inline constexpr std::array kSingles{
     Function{"MPI_Testany", Role::Completes, {}, 1, Which::Any, 3},
     Function{"MPI_Testsome", Role::Completes, {}, 1, Which::Some, 2},
     Function{"MPI_Request_free", Role::FreesRequest, {}, 0},
-    Function{"MPI_Comm_free", Role::FreesCommunicator},
-    Function{"MPI_Comm_disconnect", Role::FreesCommunicator},
+    Function{"MPI_Cancel", Role::Cancels, {}, 0},
+    on_communicator("MPI_Comm_dup", Role::Duplicates, 1),
+    on_communicator("MPI_Comm_dup_with_info", Role::Duplicates, 2),
+    on_communicator("MPI_Comm_idup", Role::Duplicates, 1),
+    on_communicator("MPI_Comm_idup_with_info", Role::Duplicates, 2),
+    on_communicator("MPI_Comm_split", Role::MakesCommunicator, 3),
+    on_communicator("MPI_Comm_split_type", Role::MakesCommunicator, 4),
+    on_communicator("MPI_Comm_create", Role::MakesCommunicator, 2),
+    on_communicator("MPI_Comm_create_group", Role::MakesCommunicator, 3),
+    on_communicator("MPI_Cart_create", Role::MakesCommunicator, 5),
+    on_communicator("MPI_Cart_sub", Role::MakesCommunicator, 2),
+    on_communicator("MPI_Graph_create", Role::MakesCommunicator, 5),
+    on_communicator("MPI_Dist_graph_create", Role::MakesCommunicator, 8),
+    on_communicator("MPI_Dist_graph_create_adjacent", Role::MakesCommunicator, 9),
+    on_communicator("MPI_Intercomm_merge", Role::MakesCommunicator, 2),
+    on_communicator("MPI_Comm_free", Role::FreesCommunicator, 0),
+    on_communicator("MPI_Comm_disconnect", Role::FreesCommunicator, 0),
 };
 
 /// They can block or hand a buffer over, but who needs whom is not recorded.

@@ -6,7 +6,7 @@
 namespace whywait::mpi {
 namespace {
 
-constexpr Word kMpichWorld = 0x44000000;
+constexpr Word kMpichWorld = 0x44000000, kMpichNull = 0x04000000;
 constexpr int kMembersLookedAt = 32;  // Translating all takes quadratic time in some libraries.
 
 }  // namespace
@@ -17,7 +17,8 @@ std::optional<Library> Library::find(const std::function<Word(const char*)>& add
   library.has_pointers_ = library.world_ != 0;
   // The one symbol beside the standard's that MPICH's binary interface promises.
   if (!library.has_pointers_ && address_of("MPIR_Dup_fn") != 0) library.world_ = kMpichWorld;
-  bool whole = library.world_ != 0;
+  library.null_ = library.has_pointers_ ? address_of("ompi_mpi_comm_null") : kMpichNull;
+  bool whole = library.world_ != 0 && library.null_ != 0;
   const auto bind = [&]<typename Pointer>(Pointer& function, const char* name) {
     function = reinterpret_cast<Pointer>(address_of(name));
     whole = whole && function != nullptr;
@@ -39,6 +40,7 @@ Word Library::handle_at(Word array, std::size_t index) const {
 }
 
 std::optional<Group> Library::group_of(Word communicator) const {
+  if (communicator == null_) return std::nullopt;
   Group group;
   int has_world = 0, is_inter = 0;
   if (initialized_(&has_world) != 0 || has_world == 0 || is_inter_(communicator, &is_inter) != 0 || is_inter != 0 ||
@@ -54,9 +56,8 @@ std::optional<Group> Library::group_of(Word communicator) const {
   free_group_(&members);
   if (world != 0) free_group_(&world);
   if (!translated) return std::nullopt;
-  constexpr std::uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
   group.id = group.ranks;
-  for (const int rank : in_world) group.id = (group.id ^ group.id >> 29) * kOddMultiplier + static_cast<unsigned>(rank);
+  for (const int rank : in_world) group.id = mixed(group.id, static_cast<unsigned>(rank));
   return group;
 }
 

@@ -16,6 +16,11 @@ struct Group {
   int ranks = 0, rank = 0;
 };
 
+constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
+  constexpr std::uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+  return (hash ^ hash >> 29) * kOddMultiplier + value;
+}
+
 class Library {
  public:
   /// Nothing unless it is Open MPI or of MPICH's family.
@@ -26,7 +31,7 @@ class Library {
   Word handle_at(Word array, std::size_t index) const;
   int any_source() const { return has_pointers_ ? -1 : -2; }
 
-  /// Nothing for an intercommunicator, or without MPI_COMM_WORLD.
+  /// Nothing for MPI_COMM_NULL or an intercommunicator, or without MPI_COMM_WORLD.
   std::optional<Group> group_of(Word communicator) const;
   std::int64_t size_of(Word datatype) const;
 
@@ -34,7 +39,7 @@ class Library {
   using Query = int (*)(Word, void*);
 
   bool has_pointers_ = false;
-  Word world_ = 0;
+  Word world_ = 0, null_ = 0;
   Query is_inter_ = nullptr, size_ = nullptr, rank_ = nullptr, group_ = nullptr, type_size_ = nullptr;
   int (*initialized_)(int*) = nullptr;
   int (*free_group_)(void*) = nullptr;

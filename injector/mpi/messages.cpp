@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <set>
@@ -38,7 +39,7 @@ class Follower {
       if (message.peer < 0 && !from_any) return std::nullopt;  // MPI_PROC_NULL
       if (from_any || message.tag < 0) {
         const std::lock_guard lock(mutex_);
-        with_wildcards_.insert(group->id);
+        unordered_.insert(group->id);
       }
     }
     const Place place =
@@ -71,13 +72,32 @@ class Follower {
     if (found == requests_.end()) return;
     Request& request = found->second;
     if (role == Role::Starts) return activate(request, call);
+    if (role == Role::Cancels) {
+      // Whether it succeeds is not known, and so neither is which message a later receive takes.
+      for (const Message& message : request.messages) unordered_.insert(message.identity.communicator);
+      request.active = false;
+      return;
+    }
     if (request.active) finish(request, call.end, call.thread, done);
     if (!request.persistent || role == Role::FreesRequest) requests_.erase(found);
   }
 
-  /// A handle that is freed may come back as another communicator.
-  void forget_groups() {
+  /// Its members all make the communicators that have them and this parent in the same order, which tells those apart.
+  /// A duplicate is not looked at, since that of MPI_Comm_idup cannot be used yet.
+  void note_made(Word made, Word parent, bool is_duplicate) {
+    const std::optional<Group> from = group_of(parent), members = is_duplicate ? from : library.group_of(made);
     const std::lock_guard lock(mutex_);
+    groups_.erase(made);
+    origins_.erase(made);
+    if (!members) return;
+    const std::uint64_t kind = mixed(from ? from->id : 0, members->id);
+    if (made_.size() < kMostCounters || made_.contains(kind)) origins_[made] = mixed(kind, ++made_[kind]);
+  }
+
+  /// A handle that is freed may come back as another communicator. Its attributes may have freed others unseen.
+  void note_freed(Word communicator) {
+    const std::lock_guard lock(mutex_);
+    origins_.erase(communicator);
     groups_.clear();
   }
 
@@ -88,14 +108,16 @@ class Follower {
     std::unique_lock lock(mutex_);
     if (const auto known = groups_.find(communicator); known != groups_.end()) return known->second;
     lock.unlock();
-    const std::optional<Group> group = library.group_of(communicator);
+    std::optional<Group> group = library.group_of(communicator);
     lock.lock();
+    if (const auto origin = origins_.find(communicator); group && origin != origins_.end())
+      group->id = mixed(origin->second, group->id);
     return groups_[communicator] = group;
   }
 
   /// After a receive from anyone, it is not known which message a later one takes.
   std::int64_t next_in_sequence(const trace::Message& message) {
-    if (message.pattern == Pattern::Receive && with_wildcards_.contains(message.communicator)) return -1;
+    if (message.pattern == Pattern::Receive && unordered_.contains(message.communicator)) return -1;
     const Counted key = message.pattern >= Pattern::Send
                             ? Counted(message.communicator, message.pattern, message.peer, message.tag)
                             : Counted(message.communicator, Pattern::None, 0, 0);
@@ -122,7 +144,9 @@ class Follower {
   std::unordered_map<Word, std::optional<Group>> groups_;
   std::unordered_map<Word, Request> requests_;
   std::map<Counted, std::int64_t> counts_;
-  std::set<std::uint64_t> with_wildcards_;
+  std::set<std::uint64_t> unordered_;                      // Communicators whose receives can no longer be counted.
+  std::unordered_map<Word, std::uint64_t> origins_;        // Of the communicators that were seen being made.
+  std::unordered_map<std::uint64_t, std::uint64_t> made_;  // How many, by parent and members.
 };
 
 std::atomic<Follower*> the_follower{nullptr};  // Never destroyed, as the host may call MPI from its own destructors.
@@ -133,22 +157,26 @@ void follow_messages_with(const Library& library) {
   if (the_follower.load() == nullptr) the_follower = new Follower(library);
 }
 
-void note_requests(const Function& function, const Arguments& arguments, Requests& requests) noexcept {
+void note_handles(const Function& function, const Arguments& arguments, Handles& handles) noexcept {
   const Follower* follower = the_follower.load(std::memory_order_acquire);
-  if (follower == nullptr || function.role < Role::Starts || function.request == kAbsent ||
-      arguments[function.request] == 0)
-    return;
-  const int count = function.request == 0 ? 1 : static_cast<int>(arguments[0]);
-  requests.count = std::min<std::size_t>(std::max(count, 0), requests.handles.size());
-  for (std::size_t at = 0; at < requests.count; ++at)
-    requests.handles[at] = follower->library.handle_at(arguments[function.request], at);
+  const Place place = function.role == Role::FreesCommunicator ? function.communicator : function.request;
+  if (follower == nullptr || function.role < Role::Starts || place == kAbsent || arguments[place] == 0) return;
+  const std::size_t count = place == 0 ? 1 : std::max(static_cast<int>(arguments[0]), 0);
+  if (count > handles.few.size()) handles.many = static_cast<Word*>(std::malloc(count * sizeof(Word)));
+  handles.count = handles.many != nullptr ? count : std::min(count, handles.few.size());
+  for (std::size_t at = 0; at < handles.count; ++at) handles[at] = follower->library.handle_at(arguments[place], at);
 }
 
-void follow_messages(const Function& function, bool large_counts, const Arguments& arguments, const Requests& requests,
+void follow_messages(const Function& function, bool large_counts, const Arguments& arguments, const Handles& handles,
                      const Call& call, std::vector<Message>& done) {
   Follower* follower = the_follower.load(std::memory_order_acquire);
   if (follower == nullptr) return;
-  if (function.role == Role::FreesCommunicator) return follower->forget_groups();
+  if (function.role == Role::FreesCommunicator) return follower->note_freed(handles.count > 0 ? handles[0] : 0);
+  if (function.communicator != kAbsent) {
+    const Library& library = follower->library;
+    return follower->note_made(library.handle_at(arguments[function.communicator], 0), library.handle(arguments[0]),
+                               function.role == Role::Duplicates);
+  }
   if (function.role < Role::Starts) {
     Request request;
     for (const Transfer& transfer : function.transfers) {
@@ -160,11 +188,11 @@ void follow_messages(const Function& function, bool large_counts, const Argument
     return;
   }
   const auto update = [&](std::size_t index) {
-    if (index < requests.count) follower->update(function.role, requests.handles[index], call, done);
+    if (index < handles.count) follower->update(function.role, handles[index], call, done);
   };
   const auto* outputs = reinterpret_cast<const int*>(arguments[2]);
   if (function.which == Which::All) {
-    for (std::size_t index = 0; index < requests.count; ++index) update(index);
+    for (std::size_t index = 0; index < handles.count; ++index) update(index);
   } else if (function.which == Which::Any) {
     update(*outputs);
   } else {

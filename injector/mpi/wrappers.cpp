@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -47,23 +48,23 @@ void enqueue(const Call& call, const std::vector<Message>& messages) {
   news.messages.insert(news.messages.end(), messages.begin(), messages.end());
 }
 
-/// `requests` is null if the call failed.
-__attribute__((noinline)) void record(std::size_t symbol, const Arguments& arguments, const Requests* requests,
+/// `handles` is null if the call failed.
+__attribute__((noinline)) void record(std::size_t symbol, const Arguments& arguments, const Handles* handles,
                                       Call call) noexcept {
   thread_local std::uint32_t thread = 0;
   if (thread == 0) thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
   call.thread = thread;
   const Function& function = kFunctions[symbol / kSymbolsPerFunction];
   call.not_ready =
-      requests != nullptr && function.found != kAbsent && *reinterpret_cast<const int*>(arguments[function.found]) == 0;
+      handles != nullptr && function.found != kAbsent && *reinterpret_cast<const int*>(arguments[function.found]) == 0;
   const int hosts_errno = errno;
   try {
     if (failed_tests.name != nullptr && failed_tests.start != call.start) enqueue(failed_tests, {});
     failed_tests = call.not_ready ? call : Call{};
     if (!call.not_ready) {
       std::vector<Message> done;
-      if (requests != nullptr)
-        follow_messages(function, (symbol & kLargeCountForm) != 0, arguments, *requests, call, done);
+      if (handles != nullptr)
+        follow_messages(function, (symbol & kLargeCountForm) != 0, arguments, *handles, call, done);
       enqueue(call, done);
     }
   } catch (const std::bad_alloc&) {
@@ -92,11 +93,12 @@ __attribute__((noinline)) int timed_call(std::size_t symbol, const Arguments& a)
     call = {.name = function.name, .stack = stacks::capture()};
     call.start = now();
   }
-  Requests requests;
-  note_requests(function, a, requests);
+  Handles handles;
+  note_handles(function, a, handles);
   const int result = pass_on();
   call.end = now();
-  if (timing_calls()) record(symbol, a, result == 0 ? &requests : nullptr, call);
+  if (timing_calls()) record(symbol, a, result == 0 ? &handles : nullptr, call);
+  if (handles.many != nullptr) std::free(handles.many);
   outer_frame = 0;
   return result;
 }

@@ -33,6 +33,13 @@ class Buffers(RecorderTest):
             trace = self.record(f"init {THREE} {how} {A + 8} {B} {C + 4} 7")
             self.assertEqual(trace.rows(USES), [(1, A + 8, A), (2, B, B), (3, C + 4, C)])
 
+    def test_a_packed_buffer_may_end_inside_the_last_parameter_whose_rest_counts_as_zero(self):
+        given = f"{A} {B} {C}"
+        trace = self.record(f"init {THREE} packed {given} {SECRET} short {given} {SECRET} 2 packed {given} {SECRET & 0xFFFF} short {given} 0 0")
+        whole, short, padded = scalars(trace)
+        self.assertEqual((short == whole, short == padded), (False, True))
+        self.assertEqual(trace.rows(USES), [(1, A, A), (2, B, B), (3, C, C)] * 3)
+
     def test_an_address_that_is_used_again_is_another_buffer(self):
         one_life = f"alloc cuMemAlloc_v2 {A} 64 scale {A} 0 0 0 call cuMemFree_v2 {A} 0 0 0 0"
         self.assertEqual(self.record(f"init {one_life} {one_life}").column("SELECT buffer FROM buffer_uses ORDER BY correlation"), [1, 2])

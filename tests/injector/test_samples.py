@@ -51,6 +51,16 @@ class Native(SamplerTest):
         modules = trace.column("SELECT module FROM host_samples JOIN source_lines USING (stack) WHERE state = 'reading'")
         self.assertRegex(modules[0], r"/lib(c|pthread)[.-]")
 
+    @unsanitized
+    def test_a_sleep_has_its_callers_frame_and_behaves_as_ever(self):
+        process, tids = self.start_threads("sleep", 4)
+        self.wait_for_samples(20, *(f"tid = {tid} AND state = 'sleeping'" for tid in tids.values()))
+        trace = self.end(process)
+        self.assertEqual(process.out.split()[0], "0")
+        usual = [trace.rows(f"SELECT module, stack FROM host_samples JOIN source_lines USING (stack) WHERE tid = {tid} "
+                            "GROUP BY stack ORDER BY sum(count) DESC")[0] for tid in tids.values()]
+        self.assertEqual([Path(module).name for module, _ in set(usual)], [THREADS.name] * 4)
+
     def test_threads_start_end_and_fork_meanwhile(self):
         process, _ = self.start_threads("churn", 2)
         self.wait_for_trace(lambda trace: trace.count("(SELECT DISTINCT thread FROM samples)") > 30)

@@ -35,6 +35,7 @@ struct Implementation {
 
 const Implementation kOpenMpi{"", "--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1"};
 const Implementation kMpich{variable("WHYWAIT_TEST_MPICH") + "/bin/", "-launcher fork -genv UCX_TLS self,sm"};
+const std::string kMpichLinking = "-Wl,--allow-shlib-undefined -Wl,-rpath," + quoted(kMpich.directory + "../lib");
 
 void expect_exchange_timed(const Implementation& mpi, const std::string& options) {
   // Rank 1 sleeps for 50 ms once this rank's message has reached it.
@@ -42,6 +43,42 @@ void expect_exchange_timed(const Implementation& mpi, const std::string& options
   const std::string numbers = " [0-9]+ [1-9][0-9]*\n";
   EXPECT_THAT(output, MatchesRegex("got 11 21 tag 8 bad rank\nMPI_Barrier" + numbers + "MPI_Isend" + numbers +
                                    "MPI_Wait" + numbers + "MPI_Sendrecv [0-9]{7,} [1-9][0-9]*\nMPI_Send" + numbers));
+}
+
+void expect_messages_followed(const Implementation& mpi, const std::string& options) {
+  EXPECT_EQ(mpi.build_and_run("mpicc " + options, "messages.c"), R"(collectives
+allreduce A 0/2 - - 0 8 MPI_Allreduce MPI_Allreduce
+allgather A 0/2 - - 1 4 MPI_Allgather MPI_Allgather
+gather A 0/2 0 - 2 12 MPI_Gather MPI_Gather
+scatter A 0/2 0 - 3 8 MPI_Scatter MPI_Scatter
+broadcast A 0/2 1 - 4 20 MPI_Ibcast MPI_Wait
+requests
+send A 0/2 1 5 0 4 MPI_Sendrecv MPI_Sendrecv
+receive A 0/2 1 5 0 8 MPI_Sendrecv MPI_Sendrecv
+send A 0/2 1 5 1 12 MPI_Startall MPI_Waitall
+receive A 0/2 1 5 1 12 MPI_Startall MPI_Waitall
+send A 0/2 1 5 2 12 MPI_Startall MPI_Waitany
+receive A 0/2 1 5 2 12 MPI_Start MPI_Waitsome
+300 of 300 end in MPI_Waitall
+communicators
+barrier B 0/2 - - 0 - MPI_Barrier MPI_Barrier
+barrier C 0/2 - - 0 - MPI_Barrier MPI_Barrier
+barrier D 0/2 - - 0 - MPI_Barrier MPI_Barrier
+barrier E 1/2 - - 0 - MPI_Barrier MPI_Barrier
+barrier F 0/2 - - 0 - MPI_Barrier MPI_Barrier
+barrier G 0/2 - - 0 - MPI_Barrier MPI_Barrier
+barrier C 0/2 - - 1 - MPI_Barrier MPI_Barrier
+the ranks agree
+wildcards
+send H 0/2 1 6 0 4 MPI_Sendrecv MPI_Sendrecv
+receive H 0/2 - - - 4 MPI_Sendrecv MPI_Sendrecv
+send H 0/2 1 6 1 4 MPI_Sendrecv MPI_Sendrecv
+receive H 0/2 1 6 - 4 MPI_Sendrecv MPI_Sendrecv
+send I 0/2 1 6 0 4 MPI_Sendrecv MPI_Sendrecv
+receive I 0/2 1 6 - 4 MPI_Sendrecv MPI_Sendrecv
+polls
+MPI_Irecv MPI_Test MPI_Test MPI_Send MPI_Wait MPI_Win_fence MPI_Put MPI_Win_fence
+)");
 }
 
 class Mpi : public testing::Test {
@@ -67,9 +104,19 @@ TEST_F(Mpi, TimesFortranOnceUnderTheCName) {
   EXPECT_THAT(kOpenMpi.build_and_run("mpifort", "exchange.f90"), MatchesRegex(line + line));
 }
 
+TEST_F(Mpi, FollowsOpenMpisMessages) {
+  if (!works("ompi_info --version") || !kOpenMpi.present()) GTEST_SKIP() << "Open MPI is not on PATH";
+  expect_messages_followed(kOpenMpi, "");
+}
+
+TEST_F(Mpi, FollowsMpichsMessages) {
+  if (variable("WHYWAIT_TEST_MPICH").empty()) GTEST_SKIP() << "$WHYWAIT_TEST_MPICH is not set";
+  expect_messages_followed(kMpich, kMpichLinking);
+}
+
 TEST_F(Mpi, TimesMpich) {
   if (variable("WHYWAIT_TEST_MPICH").empty()) GTEST_SKIP() << "$WHYWAIT_TEST_MPICH is not set";
-  expect_exchange_timed(kMpich, "-Wl,--allow-shlib-undefined -Wl,-rpath," + quoted(kMpich.directory + "../lib"));
+  expect_exchange_timed(kMpich, kMpichLinking);
 }
 
 TEST_F(Mpi, TimesMpi4pyLoadedLaterAtItsPythonLine) {

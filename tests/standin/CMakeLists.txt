@@ -60,6 +60,12 @@ target_link_libraries(standin_threads PRIVATE standin_driver)
 add_dependencies(standin_threads standin_cupti whywait_injector)
 set_target_properties(standin_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_executable(standin_nccl nccl.cpp)
+target_compile_options(standin_nccl PRIVATE -O0)
+target_link_libraries(standin_nccl PRIVATE standin_driver)
+add_dependencies(standin_nccl standin_cupti whywait_injector)
+set_target_properties(standin_nccl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(standin_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(standin_tool PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -76,6 +77,17 @@ void scale_askew() {
 
 ScaleArguments read_arguments() { return {number(), number(), {1, number()}, number()}; }
 
+/// The buffer ends where its mapping does, the given number of bytes into the last parameter.
+void scale_cut_short() {
+  const ScaleArguments values = read_arguments();
+  std::size_t size = offsetof(ScaleArguments, factor) + number();
+  char* pages = static_cast<char*>(mmap(nullptr, 2 * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0));
+  mprotect(pages + kPage, kPage, PROT_NONE);
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, std::memcpy(pages + kPage - size, &values, size),
+                   CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+  standin_launch_scale(nullptr, extra, 0);
+}
+
 /// Each launch has another address and another value. They come about as fast as a real driver takes them.
 void scale_many(std::uint64_t base, std::uint64_t count) {
   for (std::uint64_t at = 0; at < count; ++at) {
@@ -137,6 +149,7 @@ int main(int, char** argv) {
       {"askew", scale_askew},
       {"scale", [] { scale(read_arguments()); }},
       {"packed", [] { scale_packed(read_arguments(), sizeof(ScaleArguments)); }},
+      {"short", scale_cut_short},
       {"many",
        [] {
          const std::uint64_t base = number();

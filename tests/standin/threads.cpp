@@ -1,6 +1,7 @@
 // Native threads for the sampler to look at: standin_threads SCENARIO. Each goes on until it is sent a line.
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -67,6 +68,19 @@ void block() {
   repeat("bystander", doze, false);
 }
 
+/// A thread for each of the C library's sleeps, and one that is cancelled in its sleep.
+void sleep_in_every_way() {
+  repeat("sleep", [] { disturbances += sleep(1) != 0; });
+  repeat("usleep", [] { disturbances += usleep(kWaitMilliseconds * 1000) != 0; });
+  repeat("nanosleep", [] { disturbances += nanosleep(&kWait, nullptr) != 0; });
+  repeat("clock_nanosleep", [] { disturbances += clock_nanosleep(CLOCK_MONOTONIC, 0, &kWait, nullptr) != 0; });
+  constexpr timespec kImpossible{0, -1};
+  disturbances += nanosleep(&kImpossible, nullptr) != -1 || errno != EINVAL;
+  std::thread cancelled([] { disturbances += 1 + sleep(100); });
+  pthread_cancel(cancelled.native_handle());
+  cancelled.join();
+}
+
 void come_and_go() {
   repeat("starter", [] {
     std::thread([] {
@@ -88,6 +102,7 @@ int main(int, char** argv) {
   standin_init();
   if (argv[1] == std::string("block")) block();
   if (argv[1] == std::string("churn")) come_and_go();
+  if (argv[1] == std::string("sleep")) sleep_in_every_way();
   const long before = times_slept();
   std::getchar();
   const long wakings = times_slept() - before;

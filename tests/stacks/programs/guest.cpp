@@ -1,5 +1,7 @@
 #include "tests/stacks/programs/guest.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -19,7 +21,11 @@ struct Seen {
 
 thread_local std::string answer;
 
-std::uint64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+std::atomic<std::uint64_t> held_time{0};
+
+std::uint64_t now() {
+  return held_time != 0 ? ++held_time : std::chrono::steady_clock::now().time_since_epoch().count();
+}
 
 std::unique_lock<std::mutex> catch_up() {
   std::unique_lock lock(seen.mutex);
@@ -69,3 +75,24 @@ const char* guest_mpi_calls() {
   }
   return answer.c_str();
 }
+
+const char* guest_mpi_messages() {
+  constexpr const char* kPatterns[] = {"none",      "allreduce", "allgather", "reducescatter", "alltoall", "barrier",
+                                       "broadcast", "scatter",   "reduce",    "gather",        "send",     "receive"};
+  const mpi::News news = mpi::take_news();
+  const auto known = [](std::int64_t number) { return number < 0 ? " -" : " " + std::to_string(number); };
+  const auto call_with = [&](std::uint64_t mpi::Call::*edge, std::uint64_t time) {
+    const auto call = std::ranges::find(news.calls, time, edge);
+    return std::string(" ") + (call != news.calls.end() ? call->name : "?");
+  };
+  answer.clear();
+  for (const mpi::Message& message : news.messages) {
+    const trace::Message& is = message.identity;
+    answer += kPatterns[static_cast<int>(is.pattern)] + (" " + std::to_string(is.communicator)) + known(is.rank) + "/" +
+              std::to_string(is.ranks) + known(is.peer) + known(is.tag) + known(is.sequence) + known(is.bytes) +
+              call_with(&mpi::Call::start, message.begun) + call_with(&mpi::Call::end, message.done) + "\n";
+  }
+  return answer.c_str();
+}
+
+void guest_pass_time(unsigned nanoseconds) { held_time = now() + nanoseconds; }

@@ -17,5 +17,10 @@ const char* guest_warnings();
 void guest_tick();
 /// A line per MPI call since the last time: "name nanoseconds stack".
 const char* guest_mpi_calls();
+/// A line per message since the last time: "pattern communicator rank/ranks peer tag sequence bytes begun-by done-by".
+/// Takes the calls too.
+const char* guest_mpi_messages();
+/// From now on time passes only here, and by a nanosecond at each look at the clock.
+void guest_pass_time(unsigned nanoseconds);
 }
 #pragma GCC visibility pop
