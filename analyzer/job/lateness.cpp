@@ -56,13 +56,16 @@ double unit_ns(const Member& member, bool per_iteration) {
   return share_of(member.result.steady_ns, per_iteration ? member.result.iterations->spans.size() : 1);
 }
 
-void explain_lateness(const Member& slow, const Member& peer, double lead_ns, bool per_iteration,
-                      Straggler& straggler) {
+std::optional<double> explain_lateness(const Member& slow, const Member& peer, double lead_ns, bool per_iteration,
+                                       bool shares_gpu, Straggler& straggler) {
   std::multimap<double, std::optional<Cause>, std::greater<>> reasons;
+  double explained = 0;
   const auto consider = [&](std::optional<Cause> cause) {
     const double excess =
         own_share(slow, cause) * unit_ns(slow, per_iteration) - own_share(peer, cause) * unit_ns(peer, per_iteration);
-    if (cause != Cause::Collective && excess >= kOwnReason * lead_ns) reasons.emplace(excess, cause);
+    if (cause == Cause::Collective || (cause == Cause::Unknown && shares_gpu)) return;
+    explained += std::max(0.0, excess);
+    if (excess >= kOwnReason * lead_ns) reasons.emplace(excess, cause);
   };
   consider(std::nullopt);
   for (const Cause cause : analysis::kAllCauses) consider(cause);
@@ -80,9 +83,10 @@ void explain_lateness(const Member& slow, const Member& peer, double lead_ns, bo
                   : format("runs kernels for {} longer", duration_text(excess));
     if (where != nullptr) text += format(" ({})", word_occupation(*where));
   }
-  if (!text.empty())
-    straggler.text +=
-        format(" Beside {}, {} {}{}.", member_name(peer), member_name(slow), text, per_iteration ? " each time" : "");
+  if (text.empty()) return std::nullopt;
+  straggler.text +=
+      format(" Beside {}, {} {}{}.", member_name(peer), member_name(slow), text, per_iteration ? " each time" : "");
+  return explained;
 }
 
 }  // namespace whywait::job

@@ -94,14 +94,24 @@ std::optional<Straggler> find_straggler(const Job& job, const JointReplay* repla
   straggler.text =
       format("The {} {}. {}", straggler.members.size() == 1 ? "straggler is" : "stragglers are",
              members_text(job, straggler.members), how_late(evidence, straggler.cost, lead_ns, per_iteration));
-  explain_lateness(members[slowest], members[typical], lead_ns, per_iteration, straggler);
+  // Ranks that share a GPU also come late because it was the other's turn, which no fix gains back.
+  const bool shares_gpu = !sharers_of_a_gpu(job).empty();
+  const std::optional<double> explained_ns =
+      explain_lateness(members[slowest], members[typical], lead_ns, per_iteration, shares_gpu, straggler);
+  if (shares_gpu && !explained_ns) return std::nullopt;
   straggler.gain = members[slowest].in_job.gain_if_on_time;
   if (replay != nullptr && joint_error(job, &InJob::error).value_or(1) <= analysis::kWorstReplayError)
     straggler.gain = gain_if_on_time(*replay, members.size(), straggler.members, typical);
+  if (shares_gpu && straggler.gain)
+    straggler.gain = std::min(*straggler.gain, share_of(*explained_ns, unit_ns(members[slowest], per_iteration)));
+  // Keeping up is replayed as all its work going quicker alike, which in a pipeline gains less than mending the late
+  // part.
+  for (const FoldedFinding& folded : job.findings) {
+    if (straggler.gain && folded.joint && folded.members == std::vector{slowest} && !folded.finding.is_ceiling() &&
+        folded.finding.on_top_of.empty())
+      straggler.gain = std::max(*straggler.gain, folded.gain);
+  }
   if (straggler.gain.value_or(kLeastCost) < kLeastCost) return std::nullopt;
-  // Ranks that share a GPU come late for no other reason than that it was the other's turn.
-  const bool unexplained = straggler.cause.empty() || straggler.cause == cause_key(analysis::Cause::Unknown);
-  if (unexplained && !sharers_of_a_gpu(job).empty()) return std::nullopt;
   if (!straggler.gain) return straggler;
   const analysis::Result& result = members[typical].result;
   straggler.text +=

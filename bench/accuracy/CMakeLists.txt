@@ -6,4 +6,6 @@ add_test(NAME accuracy
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/score.py --whywait $<TARGET_FILE:whywait> --check)
 add_test(NAME accuracy_torch
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/score_torch.py --whywait $<TARGET_FILE:whywait> --check)
-set_tests_properties(accuracy accuracy_torch PROPERTIES LABELS accuracy TIMEOUT 300)
+add_test(NAME accuracy_jobs
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/score_jobs.py --whywait $<TARGET_FILE:whywait>)
+set_tests_properties(accuracy accuracy_torch accuracy_jobs PROPERTIES LABELS accuracy TIMEOUT 300)

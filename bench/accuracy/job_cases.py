@@ -13,7 +13,7 @@ class JobCase:
     name: str
     source: str
     options: str
-    finding: str  # The kind that the fixed variant stands for; "straggler" for the straggler's own gain.
+    finding: str  # The kind that the fixed variant stands for; empty if nothing can be gained.
     marker: str  # In a comment on the true line.
 
     def marked_line(self) -> int:
@@ -24,7 +24,7 @@ class JobCase:
 JOB_CASES = [
     JobCase("ddp_straggler", "straggler.py", "", "remove_sleep", "SLOW: sleeps"),
     JobCase("fsdp_straggler", "straggler.py", "fsdp", "remove_sleep", "SLOW: sleeps"),
-    JobCase("busy_straggler", "straggler.py", "busy", "straggler", "SLOW: computes"),
+    JobCase("busy_straggler", "straggler.py", "busy", "slow_code", "SLOW: computes"),
     JobCase("stage_straggler", "stages.py", "", "remove_sleep", "SLOW: sleeps"),
     JobCase("mpi_straggler", "stencil.cu", "straggler", "remove_sleep", "SLOW: sleeps"),
     JobCase("waitall_straggler", "stencil.cu", "straggler requests", "remove_sleep", "SLOW: sleeps"),

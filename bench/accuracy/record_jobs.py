@@ -6,11 +6,11 @@ import itertools
 import json
 import os
 import re
-import shutil
 import sqlite3
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -99,14 +99,18 @@ def run_mpi(case: JobCase, build: Path, scratch: Path) -> dict[str, float]:
 
 
 def save(case: JobCase, times: dict[str, float], build: Path, scratch: Path, output: Path) -> None:
-    (output / case.name).mkdir(parents=True, exist_ok=True)
+    output.mkdir(parents=True, exist_ok=True)
+    traces = {}
     for trace in (scratch / case.name).glob("*.sqlite"):
         with closing(sqlite3.connect(trace)) as db:
             rank = db.execute("SELECT value FROM process, kernels WHERE key = 'rank' LIMIT 1").fetchone()
         if rank is not None:
             subprocess.run([build / "bin" / "whywait", "resolve", trace], check=True, capture_output=True)
             make_portable(trace, build)
-            shutil.copyfile(trace, output / case.name / f"rank{rank[0]}.sqlite")
+            traces[f"rank{rank[0]}.sqlite"] = trace
+    with tarfile.open(output / f"{case.name}.tar.xz", "w:xz") as archive:
+        for name, trace in sorted(traces.items()):
+            archive.add(trace, name)
     measured = json.dumps({"line": case.marked_line(), **times})
     (output / f"{case.name}.json").write_text(measured + "\n", encoding="utf-8")
     print(case.name, measured, flush=True)

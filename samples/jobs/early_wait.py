@@ -5,12 +5,12 @@ import ranks
 import torch
 import torch.distributed as dist
 
+torch.set_grad_enabled(False)
 model = ranks.layers(6)
 batch = ranks.batch(16384)
 counts = ranks.batch(2048)
 
 
-@torch.no_grad()
 def dependent_step(_: bool) -> float:
     activations = batch[:8]
     for block in [*model] * 3:
@@ -19,7 +19,6 @@ def dependent_step(_: bool) -> float:
     return float(activations.norm().item())
 
 
-@torch.no_grad()
 def step(fixed: bool) -> float:
     totals = counts.abs()
     work = dist.all_reduce(totals, async_op=fixed)  # SLOW: waits at once

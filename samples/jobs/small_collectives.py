@@ -15,8 +15,8 @@ def step(fixed: bool) -> float:
     if fixed:
         bucket = torch.cat([tensor.reshape(-1) for tensor in tensors])
         dist.all_reduce(bucket)
-        for tensor, piece in zip(tensors, bucket.split([tensor.numel() for tensor in tensors]), strict=True):
-            tensor.copy_(piece.view(tensor.shape))
+        sums = bucket.split([tensor.numel() for tensor in tensors])
+        torch._foreach_copy_(tensors, [piece.view_as(tensor) for piece, tensor in zip(sums, tensors, strict=True)])
     else:
         for tensor in tensors:
             dist.all_reduce(tensor)  # SLOW: small

@@ -6,12 +6,12 @@ import ranks
 import torch
 import torch.distributed as dist
 
+torch.set_grad_enabled(False)
 model = ranks.layers(2)
 batches = ranks.batch(4 * 64).chunk(4)
 passed = torch.empty_like(batches[0])
 
 
-@torch.no_grad()
 def step(fixed: bool) -> float:
     total = torch.zeros(1, device="cuda")
     for batch in batches:

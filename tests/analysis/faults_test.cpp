@@ -151,6 +151,14 @@ TEST_F(Faults, TheProcessGroupsStreamIsNotRemade) {
   EXPECT_THAT(result.dismissed, Contains(Field(&Dismissed::fix, HasSubstr("is_high_priority_stream"))));
 }
 
+TEST_F(Faults, MultimemKernelsAreCollectives) {
+  const model::Process process = import::read_trace(directory_ / "public/b200.json.gz").front();
+  Time total = 0;
+  for (const OpId op : process.ops.ids())
+    total += process.ops.kind[op] == model::OpKind::Collective ? process.ops.duration(op) : 0;
+  EXPECT_NEAR(total, 2.14 * kMs, 0.01 * kMs);
+}
+
 TEST_F(Faults, HyperqsAlternativesEachGetTheirFigure) {
   const Result result = analyzed("hyperq.sqlite");
   ASSERT_EQ(result.findings.size(), 2);

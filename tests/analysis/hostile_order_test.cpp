@@ -36,6 +36,10 @@ struct Generated {
         whole(replay.seams().at(0)),
         flow(process, whole, seed, style) {}
 
+  std::vector<Fix> fixes() const {
+    return propose_fixes({graph, window, replay.programs(), 0, replay.reader().interference});
+  }
+
   int wrong_runs_after(const Rewrite& rewrite) const {
     Program edited = whole;
     rewrite(edited);
@@ -55,7 +59,7 @@ TEST(HostileOrder, NoFixThatKeepsEveryOrderingChangesAValue) {
   int unchecked_and_wrong = 0;
   for (std::uint32_t seed = 0; seed < kSeeds; ++seed) {
     const Generated generated(seed);
-    const std::vector<Fix> fixes = propose_fixes({generated.graph, generated.window, generated.replay.programs()});
+    const std::vector<Fix> fixes = generated.fixes();
     const Trials trials(generated.graph, generated.replay);
     const auto try_out = [&](const Choices& choices, bool keeps_order) {
       const int wrong = generated.wrong_runs_after(trials.rewrite(choices));
@@ -92,7 +96,7 @@ Tally run_offers_with_buffers(Style style, const std::function<bool(const Judgem
   Tally tally;
   for (std::uint32_t seed = 0; seed < kSeedsWithBuffers; ++seed) {
     const Generated generated(seed, style);
-    const std::vector<Fix> fixes = propose_fixes({generated.graph, generated.window, generated.replay.programs()});
+    const std::vector<Fix> fixes = generated.fixes();
     const Trials trials(generated.graph, generated.replay);
     const auto wrong_runs = [&](const Choices& choices) { return generated.wrong_runs_after(trials.rewrite(choices)); };
     const auto try_out = [&](const Choices& choices, const Choice& last, const Judgement& judgement) {

@@ -50,6 +50,17 @@ TEST_F(RealTraces, EachOperatorAndRangeHasItsOwnCount) {
   EXPECT_LT(copies["aten::_local_scalar_dense"], copies["aten::copy_"]);
 }
 
+TEST_F(RealTraces, FourHundredAllReducesAreBucketed) {
+  const Finding finding = analyzed("kineto_v100_nccl_largest.json.gz").findings.at(0);
+  EXPECT_EQ(finding.kind, "bucket_collectives");
+  EXPECT_THAT(finding.change, HasSubstr("torch.cat"));
+}
+
+TEST_F(RealTraces, AWrapperAroundTheModelIsNoSlowFunction) {
+  const Result result = analyzed("kineto_128rank_sampled_rank0.json.gz");
+  for (const Finding& finding : result.findings) EXPECT_NE(finding.kind, "slow_code");
+}
+
 TEST_F(RealTraces, ProfilerStepsAreOneRange) {
   EXPECT_EQ(analyzed("kineto_128rank_sampled_rank0.json.gz", "ProfilerStep").range_count, 2);
 }

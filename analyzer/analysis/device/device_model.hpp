@@ -92,8 +92,8 @@ class DeviceModel {
   static constexpr double kTimeToGoCold = 100'000;
   /// A kernel's speed beside communication, where neither the trace nor geometry says more. They share memory too.
   static constexpr Estimate kBesideCommunication{1, 0.85, 1};
-  /// What a bucket costs the host for each tensor, to flatten it and to copy it back.
-  static constexpr Estimate kBucketPiece{15'000, 40'000, 6'000};
+  /// What a bucket costs the host for each tensor, to flatten it and to view its piece of the sum.
+  static constexpr Estimate kBucketPiece{6'000, 15'000, 3'000};
   /// Work runs slower once it has new neighbours or loses its pauses, and no run repeats exactly.
   static constexpr Estimate kKernelDrift{1, 1.06, 0.98}, kCopyDrift{1, 1.08, 0.92}, kHostDrift{1, 1.05, 0.95};
   static constexpr Estimate kAnotherRun{1, 0.97, 1.03};

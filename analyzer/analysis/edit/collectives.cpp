@@ -37,8 +37,7 @@ void Edit::bucket(std::span<const StepId> collectives) {
   const double copying = bytes / program_.gpu_of(*program_.work_of(kept)).device_copy_rate.at(program_.outlook);
   const LocalStreamId stream = program_.steps[kept].stream;
   insert_unseen_work(before(kept), stream, copying, program_.lags.call);
-  insert_unseen_work(after(kept), stream, copying + count * program_.lags.same_stream,
-                     count * DeviceModel::kBucketPiece.at(program_.outlook));
+  insert_unseen_work(after(kept), stream, copying, count * DeviceModel::kBucketPiece.at(program_.outlook));
 }
 
 void Edit::move_collective(std::span<const StepId> steps, LocalStreamId from, LocalStreamId to) {

@@ -17,8 +17,10 @@ double gain_at(const Trials& trials, const Choices& under, const Choices& choice
   const double reach = std::clamp(share_of(gain, before) / kThoroughChange, 0.0, 1.0);
   const auto factor = [&](const Estimate& drift) { return 1 + reach * (drift.at(outlook) - 1); };
   const Rewrite after = trials.rewrite(joined(under, choices));
+  const bool rearranges = !std::ranges::all_of(choices, [](const Choice& one) { return one.fix->only_removes_calls; });
   const auto drifted = [&](Program& program) {
     after(program);
+    if (!rearranges) return;
     for (GpuWork& work : program.works)
       work.duration *= factor(is_transfer(work.kind) ? DeviceModel::kCopyDrift : DeviceModel::kKernelDrift);
     for (Step& step : program.steps) {

@@ -8,6 +8,8 @@
 namespace whywait::analysis {
 namespace {
 
+constexpr std::uint64_t kLargestBucketed = 1 << 20;  // As the snippet says.
+
 bool is_users_all_reduce(const Graph& graph, const Program& program, StepId id) {
   const Step& step = program.steps[id];
   return step.kind == StepKind::Issue && step.graph == InGraph::No && is_librarys(step) &&
@@ -42,6 +44,19 @@ StepId next_of_loop(const Graph& graph, const Program& program, StepId from) {
   return kNone;
 }
 
+/// A large tensor gains nothing by being copied into a bucket, and is better sent while the loop goes on.
+void keep_small(const Graph& graph, const Program& program, std::vector<StepId>& loop) {
+  constexpr double kSmallTimesLatency = 10;  // Where the trace has no sizes.
+  std::vector<double> times;
+  times.reserve(loop.size());
+  for (const StepId id : loop) times.push_back(program.work_of(id)->duration);
+  const double latency = quantile(std::move(times), 0.1);
+  std::erase_if(loop, [&](StepId id) {
+    const auto bytes = bytes_of(graph.process, program.work_of(id)->op);
+    return bytes ? *bytes > kLargestBucketed : program.work_of(id)->duration > kSmallTimesLatency * latency;
+  });
+}
+
 void bucket_loops(Proposal& out) {
   const Program& program = out.program;
   std::set<StepId> taken;
@@ -50,8 +65,9 @@ void bucket_loops(Proposal& out) {
     std::vector<StepId> loop;
     for (StepId id = first; id != kNone; id = next_of_loop(out.graph, program, id)) loop.push_back(id);
     taken.insert(loop.begin(), loop.end());
+    if (is_python(program.steps[first].caller.dialect)) keep_small(out.graph, program, loop);
     if (loop.size() < kFewestToBucket) continue;
-    const GpuWork &earliest = *program.work_of(first), &last = *program.work_of(loop.back());
+    const GpuWork &earliest = *program.work_of(loop.front()), &last = *program.work_of(loop.back());
     out.add(program.steps[first].site, loop, {{earliest.recorded.start, last.recorded.end}, last.op, earliest.op},
             [&](Edit& edit) { edit.bucket(loop); });
   }
@@ -66,7 +82,7 @@ Advice advise_bucket(const Graph& graph, std::span<const Part> parts) {
     if (const auto bytes = bytes_of(graph.process, op)) sizes.push_back(static_cast<double>(*bytes));
   }
   return {
-      "Make one all-reduce of these",
+      "Make one all-reduce of the small ones",
       format("{} follow each other, taking {} in all{}: {}. Each pays a launch, and a round trip between the ranks.{}",
              count_text(count, "all-reduce"), duration_text(worst.when.length()),
              sizes.empty() ? "" : format(", the median one for {}", bytes_text(median(sizes))),
@@ -78,8 +94,11 @@ Advice advise_bucket(const Graph& graph, std::span<const Part> parts) {
 void propose_bucketing(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Graph& graph = evidence.graph;
   if (any_step(evidence, [&](const Program& program, StepId id) { return is_users_all_reduce(graph, program, id); }))
-    fixes.push_back({Cause::Collective, "bucket_collectives", bucket_loops,
-                     [&graph](auto parts) { return advise_bucket(graph, parts); }});
+    fixes.push_back({.cause = Cause::Collective,
+                     .kind = "bucket_collectives",
+                     .edit = bucket_loops,
+                     .advise = [&graph](auto parts) { return advise_bucket(graph, parts); },
+                     .only_removes_calls = true});
 }
 
 }  // namespace whywait::analysis

@@ -129,6 +129,7 @@ struct Fix {
   bool stands_alone = false;  // Its gain is too doubtful to count in a combination, or if it is small.
   bool is_bound = false;      // It names no change, and gives the most that one could gain.
   double least_bound = kLeastBoundGain;
+  bool only_removes_calls = false;  // So what stays runs as it did, with no new neighbours.
   /// Whatever it gains, it comes after an alternative of this kind that is worth making too.
   std::string_view second_to;
   std::size_t rounds = 1;  // How many iterations it takes to show what it does.

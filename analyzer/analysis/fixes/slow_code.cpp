@@ -11,8 +11,12 @@ using model::HostState;
 
 constexpr std::size_t kMostSlowLines = 5;
 
-/// Of native code that runs, the trace shows no more than the verdict says.
-bool can_be_named(const Deed& deed) { return deed.purpose.frame != nullptr || deed.state == HostState::Reading; }
+/// Of native code that runs, or of a wrapper around the whole model, the trace shows no more than the verdict says.
+bool can_be_named(const model::Process& process, const Deed& deed) {
+  const model::Frame* frame = deed.purpose.frame;
+  if (frame == nullptr) return deed.state == HostState::Reading;
+  return frame->is_users || !process.strings[frame->function].ends_with("DataParallel.forward");
+}
 
 /// The lines of the function that the GPU waits for most, less those whose time is mostly the making of calls.
 PartKeys find_slow_lines(const Evidence& evidence) {
@@ -24,7 +28,7 @@ PartKeys find_slow_lines(const Evidence& evidence) {
   for (const Program& program : evidence.programs) {
     for (const Chore& chore : *program.chores) {
       const Deed& deed = evidence.graph.profile[chore.deed];
-      if (chore.activity != Activity::Other || chore.is_echo || !can_be_named(deed)) continue;
+      if (chore.activity != Activity::Other || chore.is_echo || !can_be_named(evidence.graph.process, deed)) continue;
       const double gap = chore.recorded / chore.share;
       const model::Frame* frame = deed.purpose.frame;
       Line& line = lines[chore.site];

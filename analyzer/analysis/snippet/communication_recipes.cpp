@@ -9,11 +9,13 @@ using model::Library;
 const char* distributed_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::BucketTensors:
-      return "# Put the tensors in a list for each dtype. Then, with the same op and group:\n"
+      return "# List the tensors of up to 1 MiB, apart for each dtype; larger ones keep their\n"
+             "# own call. After the loop, with the same op and group:\n"
              "bucket = torch.cat([each.reshape(-1) for each in tensors])\n"
              "dist.all_reduce(bucket)\n"
-             "for each, piece in zip(tensors, bucket.split([t.numel() for t in tensors])):\n"
-             "    each.detach().copy_(piece.view(each.shape))\n"
+             "sums = bucket.split([each.numel() for each in tensors])\n"
+             "with torch.no_grad():\n"
+             "    torch._foreach_copy_(tensors, [s.view_as(t) for s, t in zip(sums, tensors)])\n"
              "# What the loop did with each sum comes after this.";
     case Recipe::AsyncCollective:
       return "work = dist.all_reduce(tensor, async_op=True)  # your collective and its arguments\n"

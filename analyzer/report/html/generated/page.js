@@ -108,6 +108,7 @@
     default_stream: ["ordered", "crossed"],
     copying: ["ordered", "falling"],
     redundant_copy: ["ordered", "upright"],
+    interference: ["ordered", "upright"],
     collective: ["ordered", "dotted"],
     sm_capacity: ["held", "rising"],
     copy_engine: ["held", "falling"],
