@@ -152,7 +152,7 @@ TEST_F(Faults, TheProcessGroupsStreamIsNotRemade) {
 }
 
 TEST_F(Faults, MultimemKernelsAreCollectives) {
-  const model::Process process = import::read_trace(directory_ / "public/b200.json.gz").front();
+  const model::Process process = std::move(import::read_trace(directory_ / "public/b200.json.gz").front());
   Time total = 0;
   for (const OpId op : process.ops.ids())
     total += process.ops.kind[op] == model::OpKind::Collective ? process.ops.duration(op) : 0;

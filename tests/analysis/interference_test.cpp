@@ -52,14 +52,14 @@ TEST(Interference, AKernelThatIsNoSlowerThereIsNoFinding) {
   EXPECT_EQ(interference_in(result), nullptr);
 }
 
-/// The second half of a step could overlap an upload as its first half does, but for a sync.
+/// The second half of a step could overlap a download as its first half does, but for a sync.
 Time gain_of_more_overlap(Time beside) {
   SimulatedGpu gpu;
   const StreamId compute = gpu.stream(), copying = gpu.stream();
   const auto bytes = static_cast<std::uint64_t>(SimulatedGpu::kPinnedRate * 6 * kMs);
   gpu.steps(8, [&](int) {
     for (const bool overlaps : {true, false}) {
-      gpu.upload(1, copying, bytes);
+      gpu.download(1, copying, bytes);
       if (!overlaps) gpu.sync(2, copying);
       for (int launch = 0; launch < 8; ++launch)
         gpu.kernel(3, compute, "multiply", overlaps && launch < 6 * kMs / beside ? beside : kMs, 1);

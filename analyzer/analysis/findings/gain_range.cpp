@@ -17,10 +17,8 @@ double gain_at(const Trials& trials, const Choices& under, const Choices& choice
   const double reach = std::clamp(share_of(gain, before) / kThoroughChange, 0.0, 1.0);
   const auto factor = [&](const Estimate& drift) { return 1 + reach * (drift.at(outlook) - 1); };
   const Rewrite after = trials.rewrite(joined(under, choices));
-  const bool rearranges = !std::ranges::all_of(choices, [](const Choice& one) { return one.fix->only_removes_calls; });
   const auto drifted = [&](Program& program) {
     after(program);
-    if (!rearranges) return;
     for (GpuWork& work : program.works)
       work.duration *= factor(is_transfer(work.kind) ? DeviceModel::kCopyDrift : DeviceModel::kKernelDrift);
     for (Step& step : program.steps) {
@@ -32,9 +30,18 @@ double gain_at(const Trials& trials, const Choices& under, const Choices& choice
          trials.replay().run(drifted, outlook).length;
 }
 
+bool gains_at_worst(const Trials& trials, const Choices& under, const Choices& choices) {
+  if (!std::ranges::all_of(choices, [](const Choice& choice) { return choice.fix->only_removes_calls; }))
+    return gain_at(trials, under, choices, Outlook::Poor) > 0;
+  const auto length = [&](const Choices& made) {
+    return trials.replay().run(trials.rewrite(made), Outlook::Poor).length;
+  };
+  return length(joined(under, choices)) < length(under);
+}
+
 bool is_worth_making(const Trials& trials, const Choices& under, const Choices& choices, Safety safety) {
   return trials.gain(under, choices) >= least_gain(safety) * trials.run({}).length &&
-         gain_at(trials, under, choices, Outlook::Poor) > 0;
+         gains_at_worst(trials, under, choices);
 }
 
 }  // namespace whywait::analysis

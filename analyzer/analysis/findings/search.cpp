@@ -144,7 +144,7 @@ class Search {
   bool gains_at_worst(Candidate& candidate) const {
     if (!candidate.gains_at_worst)
       candidate.gains_at_worst =
-          gain_at(trials_, without(taken(), {candidate.choice}), {candidate.choice}, Outlook::Poor) > 0;
+          analysis::gains_at_worst(trials_, without(taken(), {candidate.choice}), {candidate.choice});
     return *candidate.gains_at_worst;
   }
 
@@ -228,7 +228,7 @@ class Search {
       const std::optional<Safety> safety = admit(others, choice, 0);
       if (!safety || (checked && safety != Safety::KeepsOrder)) return false;
     }
-    if (gain(chosen) < needed || gain_at(trials_, without(taken(), chosen), chosen, Outlook::Poor) <= 0) return false;
+    if (gain(chosen) < needed || !analysis::gains_at_worst(trials_, without(taken(), chosen), chosen)) return false;
     take(std::move(chosen), checked);
     return true;
   }

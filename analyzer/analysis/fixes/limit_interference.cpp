@@ -28,10 +28,11 @@ void spare_kernels(Proposal& out, const Interference& interference, Neighbour ne
         out.program.steps[id].call == kNone)
       continue;
     const Interference::Measure* loss = interference.loss_of(work->op, neighbour);
-    const OpId other = loss == nullptr ? kNone : interference.neighbour_of(work->op, neighbour);
-    if (other == kNone) continue;
-    const Time lost =
-        std::clamp<Time>(work->recorded.length() - std::llround(loss->alone_ns), 0, work->recorded.length());
+    if (loss == nullptr) continue;
+    // A launch that ran alone is spared too, since it would meet the neighbour once those before it are quicker.
+    const OpId met = interference.neighbour_of(work->op, neighbour), other = met == kNone ? loss->neighbour : met;
+    const Time excess = met == kNone ? 0 : work->recorded.length() - std::llround(loss->alone_ns);
+    const Time lost = std::clamp<Time>(excess, 0, work->recorded.length());
     out.add(id, {{work->recorded.end - lost, work->recorded.end}, work->op, other},
             [&](Edit& edit) { edit.spare_from(id, neighbour); });
   }

@@ -17,6 +17,7 @@ std::size_t slot_of(Neighbour neighbour) { return static_cast<std::size_t>(neigh
 struct SeenTimes {
   std::vector<double> alone;
   std::array<std::vector<std::pair<double, double>>, kNeighbours> beside;  // All of its time, and the shared part.
+  std::array<OpId, kNeighbours> last_beside{kNone, kNone};
 };
 
 std::optional<Interference::Measure> compare_times(std::vector<double> alone,
@@ -84,15 +85,18 @@ void Interference::measure(const IntervalSet& steady) {
     const auto time = static_cast<double>(ops.duration(op));
     const auto communicating = static_cast<double>(time_beside(op, Neighbour::Communication));
     const double shared = communicating > 0 ? communicating : static_cast<double>(time_beside(op, Neighbour::Copy));
-    auto& beside = times.beside[slot_of(communicating > 0 ? Neighbour::Communication : Neighbour::Copy)];
+    const std::size_t slot = slot_of(communicating > 0 ? Neighbour::Communication : Neighbour::Copy);
+    auto& beside = times.beside[slot];
+    if (shared >= kLeastTimeBeside * time) times.last_beside[slot] = op;
     if (shared == 0 && times.alone.size() < kMostTimesCompared) times.alone.push_back(time);
     if (shared >= kLeastTimeBeside * time && beside.size() < kMostTimesCompared) beside.emplace_back(time, shared);
   }
   std::vector<double> beside_copies;
   for (const auto& [likeness, times] : seen) {
     for (const Neighbour neighbour : {Neighbour::Communication, Neighbour::Copy}) {
-      const std::optional<Measure> measure = compare_times(times.alone, times.beside[slot_of(neighbour)]);
-      if (!measure) continue;
+      std::optional<Measure> measure = compare_times(times.alone, times.beside[slot_of(neighbour)]);
+      if (measure) measure->neighbour = neighbour_of(times.last_beside[slot_of(neighbour)], neighbour);
+      if (!measure || measure->neighbour == kNone) continue;
       measures_[{likeness, neighbour}] = *measure;
       if (neighbour == Neighbour::Copy) beside_copies.push_back(measure->speed);
     }
@@ -122,7 +126,7 @@ Time Interference::time_beside(OpId kernel, Neighbour neighbour) const {
 }
 
 const Interference::Measure* Interference::loss_of(OpId kernel, Neighbour neighbour) const {
-  if (measures_.empty() || time_beside(kernel, neighbour) == 0) return nullptr;
+  if (measures_.empty()) return nullptr;
   const auto found = measures_.find({likeness_of(kernel), neighbour});
   return found == measures_.end() || found->second.speed == 1 ? nullptr : &found->second;
 }

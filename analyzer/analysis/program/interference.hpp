@@ -19,9 +19,10 @@ class Interference {
     double alone_ns = 0, beside_ns = 0;  // Medians.
     double speed = 1;                    // While the neighbour runs.
     std::size_t alone = 0, beside = 0;
+    OpId neighbour = kNone;  // Of one of them.
   };
 
-  /// Null unless it ran beside such a neighbour, and is seen to be slower there.
+  /// Null unless launches like it are seen to be slower beside such a neighbour.
   const Measure* loss_of(OpId kernel, Neighbour neighbour) const;
   /// The neighbour of that kind that ran beside the kernel longest, if any did.
   OpId neighbour_of(OpId kernel, Neighbour neighbour) const;
