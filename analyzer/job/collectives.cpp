@@ -22,7 +22,7 @@ struct Part {
 std::string why_unsplit(const Series& example, std::size_t participants) {
   if (example.is_peer_copy()) return "a copy waits for nobody";
   if (!holds_until_peers_come(example)) return "a rank may leave it before its peers arrive";
-  if (participants < 2) return "no peer's trace is here";
+  if (participants < 2) return "no peer's trace was read with it";
   return example.communicator ? "its calls do not pair up across ranks" : "its calls do not end together across ranks";
 }
 

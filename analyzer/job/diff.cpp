@@ -70,9 +70,15 @@ double likeness(const FoldedFinding& a, const FoldedFinding& b) {
   return shared * (4 + same_line - std::min(1.0, std::abs(a.gain - b.gain)));
 }
 
-std::vector<FoldedFinding> worth_making(const Job& job) {
+/// A finding of ranks that the other run lacks has neither come nor gone.
+std::vector<FoldedFinding> comparable_findings(const Job& job, const Job& other) {
+  const auto is_missing = [&](std::size_t member) {
+    return std::ranges::binary_search(other.missing_ranks, job.members[member].result.identity.rank.value_or(-1));
+  };
   std::vector<FoldedFinding> findings = job.findings;
-  std::erase_if(findings, [](const FoldedFinding& folded) { return folded.futile; });
+  std::erase_if(findings, [&](const FoldedFinding& folded) {
+    return folded.futile || std::ranges::all_of(folded.members, is_missing);
+  });
   return findings;
 }
 
@@ -186,6 +192,14 @@ std::vector<std::string> list_caveats(const Job& before, const Job& after, const
     caveats.push_back(format("The runs do different work: {}.", change));
   for (const analysis::UnorderedWrite& race : std::span(diff.races).first(std::min(diff.races.size(), kRacesWorded)))
     caveats.push_back(format("The second run has lost an ordering that protected a write: {}", race.text));
+  const auto is_split_kernel = [](const FindingChange& change) {
+    return change.state == State::Gone && change.before->finding.kind == "overlap_halo";
+  };
+  if (!caveats.empty() && std::ranges::any_of(diff.findings, is_split_kernel))
+    caveats.emplace_back(
+        "A kernel whose edges and interior are launched apart has more launches, which write one buffer "
+        "in no order. That is safe if they keep to different cells.");
+  if (after.straggler && !before.straggler) caveats.push_back("Only in the second run: " + after.straggler->text);
   if (!diff.time.caveat.empty()) caveats.push_back(diff.time.caveat);
   if (std::string idle = compare_idle_time(diff.before, diff.after); !idle.empty()) caveats.push_back(std::move(idle));
   if (diff.before.first_format && before.members.front().saved.empty() != after.members.front().saved.empty())
@@ -220,7 +234,7 @@ Diff compare(const Job& before, const Job& after, std::optional<double> noise) {
     };
     diff.overlaps.push_back({pairing, mean_over_gpus(before, achieved), mean_over_gpus(after, achieved)});
   }
-  diff.findings = compare_findings(worth_making(before), worth_making(after), diff.time);
+  diff.findings = compare_findings(comparable_findings(before, after), comparable_findings(after, before), diff.time);
   diff.new_blockers = find_new_blockers(after, accept_sites(before));
   diff.gone_blockers = find_new_blockers(before, accept_sites(after));
   diff.prediction = recall_prediction(before, diff);

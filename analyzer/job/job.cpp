@@ -60,7 +60,9 @@ void summarize(Job& job) {
     job.findings = fold_findings(job.members);
   }
   job.straggler = find_straggler(job, replays ? &replay : nullptr);
-  if (job.straggler) job.members[job.straggler->members.front()].in_job.gain_if_on_time = job.straggler->gain;
+  if (!job.straggler) return;
+  for (const std::size_t member : job.straggler->members)
+    job.members[member].in_job.gain_if_on_time = job.straggler->gain;
 }
 
 std::optional<double> joint_error(const Job& job, std::optional<double> InJob::*kind) {

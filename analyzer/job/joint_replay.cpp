@@ -110,6 +110,12 @@ bool JointReplay::possible() const {
   return std::ranges::any_of(rounds_, [](const Rounds& rounds) { return rounds.last > 0; });
 }
 
+double JointReplay::round_ns(Index member) const {
+  const auto [pinned, first, last] = rounds_[member];
+  return last == 0 ? 0
+                   : analysis::share_of(outlines(member).borders[last] - outlines(member).borders[first], last - first);
+}
+
 std::optional<double> JointReplay::transfer_of(Index member, const Outline& outline, const Outline::Exchange& exchange,
                                                bool typical) const {
   std::vector<analysis::BucketPiece> pieces;

@@ -24,6 +24,9 @@ class JointReplay {
   /// The largest share of a member's time that is spent in exchanges which no peer's are joined to.
   double unjoined() const { return unjoined_; }
 
+  /// The mean of those rounds as recorded, or 0.
+  double round_ns(Index member) const;
+
   /// Each member's time for those rounds, as a share of the recorded one. None has any if the job would deadlock.
   std::vector<std::optional<double>> run(const Setting& setting) const;
   /// The same for one member, with its exchanges as long as they were; or as if they took no time.

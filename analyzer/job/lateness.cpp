@@ -12,8 +12,10 @@ using analysis::share_of;
 
 constexpr double kOwnReason = 0.3;  // The share of the lead that gets a reason named, and of that a place.
 
-/// The share of the steady part that goes to a cause or, without one, to kernels. MPI calls are no host work here.
+/// The share of the steady part that goes to a cause or, without one, to kernels. MPI calls are no host work here, and
+/// waiting for peers is not the collectives'.
 double own_share(const Member& member, std::optional<Cause> cause) {
+  if (cause == Cause::Collective) return communication_share(member) - waiting_share(member).value_or(0);
   double share = 0;
   for (const analysis::DeviceResult& device : member.result.devices)
     share += cause ? stall_share(member, device, *cause) : kernel_share(member, device);
@@ -63,7 +65,8 @@ std::optional<double> explain_lateness(const Member& slow, const Member& peer, d
   const auto consider = [&](std::optional<Cause> cause) {
     const double excess =
         own_share(slow, cause) * unit_ns(slow, per_iteration) - own_share(peer, cause) * unit_ns(peer, per_iteration);
-    if (cause == Cause::Collective || (cause == Cause::Unknown && shares_gpu)) return;
+    if (shares_gpu && (cause == Cause::Collective || cause == Cause::Unknown)) return;
+    if (cause == Cause::Collective && !(waiting_share(slow) && waiting_share(peer))) return;
     explained += std::max(0.0, excess);
     if (excess >= kOwnReason * lead_ns) reasons.emplace(excess, cause);
   };
@@ -79,8 +82,9 @@ std::optional<double> explain_lateness(const Member& slow, const Member& peer, d
       if (where != nullptr) straggler.place = where->place;
     }
     text += text.empty() ? "" : " and ";
-    text += cause ? format("loses {} more to {}", duration_text(excess), cause_key(*cause))
-                  : format("runs kernels for {} longer", duration_text(excess));
+    text += !cause                       ? format("runs kernels for {} longer", duration_text(excess))
+            : cause == Cause::Collective ? format("transfers data for {} longer", duration_text(excess))
+                                         : format("loses {} more to {}", duration_text(excess), cause_key(*cause));
     if (where != nullptr) text += format(" ({})", word_occupation(*where));
   }
   if (text.empty()) return std::nullopt;

@@ -78,15 +78,16 @@ std::vector<Occupation> list_occupations(const model::Process& process, const an
 
 template <typename TimeOf>
 double series_share(const Member& member, std::optional<int> device, TimeOf time_of) {
-  double time = 0;
+  double time = 0, all = 0;
   for (const Series& series : member.communication.series) {
-    if (!series.device || series.device == device) {
-      time += time_of(series);
-    } else if (!device) {
-      time += share_of(time_of(series), member.result.devices.size());
-    }
+    const double weight = !series.device || series.device == device ? 1
+                          : device                                  ? 0
+                                                                    : share_of(1, member.result.devices.size());
+    time += weight * time_of(series);
+    all += weight * static_cast<double>(series.total_ns);
   }
-  return share_of(time, member.result.steady_ns);
+  // Calls on several streams and threads run at once.
+  return share_of(time, std::max(all, static_cast<double>(member.result.steady_ns)));
 }
 
 }  // namespace

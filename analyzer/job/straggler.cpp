@@ -1,5 +1,7 @@
 #include "analyzer/job/straggler.hpp"
 
+#include <cmath>
+
 #include "analyzer/analysis/tunables.hpp"
 #include "analyzer/job/job_gains.hpp"
 #include "analyzer/job/lateness.hpp"
@@ -55,6 +57,52 @@ std::string how_late(Evidence evidence, double cost, double lead_ns, bool per_it
   return format("A typical peer is done {} sooner.", amount);
 }
 
+/// A rank that is through as many iterations sooner than its peers holds none of them up.
+void drop_the_quick(const std::vector<Member>& members, std::vector<std::size_t>& order) {
+  constexpr double kQuick = 0.85;
+  std::vector<std::size_t> by_time = order;
+  std::ranges::sort(by_time, {}, [&](std::size_t member) { return unit_ns(members[member], true); });
+  const Member& usual = members[by_time[by_time.size() / 2]];
+  std::erase_if(order, [&](std::size_t member) {
+    return members[member].result.iterations->spans.size() == usual.result.iterations->spans.size() &&
+           unit_ns(members[member], true) < kQuick * unit_ns(usual, true);
+  });
+}
+
+/// Gives the straggler its gain, and adds the ranks of `next_latest` that would hold the job up in its place.
+void replay_on_time(const Job& job, const JointReplay& replay, std::span<const std::size_t> next_latest,
+                    std::size_t typical, bool per_iteration, Straggler& straggler) {
+  straggler.gain = gain_if_on_time(replay, job.members.size(), straggler.members, typical);
+  if (!straggler.gain) return;
+  const auto own_work = [&](std::size_t member) {
+    return replay.run_alone(static_cast<Index>(member), analysis::Outlines::kUntraced, false).value_or(0);
+  };
+  std::vector<std::size_t> more = straggler.members;
+  const double least_work = (1 + kLeastLoneExcess) * own_work(typical);
+  std::ranges::copy_if(next_latest, std::back_inserter(more),
+                       [&](std::size_t member) { return own_work(member) > least_work; });
+  if (more.size() > straggler.members.size()) {
+    const std::optional<double> gain = gain_if_on_time(replay, job.members.size(), more, typical);
+    if (gain > *straggler.gain + kLeastCost) straggler.members = more, straggler.gain = gain;
+  }
+  // The replay holds the last iterations only. If those are unlike the rest, it still says how long a mended one takes.
+  const double replayed =
+      share_of(replay.round_ns(static_cast<Index>(typical)), unit_ns(job.members[typical], per_iteration));
+  if (per_iteration && std::abs(replayed - 1) > kLeastCost)
+    straggler.gain = std::clamp(1 - (1 - *straggler.gain) * replayed, 0.0, straggler.cost);
+}
+
+/// Keeping up is replayed as all of its work going quicker alike. In a pipeline, mending the late part gains more.
+double gain_of_its_best_finding(const Job& job, std::size_t member) {
+  double best = 0;
+  for (const FoldedFinding& folded : job.findings) {
+    if (folded.joint && folded.members == std::vector{member} && !folded.finding.is_ceiling() &&
+        folded.finding.on_top_of.empty())
+      best = std::max(best, folded.gain);
+  }
+  return best;
+}
+
 }  // namespace
 
 std::optional<Straggler> find_straggler(const Job& job, const JointReplay* replay) {
@@ -73,6 +121,7 @@ std::optional<Straggler> find_straggler(const Job& job, const JointReplay* repla
 
   const bool per_iteration =
       all([](const Member& member) { return member.pace && member.result.iterations->fill_window; });
+  if (per_iteration && evidence == Evidence::Waiting) drop_the_quick(members, order);
   std::vector<double> late(members.size());
   for (const std::size_t member : order) late[member] = lateness(members[member], evidence, per_iteration);
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return late[a] > late[b]; });
@@ -87,9 +136,20 @@ std::optional<Straggler> find_straggler(const Job& job, const JointReplay* repla
     return std::nullopt;
   if (evidence == Evidence::Communication && lead < -late[typical] / 4) return std::nullopt;
 
+  std::vector<std::size_t> next_latest;
   for (const std::size_t member : order) {
-    if (late[member] - late[typical] >= kAboutAsSlow * lead) straggler.members.push_back(member);
+    const double own_lead = late[member] - late[typical];
+    // A saved result has no outlines, and remembers who was found by them.
+    if (own_lead >= kAboutAsSlow * lead || members[member].in_job.gain_if_on_time) {
+      straggler.members.push_back(member);
+    } else if (own_lead >= kLeastCost) {
+      next_latest.push_back(member);
+    }
   }
+  straggler.gain = members[slowest].in_job.gain_if_on_time;
+  if (replay != nullptr && joint_error(job, &InJob::error).value_or(1) <= analysis::kWorstReplayError)
+    replay_on_time(job, *replay, next_latest, typical, per_iteration, straggler);
+
   const double lead_ns = by_duration ? lead : lead * unit_ns(members[typical], per_iteration);
   straggler.text =
       format("The {} {}. {}", straggler.members.size() == 1 ? "straggler is" : "stragglers are",
@@ -99,18 +159,12 @@ std::optional<Straggler> find_straggler(const Job& job, const JointReplay* repla
   const std::optional<double> explained_ns =
       explain_lateness(members[slowest], members[typical], lead_ns, per_iteration, shares_gpu, straggler);
   if (shares_gpu && !explained_ns) return std::nullopt;
-  straggler.gain = members[slowest].in_job.gain_if_on_time;
-  if (replay != nullptr && joint_error(job, &InJob::error).value_or(1) <= analysis::kWorstReplayError)
-    straggler.gain = gain_if_on_time(*replay, members.size(), straggler.members, typical);
+  Straggler last;
+  explain_lateness(members[straggler.members.back()], members[typical], lead_ns, per_iteration, shares_gpu, last);
+  if (last.cause != straggler.cause) straggler.text += last.text;
   if (shares_gpu && straggler.gain)
     straggler.gain = std::min(*straggler.gain, share_of(*explained_ns, unit_ns(members[slowest], per_iteration)));
-  // Keeping up is replayed as all its work going quicker alike, which in a pipeline gains less than mending the late
-  // part.
-  for (const FoldedFinding& folded : job.findings) {
-    if (straggler.gain && folded.joint && folded.members == std::vector{slowest} && !folded.finding.is_ceiling() &&
-        folded.finding.on_top_of.empty())
-      straggler.gain = std::max(*straggler.gain, folded.gain);
-  }
+  if (straggler.gain) straggler.gain = std::max(*straggler.gain, gain_of_its_best_finding(job, slowest));
   if (straggler.gain.value_or(kLeastCost) < kLeastCost) return std::nullopt;
   if (!straggler.gain) return straggler;
   const analysis::Result& result = members[typical].result;

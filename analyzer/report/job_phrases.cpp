@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analyzer/analysis/tunables.hpp"
+#include "analyzer/job/lateness.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/phrases.hpp"
 
@@ -85,13 +86,25 @@ std::vector<std::string> member_limits(const job::Job& job) {
 }
 
 std::vector<std::string> job_limits(const job::Job& job) {
-  constexpr double kMuchUnexplained = 0.1;
+  constexpr double kMuchUnexplained = 0.1, kUnlikePace = 1.2;
   if (!job.one_run || job.members.size() < 2 || job.collectives.empty()) return {};
   std::vector<std::string> limits;
   if (const std::vector<std::size_t> sharers = sharers_of_a_gpu(job); !sharers.empty())
     limits.push_back(
         format("One GPU is shared by {}. Their turns on it are replayed as they fell, though a change would move them.",
                members_text(job, sharers)));
+  const auto pace = [](const job::Member& member) { return job::unit_ns(member, true); };
+  if (std::ranges::all_of(job.members, [](const job::Member& member) {
+        return member.result.iterations && !member.communication.series.empty();
+      })) {
+    const auto [quickest, slowest] = std::ranges::minmax_element(job.members, {}, pace);
+    if (pace(*slowest) > kUnlikePace * pace(*quickest))
+      limits.push_back(
+          format("An iteration takes {} in {} and {} in {}, though the ranks exchange data. Their traces may cover "
+                 "different iterations, or runs.",
+                 duration_text(pace(*quickest)), member_name(*quickest), duration_text(pace(*slowest)),
+                 member_name(*slowest)));
+  }
   double unexplained = 1;
   for (const job::Member& member : job.members) {
     if (!member.communication.series.empty())

@@ -1,5 +1,6 @@
 """Simulated jobs whose answers are known, since the simulation can run the mended program."""
 
+import collections
 import json
 import re
 
@@ -67,10 +68,48 @@ class SimulatedJobs(CommandTest):
         slow = data_parallel(8, {2: 1900}, {5: 2})
         self.assertAlmostEqual(step_us(slow, 8) / step_us(data_parallel(8, slowdowns={5: 2}), 8), 1, delta=0.002)
         job = self.job(slow, 8)
-        self.assertEqual(job["findings"], [])
+        self.assertEqual((job["findings"], job["straggler"]["ranks"][0]), ([], 5))
         (sleep,) = self.sleeps_of(job["dismissed"])
         self.assertLess(sleep["gain"], 0.005)
         self.assertGreater(sleep["most_gain"], 0.08)
+
+    def test_stragglers_that_hide_each_other_are_both_named(self):
+        slow = data_parallel(8, {2: 7000}, {5: 1.5})
+        straggler = self.job(slow, 8)["straggler"]
+        self.assertEqual(straggler["ranks"], [2, 5])
+        self.assertRegex(straggler["text"], "rank 2 loses .* rank 5 runs kernels")
+        self.assert_gain(straggler["gain"], slow, data_parallel(8), 8)
+
+    def test_lateness_in_a_part_of_a_long_run_gains_that_part(self):
+        for late in (range(10, 40), range(80, 120)):
+            with self.subTest(late):
+                steps = collections.Counter()
+
+                def slow(rank):
+                    steps[rank] += 1
+                    return data_parallel(2, {1: 9000} if steps[rank] in late else {})(rank)
+
+                gain = self.job(slow, 2, str(late.start), steps=120)["straggler"]["gain"]
+                self.assertAlmostEqual(gain / (1 - step_us(data_parallel(2), 2, 120) / step_us(slow, 2, 120)), 1, delta=0.05)
+
+    def test_a_slow_link_is_the_cause(self):
+        straggler = self.job(tensor_parallel(8, link_us=lambda pair: 900 if pair == 1 else 150), 8)["straggler"]
+        self.assertEqual((sorted(straggler["ranks"]), straggler["cause"]), ([2, 3], "collective"))
+
+    def test_a_trace_of_another_run_is_not_blamed(self):
+        write_job(self.directory / "job", data_parallel(4, {2: 6000}), 4)
+        write_job(self.directory / "other", data_parallel(4), 4)
+        (self.directory / "other" / "rank1.trace.json").replace(self.directory / "job" / "rank1.trace.json")
+        job = self.json("report", "job")["job"]
+        self.assertEqual(job["straggler"]["ranks"], [2])
+        self.assertIn("in rank 1 and", " ".join(job["limits"]))
+
+    def test_a_finding_is_not_gone_because_its_rank_is(self):
+        for name in ("whole", "part"):
+            write_job(self.directory / name, data_parallel(4, {2: 6000}), 4)
+        (self.directory / "part" / "rank2.trace.json").unlink()
+        diff = self.json("diff", "whole", "part")
+        self.assertEqual((diff["findings"]["gone"], diff["prediction"]), ([], None))
 
     def test_with_a_rank_missing_the_gain_is_a_bound(self):
         for name, (shape, ranks) in SHAPES.items():

@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/program/collectives.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -74,16 +75,32 @@ std::map<StreamId, StepId> find_makers(const Program& program) {
   return makers;
 }
 
+/// FSDP makes these itself, and has no option for their priority.
+std::set<StreamId> find_streams_of_fsdp(const Graph& graph, const Program& program,
+                                        const std::map<StreamId, StepId>& makers) {
+  std::set<StreamId> streams;
+  for (const GpuWork& work : program.works) {
+    const StreamId stream = program.streams[work.stream].recorded;
+    if (work.kind == model::OpKind::Collective && makers.contains(stream) && !streams.contains(stream) &&
+        !is_librarys(program.steps[makers.at(stream)]) &&
+        is_made_in(graph.process, program.steps[work.step].call,
+                   "unshard foreach_all_gather foreach_reduce _reduce_grad"))
+      streams.insert(stream);
+  }
+  return streams;
+}
+
 void prioritize(Proposal& out, const Rivals& rivals) {
   const Graph& graph = out.graph;
   const Program& program = out.program;
   const std::map<StreamId, StepId> makers = find_makers(program);
+  const std::set<StreamId> fsdps = find_streams_of_fsdp(graph, program, makers);
   for (const StepId id : program.in_order()) {
     const Step& step = program.steps[id];
     if (step.kind != StepKind::Issue || step.graph != InGraph::No || !uses_sms(program.work_of(id)->kind)) continue;
     const OpId op = program.work_of(id)->op;
     const auto rival = rivals.find(graph.ops.stream[op]);
-    if (rival == rivals.end() || !makers.contains(rival->first)) continue;
+    if (rival == rivals.end() || !makers.contains(rival->first) || fsdps.contains(rival->first)) continue;
     const Wait& wait = graph.waits[op];
     const bool held = wait.held == Cause::SmCapacity && wait.holder != kNone;
     const SeenWait seen{{held ? wait.at_head : wait.released, wait.released}, op, held ? wait.holder : rival->second};

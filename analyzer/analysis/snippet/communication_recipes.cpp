@@ -57,9 +57,12 @@ const char* stencil_recipe(Recipe recipe) {
              "// the cells that need nothing from it.\n"
              "cudaEventRecord(edge, $stream);\n"
              "cudaStreamWaitEvent(side, edge);\n"
-             "kernel<<<grid, block, shared_bytes, side>>>(device);";
+             "kernel<<<grid, block, shared_bytes, side>>>(device);  // interior";
     case Recipe::JoinInterior: return "cudaEventRecord(edge, side);\ncudaStreamWaitEvent($stream, edge);";
-    case Recipe::LaunchEdges: return "// The same kernel, for the other cells only: the edges.";
+    case Recipe::LaunchEdges:
+      return "// The same kernel, for the cells that need what has arrived. The rest were\n"
+             "// launched before the exchange.\n"
+             "kernel<<<grid, block, shared_bytes, $stream>>>(device);  // edges";
     case Recipe::EdgesThenInterior:
       return "// The same kernel twice: for the cells that are sent, and then for the rest.\n"
              "kernel<<<grid, block, shared_bytes, $stream>>>(device);  // edges\n"

@@ -48,8 +48,10 @@ class Flattener {
     Table<ThreadId, Loop> loops(threads_.size());
     for (const CallId call : calls_.ids()) {
       Loop& loop = loops[calls_.thread[call]];
+      // The longer it has polled, the likelier it is that a pause is only the scheduler's.
       const bool goes_on = loop.last != kNone && calls_.api[call] == calls_.api[loop.last] &&
-                           calls_.start[call] - calls_.end[loop.last] <= kLongestPauseInPolling;
+                           calls_.start[call] - calls_.end[loop.last] <=
+                               std::max(kLongestPauseInPolling, (calls_.end[loop.last] - calls_.start[loop.first]) / 4);
       if (process_.api_kind(call) == ApiKind::Mpi && (calls_.flags[call] & model::kNotReady) != 0) {
         loop = {goes_on ? loop.first : call, call};
         continue;

@@ -14,6 +14,7 @@ constexpr std::size_t kMostGroupsShown = 2;  // Of one kind and size.
 struct ShownCollective {
   const job::Collective* collective = nullptr;
   std::size_t groups = 1;  // It is the slowest of so many.
+  double least_transfer_ns = 0;
 };
 
 std::vector<ShownCollective> choose_collectives(const job::Job& job) {
@@ -28,7 +29,8 @@ std::vector<ShownCollective> choose_collectives(const job::Job& job) {
     if (groups.size() <= kMostGroupsShown) {
       shown.push_back({&collective});
     } else if (groups.front() == &collective) {
-      shown.push_back({*std::ranges::max_element(groups, {}, &job::Collective::transfer_ns), groups.size()});
+      shown.push_back({*std::ranges::max_element(groups, {}, &job::Collective::transfer_ns), groups.size(),
+                       (*std::ranges::min_element(groups, {}, &job::Collective::transfer_ns))->transfer_ns()});
     }
   }
   return shown;
@@ -76,7 +78,7 @@ void write_collectives(Document& document, const job::Job& job) {
   std::map<std::string, std::string> unsplit;
   std::string slowest;
   double least_matched = 1;
-  for (const auto& [collective, groups] : shown) {
+  for (const auto& [collective, groups, least_transfer_ns] : shown) {
     const std::string title = short_title(*collective);
     auto& row = table.rows.emplace_back(std::vector<Table::Cell>{title});
     if (has_groups) row.emplace_back(group_cell(job, *collective));
@@ -90,7 +92,11 @@ void write_collectives(Document& document, const job::Job& job) {
       row.emplace_back(
           format("{} ({})", member_name(job.members[*collective->often_last]), percent_text(collective->last_share)));
     row.resize(table.columns.size(), std::string("-"));
-    if (groups > 1) slowest += format("{}{} is the slowest of {} groups.", slowest.empty() ? "" : " ", title, groups);
+    if (groups > 1)
+      slowest += format(
+          "{}Of {} groups with a like {}, the slowest is shown: its transfers take {}, and the quickest one's {}.",
+          slowest.empty() ? "" : " ", groups, title, duration_text(collective->transfer_ns()),
+          duration_text(least_transfer_ns));
     if (collective->waiting_ns) {
       least_matched = std::min(least_matched, collective->matched);
     } else if (std::string& names = unsplit[collective->why_unsplit]; !names.ends_with(title)) {

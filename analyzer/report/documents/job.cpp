@@ -21,7 +21,8 @@ std::vector<std::string> word_bounds(const job::Job& job) {
   std::stable_sort(bounds.begin(), bounds.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
   std::vector<std::string> sentences;
   for (const auto& [bound, members] : bounds) {
-    const job::Member& example = job.members[members.front()];
+    const bool has_straggler = job.straggler && std::ranges::binary_search(members, job.straggler->members.front());
+    const job::Member& example = job.members[has_straggler ? job.straggler->members.front() : members.front()];
     const std::string alike = members.size() > 1 ? format("; the figures are {}'s", member_name(example)) : "";
     const std::string who = job.members.size() > 1 ? format(" (In {}{}.)", members_text(job, members), alike) : "";
     sentences.push_back(example.result.verdict.headline + who);
@@ -41,8 +42,9 @@ void write_trust(Document& document, const job::Job& job) {
   if (joint && *joint <= analysis::kWorstReplayError) {
     return document.paragraph(
         format("Predictions come from a replay of the ranks together, which is off by {}. It is given each transfer's "
-               "recorded time; with a typical time for each kind, it is off by {}.",
-               percent_text(*joint), percent_or_dash(joint_error(job, &job::InJob::error_with_typical_transfers))),
+               "recorded time; with a typical time for each kind, it is off by {}.{}",
+               percent_text(*joint), percent_or_dash(joint_error(job, &job::InJob::error_with_typical_transfers)),
+               job.members.front().in_job.bounded ? " Waits for ranks and calls that it lacks stay as recorded." : ""),
         Ink::Dim);
   }
   if (!error) return;
