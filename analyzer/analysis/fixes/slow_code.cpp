@@ -23,6 +23,7 @@ PartKeys find_slow_lines(const Evidence& evidence) {
   struct Line {
     double time = 0, own = 0, exposed = 0;
     std::uint64_t function = 0, place = 0;
+    bool is_unnamed = false;
   };
   std::map<SiteKey, Line> lines;
   for (const Program& program : evidence.programs) {
@@ -34,6 +35,7 @@ PartKeys find_slow_lines(const Evidence& evidence) {
       Line& line = lines[chore.site];
       line.function = frame == nullptr ? chore.site : std::uint64_t{frame->file} << 32 | frame->function;
       line.place = frame == nullptr || frame->line == 0 ? chore.site : std::uint64_t{frame->file} << 32 | frame->line;
+      line.is_unnamed = frame != nullptr && evidence.graph.process.strings[frame->function].starts_with('<');
       line.time += program.weight * chore.recorded;
       line.own += program.weight * chore.share * (gap - call_work(gap, program.steps[chore.step].caller));
       line.exposed += program.weight * static_cast<double>(chore.seen.when.length());
@@ -44,13 +46,15 @@ PartKeys find_slow_lines(const Evidence& evidence) {
   for (const auto& [site, line] : lines) functions[line.function] += line.exposed;
   const auto slowest = std::ranges::max_element(functions, {}, [](const auto& row) { return row.second; });
   // A comprehension is a function of its own, on a line of the one that holds it.
-  std::set<std::uint64_t> places;
+  std::map<std::uint64_t, bool> places;
   for (const auto& [site, line] : lines) {
-    if (line.function == slowest->first) places.insert(line.place);
+    if (line.function == slowest->first) places[line.place] = line.is_unnamed;
   }
   PartKeys chosen;
   for (const auto& [site, line] : lines) {
-    if (places.contains(line.place)) chosen.insert(site);
+    const auto place = places.find(line.place);
+    if (place != places.end() && (line.function == slowest->first || line.is_unnamed || place->second))
+      chosen.insert(site);
   }
   return chosen;
 }

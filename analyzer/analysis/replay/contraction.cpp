@@ -1,5 +1,7 @@
 #include "analyzer/analysis/replay/contraction.hpp"
 
+#include <cmath>
+
 #include <map>
 #include <set>
 
@@ -94,7 +96,9 @@ class Contraction {
   }
 
   Index add_moment(const Paths& paths) {
-    for (const Path& path : paths) out_.edges.push_back({path.from, out_.moments, static_cast<float>(path.lag)});
+    // In whole nanoseconds, as a shard saves them.
+    for (const Path& path : paths)
+      out_.edges.push_back({path.from, out_.moments, static_cast<float>(std::round(path.lag))});
     return number_moment(paths);
   }
 

@@ -108,9 +108,8 @@ void write_communication(JsonWriter& json, const job::Member& member, bool for_p
   json.key("communication").array(member.communication.series, [&](const job::Series& series) {
     write_series(json, series, for_peers);
   });
-  member.in_job.error ? write_in_job(json.key("in_job"), member.in_job) : json.key("in_job").null();
-  json.key("for_peers");
-  for_peers && !member.communication.series.empty() ? write_for_peers(json, member) : json.null();
+  if (member.in_job.error) write_in_job(json.key("in_job"), member.in_job);
+  if (for_peers && !member.communication.series.empty()) write_for_peers(json.key("for_peers"), member);
 }
 
 void read_communication(const JsonValue& from, job::Member& member) {

@@ -108,7 +108,7 @@
     default_stream: ["ordered", "crossed"],
     copying: ["ordered", "falling"],
     redundant_copy: ["ordered", "upright"],
-    interference: ["ordered", "upright"],
+    interference: ["held", "level"],
     collective: ["ordered", "dotted"],
     sm_capacity: ["held", "rising"],
     copy_engine: ["held", "falling"],

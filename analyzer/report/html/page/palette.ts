@@ -29,7 +29,7 @@ const causeStyles: Record<string, [string, keyof typeof textures]> = {
   default_stream: ["ordered", "crossed"],
   copying: ["ordered", "falling"],
   redundant_copy: ["ordered", "upright"],
-  interference: ["ordered", "upright"],
+  interference: ["held", "level"],
   collective: ["ordered", "dotted"],
   sm_capacity: ["held", "rising"],
   copy_engine: ["held", "falling"],
