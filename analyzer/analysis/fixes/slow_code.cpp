@@ -35,7 +35,7 @@ PartKeys find_slow_lines(const Evidence& evidence) {
       Line& line = lines[chore.site];
       line.function = frame == nullptr ? chore.site : std::uint64_t{frame->file} << 32 | frame->function;
       line.place = frame == nullptr || frame->line == 0 ? chore.site : std::uint64_t{frame->file} << 32 | frame->line;
-      line.is_unnamed = frame != nullptr && evidence.graph.process.strings[frame->function].starts_with('<');
+      line.is_unnamed = frame != nullptr && evidence.graph.process.strings[frame->function].ends_with('>');
       line.time += program.weight * chore.recorded;
       line.own += program.weight * chore.share * (gap - call_work(gap, program.steps[chore.step].caller));
       line.exposed += program.weight * static_cast<double>(chore.seen.when.length());

@@ -108,9 +108,10 @@ class Contraction {
 
   void exchange(Index arrival, Index node, StepId step, const std::vector<Index>& sources) {
     const Index arrives = add_moment(paths_[arrival]), leaves = number_moment(paths_[arrival]);
-    out_.exchanges.push_back({arrives, leaves, round_of(graph_, program_, rounds_, step),
-                              static_cast<float>(std::max(0.0, agenda_.times()[node] - agenda_.times()[arrival])),
-                              static_cast<Index>(out_.sources.size()), static_cast<Index>(sources.size())});
+    out_.exchanges.push_back(
+        {arrives, leaves, round_of(graph_, program_, rounds_, step),
+         static_cast<float>(std::round(std::max(0.0, agenda_.times()[node] - agenda_.times()[arrival]))),
+         static_cast<Index>(out_.sources.size()), static_cast<Index>(sources.size())});
     out_.sources.insert(out_.sources.end(), sources.begin(), sources.end());
     paths_[node] = {{leaves, 0}};
   }
