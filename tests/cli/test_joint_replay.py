@@ -5,7 +5,7 @@ import json
 import re
 
 from simulated_jobs import SLEEP_LINE, data_parallel, pipeline_parallel, step_us, tensor_parallel, write_job
-from support import CommandTest, flat
+from support import HALO, CommandTest, flat
 
 SHAPES = {"data": (data_parallel, 8), "tensor": (tensor_parallel, 8), "pipeline": (pipeline_parallel, 4)}
 
@@ -161,3 +161,19 @@ class SimulatedJobs(CommandTest):
         for_peers = json.dumps(result["processes"][0]["for_peers"])
         result["processes"][0]["for_peers"] = json.loads(re.sub(r'"\d+ \d+ ', '"99999999 99999999 ', for_peers))
         self.assert_refused(["report", self.write("part.json", json.dumps(result))], "part.json", "for_peers")
+
+    def test_a_users_kernel_counts_as_communication_in_reports_and_budgets(self):
+        write_job(self.directory / "job", data_parallel(2), 2)
+        collectives = self.json("report", "job", "--communication", "backward")["job"]["collectives"]
+        self.assertIn(("backward", "user"), [(each["name"], each["library"]) for each in collectives])
+        self.whywait("check", "--init", "job", "--communication", "backward", "--max-stall", "collective=30%")
+        self.assertIn("backward", (self.directory / "whywait-budgets.json").read_text())
+        self.whywait("check", "job", status=1)
+        (self.directory / "whywait-budgets.json").unlink()
+        self.whywait("check", "job", "--max-stall", "collective=30%")
+
+    def test_peer_copies_are_listed_with_their_rate(self):
+        trace = self.copy(HALO, "peers.sqlite", "UPDATE copies SET direction = 5 WHERE direction = 3")
+        (copies,) = self.json("report", trace)["job"]["collectives"]
+        self.assertEqual((copies["library"], copies["waiting_ns"]), ("peer", None))
+        self.assertAlmostEqual(copies["bus_bandwidth"] * copies["total_ns"] / 1e9 / copies["bytes"], 1, places=3)
