@@ -44,7 +44,7 @@ TEST(Interference, ACopyForcesNoWave) {
   const analysis::Finding* finding = interference_in(result);
   ASSERT_NE(finding, nullptr);
   EXPECT_THAT(finding->diagnosis, ::testing::HasSubstr("No extra wave explains that"));
-  EXPECT_NEAR(finding->gain_ns, 8 * kMs, kMs / 2);
+  EXPECT_NEAR(finding->gain_ns, 8 * kMs, 500 * kUs);
 }
 
 TEST(Interference, AKernelThatIsNoSlowerThereIsNoFinding) {

@@ -1,6 +1,4 @@
-"""Simulated ranks of a data-parallel job, as PyTorch profiler traces.
-
-    python3 simulated.py DIRECTORY RANKS [STEPS]
+"""Simulated ranks of a data-parallel job, as PyTorch profiler traces that name no process group.
 
 A step launches 80 tiny kernels, a long one and an all-reduce, and then syncs. Every eight ranks share a host, whose
 clock is up to an hour off and drifts by up to 100 ppm.
@@ -8,8 +6,6 @@ clock is up to an hour off and drifts by up to 100 ppm.
 
 import json
 import random
-import sys
-from pathlib import Path
 
 COMPUTE_US = 2000
 TRANSFER_US = 500
@@ -73,7 +69,3 @@ def write_job(directory, ranks, steps=12, late=lambda rank, step: rank == 3, nam
             "traceEvents": each.events,
         }
         (directory / f"rank{each.rank}.trace.json").write_text(json.dumps(trace))
-
-
-if __name__ == "__main__":
-    write_job(Path(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 #include "tests/standin/standin.hpp"
@@ -72,7 +73,7 @@ void call(std::string_view name, std::size_t size = sizeof(Transfer)) {
   const Transfer transfer{static_cast<std::uint64_t>(number()), static_cast<std::uint64_t>(number()),
                           has_peer ? number() : 0};
   const nvtxPayloadData_t payload{has_peer ? kOneToOne : kCollective, size, &transfer};
-  push(name.data(), &payload);
+  push(std::string(name).c_str(), &payload);
   nvtxDomainRangePop(domain);
 }
 
