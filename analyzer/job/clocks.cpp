@@ -15,7 +15,6 @@ using Line = Clocks::Line;
 constexpr std::size_t kMessagesPerLink = 128;
 constexpr std::size_t kFewestForDrift = 16;
 constexpr double kFastestDrift = 500e-6;  // The most that NTP corrects.
-constexpr double kGpuClockError = 100'000;
 
 /// One process's side of a message.
 struct Visit {

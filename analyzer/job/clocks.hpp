@@ -4,6 +4,9 @@
 
 namespace whywait::job {
 
+/// Times of one host that lie closer than this may differ only by the error of their GPUs' clocks.
+inline constexpr double kGpuClockError = 100'000;
+
 /// Puts the times of different processes on one clock, as far as their messages show how theirs differ. The hosts'
 /// own clocks count only among the processes of one host.
 class Clocks {

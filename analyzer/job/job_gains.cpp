@@ -131,15 +131,12 @@ void score_in_job(Job& job, const JointReplay& replay, bool lacks_ranks) {
 
 std::optional<double> gain_if_on_time(const JointReplay& replay, std::size_t members, std::span<const std::size_t> late,
                                       std::size_t peer) {
-  const auto own_work = [&](std::size_t member) {
-    return replay.run_alone(static_cast<Index>(member), Outlines::kUntraced, false).value_or(0);
-  };
   Setting setting{std::vector<JointReplay::Part>(members)};
   const std::optional<double> before = job_time(replay, setting);
-  const double peers_work = own_work(peer);
+  const double peers_work = replay.own_work(peer);
   if (!before || peers_work <= 0) return std::nullopt;
   for (const std::size_t member : late)
-    setting.parts[member].keeps_up = std::min(1.0, analysis::ratio(peers_work, own_work(member)).value_or(1));
+    setting.parts[member].keeps_up = std::min(1.0, analysis::ratio(peers_work, replay.own_work(member)).value_or(1));
   const std::optional<double> after = job_time(replay, setting);
   return after ? std::optional(std::max(0.0, 1 - share_of(*after, *before))) : std::nullopt;
 }

@@ -145,9 +145,15 @@ std::optional<double> JointReplay::share_of_recorded(Index member, const std::ve
   return analysis::ratio(borders[last] - borders[first], static_cast<double>(recorded[last] - recorded[first]));
 }
 
-std::optional<double> JointReplay::run_alone(Index member, Index outline, bool with_exchanges) const {
+std::optional<double> JointReplay::run_alone(Index member, Index outline) const {
   if (rounds_[member].last == 0) return std::nullopt;
-  return share_of_recorded(member, borders_alone(member, outline, with_exchanges));
+  return share_of_recorded(member, borders_alone(member, outline, true));
+}
+
+double JointReplay::own_work(std::size_t member) const {
+  const auto row = static_cast<Index>(member);
+  return rounds_[row].last == 0 ? 0
+                                : share_of_recorded(row, borders_alone(row, Outlines::kUntraced, false)).value_or(0);
 }
 
 std::vector<std::optional<double>> JointReplay::run(const Setting& setting) const {

@@ -29,8 +29,10 @@ class JointReplay {
 
   /// Each member's time for those rounds, as a share of the recorded one. None has any if the job would deadlock.
   std::vector<std::optional<double>> run(const Setting& setting) const;
-  /// The same for one member, with its exchanges as long as they were; or as if they took no time.
-  std::optional<double> run_alone(Index member, Index outline, bool with_exchanges = true) const;
+  /// The same for one member, with its exchanges as long as they were.
+  std::optional<double> run_alone(Index member, Index outline) const;
+  /// Likewise untraced, as if they took no time; 0 if it has no such rounds.
+  double own_work(std::size_t member) const;
 
  private:
   /// The borders between which a member is timed, and at which it is set on the common clock.

@@ -15,16 +15,12 @@ constexpr double kOwnReason = 0.3;  // The share of the lead that gets a reason 
 /// The share of the steady part that goes to a cause or, without one, to kernels. MPI calls are no host work here, and
 /// waiting for peers is not the collectives'.
 double own_share(const Member& member, std::optional<Cause> cause) {
-  if (cause == Cause::Collective) return communication_share(member) - waiting_share(member).value_or(0);
+  if (cause == Cause::Collective) return transfer_share(member);
   double share = 0;
   for (const analysis::DeviceResult& device : member.result.devices)
     share += cause ? stall_share(member, device, *cause) : kernel_share(member, device);
   share = share_of(share, member.result.devices.size());
-  if (cause != Cause::HostWork) return share;
-  for (const Series& series : member.communication.series) {
-    if (!series.device) share -= share_of(series.total_ns, member.result.steady_ns);
-  }
-  return std::max(0.0, share);
+  return cause == Cause::HostWork ? std::max(0.0, share - mpi_share(member)) : share;
 }
 
 /// The kernel, or else the host code, that takes `slow` the most time beyond what it takes `peer`.

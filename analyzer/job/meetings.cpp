@@ -10,9 +10,6 @@ namespace {
 using Party = Match::Party;
 using Role = Channel::Role;
 
-/// Ends that lie closer than this may differ only by the error of their GPUs' clocks.
-constexpr double kSameMoment = 100'000;
-
 class MeetingFinder {
  public:
   MeetingFinder(const std::vector<Member>& members, Meetings& out)
@@ -85,7 +82,7 @@ class MeetingFinder {
     const bool seen_apart =
         all([&](const Party& party) { return clocks_.are_the_same(party.member, first.member); }) &&
         !all([&](const Party& party) {
-          return std::abs(departure(completing(party)) - departure(completing(first))) < kSameMoment;
+          return std::abs(departure(completing(party)) - departure(completing(first))) < kGpuClockError;
         });
     if (blocking && !seen_apart) {
       meet(parties, parties, [&](Attendee who) { return -static_cast<double>(call(who).length()); });

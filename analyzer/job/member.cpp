@@ -151,4 +151,14 @@ std::optional<double> waiting_share(const Member& member, std::optional<int> dev
                       [](const Series& series) { return static_cast<double>(series.waiting_ns.value_or(0)); });
 }
 
+double transfer_share(const Member& member) { return communication_share(member) - waiting_share(member).value_or(0); }
+
+double mpi_share(const Member& member) {
+  double share = 0;
+  for (const Series& series : member.communication.series) {
+    if (!series.device) share += share_of(series.total_ns, member.result.steady_ns);
+  }
+  return share;
+}
+
 }  // namespace whywait::job

@@ -63,5 +63,9 @@ double kernel_share(const Member& member, const analysis::DeviceResult& device);
 double communication_share(const Member& member, std::optional<int> device = std::nullopt);
 /// The part of that spent waiting for late peers; unknown if none of it was matched.
 std::optional<double> waiting_share(const Member& member, std::optional<int> device = std::nullopt);
+/// The rest of it, which is all if none was matched.
+double transfer_share(const Member& member);
+/// The share of the steady part spent in MPI calls, which the stalls count as host work.
+double mpi_share(const Member& member);
 
 }  // namespace whywait::job

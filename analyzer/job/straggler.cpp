@@ -74,13 +74,10 @@ void replay_on_time(const Job& job, const JointReplay& replay, std::span<const s
                     std::size_t typical, bool per_iteration, Straggler& straggler) {
   straggler.gain = gain_if_on_time(replay, job.members.size(), straggler.members, typical);
   if (!straggler.gain) return;
-  const auto own_work = [&](std::size_t member) {
-    return replay.run_alone(static_cast<Index>(member), analysis::Outlines::kUntraced, false).value_or(0);
-  };
   std::vector<std::size_t> more = straggler.members;
-  const double least_work = (1 + kLeastLoneExcess) * own_work(typical);
+  const double least_work = (1 + kLeastLoneExcess) * replay.own_work(typical);
   std::ranges::copy_if(next_latest, std::back_inserter(more),
-                       [&](std::size_t member) { return own_work(member) > least_work; });
+                       [&](std::size_t member) { return replay.own_work(member) > least_work; });
   if (more.size() > straggler.members.size()) {
     const std::optional<double> gain = gain_if_on_time(replay, job.members.size(), more, typical);
     if (gain > *straggler.gain + kLeastCost) straggler.members = more, straggler.gain = gain;

@@ -107,8 +107,7 @@ std::vector<std::string> job_limits(const job::Job& job) {
   }
   double unexplained = 1;
   for (const job::Member& member : job.members) {
-    if (!member.communication.series.empty())
-      unexplained = std::min(unexplained, communication_share(member) - waiting_share(member).value_or(0));
+    if (!member.communication.series.empty()) unexplained = std::min(unexplained, transfer_share(member));
   }
   if (!job.missing_ranks.empty() && unexplained >= kMuchUnexplained)
     limits.push_back(

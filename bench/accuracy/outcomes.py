@@ -33,6 +33,10 @@ def _ask(whywait: Path, command: str, traces: list[Path], nvtx_range: str | None
     return answer
 
 
+def job_report(whywait: Path, traces: Path) -> Json:
+    return _ask(whywait, "report", [traces], None)
+
+
 def report(whywait: Path, trace: Path, nvtx_range: str | None = None) -> list[Json]:
     processes: list[Json] = _ask(whywait, "report", [trace], nvtx_range)["processes"]
     return processes

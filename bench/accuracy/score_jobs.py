@@ -4,7 +4,6 @@
 import argparse
 import json
 import sqlite3
-import subprocess
 import sys
 import tarfile
 import tempfile
@@ -12,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from job_cases import JOB_CASES, JOB_RECORDINGS, JobCase
 from manifest import ROOT
+from outcomes import Json, job_report
 from score import print_table
 
 WORST_ERROR = 0.15
@@ -29,11 +28,7 @@ class JobScore:
     misses: list[str] = field(default_factory=list)
 
 
-def report(whywait: Path, traces: Path) -> Any:
-    return json.loads(subprocess.check_output([whywait, "report", traces, "--format", "json"]))
-
-
-def step_ms(process: Any) -> float:
+def step_ms(process: Json) -> float:
     return float(process["untraced_steady_ns"] / process["iterations"]["count"] / 1e6)
 
 
@@ -50,9 +45,9 @@ def score_job(case: JobCase, whywait: Path, recordings: Path) -> JobScore:
             trace = archive.extractfile(member)
             assert trace is not None
             (Path(scratch) / f"rank{rank}.sqlite").write_bytes(trace.read())
-        result = report(whywait, Path(scratch))
+        result = job_report(whywait, Path(scratch))
         forget_steps(Path(scratch))
-        unmarked = report(whywait, Path(scratch))
+        unmarked = job_report(whywait, Path(scratch))
     job, step, real = result["job"], step_ms(result["processes"][0]), measured["slow_ms"] - measured["fixed_ms"]
     first = job["findings"][0] if job["findings"] else None
     kind = first["finding"]["kind"] if first else ""

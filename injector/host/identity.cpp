@@ -9,6 +9,7 @@
 #include "injector/host/clock.hpp"
 #include "injector/host/environment.hpp"
 #include "trace/processes.hpp"
+#include "trace/stable_hash.hpp"
 
 namespace whywait::injector {
 namespace {
@@ -52,12 +53,10 @@ std::string command_line() {
   return line;
 }
 
-/// FNV-1a, so that every host derives the same id.
+/// Every host derives the same.
 std::string short_id(const std::string& text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char letter : text) hash = (hash ^ letter) * 0x100000001b3;
   char digits[17];
-  std::snprintf(digits, sizeof digits, "%016llx", static_cast<unsigned long long>(hash));
+  std::snprintf(digits, sizeof digits, "%016llx", static_cast<unsigned long long>(trace::stable_hash(text)));
   return digits;
 }
 

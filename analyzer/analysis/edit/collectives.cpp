@@ -81,10 +81,7 @@ void Edit::wait_later(StepId collective, StepId user) {
 }
 
 void Edit::skip_gradient_sync(std::span<const StepId> steps) {
-  const auto is_collective = [&](StepId id) {
-    return program_.steps[id].work != kNone && program_.work_of(id)->kind == model::OpKind::Collective;
-  };
-  const auto first = std::ranges::find_if(steps, is_collective);
+  const auto first = std::ranges::find_if(steps, [&](StepId id) { return issues_collective(program_, id); });
   if (first == steps.end() || !write(*first, {Recipe::NoGradientSync})) return;
   for (const StepId id : steps) {
     Step& step = program_.steps[id];

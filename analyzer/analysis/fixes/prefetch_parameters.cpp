@@ -53,7 +53,7 @@ void prefetch_gathers(Proposal& out, const Gathering& gathering, Recipe option) 
     if (const auto found = gathering.find(out.graph.calls.stack[step.call]);
         found != gathering.end() && found->second == option) {
       if (!step.waits()) pass.calls.push_back(id);
-      if (step.work != kNone && program.work_of(id)->kind == model::OpKind::Collective) pass.collective = id;
+      if (issues_collective(program, id)) pass.collective = id;
       continue;
     }
     if (step.kind != StepKind::Issue || program.work_of(id)->kind != model::OpKind::Compute) continue;

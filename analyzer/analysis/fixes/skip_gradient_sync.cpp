@@ -76,7 +76,7 @@ void skip_syncs(Proposal& out, const Training& training) {
       open.collectives.push_back(id);
       open.sizes.push_back(bytes_of(out.graph.process, program.work_of(id)->op));
     } else if ((training.reducer.contains(stack) || training.averaging.contains(stack)) && !step.waits() &&
-               (step.work == kNone || program.work_of(id)->kind != model::OpKind::Collective)) {
+               !issues_collective(program, id)) {
       open.steps.push_back(id);
     } else if (training.optimizer.contains(stack) && !passes.empty()) {
       skip_all_but_last(out, std::exchange(passes, {}));

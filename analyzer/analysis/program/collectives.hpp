@@ -24,6 +24,9 @@ bool is_made_in(const model::Process& process, CallId call, std::string_view wor
 inline bool is_librarys(const Step& step) {
   return step.caller.library == model::Library::Nccl || step.caller.library == model::Library::ProcessGroup;
 }
+inline bool issues_collective(const Program& program, StepId id) {
+  return program.steps[id].work != kNone && program.work_of(id)->kind == model::OpKind::Collective;
+}
 /// The library's calls around a collective's launch, as far as the next that issues work or waits.
 std::vector<StepId> steps_of_collective(const Program& program, StepId launch);
 

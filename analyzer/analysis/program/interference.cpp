@@ -12,12 +12,11 @@ constexpr std::size_t kMostTimesCompared = 256;
 constexpr double kLeastTimeBeside = 0.25;  // Of a kernel's own; with less, its speed there cannot be told.
 constexpr double kSlowestBeside = 0.2;
 
-std::size_t slot_of(Neighbour neighbour) { return static_cast<std::size_t>(neighbour); }
-
 struct SeenTimes {
   std::vector<double> alone;
-  std::array<std::vector<std::pair<double, double>>, kNeighbours> beside;  // All of its time, and the shared part.
-  std::array<OpId, kNeighbours> last_beside{kNone, kNone};
+  EnumArray<Neighbour, std::vector<std::pair<double, double>>, kNeighbours>
+      beside;  // All of its time, and the shared part.
+  EnumArray<Neighbour, OpId, kNeighbours> last_beside{{kNone, kNone}};
 };
 
 std::optional<Interference::Measure> compare_times(std::vector<double> alone,
@@ -57,8 +56,8 @@ void Interference::find_company() {
     const Index device = graph_.process.device_of(op);
     Company& company = devices_[device];
     if (const auto neighbour = neighbour_kind(ops.kind[op], ops.bytes[op])) {
-      company.times[slot_of(*neighbour)].append({ops.start[op], ops.end[op]});
-      company.ops[slot_of(*neighbour)].push_back(op);
+      company.times[*neighbour].append({ops.start[op], ops.end[op]});
+      company.ops[*neighbour].push_back(op);
     } else if (ops.kind[op] == OpKind::Compute) {
       const auto [end, stream] = running[device];
       if (end > ops.start[op] && stream != ops.stream[op])
@@ -75,8 +74,9 @@ void Interference::measure(const IntervalSet& steady) {
     return ops.kind[op] == OpKind::Compute && when.length() >= kShortestKernelToCompare && steady.touches(when) &&
            devices_[graph_.process.device_of(op)].crowded.within(when) == 0 && graph_.faults.in_kernel(op).time == 0;
   };
-  if (std::ranges::all_of(devices_,
-                          [](const Company& company) { return company.ops[0].empty() && company.ops[1].empty(); }))
+  if (std::ranges::all_of(devices_, [](const Company& company) {
+        return company.ops[Neighbour::Communication].empty() && company.ops[Neighbour::Copy].empty();
+      }))
     return;
   std::map<Likeness, SeenTimes> seen;
   for (const OpId op : ops.ids()) {
@@ -85,17 +85,17 @@ void Interference::measure(const IntervalSet& steady) {
     const auto time = static_cast<double>(ops.duration(op));
     const auto communicating = static_cast<double>(time_beside(op, Neighbour::Communication));
     const double shared = communicating > 0 ? communicating : static_cast<double>(time_beside(op, Neighbour::Copy));
-    const std::size_t slot = slot_of(communicating > 0 ? Neighbour::Communication : Neighbour::Copy);
-    auto& beside = times.beside[slot];
-    if (shared >= kLeastTimeBeside * time) times.last_beside[slot] = op;
     if (shared == 0 && times.alone.size() < kMostTimesCompared) times.alone.push_back(time);
-    if (shared >= kLeastTimeBeside * time && beside.size() < kMostTimesCompared) beside.emplace_back(time, shared);
+    if (shared < kLeastTimeBeside * time) continue;
+    const Neighbour neighbour = communicating > 0 ? Neighbour::Communication : Neighbour::Copy;
+    times.last_beside[neighbour] = op;
+    if (times.beside[neighbour].size() < kMostTimesCompared) times.beside[neighbour].emplace_back(time, shared);
   }
   std::vector<double> beside_copies;
   for (const auto& [likeness, times] : seen) {
     for (const Neighbour neighbour : {Neighbour::Communication, Neighbour::Copy}) {
-      std::optional<Measure> measure = compare_times(times.alone, times.beside[slot_of(neighbour)]);
-      if (measure) measure->neighbour = neighbour_of(times.last_beside[slot_of(neighbour)], neighbour);
+      std::optional<Measure> measure = compare_times(times.alone, times.beside[neighbour]);
+      if (measure) measure->neighbour = neighbour_of(times.last_beside[neighbour], neighbour);
       if (!measure || measure->neighbour == kNone) continue;
       measures_[{likeness, neighbour}] = *measure;
       if (neighbour == Neighbour::Copy) beside_copies.push_back(measure->speed);
@@ -121,20 +121,25 @@ Interference::Likeness Interference::likeness_of(OpId kernel) const {
 }
 
 Time Interference::time_beside(OpId kernel, Neighbour neighbour) const {
-  const IntervalSet& times = devices_[graph_.process.device_of(kernel)].times[slot_of(neighbour)];
+  const IntervalSet& times = devices_[graph_.process.device_of(kernel)].times[neighbour];
   return times.within({graph_.ops.start[kernel], graph_.ops.end[kernel]});
 }
 
-const Interference::Measure* Interference::loss_of(OpId kernel, Neighbour neighbour) const {
+const Interference::Measure* Interference::measure_of(OpId kernel, Neighbour neighbour) const {
   if (measures_.empty()) return nullptr;
   const auto found = measures_.find({likeness_of(kernel), neighbour});
-  return found == measures_.end() || found->second.speed == 1 ? nullptr : &found->second;
+  return found == measures_.end() ? nullptr : &found->second;
+}
+
+const Interference::Measure* Interference::loss_of(OpId kernel, Neighbour neighbour) const {
+  const Measure* measure = measure_of(kernel, neighbour);
+  return measure == nullptr || measure->speed == 1 ? nullptr : measure;
 }
 
 OpId Interference::neighbour_of(OpId kernel, Neighbour neighbour) const {
   constexpr int kMostLookedAt = 16;
   const model::Operations& ops = graph_.ops;
-  const std::vector<OpId>& all = devices_[graph_.process.device_of(kernel)].ops[slot_of(neighbour)];
+  const std::vector<OpId>& all = devices_[graph_.process.device_of(kernel)].ops[neighbour];
   const auto after =
       std::partition_point(all.begin(), all.end(), [&](OpId op) { return ops.start[op] < ops.end[kernel]; });
   std::pair<Time, OpId> longest{0, kNone};
@@ -148,9 +153,9 @@ OpId Interference::neighbour_of(OpId kernel, Neighbour neighbour) const {
 void Interference::describe(GpuWork& work) const {
   if (work.op == kNone || work.kind != OpKind::Compute) return;
   for (const Neighbour neighbour : {Neighbour::Communication, Neighbour::Copy}) {
-    const auto found = measures_.empty() ? measures_.end() : measures_.find({likeness_of(work.op), neighbour});
+    const Measure* measure = measure_of(work.op, neighbour);
     // What a recorded neighbour costs is in the recorded time already, and is taken out only where it is known.
-    work.speed_beside[neighbour] = static_cast<float>(found != measures_.end()              ? found->second.speed
+    work.speed_beside[neighbour] = static_cast<float>(measure != nullptr                    ? measure->speed
                                                       : time_beside(work.op, neighbour) > 0 ? 1
                                                       : neighbour == Neighbour::Copy        ? speed_beside_copies_
                                                                                             : GpuWork::kByGeometry);

@@ -33,12 +33,13 @@ class Interference {
   /// One grid may do any amount of work, but hardly from one place and between the same two kernels.
   using Likeness = std::array<Index, 7>;
   struct Company {
-    std::array<IntervalSet, kNeighbours> times;
-    std::array<std::vector<OpId>, kNeighbours> ops;
+    EnumArray<Neighbour, IntervalSet, kNeighbours> times;
+    EnumArray<Neighbour, std::vector<OpId>, kNeighbours> ops;
     IntervalSet crowded;  // Several kernels run.
   };
 
   Likeness likeness_of(OpId kernel) const;
+  const Measure* measure_of(OpId kernel, Neighbour neighbour) const;
   Time time_beside(OpId kernel, Neighbour neighbour) const;
   void find_company();
   void measure(const IntervalSet& steady);

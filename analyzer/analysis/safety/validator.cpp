@@ -56,9 +56,7 @@ class Comparison {
 
   Route route_of(StepId id) const { return edited_.after.works[before_.steps[id].work].route; }
 
-  bool is_collective(StepId id) const {
-    return before_.steps[id].work != kNone && before_.work_of(id)->kind == OpKind::Collective;
-  }
+  bool is_collective(StepId id) const { return issues_collective(before_, id); }
 
   /// A collective keeps its order, unless its library reorders it alike in every rank, or its data is known.
   bool may_part(StepId collective, StepId other) const {

@@ -1,6 +1,7 @@
 #include "analyzer/import/kineto/collectives.hpp"
 
 #include "analyzer/model/words.hpp"
+#include "trace/stable_hash.hpp"
 
 namespace whywait::import::kineto {
 namespace {
@@ -39,13 +40,8 @@ std::optional<std::uint64_t> element_bytes(std::string_view type) {
   return std::nullopt;
 }
 
-/// Subgroups that one call splits off share a name, so their ranks count too. Saved results hold this, so it is FNV-1a
-/// and not std::hash.
-std::uint64_t group_id(const Record& kernel) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char letter : kernel.group_name + kernel.group_ranks) hash = (hash ^ letter) * 0x100000001b3;
-  return hash;
-}
+/// Subgroups that one call splits off share a name, so their ranks count too.
+std::uint64_t group_id(const Record& kernel) { return trace::stable_hash(kernel.group_name + kernel.group_ranks); }
 
 }  // namespace
 

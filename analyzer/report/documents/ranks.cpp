@@ -14,10 +14,7 @@ using analysis::Cause;
 /// MPI calls are host work to the stalls. Here they go by their name.
 std::string largest_stall(const job::Member& member, const analysis::DeviceResult& device) {
   const double host_work = stall_share(member, device, Cause::HostWork);
-  double mpi = 0;
-  for (const job::Series& series : member.communication.series) {
-    if (!series.device) mpi += analysis::share_of(series.total_ns, member.result.steady_ns);
-  }
+  const double mpi = mpi_share(member);
   std::pair<double, std::string_view> largest{0, ""};
   for (const Cause cause : analysis::kAllCauses)
     largest = std::max(largest, {stall_share(member, device, cause), cause_key(cause)});
