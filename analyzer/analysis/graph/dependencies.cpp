@@ -22,6 +22,9 @@ struct RecordedStreams {
 
   const model::Stream& stream(StreamId id) const { return process.streams[id]; }
   StreamId stream_of(OpId op) const { return process.ops.stream[op]; }
+  Index rank(OpId op) const { return op.row(); }
+  bool was_over(OpId op, CallId call) const { return process.ops.end[op] + kClockSlack < process.calls.start[call]; }
+  bool ended_before(OpId op, OpId other) const { return process.ops.end[op] < process.ops.end[other]; }
 };
 
 class Linker {
@@ -65,9 +68,9 @@ class Linker {
     } else if (!issued.empty()) {
       for (const OpId op : issued) issue(call, op);
     } else if (kind == ApiKind::EventRecord && stream != kNone) {
-      record(call, frontiers_.enter(stream, call));
+      record(call, stream);
     } else if (is_hidden_work(kind) && stream != kNone) {
-      frontiers_.enter(stream, call);
+      frontiers_.act_on(stream, call);
     } else if (kind == ApiKind::StreamWaitEvent) {
       wait(call, stream);
     } else if (kind != ApiKind::DeviceSync && (is_sync(kind) || is_query(kind))) {
@@ -75,8 +78,9 @@ class Linker {
     }
   }
 
-  void record(CallId call, const std::vector<Edge>& frontier) {
-    if (snapshot_[call] == kNone) return;
+  void record(CallId call, StreamId stream) {
+    if (snapshot_[call] == kNone) return frontiers_.act_on(stream, call);
+    const std::vector<Edge>& frontier = frontiers_.enter(stream, call);
     snapshots_.push_back({static_cast<Index>(recorded_.size()), static_cast<Index>(frontier.size())});
     recorded_.insert(recorded_.end(), frontier.begin(), frontier.end());
     snapshot_[call] = static_cast<Index>(snapshots_.size());
@@ -91,11 +95,7 @@ class Linker {
 
   void wait(CallId call, StreamId stream) {
     const auto recorded = recorded_for(call);
-    if (recorded && stream != kNone) {
-      frontiers_.enter(stream, call);
-      for (const Edge& edge : *recorded) frontiers_.wait_for(stream, {edge.from, call, EdgeKind::Event});
-      return;
-    }
+    if (recorded && stream != kNone) return frontiers_.wait_for(stream, call, *recorded);
     ++out_.unlinked_waits;
     if (stream == kNone) {
       unlinked_wait_[calls_.thread[call]] = call;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <span>
+#include <utility>
 
 #include "analyzer/analysis/result/cause.hpp"
 
@@ -24,7 +26,8 @@ struct BasicEdge {
 };
 
 /// CUDA's stream semantics, followed in issue order: what the next work put on each stream has to wait for. The whole
-/// recording and every program go by these same rules. `Subject` names the id types, and describes its streams.
+/// recording and every program go by these same rules. `Subject` names the id types and describes the streams. Of a
+/// piece of work it gives the stream, a `rank` that rises along that stream, and whether it `was_over` at a call.
 template <typename Subject>
 class Frontiers {
  public:
@@ -36,12 +39,13 @@ class Frontiers {
   Frontiers(Subject subject, std::size_t streams, std::size_t contexts)
       : subject_(subject), streams_(streams), contexts_(contexts) {}
 
-  /// The frontier as `call` finds it when it acts on the stream, the legacy default stream's implicit waits included.
-  const std::vector<Edge>& enter(Stream stream, Call call) {
+  /// The legacy default stream's implicit waits, which any action on a stream brings about.
+  void act_on(Stream stream, Call call) {
+    call_ = call;
     StreamState& state = streams_[stream];
     ContextState& context = contexts_[subject_.stream(stream).context];
     const auto join = [&](Stream other, Call via) {
-      for (const Edge& edge : streams_[other].edges) wait_for(stream, {edge.from, via, EdgeKind::DefaultStream});
+      for (const Edge& edge : streams_[other].edges) add(stream, {edge.from, via, EdgeKind::DefaultStream});
     };
     if (subject_.stream(stream).kind == model::StreamKind::LegacyDefault) {
       for (const Stream other : context.changed) {
@@ -57,6 +61,13 @@ class Frontiers {
       if (!state.changed) context.changed.push_back(stream);
       state.changed = true;
     }
+  }
+
+  /// The frontier as `call` finds it when it acts on the stream.
+  const std::vector<Edge>& enter(Stream stream, Call call) {
+    act_on(stream, call);
+    StreamState& state = streams_[stream];
+    if (state.edges.size() > std::max<std::size_t>(kWide, state.pruned)) prune(state);
     return state.edges;
   }
 
@@ -71,39 +82,37 @@ class Frontiers {
     }
   }
 
-  void wait_for(Stream stream, Edge edge) {
-    std::vector<Edge>& edges = streams_[stream].edges;
-    const bool wide = edges.size() >= kWidest;
-    for (Edge& known : edges) {
-      if (known.from == edge.from) {
-        // An explicit wait is the better explanation.
-        if (known.kind == EdgeKind::DefaultStream && edge.kind == EdgeKind::Event) known = edge;
-        return;
-      }
-      if (wide && subject_.stream_of(known.from) == subject_.stream_of(edge.from)) {
-        if (edge.from > known.from) known = edge;
-        return;
-      }
-    }
-    edges.push_back(edge);
+  /// `event` is the frontier that the event was recorded on.
+  void wait_for(Stream stream, Call call, std::span<const Edge> event) {
+    act_on(stream, call);
+    for (const Edge& edge : event) add(stream, {edge.from, call, EdgeKind::Event});
   }
 
   /// Work has been issued that waits for the whole frontier and ends with `last`.
   void advance(Stream stream, std::span<const Work> last) {
     std::vector<Edge>& edges = streams_[stream].edges;
+    for (const Edge& edge : edges) {
+      if (edge.kind != EdgeKind::Stream) note_follower(edge.from, last.back());
+    }
     // Two threads may reach one stream in another order than their calls began in.
     std::erase_if(edges, [&](const Edge& edge) { return edge.kind != EdgeKind::Stream || edge.from < last.back(); });
-    for (const Work work : last) wait_for(stream, {work, kNone, EdgeKind::Stream});
+    streams_[stream].pruned = 0;
+    for (const Work work : last) add(stream, {work, kNone, EdgeKind::Stream});
   }
 
  private:
-  // Past this, only the latest operation of each stream is kept, which implies the others.
-  static constexpr std::size_t kWidest = 32;
+  // A wider frontier is not searched for each new edge, but pruned whenever it has doubled or is about to be used.
+  static constexpr Index kWide = 32;
+  static constexpr std::size_t kFollowersKept = 3, kFollowersSearched = 16;
 
   struct StreamState {
     std::vector<Edge> edges;
+    Index pruned = 0;  // How many were left when it was last pruned.
     Call legacy_call_seen = kNone;
     bool changed = false;
+    Work followed = kNone;  // Its latest work that another stream's has waited for, and the first to do so.
+    std::array<Work, kFollowersKept> followers;
+    const Edge* latest = nullptr;  // While a frontier is pruned: its edge from this stream's latest work.
   };
   struct ContextState {
     Stream legacy = kNone;
@@ -111,9 +120,82 @@ class Frontiers {
     std::vector<Stream> changed;  // Blocking streams used since then.
   };
 
+  /// Of two edges from the same work, an explicit wait is the better explanation.
+  static bool explains_better(const Edge& edge, const Edge& known) {
+    return known.kind == EdgeKind::DefaultStream && edge.kind == EdgeKind::Event;
+  }
+  StreamState& home_of(Work work) { return streams_[subject_.stream_of(work)]; }
+  bool reaches(Work later, Work work) const { return later != kNone && subject_.rank(later) >= subject_.rank(work); }
+
+  void add(Stream stream, Edge edge) {
+    StreamState& state = streams_[stream];
+    for (Edge& known : state.edges.size() < kWide ? std::span(state.edges) : std::span<Edge>()) {
+      if (known.from != edge.from) continue;
+      if (explains_better(edge, known)) known = edge;
+      return;
+    }
+    state.edges.push_back(edge);
+    if (state.edges.size() >= 2 * std::size_t{std::max(kWide, state.pruned)}) prune(state);
+  }
+
+  void note_follower(Work work, Work follower) {
+    StreamState& home = home_of(work);
+    if (!reaches(home.followed, work)) {
+      home.followed = work;
+      home.followers.fill(kNone);
+    }
+    const auto vacant = std::find(home.followers.begin(), home.followers.end(), kNone);
+    if (home.followed == work && vacant != home.followers.end()) *vacant = follower;
+  }
+
+  /// Whether the frontier that is being pruned has other work which itself waits for this.
+  bool is_implied(Work work) {
+    open_.assign(1, work);
+    for (std::size_t next = 0; next < std::min(open_.size(), kFollowersSearched); ++next) {
+      const StreamState& home = home_of(open_[next]);
+      if (!reaches(home.followed, open_[next])) continue;
+      for (const Work follower : home.followers) {
+        // Only what comes later counts, so that contradictory times cannot make two edges imply each other.
+        if (follower == kNone || reaches(work, follower)) continue;
+        const Edge* latest = home_of(follower).latest;
+        if (latest != nullptr && reaches(latest->from, follower)) return true;
+        open_.push_back(follower);
+      }
+    }
+    return false;
+  }
+
+  /// Leaves out what the rest implies. Of the work that was over by now, the last to end stands for all.
+  void prune(StreamState& state) {
+    const std::vector<Edge> all = std::exchange(state.edges, {});
+    Work last_over = kNone;
+    for (const Edge& edge : all) {
+      const Edge*& latest = home_of(edge.from).latest;
+      if (latest == nullptr ||
+          (latest->from == edge.from ? explains_better(edge, *latest) : reaches(edge.from, latest->from)))
+        latest = &edge;
+      if (subject_.was_over(edge.from, call_) && (last_over == kNone || !subject_.ended_before(edge.from, last_over)))
+        last_over = edge.from;
+    }
+    for (const Edge& edge : all) {
+      const Edge& latest = *home_of(edge.from).latest;
+      const bool is_latest = &edge == &latest;
+      // A sync of the context finds each stream's own work by these edges.
+      const bool stays =
+          edge.kind == EdgeKind::Stream
+              ? is_latest || latest.kind != EdgeKind::Stream
+              : is_latest && (edge.from == last_over || !subject_.was_over(edge.from, call_)) && !is_implied(edge.from);
+      if (stays) state.edges.push_back(edge);
+    }
+    for (const Edge& edge : all) home_of(edge.from).latest = nullptr;
+    state.pruned = static_cast<Index>(state.edges.size());
+  }
+
   Subject subject_;
   Table<Stream, StreamState> streams_;
   std::vector<ContextState> contexts_;
+  Call call_ = kNone;  // The latest to act on a stream.
+  std::vector<Work> open_;
 };
 
 inline Index count_contexts(const model::Process& process) {

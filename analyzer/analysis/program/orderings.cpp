@@ -7,15 +7,26 @@
 namespace whywait::analysis {
 namespace {
 
+/// What the walk over the steps has learnt of one.
+struct StepFacts {
+  Index position = 0;    // In the order in which they take effect, which a fix may have changed.
+  bool awaited = false;  // It is an event's record that some step refers to.
+  bool over = false;     // The program's only thread has waited for its work, so all that comes now follows that.
+};
+
 struct ProgramStreams {
   using Work = StepId;
   using Call = StepId;
   using Stream = LocalStreamId;
 
   const Program& program;
+  const Table<StepId, StepFacts>& facts;
 
   const LocalStream& stream(LocalStreamId id) const { return program.streams[id]; }
   LocalStreamId stream_of(StepId step) const { return program.work_of(step)->stream; }
+  Index rank(StepId step) const { return facts[step].position; }
+  bool was_over(StepId step, StepId /*call*/) const { return facts[step].over; }
+  bool ended_before(StepId step, StepId other) const { return rank(step) < rank(other); }
 };
 
 class Deriver {
@@ -24,7 +35,8 @@ class Deriver {
       : program_(program),
         steps_(program.steps),
         observed_(*program.observed),
-        frontiers_({program}, program.streams.size(), program.contexts),
+        facts_(program.steps.size()),
+        frontiers_({program, facts_}, program.streams.size(), program.contexts),
         recorded_(program.steps.size()),
         load_seen_(program.streams.size(), kNone) {
     out_.runs.resize(steps_.size());
@@ -32,11 +44,17 @@ class Deriver {
     for (const LocalStreamId stream : program.streams.ids()) {
       if (program.streams[stream].kind == model::StreamKind::LegacyDefault) legacy_streams_.push_back(stream);
     }
+    for (const Step& step : steps_) {
+      if (step.record != kNone) facts_[step.record].awaited = true;
+      one_thread_ &= step.thread == steps_.front().thread;
+    }
   }
 
   Orderings derive() {
+    Index position = 0;
     for (StepId id = program_.first; id != kNone; id = steps_[id].later) {
       const Step& step = steps_[id];
+      facts_[id].position = position++;
       const auto first = static_cast<Index>(out_.all.size());
       const bool has_edges = add_observed(id);
       if (step.drains) begin_load(id);
@@ -47,12 +65,9 @@ class Deriver {
         follow_load(id);
         take_queue(id);
       } else if (step.kind == StepKind::Record && step.stream != kNone) {
-        const std::vector<Edge>& frontier = frontiers_.enter(step.stream, id);
-        recorded_[id] = {static_cast<Index>(snapshots_.size()), static_cast<Index>(frontier.size())};
-        snapshots_.insert(snapshots_.end(), frontier.begin(), frontier.end());
+        record(id);
       } else if (step.kind == StepKind::Wait && step.stream != kNone) {
-        frontiers_.enter(step.stream, id);
-        for (const Edge& edge : event_of(step)) frontiers_.wait_for(step.stream, {edge.from, id, EdgeKind::Event});
+        frontiers_.wait_for(step.stream, id, event_of(step));
       }
       if (step.awaits != Awaits::Context) await(id);
       if (step.found_done || step.awaits == Awaits::Stream) notice(id);
@@ -66,8 +81,17 @@ class Deriver {
 
   void add(Ordering ordering) {
     const auto& contradicted = observed_.contradicted;
-    if (!std::binary_search(contradicted.begin(), contradicted.end(), std::pair(ordering.from, ordering.to)))
-      out_.all.push_back(ordering);
+    if (std::binary_search(contradicted.begin(), contradicted.end(), std::pair(ordering.from, ordering.to))) return;
+    out_.all.push_back(ordering);
+    if (ordering.rule == Rule::Sync && one_thread_ && !steps_[ordering.to].unpromised)
+      facts_[ordering.from].over = true;
+  }
+
+  void record(StepId id) {
+    if (!facts_[id].awaited) return frontiers_.act_on(steps_[id].stream, id);
+    const std::vector<Edge>& frontier = frontiers_.enter(steps_[id].stream, id);
+    recorded_[id] = {static_cast<Index>(snapshots_.size()), static_cast<Index>(frontier.size())};
+    snapshots_.insert(snapshots_.end(), frontier.begin(), frontier.end());
   }
 
   void follow(std::span<const Edge> frontier, StepId id) {
@@ -206,6 +230,8 @@ class Deriver {
   const Program& program_;
   const Table<StepId, Step>& steps_;
   const Observations& observed_;
+  Table<StepId, StepFacts> facts_;
+  bool one_thread_ = true;
   Frontiers<ProgramStreams> frontiers_;
   Table<StepId, Orderings::Run> recorded_;
   std::vector<Edge> snapshots_, covered_, before_load_;
