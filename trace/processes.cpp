@@ -20,8 +20,9 @@ std::optional<int> whole_number(const std::string& text) {
   return number;
 }
 
-/// MPICH's Hydra puts no job id in the environment, but its proxy on each node is told the launcher's address.
-std::string hydra_job() {
+/// Intel's Hydra names the job. MPICH's does not, but its proxy on each node is told the launcher's address.
+std::string hydra_job(const Lookup& lookup) {
+  if (const std::string id = lookup("I_MPI_HYDRA_UUID"); !id.empty()) return "hydra " + id;
   pid_t pid = getppid();
   while (const auto status = process_status(pid)) {
     const auto words = process_items(pid, "cmdline");
@@ -41,20 +42,26 @@ Task scheduler_task(const Lookup& lookup) {
     return task("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_SIZE",
                 "ompi " + lookup("PMIX_NAMESPACE") + " " + lookup("OMPI_MCA_orte_precondition_transports"));
   }
-  if (!lookup("PMI_RANK").empty()) {
-    if (std::string job = hydra_job(); !job.empty()) return task("PMI_RANK", "MPI_LOCALRANKID", "PMI_SIZE", job);
+  // Hydra sets the second in place of the first when it is reached by a port.
+  if (const char* rank = lookup("PMI_RANK").empty() ? "PMI_ID" : "PMI_RANK"; !lookup(rank).empty()) {
+    if (std::string job = hydra_job(lookup); !job.empty()) return task(rank, "MPI_LOCALRANKID", "PMI_SIZE", job);
   }
-  if (!lookup("PALS_APID").empty()) {
-    return task("PALS_RANKID", "PALS_LOCAL_RANKID", "PMI_SIZE", "pals " + lookup("PALS_APID"));
+  if (!lookup("MV2_COMM_WORLD_RANK").empty() && !lookup("MPIRUN_ID").empty()) {
+    return task("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_SIZE",
+                "mpirun_rsh " + lookup("MPIRUN_ID"));
   }
   if (!lookup("FLUX_TASK_RANK").empty()) {
     return task("FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID", "FLUX_JOB_SIZE", "flux " + lookup("FLUX_JOB_ID"));
   }
+  // On Cray machines Flux and Slurm set these too, also for a step that is no job.
+  const std::string step = lookup("SLURM_JOB_ID") + "." + lookup("SLURM_STEP_ID");
+  if (const std::string application = lookup("PALS_APID"); !application.empty() && application != step) {
+    return task("PALS_RANKID", "PALS_LOCAL_RANKID", "PMI_SIZE", "pals " + application);
+  }
   // A batch script has no step, and an interactive shell is one task in which many programs are run.
   if (whole_number(lookup("SLURM_STEP_NUM_TASKS")) > 1 && lookup("SLURM_PTY_PORT").empty()) {
-    return task(
-        "SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS",
-        "slurm " + lookup("SLURM_JOB_ID") + "." + lookup("SLURM_STEP_ID") + " " + lookup("SLURM_RESTART_COUNT"));
+    return task("SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS",
+                "slurm " + step + " " + lookup("SLURM_RESTART_COUNT"));
   }
   return {};
 }

@@ -107,7 +107,7 @@ CREATE TABLE syncs (       -- Syncs, stream waits and queries.
   kind INTEGER,            -- SyncKind
   context INTEGER,
   stream INTEGER,          -- the one that is synced, queried or made to wait
-  event INTEGER,           -- NULL if it was not seen being recorded
+  event INTEGER,           -- NULL unless its latest recording was seen, and was on a stream
   link INTEGER             -- event_records.link; where NULL, the event's latest record with a lower correlation
 );
 
@@ -148,6 +148,14 @@ CREATE TABLE memsets (
   channel INTEGER, channel_type INTEGER, graph_node INTEGER,
   bytes INTEGER,
   memory INTEGER           -- Memory
+);
+CREATE TABLE host_functions (  -- The runs of cudaLaunchHostFunc's functions and of graphs' host nodes, from CUPTI 13.1.
+  start_ns INTEGER,
+  duration_ns INTEGER,     -- NULL if it had not returned
+  stream INTEGER,          -- the one that waits for it
+  correlation INTEGER,
+  graph_node INTEGER,      -- NULL outside graphs
+  thread INTEGER           -- the driver's, on which it ran
 );
 CREATE TABLE migrations (  -- Managed memory moved on demand, and the GPU's faults on it.
   start_ns INTEGER,
@@ -278,7 +286,7 @@ CREATE TABLE resolved_lines (  -- Added by `whywait run` and `whywait resolve`.
 ) WITHOUT ROWID;
 
 CREATE TABLE clocks (      -- The host's clocks, read together about once a second.
-  time_ns INTEGER,         -- the trace's
+  time_ns INTEGER,         -- the trace's, which keeps the pace of CUPTI's: real time, or the raw monotonic clock
   realtime_ns INTEGER,
   monotonic_ns INTEGER
 );

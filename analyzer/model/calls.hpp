@@ -96,6 +96,13 @@ struct Calls {
   }
 };
 
+/// A host function as it ran, on a thread of the driver's.
+struct HostFunctionRun {
+  Time issued = 0;  // The start of the HostCallback or GraphLaunch call that it comes from.
+  Time start = 0;
+  Time end = 0;
+};
+
 struct Thread {
   std::int64_t id = 0;
   StringId name = 0;

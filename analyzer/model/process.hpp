@@ -86,6 +86,7 @@ struct Process {
   std::vector<Range> ranges;        // Sorted by start.
   std::vector<Overhead> overheads;  // Sorted by start.
   std::vector<Migration> migrations;
+  std::vector<HostFunctionRun> host_functions;  // Those that the source timed, sorted by issue and then by end.
   std::vector<Message> messages;  // By kernel, and then those of MPI in the order in which they were begun.
   Buffers buffers;
   Host host;

@@ -13,13 +13,16 @@
 namespace whywait::injector {
 
 /// What the recorder does for a call besides timing it. A runtime call is understood through the driver call that it
-/// makes, so only the driver's parameters are ever read.
+/// makes, so its own parameters are hardly ever read.
 enum class Role : std::uint8_t {
   Plain,
 
   Launch,
   LaunchEx,
   DestroyEvent,
+  RecordOnContext,
+  LaunchGraph,
+  LaunchUnnamedGraph,  // Its parameters are not published.
   CreateStream,
   ManagedAlloc,
   // These matter outside capture windows too.
@@ -27,11 +30,19 @@ enum class Role : std::uint8_t {
   EndCapture,
   Instantiate,
   UpdateGraph,
+  ExportEvent,
+  ImportEvent,
   Unload,
+  CreateGreenContext,
+  RetainContext,
+  ReleaseContext,
   DestroyContext,
   ProfilerStart,
   ProfilerStop,
 };
+
+/// Where a call that makes or changes an executable graph has what the graph will hold.
+enum class GraphSource : std::uint8_t { None, Graph, ChildGraph, Event, NodeParameters };
 
 struct Api : ApiName {
   CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_INVALID;
@@ -40,14 +51,17 @@ struct Api : ApiName {
   Ordering ordering = Ordering::None;
   std::size_t stream_offset = 0;  // In the parameters, for the calls that need it.
   std::size_t event_offset = 0;
+  GraphSource graph_source = GraphSource::None;
   bool names_context = false;
   bool per_thread_default = false;
-  bool logged = true;  // False for one that matters only for what it does to buffers.
+  bool logged = true;  // False for one that matters only for what it does to buffers or events.
   const AllocatingCall* allocating = nullptr;
   GivenReader read_given = nullptr;
   CopyStyle copy;
 
-  bool always_watched() const { return role >= Role::BeginCapture || allocating != nullptr; }
+  bool always_watched() const {
+    return role >= Role::BeginCapture || allocating != nullptr || graph_source != GraphSource::None;
+  }
 };
 
 /// The calls that launch, wait, poll, allocate or load. They are found by name, since ids vary with CUPTI's version.

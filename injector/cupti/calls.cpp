@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "injector/cupti/devices.hpp"
+#include "injector/cupti/graph_events.hpp"
 #include "injector/cupti/graphs.hpp"
 #include "injector/cupti/ordering.hpp"
 #include "injector/events/thread_log.hpp"
@@ -22,6 +23,8 @@ std::atomic<std::uint32_t> logging_epoch{0};
 std::atomic<int> open_captures{0};
 std::atomic<void (*)(const CallEntry&)> after_each_call{nullptr};
 
+constexpr int kLaunchCompletionEvent = 12;  // Not in headers before 12.3.
+
 struct CallInProgress {
   CallEntry entry;
   std::uint32_t epoch = 0;
@@ -32,10 +35,6 @@ struct CallInProgress {
 };
 thread_local CallInProgress own_call;
 
-int result_of(const CUpti_CallbackData& data) {
-  return data.functionReturnValue == nullptr ? 0 : *static_cast<const int*>(data.functionReturnValue);
-}
-
 void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) {
   if (launch.config == nullptr) return;
   entry.stack = stacks::sample_launch(launch.f, launch.config->hStream);
@@ -45,6 +44,10 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
         attribute.value.programmaticStreamSerializationAllowed != 0) {
       entry.flags |= trace::kProgrammatic;
     }
+    // Both begin with the event that the kernel records.
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+        static_cast<int>(attribute.id) == kLaunchCompletionEvent)
+      forget_record(attribute.value.programmaticEvent.event);
   }
 }
 
@@ -74,6 +77,10 @@ void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int re
   if (api.role == Role::BeginCapture) ++open_captures;
   if (api.role == Role::EndCapture) --open_captures;
   if (api.role == Role::UpdateGraph) note_graph_update(parameters[0]);
+  if (api.role == Role::ExportEvent) note_shared_event(parameters.as<CUevent>(1));
+  if (api.role == Role::ImportEvent) note_shared_event(Parameters(parameters.as<const void*>(0)).as<CUevent>(0));
+  if (api.role == Role::CreateGreenContext) note_new_context();
+  note_graph_events(api, parameters);
   if (api.allocating != nullptr && api.allocating->on_success != nullptr)
     api.allocating->on_success(parameters, call.is_open() ? call.entry.stack : stacks::capture());
 }
@@ -83,7 +90,7 @@ void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int re
 bool is_logging_calls() { return logging_epoch % 2 == 1; }
 
 void log_calls(bool on) {
-  if (on) forget_all_events();
+  if (on) forget_all_records();
   ledger::set_window_open(on);
   if (is_logging_calls() != on) ++logging_epoch;
   if (on) return;
@@ -107,6 +114,12 @@ void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
     inspect_launch_ex(*static_cast<const cuLaunchKernelEx_params*>(data.functionParams), call.entry);
   } else if (api.ordering == Ordering::EventSync || api.ordering == Ordering::StreamWaitEvent) {
     note_awaited_record(api, data, call.entry);
+  } else if (api.role == Role::RecordOnContext) {
+    forget_record(Parameters(data.functionParams).as<CUevent>(1));
+  } else if (api.role == Role::LaunchGraph) {
+    forget_events_of_graph(Parameters(data.functionParams)[0]);
+  } else if (api.role == Role::LaunchUnnamedGraph) {
+    forget_events_of_all_graphs();
   } else if (api.role == Role::Instantiate && call.instantiation == nullptr) {
     call.instantiation =
         new Instantiation(parameter_at<CUgraph>(data, offsetof(cuGraphInstantiateWithFlags_params, hGraph)));

@@ -8,6 +8,10 @@
 /// these also yield a call's stack and stream, and the calls that never return.
 namespace whywait::injector {
 
+inline int result_of(const CUpti_CallbackData& data) {
+  return data.functionReturnValue == nullptr ? 0 : *static_cast<const int*>(data.functionReturnValue);
+}
+
 /// Calls are logged only while this is on. Turning it either way forgets the calls in progress.
 void log_calls(bool on);
 bool is_logging_calls();

@@ -126,6 +126,7 @@ void load_cupti(const std::string& chosen, int driver_version) {
   need(loaded.next_record, "cuptiActivityGetNextRecord");
   need(loaded.dropped_records, "cuptiActivityGetNumDroppedRecords");
   need(loaded.configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
+  need(loaded.timestamp, "cuptiGetTimestamp");
   need(loaded.context_id, "cuptiGetContextId");
   need(loaded.graph_node_id, "cuptiGetGraphNodeId");
   need(loaded.stream_id, "cuptiGetStreamIdEx");

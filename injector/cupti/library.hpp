@@ -18,6 +18,8 @@ struct CannotTrace : std::runtime_error {
 inline constexpr std::uint32_t kCupti12_0 = 19;
 inline constexpr std::uint32_t kCupti12_4 = 22;
 inline constexpr std::uint32_t kCupti12_8 = 26;
+inline constexpr std::uint32_t kCupti13_1 = 130100;
+inline constexpr std::uint32_t kCupti13_2 = 130200;
 
 /// The copy of libcupti in use.
 struct Cupti {
@@ -38,6 +40,7 @@ struct Cupti {
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
   decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_migrations = nullptr;
+  decltype(&cuptiGetTimestamp) timestamp = nullptr;
   decltype(&cuptiGetContextId) context_id = nullptr;
   decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
   decltype(&cuptiGetGraphNodeId) graph_node_id = nullptr;

@@ -14,6 +14,9 @@ namespace {
 struct LastRecord {
   std::uint32_t event = 0;
   std::uint32_t correlation = 0;
+  std::uint32_t context = 0;
+  bool holds = false;  // False once something else may have recorded the event.
+  bool shared = false;
 };
 
 /// In shards, so that threads with events of their own rarely meet.
@@ -58,8 +61,18 @@ void remember_record(CUevent event, CallEntry& entry) {
   LastRecord& record = shard.records[event];
   if (record.event == 0) record.event = ++events.last_number;
   record.correlation = entry.correlation;
+  record.context = entry.stream_context;
+  record.holds = !record.shared;
   entry.event = record.event;
   entry.link = record.correlation;
+}
+
+template <typename Test>
+void forget_events_if(Test test) {
+  for (auto& shard : immortal<Events>().shards) {
+    const std::lock_guard lock(shard.mutex);
+    std::erase_if(shard.records, [&](const auto& entry) { return test(entry.second); });
+  }
 }
 
 }  // namespace
@@ -69,7 +82,7 @@ void note_awaited_record(const Api& api, const CUpti_CallbackData& data, CallEnt
   auto& shard = immortal<Events>().shard_of(event);
   const std::lock_guard lock(shard.mutex);
   const auto record = shard.records.find(event);
-  if (record == shard.records.end()) return;
+  if (record == shard.records.end() || !record->second.holds) return;
   entry.event = record->second.event;
   entry.link = record->second.correlation;
 }
@@ -102,11 +115,28 @@ void forget_event(CUevent event) {
   shard.records.erase(event);
 }
 
-void forget_all_events() {
-  for (auto& shard : immortal<Events>().shards) {
-    const std::lock_guard lock(shard.mutex);
-    shard.records.clear();
-  }
+void forget_record(CUevent event) {
+  auto& shard = immortal<Events>().shard_of(event);
+  const std::lock_guard lock(shard.mutex);
+  if (const auto record = shard.records.find(event); record != shard.records.end()) record->second.holds = false;
+}
+
+void forget_all_records() {
+  forget_events_if([](const LastRecord& record) { return !record.shared; });
+}
+
+void forget_events_of_context(CUcontext context) {
+  std::uint32_t id = 0;
+  if (cupti().context_id(context, &id) != CUPTI_SUCCESS) return forget_all_records();
+  forget_events_if([&](const LastRecord& record) { return record.context == id; });
+}
+
+void note_shared_event(CUevent event) {
+  auto& shard = immortal<Events>().shard_of(event);
+  const std::lock_guard lock(shard.mutex);
+  LastRecord& record = shard.records[event];
+  record.holds = false;
+  record.shared = true;
 }
 
 }  // namespace whywait::injector

@@ -24,8 +24,14 @@ void note_awaited_record(const Api& api, const CUpti_CallbackData& data, CallEnt
 void note_ordering(const Api& api, const CUpti_CallbackData& data, bool captures_open, CallEntry& entry);
 
 void note_new_context();
-void forget_event(CUevent event);
+/// For when it is recorded on something other than a stream.
+void forget_record(CUevent event);
 /// For when records may have been missed.
-void forget_all_events();
+void forget_all_records();
+/// Its events go with it, and their handles are used again.
+void forget_events_of_context(CUcontext context);
+void forget_event(CUevent event);
+/// Another process may record it at any time, so that no wait for it has a link.
+void note_shared_event(CUevent event);
 
 }  // namespace whywait::injector

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cupti_activity.h>
+#include <cupti_version.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -35,6 +36,47 @@ struct Overhead {
   void* details;  // From 12.4. The client frees them.
 };
 
+/// From 13.1.
+inline constexpr auto kHostNodeKind = static_cast<CUpti_ActivityKind>(56);
+struct HostNode {
+  CUpti_ActivityKind kind;
+  std::uint32_t stream, context, device, correlation, graph;
+  std::uint64_t node;
+  std::uint32_t process, thread;
+  std::uint64_t start, end;
+};
+
+/// From 13.1.
+inline constexpr auto kHostLaunchKind = static_cast<CUpti_ActivityKind>(58);
+struct HostLaunch {
+  CUpti_ActivityKind kind;
+  std::uint32_t stream, context, device, correlation, process, thread, padding;
+  std::uint64_t start, end;
+};
+
+/// From 13.2, in place of a Context. More follows.
+inline constexpr auto kGreenContextKind = static_cast<CUpti_ActivityKind>(59);
+struct GreenContext {
+  CUpti_ActivityKind kind;
+  std::uint32_t context, parent, device, tpc_count;
+  std::uint16_t sm_count;
+};
+
+#if CUPTI_API_VERSION >= 130200
+static_assert(kGreenContextKind == CUPTI_ACTIVITY_KIND_GREEN_CONTEXT);
+static_assert(offsetof(GreenContext, parent) == offsetof(CUpti_ActivityGreenContext, parentContextId));
+static_assert(offsetof(GreenContext, sm_count) == offsetof(CUpti_ActivityGreenContext, numMultiprocessors));
+static_assert(offsetof(Context, sm_count) == offsetof(CUpti_ActivityContext4, numMultiprocessors));
+static_assert(offsetof(Kernel, clusterZ) == offsetof(CUpti_ActivityKernel11, clusterZ));
+#endif
+#if CUPTI_API_VERSION >= 130100
+static_assert(kHostNodeKind == CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE);
+static_assert(kHostLaunchKind == CUPTI_ACTIVITY_KIND_HOST_LAUNCH);
+static_assert(offsetof(HostNode, node) == offsetof(CUpti_ActivityGraphHostNode, graphNodeId));
+static_assert(offsetof(HostNode, end) == offsetof(CUpti_ActivityGraphHostNode, end));
+static_assert(offsetof(HostLaunch, thread) == offsetof(CUpti_ActivityHostLaunch, threadId));
+static_assert(offsetof(HostLaunch, end) == offsetof(CUpti_ActivityHostLaunch, end));
+#endif
 #if CUDA_VERSION >= 13000
 static_assert(offsetof(BatchedCopy, count) == offsetof(CUpti_ActivityMemcpy6, copyCount));
 static_assert(offsetof(Context, sm_count) == offsetof(CUpti_ActivityContext3, numMultiprocessors));

@@ -2,6 +2,7 @@
 
 #include "injector/cupti/calls.hpp"
 #include "injector/cupti/ordering.hpp"
+#include "injector/cupti/records.hpp"
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
 #include "injector/host/log.hpp"
@@ -13,7 +14,11 @@ constexpr CUpti_ActivityKind kLastingKinds[] = {CUPTI_ACTIVITY_KIND_CONTEXT, CUP
 constexpr CUpti_ActivityKind kOperationKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                                   CUPTI_ACTIVITY_KIND_MEMSET};
 /// Some versions refuse these, such as those where peer copies come with the other copies.
-constexpr CUpti_ActivityKind kFurtherKinds[] = {CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_OVERHEAD};
+std::vector<CUpti_ActivityKind> further_kinds() {
+  std::vector kinds = {CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_OVERHEAD};
+  if (cupti().version >= kCupti13_1) kinds.insert(kinds.end(), {records::kHostLaunchKind, records::kHostNodeKind});
+  return kinds;
+}
 
 // Not in headers before 12.2.
 constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
@@ -59,6 +64,7 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
     tracer.release();
     throw;
   }
+  if (cupti().version >= kCupti13_2) cupti().enable(records::kGreenContextKind);
   cupti().enable_callback(1, tracer.subscriber_, kStateDomain, kFatalError);
   for (const auto id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
                         CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
@@ -75,7 +81,7 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
 void Tracer::enable() {
   if (gone_) return;
   for (const auto kind : kOperationKinds) require(cupti().enable(kind));
-  for (const auto kind : kFurtherKinds)
+  for (const auto kind : further_kinds())
     debug("Activity kind " + std::to_string(kind) + ": " + cupti().describe(cupti().enable(kind)));
   if (migrations_wanted_) watch_migrations();
   watch_calls(true);
@@ -87,7 +93,7 @@ void Tracer::disable() {
   if (gone_) return;
   watch_calls(false);
   for (const auto kind : kOperationKinds) cupti().disable(kind);
-  for (const auto kind : kFurtherKinds) cupti().disable(kind);
+  for (const auto kind : further_kinds()) cupti().disable(kind);
   if (migrations_wanted_) cupti().disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
@@ -118,6 +124,7 @@ void Tracer::watch_migrations() {
 
 void Tracer::flush() {
   if (gone_) return;
+  if (has_context_) follow_clock();
   if (buffers_.lent() > 0) cupti().flush(0);
   count_dropped();
 }
@@ -138,23 +145,39 @@ void Tracer::count_dropped() {
   }
 }
 
+// Not before there is a context: until CUDA is up, CUPTI may answer by another clock than that of its records.
+void Tracer::follow_clock() {
+  if (std::uint64_t stamp = 0; cupti().timestamp(&stamp) == CUPTI_SUCCESS && stamp != 0) follow_clock_of(stamp);
+}
+
+int Tracer::count_references(CUdevice device, int change) {
+  const std::lock_guard lock(shared_mutex());
+  int& references = references_[device];
+  return references = std::max(references + change, 0);
+}
+
 void Tracer::release() {
   if (gone_.exchange(true)) return;
   for (const auto kind : kLastingKinds) cupti().disable(kind);
+  if (cupti().version >= kCupti13_2) cupti().disable(records::kGreenContextKind);
   promise_zeroed_buffers(false);
   keep_timestamps_on_host(false);
   cupti().unsubscribe(subscriber_);
 }
 
 void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
+  const Parameters parameters(data.functionParams);
   if (api.role == Role::DestroyEvent) {
     if (data.callbackSite == CUPTI_API_ENTER) forget_event(parameter_at<CUevent>(data, 0));
   } else if (data.callbackSite == CUPTI_API_ENTER) {
     if (api.role == Role::DestroyContext) flush();
+    // Libraries retain and release it around each piece of work, and only the last release can destroy it.
+    if (api.role == Role::ReleaseContext && count_references(parameters.as<CUdevice>(0), -1) == 0) flush();
     if (api.role == Role::ProfilerStop) listener_(false);
     if (api.role < Role::ProfilerStart) on_call_enter(api, data);
   } else {
     on_call_exit(api, data);
+    if (api.role == Role::RetainContext && result_of(data) == 0) count_references(parameters.as<CUdevice>(1), 1);
     if (api.role == Role::ProfilerStart) listener_(true);
     if (api.role == Role::ManagedAlloc && !migrations_wanted_.exchange(true) && is_logging_calls()) watch_migrations();
   }
@@ -162,9 +185,11 @@ void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
 
 void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    follow_clock();
     has_context_ = true;
     note_new_context();
   }
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) forget_events_of_context(data.context);
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING || id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
     forget_layouts();
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 
 #include "injector/cupti/apis.hpp"
@@ -50,6 +51,9 @@ class Tracer {
   void watch_calls(bool on);
   void watch_migrations();
   void count_dropped();
+  void follow_clock();
+  /// Returns how many references to the device's primary context the program is then known to hold.
+  int count_references(CUdevice device, int change);
 
   Buffers& buffers_;
   const Listener listener_;
@@ -61,6 +65,7 @@ class Tracer {
   std::atomic<int> forcing_{0};
   std::atomic<std::int64_t> last_count_{0};
   std::atomic<bool> migrations_wanted_{false};
+  std::map<CUdevice, int> references_;
 };
 
 }  // namespace whywait::injector

@@ -114,6 +114,7 @@ constexpr NamedReader kReaders[] = {
     {"cuMemcpyHtoD_v2", read_copy<0, 1, 2>},
     {"cuMemcpyDtoH_v2", read_copy<0, 1, 2>},
     {"cuMemcpyDtoD_v2", read_copy<0, 1, 2>},
+    {"cuMemcpyWithAttributes", read_copy<0, 1, 2>},
     {"cuMemcpyPeer", read_copy<0, 2, 4>},
     {"cuMemcpyHtoA_v2", read_copy<kArray, 2, 3>},
     {"cuMemcpyDtoA_v2", read_copy<kArray, 2, 3>},

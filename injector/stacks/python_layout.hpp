@@ -29,12 +29,13 @@ struct PythonLayout {
 };
 
 // clang-format off
-inline constexpr std::array<PythonLayout, 5> kPythonLayouts{{
+inline constexpr std::array<PythonLayout, 6> kPythonLayouts{{
     {10,   24, -1, 24, 32, 96,  0,   176, 104, 112, 40, 120,  0,   48, 72},
     {11,   56,  8, 48, 32, 56, 69,   184, 112, 128, 72, 136,  0,   48, 72},
     {12,   56,  0,  8,  0, 56, 70,   192, 112, 128, 68, 136, 92,   40, 56},
     {13,   72, -1,  8,  0, 56, 70,   200, 112, 128, 68, 136, 92,   40, 56},
     {14,   72, -1,  8,  0, 56, 74,   208, 112, 128, 68, 136, 92,   40, 56},
+    {15,   72, -1,  8,  0, 56, 74,   208, 112, 128, 68, 136, 92,   40, 56},
 }};
 // clang-format on
 
@@ -59,6 +60,7 @@ inline constexpr std::array<RuntimeLayout, kPythonLayouts.size()> kRuntimeLayout
     {false, 40, 72, 112, 200,     0, 384, 136},
     {true,  40, 72,  80, 576,     0,  16, 152},
     {true,  40, 72,  88, 656,     0,  16, 152},
+    {true,  40, 72,  88, 760,     0,  16, 176},
 }};
 // clang-format on
 

@@ -27,7 +27,7 @@ void ActivityRows::add(const Buffers::Filled& buffer) {
 }
 
 void ActivityRows::flush() {
-  for (Table* table : {&kernels_, &copies_, &memsets_, &overheads_, &migrations_}) table->flush();
+  for (Table* table : {&kernels_, &copies_, &memsets_, &host_functions_, &overheads_, &migrations_}) table->flush();
 }
 
 template <typename Record, typename... Rest>
@@ -47,8 +47,20 @@ void ActivityRows::add_operation(Table& table, const Record& record, Rest... res
             null_if_zero(record.graphNodeId), rest...);
 }
 
+// One without times is no loss: its call tells that it was there, as it does with older versions.
+template <typename Record>
+void ActivityRows::add_host_function(const Record& record, std::uint64_t node) {
+  if (record.start == 0) return;
+  catalog_.describe_context(record.context, record.device);
+  host_functions_.add(catalog_.cupti_time(record.start),
+                      record.end == 0 ? kNull : static_cast<std::int64_t>(record.end - record.start),
+                      catalog_.stream(record.context, record.stream),
+                      record.correlation == 0 ? kNull : catalog_.correlation(record.correlation), null_if_zero(node),
+                      catalog_.thread(record.thread));
+}
+
 void ActivityRows::add_record(const CUpti_Activity* record) {
-  switch (record->kind) {
+  switch (static_cast<int>(record->kind)) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return add_kernel(as<records::Kernel>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
       const auto& copy = as<records::Copy>(record);
@@ -66,6 +78,14 @@ void ActivityRows::add_record(const CUpti_Activity* record) {
       return add_operation(memsets_, memset, memset.bytes, memory_of(memset.memoryKind));
     }
     case CUPTI_ACTIVITY_KIND_CONTEXT: return add_context(as<records::Context>(record));
+    case records::kGreenContextKind: {
+      const auto& green = as<records::GreenContext>(record);
+      catalog_.describe_context(green.context, green.device);
+      return add_green_context(green.context, green.parent, green.sm_count);
+    }
+    case records::kHostLaunchKind: return add_host_function(as<records::HostLaunch>(record), 0);
+    case records::kHostNodeKind:
+      return add_host_function(as<records::HostNode>(record), as<records::HostNode>(record).node);
     case CUPTI_ACTIVITY_KIND_STREAM: return add_stream(as<records::Stream>(record));
     case CUPTI_ACTIVITY_KIND_OVERHEAD: return add_overhead(as<records::Overhead>(record));
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: return add_migration(as<records::Migration>(record));
@@ -90,12 +110,15 @@ void ActivityRows::add_context(const records::Context& record) {
   const auto& context = record.context;
   catalog_.describe_context(context.contextId, context.deviceId);
   if (cupti().version >= kCupti12_4 && record.is_green != 0) {
-    database_.run("UPDATE contexts SET parent = ?, sm_count = ? WHERE id = ?", record.parent,
-                  cupti().version > kCupti12_4 ? record.sm_count : kNull, context.contextId);
+    add_green_context(context.contextId, record.parent, cupti().version > kCupti12_4 ? record.sm_count : kNull);
   } else {
     database_.run("UPDATE streams SET kind = ?, priority = 0 WHERE id = ?", trace::StreamKind::LegacyDefault,
                   catalog_.stream(context.contextId, context.nullStreamId));
   }
+}
+
+void ActivityRows::add_green_context(std::uint32_t context, std::uint32_t parent, std::int64_t sm_count) {
+  database_.run("UPDATE contexts SET parent = ?, sm_count = ? WHERE id = ?", parent, sm_count, context);
 }
 
 void ActivityRows::add_stream(const records::Stream& stream) {

@@ -28,8 +28,11 @@ class ActivityRows {
   template <typename Record, typename... Rest>
   void add_operation(Table& table, const Record& record, Rest... rest);
   void add_kernel(const records::Kernel& kernel);
+  template <typename Record>
+  void add_host_function(const Record& record, std::uint64_t node);
 
   void add_context(const records::Context& record);
+  void add_green_context(std::uint32_t context, std::uint32_t parent, std::int64_t sm_count);
   void add_stream(const records::Stream& stream);
   void add_overhead(const records::Overhead& record);
   void add_migration(const records::Migration& migration);
@@ -39,6 +42,7 @@ class ActivityRows {
   Table kernels_{database_, "kernels", 8};
   Table copies_{database_, "copies", 14};
   Table memsets_{database_, "memsets", 9};
+  Table host_functions_{database_, "host_functions", 6};
   Table overheads_{database_, "overheads", 5};
   Table migrations_{database_, "migrations", 7};
   Counts counts_;

@@ -20,9 +20,11 @@ std::string system_thread_name(std::uint32_t tid) {
 }  // namespace
 
 std::int64_t Catalog::cupti_time(std::uint64_t stamp) const {
-  // Under WSL, CUPTI 13 counts from boot.
+  // The offset is measured anew only for a record that is not on the clock by which CUPTI tells the time.
   const bool since_boot = stamp < static_cast<std::uint64_t>(origin_) / 2;
-  const std::uint64_t offset = since_boot ? now() - read_clock(CLOCK_MONOTONIC_RAW) : 0;
+  const std::int64_t boot = boot_time.load(std::memory_order_relaxed);
+  const std::uint64_t offset =
+      since_boot == (boot != 0) ? boot : now() - read_clock(since_boot ? CLOCK_MONOTONIC_RAW : CLOCK_REALTIME);
   return static_cast<std::int64_t>(stamp + offset - origin_);
 }
 

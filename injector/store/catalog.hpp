@@ -18,7 +18,7 @@ class Catalog {
 
   Catalog(Database& database, std::int64_t origin) : database_(database), origin_(origin) {}
 
-  std::int64_t time(std::int64_t realtime) const { return realtime - origin_; }
+  std::int64_t time(std::int64_t moment) const { return moment - origin_; }
   std::int64_t cupti_time(std::uint64_t stamp) const;
   /// The 64-bit value nearest to the highest seen so far.
   std::int64_t correlation(std::uint32_t narrow);

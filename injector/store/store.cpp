@@ -60,7 +60,7 @@ void Store::write_pending(std::int64_t open_since) {
   take_facts_now();
   const std::int64_t time = now();
   Database& database = file_.database();
-  database.run("INSERT INTO clocks VALUES (?, ?, ?)", catalog_.time(time), time, steady_now());
+  database.run("INSERT INTO clocks VALUES (?, ?, ?)", catalog_.time(time), read_clock(CLOCK_REALTIME), steady_now());
   database.run("INSERT OR REPLACE INTO process VALUES ('last_write_ns', ?)", catalog_.time(time));
 }
 

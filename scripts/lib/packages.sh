@@ -89,7 +89,7 @@ install_page_tools() {
 use_test_tools() {
   local name variable
   [[ ! -d $deps/node ]] || export PATH=$deps/node/bin:$PATH
-  for name in pythons mpich cupti12; do
+  for name in pythons mpich cupti12 cupti13; do
     variable=WHYWAIT_TEST_${name^^}
     [[ -v $variable || ! -d $deps/$name ]] || export "$variable=$deps/$name"
   done

@@ -119,6 +119,18 @@ class Processes(RecorderTest):
     def test_mpich(self):
         self.check_launcher([Path(os.environ["WHYWAIT_TEST_MPICH"], "bin", "mpiexec")])
 
+    @unsanitized
+    @unittest.skipUnless(os.environ.get("WHYWAIT_TEST_IMPI"), "WHYWAIT_TEST_IMPI is not set")
+    def test_intel_mpi(self):
+        self.check_launcher([Path(os.environ["WHYWAIT_TEST_IMPI"], "bin", "mpiexec")])
+
+    @unsanitized
+    @unittest.skipUnless(os.environ.get("WHYWAIT_TEST_MPICH"), "WHYWAIT_TEST_MPICH is not set")
+    def test_mpich_reached_by_a_port(self):
+        launcher = Path(os.environ["WHYWAIT_TEST_MPICH"], "bin", "mpiexec")
+        self.run_program([launcher, "-pmi-port", "-n", 2, "env", f"LD_PRELOAD={LIBRARY}", PROGRAM, "init"], how={})
+        self.assertEqual((sorted(trace.process["rank"] for trace in self.traces()), len(self.runs())), ([0, 1], 1))
+
     def place(self, **variables):
         process = self.record("init", **variables).process
         return process["run"], process.get("rank")
@@ -131,6 +143,21 @@ class Processes(RecorderTest):
         self.assertEqual((task(0, 0), rank), ((run, 0), 1))
         self.assertNotEqual(task(1, 0)[0], run)
         self.assertNotEqual(task(0, 0, tasks=1), task(0, 0, tasks=1))
+
+    def test_variables_of_other_launchers(self):
+        # Slurm starts their daemons, whose variables the tasks inherit.
+        daemon = {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0, "SLURM_PROCID": 0, "SLURM_STEP_NUM_TASKS": 2, "PALS_APID": "7.0", "PALS_RANKID": 0}
+        for job, rank, size in (("I_MPI_HYDRA_UUID", "PMI_RANK", "PMI_SIZE"), ("MPIRUN_ID", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
+                                ("FLUX_JOB_ID", "FLUX_TASK_RANK", "FLUX_JOB_SIZE"), ("PALS_APID", "PALS_RANKID", "PMI_SIZE")):
+            with self.subTest(job):
+                first = self.record("init", **{**daemon, job: "a", rank: 3, size: 4}).process
+                self.assertEqual((first["rank"], first["world_size"]), (3, 4))
+                self.assertEqual(self.place(**{**daemon, job: "a", rank: 1}), (first["run"], 1))
+                self.assertNotEqual(self.place(**{**daemon, job: "b", rank: 1})[0], first["run"])
+
+    def test_programs_of_an_interactive_step_on_a_cray_are_runs_of_their_own(self):
+        shell = {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0, "SLURM_STEP_NUM_TASKS": 1, "PALS_APID": "7.0", "PALS_RANKID": 0}
+        self.assertNotEqual(self.place(**shell), self.place(**shell))
 
     def test_variables_of_torchrun(self):
         def worker(agent, rank, size=2, **outer):

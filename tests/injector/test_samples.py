@@ -182,7 +182,7 @@ class EveryPython:
         self.assertEqual(trace.count("strings WHERE text LIKE 'secret%'"), 0)
 
 
-for minor in range(10, 15):
+for minor in range(10, 16):
     name = f"Python3{minor}"
     globals()[name] = unsanitized(type(name, (EveryPython, PythonTest), {"version": f"3.{minor}"}))
 

@@ -26,10 +26,13 @@ target_link_libraries(standin_cupti PRIVATE standin_driver)
 add_library(standin_tool MODULE tool.cpp)
 target_include_directories(standin_tool PRIVATE ${PROJECT_SOURCE_DIR})
 
+add_library(standin_wayward_clock MODULE wayward_clock.cpp)
+set_target_properties(standin_wayward_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(standin_program disk.cpp program.cpp)
 target_compile_options(standin_program PRIVATE -O0 -g)
 target_link_libraries(standin_program PRIVATE standin_driver)
-add_dependencies(standin_program standin_cupti standin_tool whywait_injector)
+add_dependencies(standin_program standin_cupti standin_tool standin_wayward_clock whywait_injector)
 
 add_library(standin_c10 SHARED c10.cpp)
 add_library(standin_c10_cuda SHARED c10_cuda.cpp)

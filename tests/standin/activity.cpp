@@ -42,16 +42,19 @@ Activity& activity = *new Activity;
 std::size_t record_size(int kind) {
   const std::uint32_t version = cupti_version();
   switch (kind) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return version >= 130000 ? 216 : 208;
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return version >= 130200 ? 224 : version >= 130000 ? 216 : 208;
     case CUPTI_ACTIVITY_KIND_MEMCPY: return version >= 26 ? 96 : 88;
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return 96;
     case CUPTI_ACTIVITY_KIND_MEMSET: return 88;
     case CUPTI_ACTIVITY_KIND_CUDA_EVENT: return version >= 26 ? 56 : 24;
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return version >= 26 ? 56 : 40;
-    case CUPTI_ACTIVITY_KIND_CONTEXT: return version >= 23 ? 32 : version == 22 ? 24 : 16;
+    case CUPTI_ACTIVITY_KIND_CONTEXT: return version >= 130200 ? 40 : version >= 23 ? 32 : version == 22 ? 24 : 16;
     case CUPTI_ACTIVITY_KIND_STREAM: return 24;
     case CUPTI_ACTIVITY_KIND_OVERHEAD: return version >= 22 ? 56 : 40;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: return version >= 26 ? 104 : 64;
+    case kGraphHostNodeKind: return 56;
+    case kHostLaunchKind: return 48;
+    case kGreenContextKind: return 152;
     default: return 0;
   }
 }

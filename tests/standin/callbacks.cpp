@@ -1,5 +1,8 @@
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
+#include <vector>
 
 #include "tests/standin/core.hpp"
 
@@ -16,6 +19,23 @@ constexpr NamedCallback kCallbacks[] = {
 #include "callback_names.inc"
 };
 
+/// Those of the headers, and then STANDIN_NEWER_CALLS under ids that no header has reached.
+const std::vector<NamedCallback>& all_callbacks() {
+  static const auto& all = *[] {
+    auto* callbacks = new std::vector(std::begin(kCallbacks), std::end(kCallbacks));
+    const char* newer = std::getenv("STANDIN_NEWER_CALLS");
+    static auto& names = *new std::string(newer == nullptr ? "" : newer);
+    char* rest = names.data();
+    CUpti_CallbackId id = 1500;
+    while (const char* name = strtok_r(rest, " ", &rest)) {
+      const bool runtime = std::strncmp(name, "cuda", 4) == 0;
+      callbacks->push_back({{runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, id++}, name});
+    }
+    return callbacks;
+  }();
+  return all;
+}
+
 std::atomic<CUpti_CallbackFunc> subscriber{nullptr};
 std::atomic<void*> subscriber_data{nullptr};
 std::atomic<bool> enabled_callbacks[8][2048];
@@ -29,7 +49,7 @@ std::uint32_t cupti_version() {
 }
 
 CallbackId callback_named(const std::string& name) {
-  for (const NamedCallback& known : kCallbacks) {
+  for (const NamedCallback& known : all_callbacks()) {
     if (name == known.name) return known.callback;
   }
   return {CUPTI_CB_DOMAIN_INVALID, 0};  // Newer than these headers, so never enabled.
@@ -45,6 +65,12 @@ void call_back(CallbackId callback, const void* data) {
 }  // namespace standin
 
 STANDIN_API std::uint32_t standin_cupti_version() { return standin::cupti_version(); }
+
+void standin_print_watched_calls() {
+  for (const auto& [callback, name] : standin::all_callbacks()) {
+    if (standin::enabled_callbacks[callback.domain][callback.id]) std::puts(name);
+  }
+}
 
 void standin_fatal_error() {
   const struct {
@@ -78,7 +104,7 @@ STANDIN_API CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_Subscrib
 }
 
 STANDIN_API CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
-  for (const auto& known : standin::kCallbacks) {
+  for (const auto& known : standin::all_callbacks()) {
     if (known.callback.domain != domain || known.callback.id != id) continue;
     *name = known.name;
     return CUPTI_SUCCESS;

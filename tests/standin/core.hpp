@@ -13,6 +13,9 @@ namespace standin {
 
 inline std::atomic<Fault> fault{Fault::None};
 
+/// Kinds of record that the headers before 13.1 and 13.2 lack.
+inline constexpr std::uint32_t kGraphHostNodeKind = 56, kHostLaunchKind = 58, kGreenContextKind = 59;
+
 std::uint32_t cupti_version();
 
 /// Adds a record, laid out as in CUPTI 13.0, to this thread's buffer if its kind is enabled.

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "tests/standin/core.hpp"
 #include "tests/standin/graph.hpp"
@@ -18,7 +19,12 @@ std::atomic<std::uint32_t> next_correlation{1};
 std::atomic<std::uint32_t> next_stream{13};
 std::atomic<bool> a_kernel_hangs{false};
 
-std::uint64_t timestamp() { return std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1); }
+std::uint64_t timestamp() {
+  static const clockid_t clock = std::getenv("STANDIN_WSL") == nullptr ? CLOCK_REALTIME : CLOCK_MONOTONIC_RAW;
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec;
+}
 
 /// The callbacks around one call, for as long as this lives.
 class Call {
@@ -116,6 +122,11 @@ void standin_init() {
   emit(&context, sizeof context);
 }
 
+STANDIN_API CUptiResult cuptiGetTimestamp(std::uint64_t* stamp) {
+  *stamp = timestamp();
+  return CUPTI_SUCCESS;
+}
+
 void standin_fault(Fault new_fault) { fault = new_fault; }
 
 std::uintptr_t standin_create_stream(int priority) {
@@ -211,6 +222,46 @@ void standin_launch_scale(void** arguments, void** extra, int result) {
 void standin_event_call(const char* name, std::uintptr_t event, std::uintptr_t stream) {
   const cuEventRecord_params parameters{handle<CUevent>(event), handle<CUstream>(stream)};
   const Call call(callback_named(name), &parameters);
+}
+
+void standin_launch_with_event(int attribute, std::uintptr_t event) {
+  CUlaunchAttribute given{.id = static_cast<CUlaunchAttributeID>(attribute)};
+  given.value.programmaticEvent.event = handle<CUevent>(event);
+  const CUlaunchConfig config{.attrs = &given, .numAttrs = 1};
+  const cuLaunchKernelEx_params parameters{.config = &config};
+  const Call call(callback_named("cuLaunchKernelEx"), &parameters);
+  run_kernel("recording", 0, call.correlation());
+}
+
+void standin_destroy_context() { notify(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING); }
+
+// These records are spelled in 32-bit words, after the headers, so that they do not share a mistake with the recorder.
+void standin_create_green_context(std::uint16_t sms) {
+  const std::uint32_t own[] = {kGreenContextKind, 2, 1, 0, sms / 2U, sms};
+  const std::uint32_t older[] = {CUPTI_ACTIVITY_KIND_CONTEXT, 2, 0, kNullStream << 16, 1, 1 | std::uint32_t{sms} << 16};
+  emit(cupti_version() >= 130200 ? own : older, sizeof own);
+}
+
+void standin_host_function(bool in_graph, std::uintptr_t stream, std::uint64_t delay, std::uint64_t duration) {
+  const std::uint64_t parameters[3] = {in_graph ? 0 : stream, stream};
+  const Call call(callback_named(in_graph ? "cuGraphLaunch" : "cuLaunchHostFunc"), parameters);
+  const auto number = static_cast<std::uint32_t>(stream == 0 ? kNullStream : stream);
+  constexpr std::uint32_t kProcess = 5, kThread = 4242;
+  const std::uint64_t start = timestamp() + delay;
+  const struct {
+    std::uint32_t words[10];
+    std::uint64_t start, end;
+  } node{{kGraphHostNodeKind, number, 1, 0, call.correlation(), 3, 9, 3, kProcess, kThread}, start, start + duration};
+  const struct {
+    std::uint32_t words[8];
+    std::uint64_t start, end;
+  } launch{{kHostLaunchKind, number, 1, 0, call.correlation(), kProcess, kThread}, start, start + duration};
+  in_graph ? emit(&node, sizeof node) : emit(&launch, sizeof launch);
+}
+
+void standin_sync_stream(std::uintptr_t stream, std::uint64_t duration) {
+  const Call call(callback_named("cuStreamSynchronize"), &stream);
+  std::this_thread::sleep_for(std::chrono::nanoseconds(duration));
 }
 
 void standin_make_graph(std::uintptr_t stream) {

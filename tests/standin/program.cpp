@@ -135,6 +135,24 @@ void reuse_descriptors() {
   for (int file = 3; file < 20; ++file) open(std::to_string(file).c_str(), O_RDWR | O_CREAT, 0644);
 }
 
+/// NAME A,B,...: a parameter written as &X:Y:... is the address of those words.
+void call_with_parameters() {
+  const char* name = word();
+  std::uint64_t parameters[8]{}, words[4]{};
+  std::uint64_t* parameter = parameters;
+  for (char* rest = *next_word++; *rest != '\0'; ++parameter, rest += *rest == ',') {
+    *parameter = *rest == '&' ? reinterpret_cast<std::uintptr_t>(words) : std::strtoull(rest, &rest, 10);
+    for (std::uint64_t* at = words; *rest == '&' || *rest == ':'; ++at) *at = std::strtoull(rest + 1, &rest, 10);
+  }
+  standin_call_with(name, parameters);
+}
+
+/// DELAY DURATION, in microseconds.
+void launch_host_function(bool in_graph) {
+  const long delay = number();
+  standin_host_function(in_graph, stream, delay * 1000, number() * 1000);
+}
+
 void limit_file_size() {
   const rlim_t bytes = number();
   const rlimit limit{bytes, bytes};
@@ -179,6 +197,14 @@ int main(int, char** argv) {
          const char* name = word();
          standin_event_call(name, number(), stream);
        }},
+      {"call-with", call_with_parameters},
+      {"watched", standin_print_watched_calls},
+      {"launch-with-event", [] { standin_launch_with_event(number(), kGraphsEvent); }},
+      {"destroy-context", standin_destroy_context},
+      {"green", [] { standin_create_green_context(number()); }},
+      {"host-function", [] { launch_host_function(false); }},
+      {"host-node", [] { launch_host_function(true); }},
+      {"sync-stream", [] { standin_sync_stream(stream, number() * 1000); }},
       {"make-graph", [] { standin_make_graph(stream); }},
       {"graph", [] { standin_launch_graph(stream); }},
       {"play", [] { standin_play(word()); }},

@@ -21,6 +21,8 @@ struct Memory {
 };
 std::vector<Memory> described;  // The latest counts.
 
+constexpr std::uintptr_t kRecordingChild = kRecordingGraph + 1;  // The one node of either has its graph's handle.
+
 }  // namespace
 
 void standin_describe_memory(std::uint64_t address, std::uint64_t bytes, unsigned type, bool managed) {
@@ -45,7 +47,16 @@ STANDIN_API int cuDriverGetVersion(int* version) { return answer_with(version, 1
 STANDIN_API int cuDeviceGetCount(int* count) { return answer_with(count, 1); }
 STANDIN_API int cuCtxGetDevice(int* device) { return answer_with(device, 0); }
 STANDIN_API int cuStreamGetCtx(void*, void** context) { return answer_with<void*>(context, context); }
-STANDIN_API int cuGraphNodeGetType(void*, int* type) { return answer_with(type, 0); }
+STANDIN_API int cuGraphNodeGetType(std::uintptr_t node, int* type) {
+  constexpr int kKernel = 0, kChild = 4, kEventRecord = 7;
+  return answer_with(type, node == kRecordingGraph ? kChild : node == kRecordingChild ? kEventRecord : kKernel);
+}
+STANDIN_API int cuGraphChildGraphNodeGetGraph(void*, std::uintptr_t* graph) {
+  return answer_with(graph, kRecordingChild);
+}
+STANDIN_API int cuGraphEventRecordNodeGetEvent(void*, std::uintptr_t* event) {
+  return answer_with(event, kGraphsEvent);
+}
 STANDIN_API int cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   return answer_with(least, 0) + answer_with(greatest, -5);
 }
@@ -78,7 +89,11 @@ STANDIN_API int cuFuncGetParamInfo(std::uintptr_t kernel, std::size_t index, std
   return answer_with(offset, kOffsets[index]) + answer_with(size, index == 2 ? sizeof(Slice) : sizeof(std::uint64_t));
 }
 
-STANDIN_API int cuGraphGetNodes(void*, std::uintptr_t* nodes, std::size_t* count) {
+STANDIN_API int cuGraphGetNodes(std::uintptr_t graph, std::uintptr_t* nodes, std::size_t* count) {
+  if (graph == kRecordingGraph || graph == kRecordingChild) {
+    if (nodes != nullptr) nodes[0] = graph;
+    return answer_with<std::size_t>(count, 1);
+  }
   for (int node = 0; nodes != nullptr && node < standin::kGraphNodes; ++node)
     nodes[node] = standin::captured_node(node);
   return answer_with<std::size_t>(count, standin::kGraphNodes);

@@ -7,6 +7,7 @@
 /// order from a thread of its own, and withholds a buffer that holds an unfinished record.
 ///
 /// STANDIN_CUPTI_VERSION sets the version and with it the record layouts; STANDIN_FIRST_CORRELATION the first id.
+/// STANDIN_NEWER_CALLS names calls that the headers lack. With STANDIN_WSL it counts time from boot.
 #define STANDIN_API extern "C" __attribute__((visibility("default")))
 
 enum class Fault : int {
@@ -24,6 +25,8 @@ enum class Fault : int {
 STANDIN_API void standin_init();
 STANDIN_API void standin_fault(Fault fault);
 STANDIN_API void standin_fatal_error();
+/// The calls whose callbacks are enabled, one on a line.
+STANDIN_API void standin_print_watched_calls();
 
 /// Returns the stream's number, which is also its handle.
 STANDIN_API std::uintptr_t standin_create_stream(int priority);
@@ -61,6 +64,20 @@ STANDIN_API void standin_launch_scale(void** arguments, void** extra, int result
 
 /// cuEventRecord, cuEventDestroy_v2 or the like.
 STANDIN_API void standin_event_call(const char* name, std::uintptr_t event, std::uintptr_t stream);
+
+/// A launch whose attribute of this id names the event.
+STANDIN_API void standin_launch_with_event(int attribute, std::uintptr_t event);
+STANDIN_API void standin_destroy_context();
+/// Context 2, with this many SMs, in the record that the version has for it.
+STANDIN_API void standin_create_green_context(std::uint16_t sms);
+/// A function that is said to run from `delay` after its call, or a graph of nothing else. The times are nanoseconds.
+STANDIN_API void standin_host_function(bool in_graph, std::uintptr_t stream, std::uint64_t delay,
+                                       std::uint64_t duration);
+/// A sync of the stream that takes this long.
+STANDIN_API void standin_sync_stream(std::uintptr_t stream, std::uint64_t duration);
+
+/// The handle of a graph whose one node is a child graph, which records this event.
+inline constexpr std::uintptr_t kRecordingGraph = 900, kGraphsEvent = 64;
 
 /// Captures and instantiates a diamond of four kernels, whose last edge is programmatic.
 STANDIN_API void standin_make_graph(std::uintptr_t stream);

@@ -11,12 +11,14 @@ namespace {
 
 using model::ApiKind;
 
-/// A trace has no times for a host function. It ran between what came before it in its stream and what came after.
+/// Only CUPTI 13.1 and later time a host function. Otherwise it ran between what came before it in its stream and what
+/// came after.
 struct HostFunction {
   StepId step = kNone;
   Interval between;
   OpId held = kNone;    // The next operation of its stream.
   StepId wait = kNone;  // Its thread's first wait that covers it.
+  const model::HostFunctionRun* run = nullptr;
 };
 
 std::vector<HostFunction> find_host_functions(const Graph& graph, const Program& program) {
@@ -36,7 +38,7 @@ std::vector<HostFunction> find_host_functions(const Graph& graph, const Program&
       const Time ready = std::max(drained[step.stream], graph.calls.end[step.call]);
       unbounded[step.stream].push_back(functions.size());
       uncovered[step.stream].push_back(functions.size());
-      functions.push_back({id, {ready, ready}});
+      functions.push_back({id, {ready, ready}, kNone, kNone, graph.unseen.run_of(step.call)});
     } else if (step.kind == StepKind::Issue) {
       const OpId op = program.work_of(id)->op;
       const bool waited = graph.waits[op].rest == Cause::HostCallback;
@@ -50,6 +52,9 @@ std::vector<HostFunction> find_host_functions(const Graph& graph, const Program&
       }
     }
   }
+  for (HostFunction& function : functions) {
+    if (function.run != nullptr) function.between.end = std::max(function.between.start, function.run->end);
+  }
   return functions;
 }
 
@@ -57,7 +62,8 @@ std::vector<HostFunction> find_host_functions(const Graph& graph, const Program&
 double mean_duration(const std::vector<HostFunction>& functions) {
   std::vector<Interval> pending;
   pending.reserve(functions.size());
-  for (const HostFunction& function : functions) pending.push_back(function.between);
+  for (const HostFunction& function : functions)
+    pending.push_back(function.run != nullptr ? Interval{function.run->start, function.run->end} : function.between);
   return share_of(static_cast<double>(IntervalSet(std::move(pending)).length()), static_cast<double>(functions.size()));
 }
 
@@ -79,8 +85,9 @@ void hand_over(Proposal& out) {
     const Step& step = program.steps[function.step];
     if (feeding.contains(step.site)) continue;
     if (function.wait != kNone) waits[function.wait] = function.step;
+    const double task = function.run != nullptr ? static_cast<double>(function.run->end - function.run->start) : each;
     out.add(function.step, {function.between, function.held, kNone, step.call},
-            [&](Edit& edit) { edit.hand_over(function.step, each); });
+            [&](Edit& edit) { edit.hand_over(function.step, task); });
   }
   for (const auto& [wait, function] : waits)
     out.add(program.steps[function].site, {}, {}, [&, id = wait](Edit& edit) { edit.await_workers(id); });
@@ -88,14 +95,17 @@ void hand_over(Proposal& out) {
 
 Advice advise_handing_over(const Graph& graph, std::span<const Part> parts) {
   const SeenWait& worst = parts.front().worst;
-  return {"Take this work off the driver's callback thread",
-          format("The function of {} held its stream for up to {}, with its wait for the others{}. The driver has one "
-                 "thread for all host functions, so "
-                 "those of other streams wait for it too.{}",
-                 describe_call(graph.process, worst.call), duration_text(worst.when.length()),
-                 worst.waiter == kNone ? "" : ", ahead of " + describe_op(graph.process, worst.waiter),
-                 other_sites(graph, parts)),
-          "There is a free core for each stream's thread. A function's time is inferred from what waited for it."};
+  return {
+      "Take this work off the driver's callback thread",
+      format("The function of {} held its stream for up to {}, with its wait for the others{}. The driver has one "
+             "thread for all host functions, so "
+             "those of other streams wait for it too.{}",
+             describe_call(graph.process, worst.call), duration_text(worst.when.length()),
+             worst.waiter == kNone ? "" : ", ahead of " + describe_op(graph.process, worst.waiter),
+             other_sites(graph, parts)),
+      format(
+          "There is a free core for each stream's thread.{}",
+          graph.unseen.run_of(worst.call) != nullptr ? "" : " A function's time is inferred from what waited for it.")};
 }
 
 }  // namespace

@@ -16,7 +16,12 @@ class Unseen {
   /// Why a sync returned long after its last operation, which `after` issued.
   Cause delay_of_sync(CallId after, CallId sync) const;
 
+  /// When the call's host function ran, or the last of its graph's. Null where the source does not tell.
+  const model::HostFunctionRun* run_of(CallId call) const;
+
  private:
+  std::vector<CallId> graphs_ending_on_host() const;
+
   const model::Process& process_;
   std::vector<CallId> queued_, pool_frees_;
 };

@@ -16,38 +16,41 @@ struct ApiRule {
 
 constexpr ApiRule kApiRules[] = {
     {ApiKind::HostCallback, "LaunchHostFunc StreamAddCallback"},
-    {ApiKind::Prefetch, "MemPrefetch*"},
+    {ApiKind::Prefetch, "MemPrefetch* MemDiscardAndPrefetch*"},
     {ApiKind::HiddenStreamWork,
      "StreamWaitValue* StreamWriteValue* StreamBatchMemOp MemDiscard* "
      "StreamAttachMemAsync SignalExternalSemaphores* WaitExternalSemaphores* CtxWaitEvent GreenCtxWaitEvent "
-     "GraphUpload GraphicsMapResources GraphicsUnmapResources MemMapArrayAsync MemBatchDecompressAsync"},
+     "GraphUpload GraphicsMapResources GraphicsUnmapResources MemMapArrayAsync MemBatchDecompressAsync "
+     "ExecutionCtxWaitEvent GLMapBufferObject* GLUnmapBufferObject*"},
     {ApiKind::Launch, "Launch*"},
-    {ApiKind::GraphLaunch, "GraphLaunch"},
+    {ApiKind::GraphLaunch, "GraphLaunch*"},
     {ApiKind::Copy, "Memcpy*"},
     {ApiKind::Memset, "Memset*"},
     {ApiKind::EventRecord, "EventRecord*"},
     {ApiKind::StreamWaitEvent, "StreamWaitEvent"},
     {ApiKind::EventSync, "EventSynchronize"},
     {ApiKind::StreamSync, "StreamSynchronize"},
-    {ApiKind::DeviceSync, "DeviceSynchronize ThreadSynchronize CtxSynchronize"},
+    {ApiKind::DeviceSync, "DeviceSynchronize ThreadSynchronize CtxSynchronize ExecutionCtxSynchronize"},
     {ApiKind::EventQuery, "EventQuery"},
     {ApiKind::StreamQuery, "StreamQuery"},
     {ApiKind::PoolAlloc, "MallocAsync MallocFromPoolAsync MemAllocAsync MemAllocFromPoolAsync"},
     {ApiKind::PoolFree, "FreeAsync MemFreeAsync"},
     {ApiKind::Alloc,
      "Malloc* HostAlloc HostRegister MemAlloc* MemHostAlloc MemHostRegister MemCreate MemMap MemSetAccess "
-     "MemAddressReserve ArrayCreate Array3DCreate MipmappedArrayCreate IpcOpenMemHandle"},
+     "MemAddressReserve ArrayCreate Array3DCreate MipmappedArrayCreate IpcOpenMemHandle "
+     "ImportExternalMemory MemImportFromShareableHandle MulticastBind*"},
     {ApiKind::Free,
      "Free* HostUnregister MemFree* MemHostUnregister MemRelease MemUnmap MemAddressFree MemPoolTrimTo ArrayDestroy "
-     "MipmappedArrayDestroy IpcCloseMemHandle DeviceGraphMemTrim"},
+     "MipmappedArrayDestroy IpcCloseMemHandle DeviceGraphMemTrim MemPoolDestroy DestroyExternalMemory MulticastUnbind"},
     {ApiKind::ModuleLoad, "ModuleLoad* ModuleUnload LibraryLoad* LibraryUnload FuncLoad Link*"},
     {std::nullopt,
      "*Get* Peek* Occupancy* Pointer* FuncSet* KernelSet* FuncIsLoaded SetDevice CtxSetCurrent CtxPushCurrent "
      "CtxPopCurrent StreamIsCapturing ThreadExchangeStreamCaptureMode EventElapsedTime DeviceCanAccessPeer "
      "DeviceTotalMem DeviceComputeCapability TensorMapEncode* CreateChannelDesc ConfigureCall SetupArgument"},
     {ApiKind::Setup,
-     "Init InitDevice *Create* *Destroy* Graph* StreamBeginCapture* StreamEndCapture StreamUpdateCapture* "
-     "DevicePrimaryCtx* DeviceReset ThreadExit *EnablePeerAccess *DisablePeerAccess"},
+     "Init InitDevice *Create* *Destroy* Graph* StreamBeginCapture* StreamEndCapture* StreamUpdateCapture* "
+     "DevicePrimaryCtx* DeviceReset ThreadExit *EnablePeerAccess *DisablePeerAccess CtxDetach GLRegister* "
+     "GLUnregister*"},
 };
 
 bool matches_pattern(std::string_view name, std::string_view pattern) {

@@ -134,6 +134,8 @@ void rebase_times(model::Process& process) {
   rebase_host(process.host, first);
   if (first == 0) return;
   rebase_profiler(process.profiler, first);
+  for (model::HostFunctionRun& run : process.host_functions)
+    run = {run.issued - first, run.start - first, run.end - first};
   for_each_interval(process, [&](Time& start, Time& end) {
     start -= first;
     end -= first;

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "analyzer/import/limits.hpp"
 #include "analyzer/import/native/recording.hpp"
 #include "trace/format.hpp"
 
@@ -137,11 +139,38 @@ void end_overtaken_operations(Draft& draft) {
   }
 }
 
+/// One that never returned, or has no call, is left to be inferred like those of a source that times none.
+void read_host_functions(Recording& from) {
+  std::unordered_multimap<Correlation, model::Interval> runs;
+  from.database.scan("host_functions", "start_ns duration_ns correlation", [&](const Row& row) {
+    const auto is_short = [](std::optional<Time> time) {
+      return time && *time >= 0 && *time <= limits::kTimeFromMiddle;
+    };
+    if (is_short(row.maybe(0)) && is_short(row.maybe(1)) && row.maybe(2))
+      runs.emplace(static_cast<Correlation>(row[2]), model::Interval{row[0], row[0] + row[1]});
+  });
+  if (runs.empty()) return;
+  model::Process& process = from.draft.process;
+  for (const CallId call : process.calls.ids()) {
+    const model::ApiKind kind = process.api_kind(call);
+    if (kind != model::ApiKind::HostCallback && kind != model::ApiKind::GraphLaunch) continue;
+    const Time issued = process.calls.start[call];
+    const auto [first, last] = runs.equal_range(from.draft.call_correlations[call]);
+    for (auto run = first; run != last; ++run) {
+      if (issued >= 0 && issued <= run->second.end)
+        process.host_functions.push_back({issued, run->second.start, run->second.end});
+    }
+    runs.erase(first, last);
+  }
+  std::ranges::sort(process.host_functions, {}, [](const auto& run) { return std::tuple(run.issued, run.end); });
+}
+
 }  // namespace
 
 void read_device_records(Recording& from) {
   OperationReader(from).read();
   end_overtaken_operations(from.draft);
+  read_host_functions(from);
 }
 
 void set_untimed_aside(model::Process& process) {

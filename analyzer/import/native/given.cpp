@@ -81,6 +81,8 @@ class Resolver {
 
  private:
   const Lists* lists_of_node(OpId op, Time time) const {
+    // Such a launch may give the nodes other arguments than they were instantiated with.
+    if (process_.api_name(process_.ops.call[op]) == "cuGraphLaunchWithArguments") return nullptr;
     const std::int64_t node = from_.graph_nodes[process_.ops.graph_node[op]][0];
     return updates_.get(node >> 32, time) < time ? nullptr : nodes_.find(node);
   }
