@@ -3,6 +3,7 @@
 All records here are simulated, after CUPTI's headers.
 """
 
+import contextlib
 import json
 import re
 
@@ -153,6 +154,19 @@ class NewerRecords(RecorderTest):
         self.assertNotIn("host callback", self.verdict("host-function 0 0", 130100))
         self.assertIn("host callback", self.verdict("host-function 0 20000", 130100))
         self.assertIn("host callback", self.verdict("host-node 0 20000", 130100))
+
+    @needs_whywait
+    def test_a_fix_rests_on_the_times_of_host_functions_where_there_are_any(self):
+        def findings(duration):
+            copy = shutil.copy(SOURCE / "tests" / "recordings" / "host_functions.slow.sqlite", self.directory / f"{duration}.sqlite")
+            with contextlib.closing(sqlite3.connect(copy)) as database, database:
+                database.execute("DROP TABLE IF EXISTS host_functions")
+                database.execute(f"CREATE TABLE host_functions AS SELECT o.end_ns + 5000 AS start_ns, {duration} AS duration_ns, c.correlation "
+                                 "FROM api_calls c JOIN operations o ON o.correlation = c.correlation - 1 WHERE c.name = 'cudaLaunchHostFunc'")
+            return json.dumps(json.loads(self.whywait("report", copy, "--format", "json").out)["processes"][0]["findings"])
+
+        long, short = findings(520_000), findings(10_000)
+        self.assertEqual(("offload_callbacks" in long, "inferred" in long, "offload_callbacks" in short), (True, False, False))
 
 
 @unsanitized
