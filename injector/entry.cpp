@@ -11,6 +11,7 @@
 #include "injector/mpi/mpi.hpp"
 #include "injector/nvtx/injection.hpp"
 #include "injector/nvtx/payloads.hpp"
+#include "injector/sampler/sampler.hpp"
 #include "injector/sampler/sleeps.hpp"
 #include "injector/session/endings.hpp"
 #include "injector/session/session.hpp"
@@ -50,6 +51,8 @@ void keep_hooks_applied() {
       if (!immortal<Session>().is_running()) continue;
       redirector->apply();
       mpi::hook_new_modules();
+      stacks::look_for_python();
+      if (settings().options.host_samples) sampler::look_for_python();
       watch_allocators();
     }
   });

@@ -101,7 +101,7 @@ void* on_mmap(void* wanted, std::size_t bytes, int protection, int flags, int fi
 }
 
 int on_mprotect(void* address, std::size_t bytes, int protection) {
-  if ((protection & PROT_READ) == 0) distrust_pinned();
+  if ((protection & PROT_READ) == 0) distrust_pinned(reinterpret_cast<std::uintptr_t>(address), bytes);
   return libc.mprotect(address, bytes, protection);
 }
 

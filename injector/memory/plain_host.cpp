@@ -1,5 +1,8 @@
 #include "injector/memory/plain_host.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <atomic>
 #include <map>
 
@@ -14,9 +17,35 @@ struct PlainPinned : std::map<std::uint64_t, std::uint64_t> {};
 
 std::atomic<bool> any_pinned{false}, pinned_may_be_unreadable{false};
 
+/// Ranges that were made unreadable, until a thread that may take the lock strikes them from PlainPinned.
+struct Unreadable {
+  std::atomic<bool> taken{false};
+  std::atomic<std::uint64_t> start{0}, end{0};  // The end comes last, and is 0 until then.
+};
+constinit Unreadable unreadable[256];
+std::atomic<bool> any_unreadable{false};
+
+/// Both need the lock.
+void strike(std::uint64_t start, std::uint64_t end) {
+  auto& ranges = immortal<PlainPinned>();
+  for (auto range = ranges.upper_bound(start); range != ranges.end() && range->second < end;)
+    range = ranges.erase(range);
+}
+
+void strike_unreadable() {
+  if (!any_unreadable || !any_unreadable.exchange(false)) return;
+  for (Unreadable& range : unreadable) {
+    const std::uint64_t end = range.end.exchange(0);
+    if (end == 0) continue;
+    strike(range.start, end);
+    range.taken = false;
+  }
+}
+
 bool is_plain_pinned(std::uint64_t address, std::uint64_t bytes) {
   if (pinned_may_be_unreadable.load(std::memory_order_relaxed)) return false;
   const std::lock_guard lock(shared_mutex());
+  strike_unreadable();
   const auto& ranges = immortal<PlainPinned>();
   const auto range = ranges.upper_bound(address);
   return range != ranges.end() && range->second <= address && bytes <= range->first - address;
@@ -42,17 +71,25 @@ void note_plain_pinned(std::uint64_t address, std::uint64_t bytes) {
   if (bytes != 0) immortal<PlainPinned>()[address + bytes] = address;
 }
 
-void distrust_pinned() {
-  if (any_pinned) pinned_may_be_unreadable = true;
+void distrust_pinned(std::uint64_t address, std::uint64_t bytes) {
+  if (!any_pinned || bytes == 0 || pinned_may_be_unreadable) return;
+  const std::uint64_t page = getpagesize();
+  for (Unreadable& range : unreadable) {
+    if (range.taken.exchange(true)) continue;
+    range.start = address;
+    range.end = std::max((address + bytes + page - 1) / page * page, page);  // Whole pages are protected.
+    any_unreadable = true;
+    return;
+  }
+  pinned_may_be_unreadable = true;
 }
 
 void never_trust_pinned() { pinned_may_be_unreadable = true; }
 
 void forget_plain_pinned(std::uint64_t address, std::uint64_t bytes) {
   const std::lock_guard lock(shared_mutex());
-  auto& ranges = immortal<PlainPinned>();
-  for (auto range = ranges.upper_bound(address); range != ranges.end() && range->second < address + bytes;)
-    range = ranges.erase(range);
+  strike_unreadable();
+  strike(address, address + bytes);
 }
 
 }  // namespace whywait::injector

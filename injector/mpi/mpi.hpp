@@ -9,7 +9,8 @@
 /// Times the host's MPI calls by redirecting its import slots, so no MPI symbol is exported or linked.
 namespace whywait::mpi {
 
-/// Only the outermost of nested MPI calls is kept. Tests that follow each other at once are one call.
+/// Only the outermost of nested MPI calls is kept. Tests that follow each other at once are one call, or one
+/// for each take_news() that falls among them.
 struct Call {
   const char* name = nullptr;  // "MPI_Sendrecv"; lives forever, and equal names have equal pointers.
   std::uint64_t start = 0;

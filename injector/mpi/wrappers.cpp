@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -27,6 +28,7 @@ using Target = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Wor
 struct Queue {
   std::mutex mutex;
   News news;
+  std::map<std::uint32_t, Call> open_runs;  // By thread: the part of its failed tests that has not been taken.
 };
 
 std::array<std::atomic<std::uintptr_t>, kSymbols> targets{};
@@ -38,14 +40,24 @@ Queue& queue() {
   return *instance;
 }
 
-thread_local Call failed_tests;  // The latest run of them, until it is known to have ended. No name if there is none.
+thread_local Call failed_tests;  // The latest run of them. No name if another call has followed.
 
-void enqueue(const Call& call, const std::vector<Message>& messages) {
-  auto& [mutex, news] = queue();
-  const std::lock_guard lock(mutex);
+void add_to(News& news, const Call& call, const std::vector<Message>& messages) {
   if (std::max(news.calls.size(), news.messages.size()) >= kMaxQueuedCalls) return void(++news.dropped);
   news.calls.push_back(call);
   news.messages.insert(news.messages.end(), messages.begin(), messages.end());
+}
+
+/// A thread may poll for ever, so its run is kept where take_news() finds it. What is left of a run that was taken
+/// starts where that ended.
+void follow_failed_tests(Call& call) {
+  auto& [mutex, news, open_runs] = queue();
+  const std::lock_guard lock(mutex);
+  Call& open = open_runs[call.thread];
+  const bool goes_on = failed_tests.name != nullptr && failed_tests.start == call.start;
+  if (goes_on && open.name == nullptr) call.start = failed_tests.end;
+  if (!goes_on && open.name != nullptr) add_to(news, open, {});
+  open = failed_tests = call.not_ready ? call : Call{};
 }
 
 /// `handles` is null if the call failed.
@@ -59,13 +71,13 @@ __attribute__((noinline)) void record(std::size_t symbol, const Arguments& argum
       handles != nullptr && function.found != kAbsent && *reinterpret_cast<const int*>(arguments[function.found]) == 0;
   const int hosts_errno = errno;
   try {
-    if (failed_tests.name != nullptr && failed_tests.start != call.start) enqueue(failed_tests, {});
-    failed_tests = call.not_ready ? call : Call{};
+    if (failed_tests.name != nullptr || call.not_ready) follow_failed_tests(call);
     if (!call.not_ready) {
       std::vector<Message> done;
       if (handles != nullptr)
         follow_messages(function, (symbol & kLargeCountForm) != 0, arguments, *handles, call, done);
-      enqueue(call, done);
+      const std::lock_guard lock(queue().mutex);
+      add_to(queue().news, call, done);
     }
   } catch (const std::bad_alloc&) {
     const std::lock_guard lock(queue().mutex);
@@ -157,6 +169,9 @@ bool timing_calls() { return call_clock.load(std::memory_order_acquire) != nullp
 News take_news() {
   if (!timing_calls()) return {};
   const std::lock_guard lock(queue().mutex);
+  for (const auto& [thread, run] : std::exchange(queue().open_runs, {})) {
+    if (run.name != nullptr) add_to(queue().news, run, {});
+  }
   return std::exchange(queue().news, {});
 }
 

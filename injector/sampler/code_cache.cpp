@@ -61,7 +61,7 @@ std::optional<CodeCache::Entry> CodeCache::decode(Address address) const {
   const stacks::PythonLayout& layout = image_.layout;
   std::array<char, 256> copy{};
   if (!memory_.read(address, copy.data(), layout.code_size) ||
-      field_of<Address>(copy.data(), stacks::kObjectType) != image_.code_type) {
+      field_of<Address>(copy.data(), layout.object_type()) != image_.code_type) {
     return std::nullopt;
   }
   // These fields include the serial number, where there is one, and the pointers that are followed below.
@@ -75,23 +75,24 @@ std::optional<CodeCache::Entry> CodeCache::decode(Address address) const {
   const auto lines = bytes_at(field_of<Address>(copy.data(), layout.code_line_table), entry);
   if (!name || !file || !lines) return std::nullopt;
   entry.code = {mix_text(mix_text(0, *name), *file), *name, *file,
-                LineTable(layout.minor, *lines, field_of<int>(copy.data(), layout.code_first_line))};
+                stacks::LineTable(layout.minor, *lines, field_of<int>(copy.data(), layout.code_first_line))};
   return entry;
 }
 
 std::optional<std::string> CodeCache::text_at(Address string, Entry& entry) const {
-  std::array<char, stacks::kStringState + 1> head{};
-  if (!memory_.read(string, head.data(), head.size()) ||
-      field_of<Address>(head.data(), stacks::kObjectType) != image_.string_type) {
+  const stacks::PythonLayout& layout = image_.layout;
+  std::array<char, 64> head{};
+  if (!memory_.read(string, head.data(), layout.string_state() + sizeof(std::uint32_t)) ||
+      field_of<Address>(head.data(), layout.object_type()) != image_.string_type) {
     return "?";  // A subclass of str, whose characters lie elsewhere.
   }
-  const auto state = field_of<std::uint8_t>(head.data(), stacks::kStringState);
-  const std::size_t width = (state >> stacks::kStringKindShift) & 7;
+  const auto state = field_of<std::uint32_t>(head.data(), layout.string_state()) >> layout.string_kind_bit;
+  const std::size_t width = state & 7;
   if ((state & stacks::kCompact) == 0 || (width != 1 && width != 2 && width != 4)) return std::nullopt;
   const bool ascii = (state & stacks::kCompactAscii) == stacks::kCompactAscii;
-  const std::size_t length = std::min(field_of<std::size_t>(head.data(), stacks::kObjectLength), stacks::kLongestText);
+  const std::size_t length = std::min(field_of<std::size_t>(head.data(), layout.object_length()), stacks::kLongestText);
   const auto characters =
-      contents_at(string + (ascii ? image_.layout.ascii_data : image_.layout.compact_data), length * width, entry);
+      contents_at(string + (ascii ? layout.ascii_data : layout.compact_data), length * width, entry);
   if (!characters) return std::nullopt;
   std::string text;
   for (std::size_t at = 0; at < characters->size(); at += width) {
@@ -103,9 +104,9 @@ std::optional<std::string> CodeCache::text_at(Address string, Entry& entry) cons
 }
 
 std::optional<std::string> CodeCache::bytes_at(Address bytes, Entry& entry) const {
-  const auto length = memory_.read<std::size_t>(bytes + stacks::kObjectLength);
+  const auto length = memory_.read<std::size_t>(bytes + image_.layout.object_length());
   if (!length || *length > kLongestLineTable) return std::nullopt;
-  return contents_at(bytes + stacks::kBytesData, *length, entry);
+  return contents_at(bytes + image_.layout.bytes_data(), *length, entry);
 }
 
 std::optional<std::string> CodeCache::contents_at(Address data, std::size_t bytes, Entry& entry) const {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "injector/sampler/interpreter.hpp"
-#include "injector/sampler/line_table.hpp"
+#include "injector/stacks/line_table.hpp"
 
 namespace whywait::injector::sampler {
 
@@ -14,7 +14,7 @@ struct Code {
   std::uint64_t identity = 0;  // A hash of the name and the file.
   std::string name;
   std::string file;
-  LineTable lines;
+  stacks::LineTable lines;
 };
 
 /// Decodes code objects from copies, and notices when another has taken the address of one.

@@ -88,8 +88,12 @@ RawFrame FrameChain::decode(Address frame, const char* copy) const {
   if (layout_.frame_owner != 0 && field_of<char>(copy, layout_.frame_owner) >= stacks::kFirstEntryOwner) return {frame};
   const Address code = field_of<Address>(copy, layout_.frame_code) & ~stacks::kPointerTag;
   if (layout_.minor == 10) return {frame, code, std::ptrdiff_t{2} * field_of<int>(copy, layout_.frame_position)};
-  return {frame, code,
-          static_cast<std::ptrdiff_t>(field_of<Address>(copy, layout_.frame_position) - code - layout_.code_size)};
+  Address instructions = code + layout_.code_size;
+  if (const int own = layout_.frame_copy == 0 ? 0 : field_of<int>(copy, layout_.frame_copy); own != 0) {
+    const Address copies = memory_.pointer_at(code + layout_.code_copies);
+    instructions = memory_.pointer_at(copies + stacks::kCopyEntries + own * sizeof(Address));
+  }
+  return {frame, code, static_cast<std::ptrdiff_t>(field_of<Address>(copy, layout_.frame_position) - instructions)};
 }
 
 }  // namespace whywait::injector::sampler

@@ -50,6 +50,7 @@ std::optional<PythonImage> PythonImage::find() {
 Interpreter::Interpreter(const PythonImage& image, const MemoryReader& memory)
     : memory_(memory),
       runtime_(image.runtime),
+      objects_(image.layout),
       layout_(runtime_layout_of(image, memory)),
       pthread_tid_(find_tid_in_own_pthread(memory)) {}
 
@@ -74,12 +75,13 @@ void Interpreter::list_threads(std::vector<PythonThread>& threads) {
   std::reverse(threads.begin(), threads.end());
 }
 
-bool Interpreter::is_in_gil(Address futex) const { return gil_ != 0 && futex - gil_ < stacks::kGilSize; }
+bool Interpreter::is_in_gil(Address futex) const { return gil_ != 0 && futex - gil_ < objects_.gil_size(); }
 
 Interpreter::Holder Interpreter::gil_holder() const {
-  std::array<char, stacks::kGilLocked + sizeof(int)> copy{};
+  std::array<char, 32> copy{};
   if (gil_ == 0 || !memory_.read(gil_, copy.data(), copy.size())) return {};
-  return {field_of<Address>(copy.data(), stacks::kGilHolder), field_of<int>(copy.data(), stacks::kGilLocked) == 1};
+  return {field_of<Address>(copy.data(), objects_.gil_holder()),
+          field_of<int>(copy.data(), objects_.gil_locked()) == 1};
 }
 
 bool Interpreter::is_collecting() const {

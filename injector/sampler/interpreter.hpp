@@ -45,6 +45,7 @@ class Interpreter {
  private:
   const MemoryReader& memory_;
   Address runtime_;
+  stacks::PythonLayout objects_;
   stacks::RuntimeLayout layout_;
   std::size_t pthread_tid_;  // Where libc keeps a thread's tid.
   Address interpreter_ = 0;

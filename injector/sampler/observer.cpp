@@ -27,11 +27,9 @@ bool is_cpu_time_exact() {
 
 }  // namespace
 
-Observer::Observer(const std::optional<PythonImage>& python, bool with_stacks)
-    : image_(python), with_stacks_(with_stacks), is_cpu_time_exact_(is_cpu_time_exact()) {}
+Observer::Observer(bool with_stacks) : with_stacks_(with_stacks), is_cpu_time_exact_(is_cpu_time_exact()) {}
 
-bool Observer::prepare_python() {
-  if (!image_) return true;
+bool Observer::prepare_python(const PythonImage& image) {
   const MemoryReader::Access access = memory_.prepare();
   if (access == MemoryReader::Access::Refused) {
     announce("no_sampled_python",
@@ -39,14 +37,14 @@ bool Observer::prepare_python() {
              "/proc/self/mem. Allow that in its sandbox.",
              Effect::None);
   } else if (access == MemoryReader::Access::Ready && !interpreter_) {
-    interpreter_.emplace(*image_, memory_);
-    if (with_stacks_) python_stacks_.emplace(*image_, memory_);
+    interpreter_.emplace(image, memory_);
+    if (with_stacks_) python_stacks_.emplace(image, memory_);
   }
   return access != MemoryReader::Access::NotNow;
 }
 
-void Observer::sample_all(std::vector<Sample>& samples) {
-  if (!prepare_python()) return;
+void Observer::sample_all(const PythonImage* python, std::vector<Sample>& samples) {
+  if (python != nullptr && !prepare_python(*python)) return;
   const std::int64_t time = steady_now();
   if (time >= next_update_) {
     roster_.update(interpreter_ ? &*interpreter_ : nullptr);

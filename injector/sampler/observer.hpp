@@ -10,20 +10,20 @@ namespace whywait::injector::sampler {
 /// Takes one sample of each thread on the roster. It belongs to the sampler's thread.
 class Observer {
  public:
-  Observer(const std::optional<PythonImage>& python, bool with_stacks);
+  explicit Observer(bool with_stacks);
 
-  void sample_all(std::vector<Sample>& samples);
+  /// `python` is null until the process has one, and then stays the same.
+  void sample_all(const PythonImage* python, std::vector<Sample>& samples);
   const Roster& roster() const { return roster_; }
 
  private:
   /// False if this round cannot be taken.
-  bool prepare_python();
+  bool prepare_python(const PythonImage& image);
   std::optional<Sample> sample(WatchedThread& thread);
   std::optional<Sight> interpret(WatchedThread& thread, const Activity& activity);
   std::uint32_t gil_holder_other_than(const WatchedThread& thread) const;
   stacks::StackId native_stack(Address program_counter);
 
-  const std::optional<PythonImage> image_;
   const bool with_stacks_;
   const bool is_cpu_time_exact_;
   MemoryReader memory_;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <system_error>
 #include <utility>
 
@@ -15,6 +16,8 @@
 namespace whywait::injector::sampler {
 namespace {
 
+std::atomic<const PythonImage*> python_image{nullptr};
+
 void announce_no_samples(const std::string& reason) {
   announce("no_host_samples", "The host is not sampled, so its time has no lines: " + reason, Effect::None);
 }
@@ -24,8 +27,7 @@ void note(const char* code, std::string message) { post(&Facts::notices, {now(),
 
 class Sampler {
  public:
-  Sampler(const std::optional<PythonImage>& python, int cpus, bool with_stacks)
-      : observer_(python, with_stacks), pace_(cpus) {}
+  Sampler(int cpus, bool with_stacks) : observer_(with_stacks), pace_(cpus) {}
 
   [[noreturn]] void run() {
     std::int64_t cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -41,7 +43,7 @@ class Sampler {
     const std::uint64_t last_window = std::exchange(round_.window, log_.wait_for_window());
     round_.samples.clear();
     round_.children.clear();
-    observer_.sample_all(round_.samples);
+    observer_.sample_all(python_image, round_.samples);
     // A stall in the middle of a round is a hole before some of its samples, and after others.
     const std::int64_t last_end = std::exchange(end_, steady_now());
     const bool was_late = std::exchange(is_late_, pace_.is_hole(end_ - last_end) && round_.window == last_window);
@@ -80,6 +82,11 @@ class Sampler {
 
 }  // namespace
 
+void look_for_python() {
+  if (python_image != nullptr) return;
+  if (const std::optional<PythonImage> found = PythonImage::find()) python_image = new PythonImage(*found);
+}
+
 void start(int cpus, bool with_stacks) {
   const auto tid = static_cast<std::uint32_t>(syscall(SYS_gettid));
   if (!WatchedThread(tid).activity())
@@ -87,8 +94,8 @@ void start(int cpus, bool with_stacks) {
   if (access(thread_path(tid, "children").c_str(), R_OK) != 0)
     note("no_children", "Child processes, such as a DataLoader's workers, were not seen: /proc does not list them.");
   try {
-    start_thread("whywait-sampler",
-                 [python = PythonImage::find(), cpus, with_stacks] { Sampler(python, cpus, with_stacks).run(); });
+    look_for_python();
+    start_thread("whywait-sampler", [cpus, with_stacks] { Sampler(cpus, with_stacks).run(); });
   } catch (const std::system_error&) {
     announce_no_samples("no thread can be started. Raise `ulimit -u`.");
   }

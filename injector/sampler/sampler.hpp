@@ -7,4 +7,7 @@ namespace whywait::injector::sampler {
 /// It takes samples while the SampleLog's window is open. What it cannot do becomes a notice.
 void start(int cpus, bool with_stacks);
 
+/// For an interpreter that is loaded after start(). It asks the loader, so call it from one background thread.
+void look_for_python();
+
 }  // namespace whywait::injector::sampler

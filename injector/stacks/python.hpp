@@ -38,6 +38,8 @@ class Python {
 
   template <typename Visit>
   void for_each_frame(Visit visit) const;
+  Object instructions_of(Object frame, Object code) const;
+  int line_of(Object code, int position) const;
   std::uint64_t identity_of(Object code) const;
   std::string text_of(Object string) const;
 

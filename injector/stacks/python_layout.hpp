@@ -26,20 +26,38 @@ struct PythonLayout {
 
   int ascii_data = 0;    // sizeof(PyASCIIObject)
   int compact_data = 0;  // sizeof(PyCompactUnicodeObject)
+
+  bool free_threaded = false;
+  int string_kind_bit = 2;  // Of PyASCIIObject::state. The bits of kCompactAscii follow its three.
+  int frame_copy = 0;       // tlbc_index: which copy of the instructions it runs. The first is in the code object.
+  int code_copies = 0;      // co_tlbc
+
+  constexpr int object_size() const { return free_threaded ? 32 : 16; }
+  constexpr int object_type() const { return object_size() - 8; }
+  constexpr int object_length() const { return object_size(); }  // Of a bytes or str object.
+  constexpr int type_basic_size() const { return object_size() + 16; }
+  constexpr int bytes_data() const { return object_size() + 16; }
+  constexpr int string_state() const { return object_size() + 16; }
+  constexpr int gil_holder() const { return free_threaded ? 16 : 8; }
+  constexpr int gil_locked() const { return gil_holder() + 8; }
+  constexpr std::size_t gil_size() const { return gil_holder() + 200; }
 };
 
 // clang-format off
-inline constexpr std::array<PythonLayout, 6> kPythonLayouts{{
+inline constexpr std::array<PythonLayout, 9> kPythonLayouts{{
     {10,   24, -1, 24, 32, 96,  0,   176, 104, 112, 40, 120,  0,   48, 72},
     {11,   56,  8, 48, 32, 56, 69,   184, 112, 128, 72, 136,  0,   48, 72},
     {12,   56,  0,  8,  0, 56, 70,   192, 112, 128, 68, 136, 92,   40, 56},
     {13,   72, -1,  8,  0, 56, 70,   200, 112, 128, 68, 136, 92,   40, 56},
     {14,   72, -1,  8,  0, 56, 74,   208, 112, 128, 68, 136, 92,   40, 56},
     {15,   72, -1,  8,  0, 56, 74,   208, 112, 128, 68, 136, 92,   40, 56},
+    {13,   72, -1,  8,  0, 56, 70,   216, 128, 144, 84, 152, 108,  56, 72,   true, 2},
+    {14,   72, -1,  8,  0, 56, 78,   232, 128, 144, 84, 152, 108,  56, 72,   true, 8, 72, 224},
+    {15,   72, -1,  8,  0, 56, 78,   232, 128, 144, 84, 152, 108,  56, 72,   true, 8, 72, 224},
 }};
 // clang-format on
 
-/// The same for what the sampler needs to find other threads.
+/// The same for what the sampler needs to find other threads. Both builds of a version share it.
 struct RuntimeLayout {
   /// From 3.13 the next four move between patch releases, so these are where _PyRuntime's debug offsets give them.
   bool published = false;
@@ -54,7 +72,7 @@ struct RuntimeLayout {
 };
 
 // clang-format off
-inline constexpr std::array<RuntimeLayout, kPythonLayouts.size()> kRuntimeLayouts{{
+inline constexpr std::array<RuntimeLayout, 6> kRuntimeLayouts{{
     {false, 32,  8, 616, 200,   352,   0, 176},
     {false, 40, 16, 648, 200,   360,   0, 152},
     {false, 40, 72, 112, 200,     0, 384, 136},
@@ -69,22 +87,13 @@ constexpr const RuntimeLayout& runtime_layout(const PythonLayout& layout) {
 }
 
 // The same in all of them.
-inline constexpr int kObjectSize = 16;
-inline constexpr int kObjectType = 8;
-inline constexpr int kObjectLength = 16;  // Of a bytes or str object.
-inline constexpr int kTypeBasicSize = 32;
-inline constexpr int kBytesData = 32;
 inline constexpr int kFirstEntryOwner = 3;
 inline constexpr std::uintptr_t kPointerTag = 3;  // From 3.14, the low bits of a frame's pointer to its code.
-inline constexpr int kStringState = 32;
-inline constexpr int kStringKindShift = 2;
-inline constexpr std::uint8_t kCompact = 0x20;
-inline constexpr std::uint8_t kCompactAscii = 0x60;
+inline constexpr std::uint32_t kCompact = 0x08;   // In a string's state, counted from its kind.
+inline constexpr std::uint32_t kCompactAscii = 0x18;
+inline constexpr int kCopyEntries = 8;      // Of a _PyCodeArray.
 inline constexpr int kMainInterpreter = 8;  // After interpreters.head.
 inline constexpr int kThreadNext = 8;
 inline constexpr int kThreadInterpreter = 16;
-inline constexpr int kGilHolder = 8;
-inline constexpr int kGilLocked = 16;
-inline constexpr std::size_t kGilSize = 208;
 
 }  // namespace whywait::stacks

@@ -15,8 +15,17 @@ namespace {
 /// Never destroyed: the host's destructors and threads make CUDA calls until the very end.
 struct Shared {
   pthread_key_t thread_key{};
-  std::unique_ptr<Python> python;
+  std::atomic<const Python*> python{nullptr};
+  std::atomic<bool> has_seen_python{false};  // Perhaps one that cannot be read.
   Registry registry;
+
+  void look_for_python() {
+    if (has_seen_python) return;
+    std::string warning;
+    python = Python::find(warning).release();
+    has_seen_python = python != nullptr || !warning.empty();
+    if (!warning.empty()) registry.warn(std::move(warning));
+  }
 };
 std::atomic<Shared*> shared_state{nullptr};
 
@@ -54,7 +63,10 @@ class ThreadStacks {
   static constexpr std::size_t kMaxFrames = 1 << 19;
   static constexpr std::size_t kMaxEntries = 1 << 16;
 
-  std::uint64_t python_fingerprint() const { return shared_.python ? shared_.python->fingerprint() : 0; }
+  std::uint64_t python_fingerprint() const {
+    const Python* python = shared_.python.load(std::memory_order_acquire);
+    return python != nullptr ? python->fingerprint() : 0;
+  }
 
   StackId recall(const void* base) {
     const KnownStacks::Known* native = native_.recognise(base);
@@ -77,12 +89,13 @@ class ThreadStacks {
     KnownStacks::Known* native = native_.recognise(base);
     if (native == nullptr) {
       // Beyond the interpreter, native frames say nothing that the Python frames do not.
-      unwound = unwind(base, shared_.python ? shared_.python->evaluator() : 0);
+      const Python* interpreter = shared_.python;
+      unwound = unwind(base, interpreter != nullptr ? interpreter->evaluator() : 0);
       native = native_.add(base, unwound);
     }
     const std::uint64_t python = python_fingerprint();
     const StackId id = shared_.registry.intern(native != nullptr ? native_.returns_of(*native) : unwound.returns,
-                                               python != 0 ? shared_.python->frames() : std::vector<Frame>{});
+                                               python != 0 ? shared_.python.load()->frames() : std::vector<Frame>{});
     if (native != nullptr) (python != 0 ? with_python_[mix(python, native->first)] : native->id) = id;
     errno = saved_errno;
     return id;
@@ -138,14 +151,16 @@ void start() noexcept {
   try {
     auto shared = std::make_unique<Shared>();
     if (pthread_key_create(&shared->thread_key, forget_thread) != 0) return;
-    std::string warning;
-    shared->python = Python::find(warning);
-    if (!warning.empty()) shared->registry.warn(std::move(warning));
+    shared->look_for_python();
     pthread_atfork(nullptr, nullptr, [] { shared_state.store(nullptr); });
     shared_state.store(shared.release(), std::memory_order_release);
   } catch (const std::bad_alloc&) {
     started = false;
   }
+}
+
+void look_for_python() {
+  if (Shared* shared = shared_state.load(std::memory_order_acquire)) shared->look_for_python();
 }
 
 __attribute__((noinline)) StackId capture() noexcept {

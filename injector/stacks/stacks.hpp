@@ -42,6 +42,9 @@ struct News {
 /// Turns capturing on. Starts no thread. In a forked child it is off again.
 void start() noexcept;
 
+/// For an interpreter that is loaded after start(). It asks the loader, so call it from one background thread.
+void look_for_python();
+
 /// The calling thread's stack, or kNoStack. Cheap for a stack that this thread has had before.
 StackId capture() noexcept;
 

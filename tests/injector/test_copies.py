@@ -65,6 +65,13 @@ class Copies(RecorderTest):
         # A sanitizer has an mprotect of its own, so there the recorder cannot tell when it is called.
         self.assertEqual(list(map(bool, self.fingerprints(f"host 4096 {PINNED} {UP} protect {UP}"))), [not SANITIZED, False])
 
+    @unsanitized
+    def test_other_memory_that_is_made_unreadable_does_not_matter(self):
+        self.assertTrue(all(self.fingerprints(f"host 4096 {PINNED} {UP} forbidden 4096 host 4096 {PINNED} {UP}")))
+        # More than the recorder can keep track of between two copies.
+        steps = f"host 4096 {PINNED} {'forbidden 4096 ' * 300} host 4096 {PINNED} protect {UP}"
+        self.assertEqual(self.fingerprints(steps), [None])
+
     def test_a_copy_that_does_not_run_is_never_read(self):
         self.assertEqual(self.fingerprints("forbidden 4096 refused captured"), [None] * 2)
 

@@ -38,6 +38,21 @@ class Nccl(RecorderTest):
 @unsanitized
 @unittest.skipUnless(shutil.which("ompi_info") and shutil.which("mpicc"), "Open MPI is not on PATH")
 class Mpi(RecorderTest):
+    def test_a_failed_test_that_no_call_follows_is_recorded(self):
+        (self.directory / "last.c").write_text("""#include <mpi.h>
+void standin_init(void);
+int main(void) {
+  int found = 0;
+  MPI_Init(0, 0);
+  standin_init();
+  MPI_Iprobe(0, 9, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  return MPI_Finalize();
+}
+""")
+        subprocess.run(["mpicc", "last.c", STANDIN / "libcuda.so.1", "-o", "last"], cwd=self.directory, check=True)
+        self.run_program(["./last"], OMPI_MCA_ess_singleton_isolated=1, OMPI_MCA_btl="self", OMPI_MCA_pml="ob1")
+        self.assertEqual(self.whole_trace().rows("SELECT name, result FROM api_calls"), [("MPI_Iprobe", 600)])
+
     def test_a_message_names_the_calls_that_began_and_completed_it(self):
         (self.directory / "alone.c").write_text("""#include <mpi.h>
 void standin_init(void);

@@ -156,7 +156,7 @@ class EveryPython:
             self.assertEqual(self.usual_stack(trace, conditions[name]), kept, name)
 
     def test_a_wait_for_the_gil_names_its_holder(self):
-        process, threads = self.start_python("fight", 2)
+        process, threads = self.start_python("fight", 2, PYTHON_GIL=1)
         (one, stack), (other, _) = threads.values()
         conditions = [f"tid = {one} AND state = 'running'", f"tid = {one} AND state = 'gil' AND holder_tid = {other}"]
         self.wait_for_samples(50, *conditions)
@@ -165,7 +165,7 @@ class EveryPython:
         self.assertEqual(seen(trace, "holder_tid = tid OR (holder_tid AND state != 'gil')"), 0)
 
     def test_collecting_garbage(self):
-        process, threads = self.start_python("collection", 1)
+        process, threads = self.start_python("collection", 1, PYTHON_GIL=1)
         tid, stack = threads["collector"]
         self.wait_for_samples(50, f"tid = {tid} AND state = 'collecting'")
         self.assertEqual(self.usual_stack(self.end(process), f"tid = {tid} AND state = 'collecting'"), stack)
@@ -182,9 +182,31 @@ class EveryPython:
         self.assertEqual(trace.count("strings WHERE text LIKE 'secret%'"), 0)
 
 
-for minor in range(10, 16):
+for minor in (*range(10, 16), "13t", "14t"):
     name = f"Python3{minor}"
     globals()[name] = unsanitized(type(name, (EveryPython, PythonTest), {"version": f"3.{minor}"}))
+
+
+@unsanitized
+class LatePython(SamplerTest):
+    def test_an_interpreter_that_is_loaded_after_cuda_has_started_gives_lines(self):
+        prefix = Path(os.environ.get("WHYWAIT_TEST_PYTHONS", "/nonexistent"), "3.12")
+        if not (prefix / "lib" / "libpython3.12.so").exists():
+            self.skipTest("there is no libpython3.12.so under $WHYWAIT_TEST_PYTHONS")
+        (self.directory / "embeds.c").write_text("""#include <dlfcn.h>
+void standin_init(void);
+int main(int count, char** words) {
+  standin_init();
+  void* python = dlopen(words[1], RTLD_NOW | RTLD_GLOBAL);
+  ((void (*)(void))dlsym(python, "Py_Initialize"))();
+  return ((int (*)(const char*))dlsym(python, "PyRun_SimpleString"))(words[2]);
+}
+""")
+        subprocess.run(["cc", "embeds.c", STANDIN / "libcuda.so.1", "-ldl", "-o", "embeds"], cwd=self.directory, check=True)
+        script = "import ctypes, time\nwhile True:\n  ctypes.CDLL('libcuda.so.1').standin_sync()\n  time.sleep(0.01)"
+        self.start(["./embeds", prefix / "lib" / "libpython3.12.so", script], PYTHONHOME=prefix)
+        self.wait_for_trace(lambda trace: all(trace.count(f"{table} JOIN source_lines USING (stack) WHERE file = '<string>' AND line = {line}")
+                                              for table, line in (("api_calls", 3), ("host_samples", 4))))
 
 
 @unsanitized

@@ -37,8 +37,9 @@ TEST_P(UnknownPython, IsLeftAloneWithAWarning) {
   EXPECT_THAT(run("unknown"), testing::MatchesRegex("Python lines were not recorded: this is .*Python 3.*\npassed\n"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Version, KnownPython, testing::Values("3.10", "3.11", "3.12", "3.13", "3.14", "3.15"));
-INSTANTIATE_TEST_SUITE_P(Version, UnknownPython, testing::Values("3.9", "3.13t"));
+INSTANTIATE_TEST_SUITE_P(Version, KnownPython,
+                         testing::Values("3.10", "3.11", "3.12", "3.13", "3.14", "3.15", "3.13t", "3.14t"));
+INSTANTIATE_TEST_SUITE_P(Version, UnknownPython, testing::Values("3.9"));
 
 }  // namespace
 }  // namespace whywait::stacks_test

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace whywait::injector::sampler {
+namespace whywait::stacks {
 
 /// Which line each instruction of a Python code object belongs to, decoded from a copy of its co_linetable.
 class LineTable {
@@ -30,4 +30,4 @@ class LineTable {
   std::vector<Span> spans_;
 };
 
-}  // namespace whywait::injector::sampler
+}  // namespace whywait::stacks

@@ -1,9 +1,9 @@
-#include "injector/sampler/line_table.hpp"
+#include "injector/stacks/line_table.hpp"
 
 #include <algorithm>
 #include <cstdint>
 
-namespace whywait::injector::sampler {
+namespace whywait::stacks {
 namespace {
 
 constexpr int kInstructionBytes = 2;
@@ -69,4 +69,4 @@ std::optional<int> LineTable::line_at(std::ptrdiff_t byte_offset) const {
       ->line;
 }
 
-}  // namespace whywait::injector::sampler
+}  // namespace whywait::stacks
