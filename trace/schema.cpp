@@ -170,7 +170,8 @@ CREATE TABLE migrations (  -- Managed memory moved on demand, and the GPU's faul
 CREATE TABLE graph_nodes ( -- Of instantiated graphs. A node listed here has all its incoming edges in graph_edges.
   id INTEGER PRIMARY KEY,  -- as in kernels.graph_node
   graph INTEGER,
-  kind INTEGER             -- NodeKind
+  kind INTEGER,            -- NodeKind
+  parent INTEGER           -- the child-graph or conditional node that it lies in, which has an edge from its last nodes
 );
 CREATE TABLE graph_edges (
   source INTEGER,          -- graph_nodes.id: target depends on source

@@ -7,33 +7,40 @@ Prints the tables of docs/overhead.md, and exits with 1 if a target is missed.
 import argparse
 import contextlib
 import glob
+import json
 import shutil
 import sqlite3
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 from workers import Worker, median_rounds
 
 # Launches per round, and rounds, by the number of threads. Many short rounds ride out a noisy host.
 LAUNCH_ROUNDS = {1: (5_000, 40), 8: (2_500, 20)}
 TORCH_ROUNDS = 20
+GRAPH_ROUNDS = 20
+CHAIN_STEPS = 3  # Per round, as in graphs.cu.
 COPIES = 3  # Of each process, since its speed depends on where its memory happens to lie.
 LONG_RUN_OPERATIONS = 20_000_000
 
 
 class Bench:
     def __init__(self, build: Path, nsys: str, scratch: Path, cleanup: contextlib.ExitStack) -> None:
+        self.build = build
         self.launches = str(build / "bench" / "launches")
         self.scratch = scratch
         self.cleanup = cleanup
         self.started = 0
         self.missed = False
         preload = {"LD_PRELOAD": str(build / "lib" / "libwhywait.so")}
+        peer = [nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
         self.tools: dict[str, tuple[list[str], dict[str, str]]] = {
             "untraced": ([], {}),
-            "Nsight Systems": ([nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none"], {}),
+            "Nsight Systems": (peer, {}),
             "whywait": ([], preload),
             "whywait --all-buffers": ([], preload | {"WHYWAIT_ALL_BUFFERS": "1"}),
             "whywait --no-buffers": ([], preload | {"WHYWAIT_BUFFERS": "0"}),
@@ -70,7 +77,7 @@ class Bench:
         count, rounds = LAUNCH_ROUNDS[threads]
         groups = self.start_all([self.launches, str(threads), str(count)], but="whywait --paused")
         added = self.compare(f"µs per launch, {threads} thread(s)", groups, rounds, 1e6 / count)
-        self.expect("added time over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 1)
+        self.expect("added time over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 0.9)
 
     def torch_cost(self) -> None:
         command = [sys.executable, str(Path(__file__).resolve().with_name("torch_step.py"))]
@@ -81,6 +88,42 @@ class Bench:
         sampling = (1 + added["whywait"]) / (1 + added["whywait --no-host-samples"]) - 1
         self.expect("slowdown in % by the sampler", sampling * 100, 2)
         self.expect("slowdown in % outside a window", added["whywait --paused"] * 100, 2)
+
+    def report_on(self, worker: Worker) -> dict[str, Any]:
+        worker.finish()
+        command = [self.build / "bin" / "whywait", "report", worker.directory / "whywait-traces", "--range", "round"]
+        process: dict[str, Any] = json.loads(subprocess.check_output([*command, "--format", "json"]))["processes"][0]
+        return process
+
+    def graph_cost(self) -> None:
+        graphs = str(self.build / "bench" / "graphs")
+        torch_graphs = [sys.executable, str(Path(__file__).resolve().with_name("torch_graphs.py"))]
+        programs = {name: [*torch_graphs, name] for name in ("decode", "reduce-overhead")}
+        programs |= {name: [graphs, name] for name in ("wide", "chain")}
+        tools = ("untraced", "Nsight Systems", "whywait")
+        groups = {name: {tool: [self.start(tool, command)] for tool in tools} for name, command in programs.items()}
+        launches = self.start("whywait", [graphs, "launches"])
+        for workers in groups.values():
+            median_rounds(workers, 1)
+
+        print("\n| ms per round | Untraced | Nsight Systems | whywait | `untraced_ns` |\n|---|---|---|---|---|")
+        times = {name: median_rounds(workers, GRAPH_ROUNDS) for name, workers in groups.items()}
+        for name, workers in groups.items():
+            process = self.report_on(workers["whywait"][0])
+            times[name]["estimate"] = seconds_per_round(process, process["untraced_ns"])
+            print(f"| {name} |", " | ".join(f"{seconds * 1e3:.2f}" for seconds in times[name].values()), "|")
+        for name, seconds in times.items():
+            self.expect(f"{name}: time over Nsight Systems'", seconds["whywait"] / seconds["Nsight Systems"], 1)
+            error = seconds["estimate"] / seconds["untraced"] - 1
+            self.expect(f"{name}: error of untraced_ns in %", abs(error) * 100, 10)
+
+        median_rounds({"whywait": [launches]}, GRAPH_ROUNDS)
+        process = self.report_on(launches)
+        captures = [finding["predicted_ns"] for finding in process["findings"] if finding["kind"] == "capture_graph"]
+        predicted = seconds_per_round(process, min(captures, default=process["untraced_ns"]))
+        real = times["chain"]["untraced"] / CHAIN_STEPS
+        print(f"\nThe chain as a graph: {predicted * 1e3:.2f} ms predicted from its launches, {real * 1e3:.2f} ms real")
+        self.expect("error of that prediction in %", abs(predicted / real - 1) * 100, 20)
 
     def long_run(self) -> None:
         rounds, threads = 100, 8
@@ -105,6 +148,11 @@ class Bench:
         self.expect("bytes per launch", path.stat().st_size / LONG_RUN_OPERATIONS, 100)
 
 
+def seconds_per_round(process: dict[str, Any], window_ns: int) -> float:
+    in_rounds = window_ns - process["untraced_ns"] + process["untraced_steady_ns"]
+    return float(in_rounds / process["iterations"]["count"] / 1e9)
+
+
 def exit_seconds(worker: Worker) -> float:
     start = time.monotonic()
     worker.finish()
@@ -114,12 +162,13 @@ def exit_seconds(worker: Worker) -> float:
 def main() -> int:
     bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="+", choices=["launches", "torch", "long"])
+    parser.add_argument("part", nargs="+", choices=["launches", "torch", "graphs", "long"])
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--nsys", default=shutil.which("nsys") or max(bundled, default="nsys"))
+    parser.add_argument("--keep", type=Path, help="a new directory in which the programs' traces and logs stay")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
-        bench = Bench(arguments.build.resolve(), arguments.nsys, Path(scratch), cleanup)
+        bench = Bench(arguments.build.resolve(), arguments.nsys, (arguments.keep or Path(scratch)).resolve(), cleanup)
         for part in arguments.part:
             if part == "launches":
                 for threads in LAUNCH_ROUNDS:
@@ -127,6 +176,8 @@ def main() -> int:
                     cleanup.close()
             elif part == "torch":
                 bench.torch_cost()
+            elif part == "graphs":
+                bench.graph_cost()
             else:
                 bench.long_run()
             cleanup.close()

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 120
 
 
 class Worker:

@@ -21,6 +21,7 @@ namespace {
 /// Odd while calls are logged. A call whose callbacks were turned off halfway is recognised by its old value.
 std::atomic<std::uint32_t> logging_epoch{0};
 std::atomic<int> open_captures{0};
+std::atomic<bool> gpu_faulted{false};
 std::atomic<void (*)(const CallEntry&)> after_each_call{nullptr};
 
 constexpr int kLaunchCompletionEvent = 12;  // Not in headers before 12.3.
@@ -34,6 +35,9 @@ struct CallInProgress {
   bool is_open() const { return entry.api != nullptr && epoch == logging_epoch.load(std::memory_order_relaxed); }
 };
 thread_local CallInProgress own_call;
+
+/// An illegal access or instruction, a timeout or an assert.
+bool is_fault(int result) { return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719); }
 
 void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) {
   if (launch.config == nullptr) return;
@@ -89,6 +93,8 @@ void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int re
 
 bool is_logging_calls() { return logging_epoch % 2 == 1; }
 
+bool has_gpu_faulted() { return gpu_faulted; }
+
 void log_calls(bool on) {
   if (on) forget_all_records();
   ledger::set_window_open(on);
@@ -121,8 +127,7 @@ void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
   } else if (api.role == Role::LaunchUnnamedGraph) {
     forget_events_of_all_graphs();
   } else if (api.role == Role::Instantiate && call.instantiation == nullptr) {
-    call.instantiation =
-        new Instantiation(parameter_at<CUgraph>(data, offsetof(cuGraphInstantiateWithFlags_params, hGraph)));
+    call.instantiation = new Instantiation;
   } else if (api.allocating != nullptr && api.allocating->on_enter != nullptr) {
     api.allocating->on_enter(Parameters(data.functionParams));
   }
@@ -143,6 +148,7 @@ void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
   CallEntry entry = call.entry;
   call.entry.api = nullptr;
   entry.result = result;
+  if (result != 0 && is_fault(result)) gpu_faulted = true;
   if (entry.context == 0) entry.context = data.contextUid;  // This call created it.
   entry.end = now();
   ThreadLog& log = ThreadLog::mine();
@@ -159,8 +165,8 @@ void on_graph_node_created() {
   if (own_call.instantiation == nullptr && open_captures > 0) own_call.entry.flags |= trace::kCaptured;
 }
 
-void on_graph_node_cloned(CUgraphNode original, CUgraphNode clone) {
-  if (own_call.instantiation != nullptr) own_call.instantiation->note_clone(original, clone);
+void on_graph_node_cloned(CUgraph original_graph, CUgraphNode original, CUgraphNode clone) {
+  if (own_call.instantiation != nullptr) own_call.instantiation->note_clone(original_graph, original, clone);
 }
 
 }  // namespace whywait::injector

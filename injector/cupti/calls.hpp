@@ -15,6 +15,8 @@ inline int result_of(const CUpti_CallbackData& data) {
 /// Calls are logged only while this is on. Turning it either way forgets the calls in progress.
 void log_calls(bool on);
 bool is_logging_calls();
+/// Whether a call has reported a fault, after which the work in flight never ends.
+bool has_gpu_faulted();
 
 void on_call_enter(const Api& api, const CUpti_CallbackData& data);
 void on_call_exit(const Api& api, const CUpti_CallbackData& data);
@@ -25,6 +27,6 @@ void run_after_each_call(void (*action)(const CallEntry&));
 
 /// Both happen inside a call, on its thread.
 void on_graph_node_created();
-void on_graph_node_cloned(CUgraphNode original, CUgraphNode clone);
+void on_graph_node_cloned(CUgraph original_graph, CUgraphNode original, CUgraphNode clone);
 
 }  // namespace whywait::injector

@@ -29,6 +29,8 @@ Driver::Driver() {
   find(graph_edges, "cuGraphGetEdges");
   find(graph_edges_with_data, "cuGraphGetEdges_v2");
   find(node_type, "cuGraphNodeGetType");
+  find(recorded_event, "cuGraphEventRecordNodeGetEvent");
+  find(child_graph, "cuGraphChildGraphNodeGetGraph");
   find(kernel_node, "cuGraphKernelNodeGetParams_v2");
   find(copy_node, "cuGraphMemcpyNodeGetParams");
   find(memset_node, "cuGraphMemsetNodeGetParams");

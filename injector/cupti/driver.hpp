@@ -41,6 +41,8 @@ struct Driver {
   DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, std::size_t*> graph_edges;
   DriverFunction<CUgraph, CUgraphNode*, CUgraphNode*, EdgeData*, std::size_t*> graph_edges_with_data;
   DriverFunction<CUgraphNode, CUgraphNodeType*> node_type;
+  DriverFunction<CUgraphNode, CUevent*> recorded_event;
+  DriverFunction<CUgraphNode, CUgraph*> child_graph;
   DriverFunction<CUgraphNode, CUDA_KERNEL_NODE_PARAMS*> kernel_node;
   DriverFunction<CUgraphNode, CUDA_MEMCPY3D*> copy_node;
   DriverFunction<CUgraphNode, CUDA_MEMSET_NODE_PARAMS*> memset_node;

@@ -1,7 +1,5 @@
 #include "injector/cupti/graph_events.hpp"
 
-#include <dlfcn.h>
-
 #include <atomic>
 #include <mutex>
 #include <set>
@@ -24,15 +22,7 @@ struct GraphEvents {
 
 std::atomic<bool> any_graph_records{false};  // Most programs' launches need not take the lock.
 
-template <typename Answer>
-DriverFunction<CUgraphNode, Answer*> node_query(const char* name) {
-  void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  return {reinterpret_cast<CUresult (*)(CUgraphNode, Answer*)>(library == nullptr ? nullptr : dlsym(library, name))};
-}
-
 void collect_events(CUgraph graph, EventSet& events) {
-  static const auto recorded_event = node_query<CUevent>("cuGraphEventRecordNodeGetEvent");
-  static const auto child_graph = node_query<CUgraph>("cuGraphChildGraphNodeGetGraph");
   std::size_t count = 0;
   if (!driver().graph_nodes(graph, nullptr, &count) || count == 0) return;
   std::vector<CUgraphNode> nodes(count);
@@ -40,9 +30,9 @@ void collect_events(CUgraph graph, EventSet& events) {
   for (CUgraphNode node : nodes) {
     CUgraphNodeType type{};
     driver().node_type(node, &type);
-    if (CUevent event{}; type == CU_GRAPH_NODE_TYPE_EVENT_RECORD && recorded_event(node, &event)) events.insert(event);
+    if (CUevent event{}; type == CU_GRAPH_NODE_TYPE_EVENT_RECORD && driver().recorded_event(node, &event)) events.insert(event);
     // The body of a conditional node cannot hold events.
-    if (CUgraph child{}; type == CU_GRAPH_NODE_TYPE_GRAPH && child_graph(node, &child)) collect_events(child, events);
+    if (CUgraph child{}; type == CU_GRAPH_NODE_TYPE_GRAPH && driver().child_graph(node, &child)) collect_events(child, events);
   }
 }
 

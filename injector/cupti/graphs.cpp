@@ -1,5 +1,9 @@
 #include "injector/cupti/graphs.hpp"
 
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
 #include "injector/cupti/driver.hpp"
 #include "injector/cupti/library.hpp"
 #include "injector/events/thread_log.hpp"
@@ -11,6 +15,7 @@ namespace whywait::injector {
 namespace {
 
 constexpr int kConditionalNodeType = 13;  // Not in headers before 12.3.
+constexpr std::size_t kMostEdges = 1 << 20;
 
 /// The number of each executable graph whose nodes' arguments still hold, by its handle.
 struct UnchangedGraphs : std::unordered_map<std::uint64_t, std::uint32_t> {};
@@ -61,33 +66,62 @@ bool read_edges(CUgraph graph, std::vector<GraphEdge>& edges) {
 
 }  // namespace
 
-Instantiation::Instantiation(CUgraph graph) {
-  std::size_t count = 0;
-  readable_ = driver().graph_nodes(graph, nullptr, &count) && read_edges(graph, edges_);
-  handles_.resize(count);
-  readable_ = readable_ && count != 0 && driver().graph_nodes(graph, handles_.data(), &count);
-  if (!readable_) return;
-  for (CUgraphNode node : handles_) nodes_.push_back({id_of_node(node), 0, kind_of_node(node)});
+// The driver copies the graphs inside a node before the node itself, and numbers each after the graph around it.
+void Instantiation::note_clone(CUgraph original_graph, CUgraphNode original, CUgraphNode clone) {
+  Node node{original, id_of_node(clone)};
+  const auto number = static_cast<std::uint32_t>(node.id >> 32);
+  const auto inner = std::upper_bound(unowned_.begin(), unowned_.end(), number);
+  node.inner.assign(inner, unowned_.end());
+  unowned_.erase(inner, unowned_.end());
+  const auto [copy, is_new] = copies_.try_emplace(number, Copy{original_graph});
+  if (is_new) unowned_.push_back(number);
+  copy->second.nodes.push_back(std::move(node));
 }
 
-void Instantiation::note_clone(CUgraphNode original, CUgraphNode clone) {
-  clones_[id_of_node(original)] = id_of_node(clone);
+/// Lists a graph that lies in the node `parent` and starts once the nodes `ahead` have ended. Returns its last nodes.
+/// The driver moves inner nodes into the outermost graph without telling. It numbers them on from that graph's own:
+/// all the nodes of a graph, and then what is inside each.
+std::vector<std::uint64_t> Instantiation::flatten(Copy& copy, std::uint64_t parent,
+                                                  const std::vector<std::uint64_t>& ahead) {
+  std::unordered_map<std::uint64_t, std::uint64_t> renamed;
+  for (Node& node : copy.nodes) {
+    if (parent != 0) node.id = last_id_ + 1;
+    last_id_ = std::max(last_id_, node.id);
+    renamed[id_of_node(node.original)] = node.id;
+    handles_.push_back(node.original);
+    nodes_.push_back({node.id, static_cast<std::uint32_t>(node.id >> 32), kind_of_node(node.original), parent});
+  }
+  std::vector<GraphEdge> edges;
+  readable_ = readable_ && read_edges(copy.original, edges);
+  std::unordered_map<std::uint64_t, std::vector<std::uint64_t>> sources;
+  std::unordered_set<std::uint64_t> followed;
+  for (const GraphEdge& edge : edges) {
+    const std::uint64_t source = renamed[edge.source], target = renamed[edge.target];
+    readable_ = readable_ && source != 0 && target != 0;
+    edges_.push_back({source, target, edge.programmatic});
+    sources[target].push_back(source);
+    followed.insert(source);
+  }
+  std::vector<std::uint64_t> last;
+  for (const Node& node : copy.nodes) {
+    readable_ = readable_ && edges_.size() < kMostEdges;
+    if (!readable_) break;
+    const auto own = sources.find(node.id);
+    if (own == sources.end()) {
+      for (const std::uint64_t source : ahead) edges_.push_back({source, node.id, false});
+    }
+    for (const std::uint32_t inner : node.inner) {
+      for (const std::uint64_t end : flatten(copies_[inner], node.id, own == sources.end() ? ahead : own->second))
+        edges_.push_back({end, node.id, false});
+    }
+    if (!followed.contains(node.id)) last.push_back(node.id);
+  }
+  return last;
 }
 
 void Instantiation::finish(std::uint64_t executable, bool with_arguments) {
-  const auto rename = [&](std::uint64_t& id) {
-    const auto clone = clones_.find(id);
-    readable_ = readable_ && clone != clones_.end();
-    if (readable_) id = clone->second;
-  };
-  for (GraphNode& node : nodes_) {
-    rename(node.id);
-    node.graph = node.id >> 32;
-  }
-  for (GraphEdge& edge : edges_) {
-    rename(edge.source);
-    rename(edge.target);
-  }
+  if (unowned_.size() != 1) return;
+  flatten(copies_.begin()->second, 0, {});
   if (readable_) post_graph(nodes_, edges_);
   if (readable_ && with_arguments) log_arguments(executable);
 }

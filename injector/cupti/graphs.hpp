@@ -3,7 +3,7 @@
 #include <cuda.h>
 
 #include <cstdint>
-#include <unordered_map>
+#include <map>
 #include <vector>
 
 #include "injector/events/facts.hpp"
@@ -12,22 +12,32 @@ namespace whywait::injector {
 
 /// Finds the edges of a graph while it is instantiated. No activity record holds edges, and the records name the
 /// nodes of a private copy that the driver makes, so the edges are read from the original and renamed.
-/// The nodes of child graphs are left out: the driver renumbers them without telling.
 class Instantiation {
  public:
-  explicit Instantiation(CUgraph graph);
-
-  void note_clone(CUgraphNode original, CUgraphNode clone);
+  void note_clone(CUgraph original_graph, CUgraphNode original, CUgraphNode clone);
   /// Sends the nodes and edges to the trace, and if asked, what each node is given.
   void finish(std::uint64_t executable, bool with_arguments);
 
  private:
+  struct Node {
+    CUgraphNode original;
+    std::uint64_t id;
+    std::vector<std::uint32_t> inner;  // Its child graph, or the bodies of a conditional node.
+  };
+  struct Copy {
+    CUgraph original = nullptr;
+    std::vector<Node> nodes;
+  };
+
+  std::vector<std::uint64_t> flatten(Copy& copy, std::uint64_t parent, const std::vector<std::uint64_t>& ahead);
   void log_arguments(std::uint64_t executable) const;
 
+  std::map<std::uint32_t, Copy> copies_;  // By CUPTI's number, so the outermost is first.
+  std::vector<std::uint32_t> unowned_;
+  std::uint64_t last_id_ = 0;
   std::vector<CUgraphNode> handles_;
   std::vector<GraphNode> nodes_;
   std::vector<GraphEdge> edges_;
-  std::unordered_map<std::uint64_t, std::uint64_t> clones_;
   bool readable_ = true;
 };
 

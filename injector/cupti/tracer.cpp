@@ -195,7 +195,7 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created();
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
     const auto& graph = *static_cast<const CUpti_GraphData*>(data.resourceDescriptor);
-    on_graph_node_cloned(graph.originalNode, graph.node);
+    on_graph_node_cloned(graph.originalGraph, graph.originalNode, graph.node);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace whywait::injector {
@@ -17,29 +18,27 @@ std::uint8_t* map_buffer() {
   return memory == MAP_FAILED ? nullptr : static_cast<std::uint8_t*>(memory);
 }
 
-// CUPTI may be writing to the buffer. A torn read only looks like progress, which it is.
-__attribute__((no_sanitize("thread"))) std::uint64_t word_at(const std::uint8_t* data, std::size_t word) {
-  return reinterpret_cast<const volatile std::uint64_t*>(data)[word];
-}
-
-std::uint64_t checksum_of(const std::uint8_t* data, std::size_t words) {
-  std::uint64_t sum = 0;
-  for (std::size_t word = 0; word < words; ++word) sum = sum * 31 + word_at(data, word);
-  return sum;
+// CUPTI may be writing to the buffer. Each word is read whole, so a pointer in it is either null or good.
+__attribute__((no_sanitize("thread"))) void copy_words(const std::uint8_t* from, std::uint8_t* to) {
+  for (std::size_t word = 0; word < Buffers::kBytes / sizeof(std::uint64_t); ++word)
+    reinterpret_cast<std::uint64_t*>(to)[word] = reinterpret_cast<const volatile std::uint64_t*>(from)[word];
 }
 
 }  // namespace
 
-std::uint8_t* Buffers::lend() {
-  std::uint8_t* data = nullptr;
-  {
-    const std::lock_guard lock(mutex_);
-    if (!spares_.empty()) {
-      data = spares_.back();
-      spares_.pop_back();
-    }
+std::uint8_t* Buffers::take_spare() {
+  std::unique_lock lock(mutex_);
+  if (spares_.empty()) {
+    lock.unlock();
+    return map_buffer();
   }
-  if (data == nullptr) data = map_buffer();
+  std::uint8_t* data = spares_.back();
+  spares_.pop_back();
+  return data;
+}
+
+std::uint8_t* Buffers::lend() {
+  std::uint8_t* data = take_spare();
   if (data == nullptr) return nullptr;
   const std::lock_guard lock(mutex_);
   loans_[data] = ++last_loan_;
@@ -47,8 +46,9 @@ std::uint8_t* Buffers::lend() {
   return data;
 }
 
-bool Buffers::give_back(const Filled& buffer) {
+bool Buffers::give_back(Filled buffer) {
   std::unique_lock lock(mutex_);
+  if (const auto loan = loans_.find(buffer.data); loan != loans_.end()) buffer.loan = loan->second;
   const bool room = queue_.size() < kMostQueued;
   if (room) queue_.push_back(buffer);
   lent_count_ -= static_cast<int>(loans_.erase(buffer.data));
@@ -89,22 +89,40 @@ void Buffers::wake() {
   arrived_.notify_one();
 }
 
-std::vector<Buffers::Glimpse> Buffers::glimpse_lent() {
-  std::vector<Glimpse> glimpses;
+std::vector<Buffers::Loan> Buffers::loans() {
+  std::vector<Loan> all;
   const std::lock_guard lock(mutex_);
-  for (const auto& [data, loan] : loans_) {
-    std::size_t words = kBytes / sizeof(std::uint64_t);
-    while (words > 0 && word_at(data, words - 1) == 0) --words;
-    glimpses.push_back({data, loan, words, checksum_of(data, words)});
-  }
-  return glimpses;
+  all.reserve(loans_.size());
+  for (const auto& [data, loan] : loans_) all.push_back(loan);
+  std::sort(all.begin(), all.end());
+  return all;
 }
 
-Buffers::Change Buffers::change_since(const Glimpse& glimpse) {
-  const std::lock_guard lock(mutex_);
-  const auto loan = loans_.find(glimpse.data);
-  if (loan == loans_.end() || loan->second != glimpse.loan) return Change::Returned;
-  return checksum_of(glimpse.data, glimpse.words) == glimpse.checksum ? Change::None : Change::Updated;
+const std::uint8_t* Buffers::lent_as(Loan loan) const {
+  const auto found = std::find_if(loans_.begin(), loans_.end(), [&](const auto& lent) { return lent.second == loan; });
+  return found == loans_.end() ? nullptr : found->first;
+}
+
+std::uint8_t* Buffers::copy_of(Loan loan) {
+  std::uint8_t* copy = take_spare();
+  if (copy == nullptr) return nullptr;
+  std::unique_lock lock(mutex_);
+  if (const std::uint8_t* data = lent_as(loan)) {
+    copy_words(data, copy);
+    return copy;
+  }
+  lock.unlock();
+  recycle(copy);
+  return nullptr;
+}
+
+// Under one lock with the test, so that no preview follows the buffer itself.
+void Buffers::preview(std::uint8_t* copy, Loan loan, bool with_unfinished) {
+  std::unique_lock lock(mutex_);
+  if (lent_as(loan) != nullptr && queue_.size() < kMostQueued / 2)
+    return queue_.push_back({copy, kBytes, with_unfinished, loan, true});
+  lock.unlock();
+  recycle(copy);
 }
 
 void Buffers::prepare_spares() {

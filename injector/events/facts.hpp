@@ -44,6 +44,7 @@ struct GraphNode {
   std::uint64_t id;
   std::uint32_t graph;
   trace::NodeKind kind;
+  std::uint64_t parent;  // 0 in the outermost graph.
 };
 
 struct GraphEdge {

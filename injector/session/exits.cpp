@@ -36,20 +36,24 @@ bool issues_work(const CallEntry& call) {
   return call.result == 0 && (named("Launch") || named("Memcpy") || named("Memset"));
 }
 
-/// Handlers that were registered before CUDA started run after this one. Other threads are simply cut off by the exit.
+/// Until then the trace says that it is finished, which a crash would make untrue.
+void resume_recording() {
+  seen_progress_at = 0;
+  immortal<Session>().resume();
+  const std::int64_t deadline = steady_now() + kStallDeadline;
+  while (!gave_up && immortal<Session>().is_sealed() && steady_now() < deadline) nap(kMillisecond / 2);
+}
+
+/// Handlers that were registered before CUDA started run after this one. If one of them issues work, this is registered
+/// again, and so runs right after it. Other threads are simply cut off by the exit.
 void finish_at_exit() {
   if (!is_recording_process()) return;
   finish_before("exit");
   runs_exit_handlers = !gave_up;
   run_after_each_call([](const CallEntry& call) {
-    if (issues_work(call) && std::exchange(runs_exit_handlers, false)) immortal<Session>().admit_late_work();
+    if (issues_work(call) && std::exchange(runs_exit_handlers, false) && std::atexit(finish_at_exit) == 0)
+      resume_recording();
   });
-}
-
-/// Until then the trace says that it is finished, which a crash would make untrue.
-void wait_until_resumed() {
-  const std::int64_t deadline = steady_now() + kStallDeadline;
-  while (!gave_up && immortal<Session>().is_sealed() && steady_now() < deadline) nap(kMillisecond / 2);
 }
 
 [[noreturn]] void exit_now(int status) {
@@ -62,9 +66,7 @@ int exec_after_finishing(Arguments... arguments) {
   finish_before("exec");
   const int result = Exec(arguments...);
   if (const int saved = errno; is_recording_process()) {
-    seen_progress_at = 0;
-    immortal<Session>().resume();
-    wait_until_resumed();
+    resume_recording();
     errno = saved;
   }
   return result;

@@ -4,6 +4,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <utility>
+
+#include "injector/cupti/calls.hpp"
 #include "injector/cupti/driver.hpp"
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
@@ -20,10 +23,12 @@ namespace {
 
 constexpr int kTickMilliseconds = 20;
 constexpr std::int64_t kFlushPeriod = 500 * kMillisecond;
+/// An exit cuts the GPU's work off, so a kernel that never ends must not hold it up for long.
+constexpr std::int64_t kExitPatience = 5 * kSecond;
 
 }  // namespace
 
-Session::Session() : writer_(settings().options, buffers_), silence_(buffers_, settings().options.hang_timeout_ns) {}
+Session::Session() : writer_(settings().options, buffers_), withheld_(buffers_) {}
 
 void Session::start() {
   const std::int64_t origin = now();
@@ -92,19 +97,16 @@ void Session::tick() {
   next_flush_ = steady_now() + kFlushPeriod;
   const std::lock_guard lock(flushing_);
   tracer_->flush();
-  force_flush_after_silence();
+  show_withheld_work();
 }
 
 // A hung job is usually ended by SIGKILL, which would take all that CUPTI holds with it.
-void Session::force_flush_after_silence() {
-  if (tracer_->is_gone() || !silence_.has_lasted(writer_.last_work())) return;
+void Session::show_withheld_work() {
   const std::int64_t timeout = settings().options.hang_timeout_ns;
-  tracer_->force_flush();
-  announce("silence",
-           "No GPU work was issued or finished for " + std::to_string((timeout + kSecond - 1) / kSecond) +
-               " s, so what was still running or queued then is recorded as unfinished. If kernels are meant to "
-               "run that long, raise WHYWAIT_HANG_TIMEOUT.",
-           Effect::None);
+  if (tracer_->is_gone() || !withheld_.show(writer_.last_work(), timeout) || std::exchange(told_of_silence_, true))
+    return;
+  warn("No GPU work was issued or finished for " + std::to_string((timeout + kSecond - 1) / kSecond) +
+       " s. Until it ends, the trace has what is running or queued as unfinished.");
 }
 
 void Session::wait_for_work_in_flight(std::int64_t patience) {
@@ -115,12 +117,30 @@ void Session::wait_for_work_in_flight(std::int64_t patience) {
   }
 }
 
+void Session::wait_for_queued_work() {
+  const std::int64_t timeout = settings().options.hang_timeout_ns;
+  const std::int64_t patience = timeout == 0 ? kExitPatience : std::min(timeout, kExitPatience);
+  const auto may_wait = [&] {
+    return !std::string_view(ending_.load()).starts_with("SIG") && !has_gpu_faulted() && !tracer_->is_gone();
+  };
+  if (buffers_.lent() == 0 || !may_wait()) return;
+  const Withheld::Extent issued = withheld_.extent();
+  std::size_t left = withheld_.count_unfinished(issued);
+  for (std::int64_t since = steady_now(); left > 0 && may_wait() && steady_now() - since < patience; ++steps_) {
+    nap(20 * kMillisecond);
+    tracer_->flush();
+    const std::size_t before = std::exchange(left, withheld_.count_unfinished(issued));
+    if (left < before) since = steady_now();
+  }
+}
+
 void Session::finish() {
   debug("Finishing");
   writer_.expect_final_flush();
   if (tracer_ != nullptr) {
     const std::lock_guard lock(flushing_);
     wait_for_work_in_flight(50 * kMillisecond);
+    wait_for_queued_work();
     debug("Buffers still held: " + std::to_string(buffers_.lent()));
     tracer_->force_flush();
     ++steps_;
@@ -176,14 +196,6 @@ void Session::yield_cupti() {
            "the trace. Run the program without it.",
            Effect::Incomplete);
   writer_.commit();  // The kernel names in the queued records belong to CUPTI.
-}
-
-void Session::admit_late_work() {
-  announce("late_work",
-           "GPU work was issued by an exit handler or static destructor after the trace had ended, and is missing "
-           "from it. To record it, issue it before main returns.",
-           Effect::None);
-  writer_.seal(ending_);
 }
 
 void Session::request_finish(const char* ending) {

@@ -6,7 +6,7 @@
 #include "injector/cupti/devices.hpp"
 #include "injector/cupti/tracer.hpp"
 #include "injector/session/control.hpp"
-#include "injector/session/silence.hpp"
+#include "injector/session/withheld.hpp"
 #include "injector/store/writer.hpp"
 
 namespace whywait::injector {
@@ -30,9 +30,6 @@ class Session {
   /// Takes up recording again after an ending that did not happen.
   void resume();
 
-  /// Adds to the sealed trace that GPU work came after it. CUPTI may be half shut down by now, and is left alone.
-  void admit_late_work();
-
   /// Completes the trace so far and leaves CUPTI to another profiler that is about to take it.
   void yield_cupti();
 
@@ -42,8 +39,9 @@ class Session {
   void start_tracer(Identity& identity);
   void supervise();
   void tick();
-  void force_flush_after_silence();
+  void show_withheld_work();
   void wait_for_work_in_flight(std::int64_t patience);
+  void wait_for_queued_work();
   void finish();
   void remove_if_unused();
   std::string obey(char request);
@@ -51,7 +49,7 @@ class Session {
 
   Buffers buffers_;
   Writer writer_;
-  Silence silence_;
+  Withheld withheld_;
   DeviceSurvey devices_;
   ControlSocket control_;
   Tracer* tracer_ = nullptr;
@@ -63,6 +61,7 @@ class Session {
   std::atomic<bool> sealing_{false};
   std::atomic<bool> sealed_{false};
   std::int64_t next_flush_ = 0;
+  bool told_of_silence_ = false;
 };
 
 }  // namespace whywait::injector

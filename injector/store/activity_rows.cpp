@@ -17,11 +17,26 @@ const Record& as(const CUpti_Activity* record) {
 }  // namespace
 
 void ActivityRows::add(const Buffers::Filled& buffer) {
+  for (const Rows& rows : previews_[buffer.loan]) rows.table->erase(rows.after, rows.last);
+  previews_.erase(buffer.loan);
+  if (!buffer.preview) return read(buffer);
+
+  std::vector<Rows>& shown = previews_[buffer.loan];
+  for (Table* table : {&kernels_, &copies_, &memsets_, &host_functions_, &migrations_})
+    shown.push_back({table, table->last_row()});
+  const Counts before = counts_;
+  read(buffer);
+  counts_ = before;
+  for (Rows& rows : shown) rows.last = rows.table->last_row();
+}
+
+void ActivityRows::read(const Buffers::Filled& buffer) {
   forced_ = buffer.forced;
   CUpti_Activity* record = nullptr;
   CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
   while (buffer.size != 0 && (result = cupti().next_record(buffer.data, buffer.size, &record)) == CUPTI_SUCCESS) {
-    add_record(record);
+    // Reading one of those frees a part of it.
+    if (!buffer.preview || record->kind != CUPTI_ACTIVITY_KIND_OVERHEAD) add_record(record);
   }
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) ++counts_.unreadable;
 }

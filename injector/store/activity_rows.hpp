@@ -24,6 +24,12 @@ class ActivityRows {
   const Counts& counts() const { return counts_; }
 
  private:
+  struct Rows {
+    Table* table;
+    std::int64_t after, last = 0;
+  };
+
+  void read(const Buffers::Filled& buffer);
   void add_record(const CUpti_Activity* record);
   template <typename Record, typename... Rest>
   void add_operation(Table& table, const Record& record, Rest... rest);
@@ -45,6 +51,7 @@ class ActivityRows {
   Table host_functions_{database_, "host_functions", 6};
   Table overheads_{database_, "overheads", 5};
   Table migrations_{database_, "migrations", 7};
+  std::map<Buffers::Loan, std::vector<Rows>> previews_;
   Counts counts_;
   bool forced_ = false;
 };

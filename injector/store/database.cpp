@@ -96,6 +96,13 @@ Table::Table(Database& database, const std::string& name, int columns) : databas
   // OR FAIL spares SQLite a statement journal.
   insert_batch_ = insert_one_ = "INSERT OR FAIL INTO " + name + " VALUES " + row;
   for (int count = 1; count < kBatchRows; ++count) insert_batch_ += "," + row;
+  last_row_ = "SELECT max(rowid) FROM " + name;
+  erase_ = "DELETE FROM " + name + " WHERE rowid > ? AND rowid <= ?";
+}
+
+std::int64_t Table::last_row() {
+  flush();
+  return database_.run(last_row_.c_str());
 }
 
 void Table::flush() {

@@ -78,6 +78,9 @@ class Table {
   }
   void flush();
   std::int64_t rows() const { return rows_; }
+  /// Flushes, and returns the highest rowid.
+  std::int64_t last_row();
+  void erase(std::int64_t after, std::int64_t last) { database_.run(erase_.c_str(), after, last); }
 
  private:
   static constexpr int kBatchRows = 64;
@@ -86,6 +89,8 @@ class Table {
   int columns_;
   std::string insert_one_;
   std::string insert_batch_;
+  std::string last_row_;
+  std::string erase_;
   std::vector<std::int64_t> pending_;
   std::int64_t rows_ = 0;
 };

@@ -92,8 +92,7 @@ void HostRows::show_open(std::int64_t time) {
   for (const auto& log : ThreadLog::all()) {
     if (const auto call = log->shown_call(); call && call->start <= time) {
       on_call(log->tid(), *call, {});
-      calls_.flush();
-      open_call_rows_.push_back(database_.run("SELECT max(rowid) FROM calls"));
+      open_call_rows_.push_back(calls_.last_row());
     }
     // A signal may have stopped the thread with its lock held.
     std::unique_lock lock(log->ranges_mutex, std::try_to_lock);
@@ -102,16 +101,15 @@ void HostRows::show_open(std::int64_t time) {
     for (const OpenRange& range : ranges) {
       if (range.entry.start > time) continue;
       on_range(range.entry, range.name);
-      ranges_.flush();
-      open_range_rows_.push_back(database_.run("SELECT max(rowid) FROM ranges"));
+      open_range_rows_.push_back(ranges_.last_row());
     }
   }
   add_stacks();
 }
 
 void HostRows::hide_open() {
-  for (const std::int64_t row : open_call_rows_) database_.run("DELETE FROM calls WHERE rowid = ?", row);
-  for (const std::int64_t row : open_range_rows_) database_.run("DELETE FROM ranges WHERE rowid = ?", row);
+  for (const std::int64_t row : open_call_rows_) calls_.erase(row - 1, row);
+  for (const std::int64_t row : open_range_rows_) ranges_.erase(row - 1, row);
   open_call_rows_.clear();
   open_range_rows_.clear();
 }

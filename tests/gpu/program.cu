@@ -113,8 +113,8 @@ void mixed() {
   CHECK(cudaFree(device));
 }
 
-/// top, then left and right on two streams, then bottom. With `nested` it is the middle node of three in a line.
-cudaGraph_t diamond(bool nested) {
+/// top, then left and right on two streams, then bottom.
+cudaGraph_t diamond() {
   cudaStream_t first = new_stream(), second = new_stream();
   cudaEvent_t fork = new_event(), join = new_event();
   cudaGraph_t graph = nullptr;
@@ -128,15 +128,7 @@ cudaGraph_t diamond(bool nested) {
   CHECK(cudaStreamWaitEvent(first, join));
   bottom<<<1, 1, 0, first>>>();
   CHECK(cudaStreamEndCapture(first, &graph));
-  if (!nested) return graph;
-  cudaGraph_t outer = nullptr;
-  cudaGraphNode_t nodes[3];
-  const cudaKernelNodeParams kernel{reinterpret_cast<void*>(empty), 1, 1};
-  CHECK(cudaGraphCreate(&outer, 0));
-  CHECK(cudaGraphAddKernelNode(&nodes[0], outer, nullptr, 0, &kernel));
-  CHECK(cudaGraphAddChildGraphNode(&nodes[1], outer, &nodes[0], 1, graph));
-  CHECK(cudaGraphAddKernelNode(&nodes[2], outer, &nodes[1], 1, &kernel));
-  return outer;
+  return graph;
 }
 
 /// A graph with a kernel, a memset and a copy, launched many times.
@@ -219,9 +211,8 @@ int main(int, char** argv) {
       {"dependent", [] { launch_dependent(bottom, new_stream()); }},
       {"steps", [] { run_steps(number()); }},
       {"sync", [] { CHECK(cudaDeviceSynchronize()); }},
-      {"make-graph", [] { CHECK(cudaGraphInstantiate(&instance, diamond(false), 0)); }},
-      {"make-nested-graph", [] { CHECK(cudaGraphInstantiate(&instance, diamond(true), 0)); }},
-      {"update-graph", [&] { CHECK(cudaGraphExecUpdate(instance, diamond(false), &update)); }},
+      {"make-graph", [] { CHECK(cudaGraphInstantiate(&instance, diamond(), 0)); }},
+      {"update-graph", [&] { CHECK(cudaGraphExecUpdate(instance, diamond(), &update)); }},
       {"graph", [] { CHECK(cudaGraphLaunch(instance, new_stream())); }},
       {"replay", [] { replay_mixed_graph(number()); }},
       {"profiler-start", [] { CHECK(cudaProfilerStart()); }},

@@ -5,12 +5,24 @@ import signal
 from gpu_harness import *
 from mixed import check_mixed
 
+NESTED = BUILD / "tests" / "gpu" / "gpu_nested"
 DIAMOND = [("top", "left", 1), ("top", "right", 0), ("left", "bottom", 0), ("right", "bottom", 0)]
 
 
 def edges(trace):
     return trace.rows("SELECT DISTINCT a.name, b.name, programmatic FROM graph_edges "
                       "JOIN operations a ON a.graph_node = source JOIN operations b ON b.graph_node = target")
+
+
+def kernel_edges(trace):
+    """The pairs of kernels, by their number of blocks, that are joined directly or through other kinds of node."""
+    return trace.rows("""
+        WITH RECURSIVE ran AS (SELECT DISTINCT graph_node AS node, grid_x FROM kernels JOIN launches l ON l.id = launch),
+        path (source, target) AS (
+            SELECT source, target FROM graph_edges UNION
+            SELECT p.source, e.target FROM path p JOIN graph_edges e ON e.source = p.target
+             WHERE p.target NOT IN (SELECT node FROM ran))
+        SELECT a.grid_x, b.grid_x FROM path JOIN ran a ON a.node = source JOIN ran b ON b.node = target""")
 
 
 class Driver(GpuTest):
@@ -54,9 +66,13 @@ class Driver(GpuTest):
         self.assertEqual(trace.count("api_calls WHERE captured"), 16)
         self.assertEqual(trace.count("api_calls WHERE NOT captured AND name LIKE 'cuLaunchKernel%'"), 0)
 
-    def test_child_graph_has_no_wrong_edges(self):
-        trace = self.record("make-nested-graph graph sync")
-        self.assertEqual((trace.count("kernels"), edges(trace)), (6, []))
+    @unittest.skipUnless(NESTED.exists(), "needs CUDA 13")
+    def test_child_graphs_and_conditional_bodies_have_their_edges(self):
+        for seed in range(6):
+            self.clear()
+            expected = [tuple(map(int, line.split())) for line in self.run_program([NESTED, seed]).out.splitlines()]
+            self.assertCountEqual(kernel_edges(self.whole_trace()), expected, f"seed {seed}")
+            self.assertEqual([limit for limit in self.report()["limits"] if "edges" in limit], [])
 
     def test_graph_of_kernels_and_copies_replayed_often(self):
         trace = self.record("replay 20000 sync")
@@ -96,6 +112,15 @@ class Driver(GpuTest):
         self.assertEqual(self.trace().column("SELECT name FROM operations WHERE duration_ns IS NULL"), ["spin"])
         self.assertIn("spin", self.whywait("report", self.output).out)
         self.assertFalse(self.report()["complete"])
+
+    def test_kernel_that_outlasts_the_hang_timeout_keeps_its_time(self):
+        process = self.start("launch 10 spin 3500 launch 5 sync", WHYWAIT_HANG_TIMEOUT=0.3)
+        self.wait_for_trace(lambda trace: trace.count("kernels WHERE duration_ns IS NULL") == 6)
+        self.finish(process)
+        self.assertEqual(self.whole_trace().rows("SELECT count(*), count(duration_ns), max(duration_ns) > 2e9 FROM kernels"), [(16, 16, 1)])
+
+    def test_work_still_running_at_exit_gets_its_time(self):
+        self.assertEqual(self.record("launch 1 spin 1000 launch 5").count("kernels WHERE duration_ns > 0"), 7)
 
     def test_long_queue_is_no_hang(self):
         trace = self.record("spin 100 " * 35 + "sync", WHYWAIT_HANG_TIMEOUT=1)

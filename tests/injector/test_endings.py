@@ -25,12 +25,35 @@ class Endings(RecorderTest):
         self.assertEqual(self.finish(process).out, "10\n")
         self.assertEqual(self.whole_trace().count("kernels"), 15)
 
-    def test_work_in_a_later_exit_handler_is_named_as_missing(self):
-        self.assertEqual(self.record("init launch-at-exit launch 3").count("kernels"), 8)
-        self.assertEqual(self.record("sync-at-exit init launch 3").notices(), [])
-        self.clear()
-        self.assert_one_line(self.run_program("launch-at-exit init launch 3 exit 4", 4).err, "exit handler")
-        self.assertEqual((self.whole_trace().count("kernels"), self.trace().notices()), (3, ["late_work"]))
+    def test_work_in_exit_handlers_is_recorded(self):
+        for steps, kernels in (("init launch-at-exit", 8), ("launch-at-exit init", 8), ("sync-at-exit init", 3),
+                               ("launch-at-exit sync-at-exit launch-at-exit init", 13)):
+            trace = self.record(f"{steps} launch 3 exit 4", status=4)
+            self.assertEqual((trace.count("kernels"), trace.process["ending"], trace.notices()), (kernels, "exit", []), steps)
+
+    def test_work_still_running_at_exit_gets_its_time(self):
+        for ending in ("exit", "_exit"):
+            trace = self.record(f"init launch 10 slow 400 launch 5 {ending} 0")
+            self.assertEqual((trace.count("kernels"), trace.column("SELECT max(duration_ns) FROM kernels")), (16, [400_000_000]))
+
+    def test_a_signal_waits_for_no_work(self):
+        self.signal_when_ready("init slow 3000 say ready sleep 60000", signal.SIGINT, -signal.SIGINT)
+        self.assertEqual(self.whole_trace().column("SELECT duration_ns FROM kernels"), [None])
+
+    def test_kernel_that_outlasts_the_hang_timeout_keeps_its_time(self):
+        process = self.start("init launch 10 slow 2500 launch 5 sync read launch 1", WHYWAIT_HANG_TIMEOUT=0.2)
+        self.wait_for_trace(lambda trace: trace.count("kernels WHERE duration_ns IS NULL") == 1)
+        self.assert_one_line(self.finish(process).err, "unfinished")
+        trace = self.whole_trace()
+        self.assertEqual(trace.rows("SELECT duration_ns, count(*) FROM kernels GROUP BY 1"), [(1500, 16), (2_500_000_000, 1)])
+        self.assertEqual((trace.notices(), trace.losses()), ([], {}))
+
+    def test_kill_keeps_what_had_finished_beside_a_running_kernel(self):
+        process = self.start("init launch 10 slow 60000 launch 5 sync")
+        self.wait_for_trace(lambda trace: trace.count("kernels"))
+        process.kill()
+        self.assertEqual(self.finish(process, -signal.SIGKILL).err, "")
+        self.assertEqual(self.trace().rows("SELECT duration_ns, count(*) FROM kernels GROUP BY 1"), [(1500, 15)])
 
     def test_exit_while_threads_launch(self):
         trace = self.record("init busy busy busy sleep 50 exit 0")
@@ -99,7 +122,7 @@ class Endings(RecorderTest):
 
     def test_hung_kernel_is_named_before_the_job_is_killed(self):
         process = self.start(f"init push step launch 10 fault {HANG} kernel stuck sync", WHYWAIT_HANG_TIMEOUT=0.3)
-        self.wait_for_trace(lambda trace: trace.count("kernels") and trace.count("calls WHERE duration_ns IS NULL"))
+        self.wait_for_trace(lambda trace: all(trace.count(f"{table} WHERE duration_ns IS NULL") for table in ("kernels", "calls")))
         process.kill()
         self.assert_one_line(self.finish(process, -signal.SIGKILL).err, "unfinished")
         trace = self.trace()
@@ -115,8 +138,8 @@ class Endings(RecorderTest):
         trace = self.record(f"init fault {HANG} launch 1 fault 0" + " sleep 100 launch 1" * 20, WHYWAIT_HANG_TIMEOUT=0.4)
         self.assertEqual(trace.notices(), [])
 
-    def test_work_in_flight_at_exit_is_unfinished_not_lost(self):
-        trace = self.record(f"init launch 10 fault {HANG} kernel stuck")
+    def test_work_that_never_ends_is_unfinished_at_exit(self):
+        trace = self.record(f"init launch 10 fault {HANG} kernel stuck", WHYWAIT_HANG_TIMEOUT=0.3)
         self.assertEqual(trace.column("SELECT name FROM operations WHERE duration_ns IS NULL"), ["stuck"])
 
     def test_long_range_is_written_once(self):

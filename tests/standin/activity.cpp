@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <csignal>
 #include <cstring>
+#include <limits>
 #include <list>
 #include <mutex>
 #include <random>
@@ -61,7 +62,20 @@ std::size_t record_size(int kind) {
 
 int kind_at(const void* record) { return *static_cast<const int*>(record); }
 
+/// As CUPTI 12.4 and 13.0 were seen to mark a record that still lacks its times.
+constexpr int kUnfinishedBit = std::numeric_limits<int>::min();
+
+template <typename Visit>
+void unmark_unfinished(const Buffer& buffer, Visit visit) {
+  for (std::size_t at = 0; buffer.unfinished && at < buffer.used; at += record_size(kind_at(buffer.data + at))) {
+    if (kind_at(buffer.data + at) >= 0) continue;
+    visit(*reinterpret_cast<CUpti_ActivityKernel9*>(buffer.data + at));
+    *reinterpret_cast<int*>(buffer.data + at) ^= kUnfinishedBit;
+  }
+}
+
 void shuffle_and_complete(const Buffer& buffer) {
+  unmark_unfinished(buffer, [](CUpti_ActivityKernel9&) {});
   const std::vector<std::uint8_t> copy(buffer.data, buffer.data + buffer.used);
   std::vector<const std::uint8_t*> records;
   for (std::size_t at = 0; at < copy.size() && record_size(kind_at(&copy[at])) != 0;
@@ -137,8 +151,17 @@ void emit(const void* record, std::size_t size, bool unfinished) {
   if (activity.zeroed && *place != 0) std::abort();
   std::memset(place, 0, record_size(kind));
   std::memcpy(place, record, fault == Fault::Unreadable ? 0 : std::min(size, record_size(kind)));
+  if (unfinished) *reinterpret_cast<int*>(place) |= kUnfinishedBit;
   buffer->used += record_size(kind);
   buffer->unfinished = buffer->unfinished || unfinished;
+}
+
+void finish_kernels(std::uint64_t start, std::uint64_t end) {
+  const std::lock_guard lock(activity.mutex);
+  for (Buffer& buffer : activity.buffers) {
+    unmark_unfinished(buffer, [&](CUpti_ActivityKernel9& kernel) { kernel.start = start, kernel.end = end; });
+    buffer.unfinished = false;
+  }
 }
 
 void count_dropped_record() { ++activity.dropped; }

@@ -20,6 +20,8 @@ std::uint32_t cupti_version();
 
 /// Adds a record, laid out as in CUPTI 13.0, to this thread's buffer if its kind is enabled.
 void emit(const void* record, std::size_t size, bool unfinished = false);
+/// Gives every unfinished kernel these times.
+void finish_kernels(std::uint64_t start, std::uint64_t end);
 void count_dropped_record();
 void disable_all_activity();
 

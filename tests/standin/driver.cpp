@@ -147,6 +147,18 @@ void standin_launch(const char* kernel, std::uintptr_t stream, std::uint64_t cou
     launch_call(name, stream, [&](std::uint32_t correlation) { run_kernel(name, stream, correlation); });
 }
 
+void standin_launch_slow(std::uint64_t milliseconds) {
+  const std::uint64_t start = timestamp();
+  fault = Fault::Hang;
+  standin_launch("slow", 0, 1);
+  fault = Fault::None;
+  std::thread([=] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+    finish_kernels(start, start + milliseconds * 1'000'000);
+    a_kernel_hangs = false;
+  }).detach();
+}
+
 void standin_launch_programmatic(std::uintptr_t stream) {
   CUlaunchAttribute attribute{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
   attribute.value.programmaticStreamSerializationAllowed = 1;
@@ -173,7 +185,7 @@ void standin_peer_copy(std::uint64_t bytes) {
 void standin_sync() {
   const Call outer(callback_named("cudaDeviceSynchronize_v3020"));
   const Call inner(callback_named("cuCtxSynchronize"), nullptr, outer.correlation());
-  while (a_kernel_hangs) sleep(1);
+  while (a_kernel_hangs) usleep(10'000);
 }
 
 void standin_call(const char* name) {

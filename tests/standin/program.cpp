@@ -167,6 +167,7 @@ int main(int, char** argv) {
       {"stream", [] { stream = standin_create_stream(number()); }},
       {"launch", [] { standin_launch("_Z4workv", stream, number()); }},
       {"kernel", [] { standin_launch(word(), stream, 1); }},
+      {"slow", [] { standin_launch_slow(number()); }},
       {"dependent", [] { standin_launch_programmatic(stream); }},
       {"peer", [] { standin_peer_copy(number()); }},
       {"threads", launch_from_threads},

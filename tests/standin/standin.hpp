@@ -31,6 +31,8 @@ STANDIN_API void standin_print_watched_calls();
 /// Returns the stream's number, which is also its handle.
 STANDIN_API std::uintptr_t standin_create_stream(int priority);
 STANDIN_API void standin_launch(const char* kernel, std::uintptr_t stream, std::uint64_t count);
+/// A kernel that is unfinished for this long.
+STANDIN_API void standin_launch_slow(std::uint64_t milliseconds);
 STANDIN_API void standin_launch_programmatic(std::uintptr_t stream);
 STANDIN_API void standin_peer_copy(std::uint64_t bytes);
 /// Never returns while a kernel hangs.
