@@ -9,6 +9,10 @@ target_include_directories(whywait_injector SYSTEM PRIVATE ${SPDLOG_INCLUDE})
 target_compile_definitions(whywait_injector PRIVATE
   WHYWAIT_VERSION="${PROJECT_VERSION}" SPDLOG_FMT_EXTERNAL)
 target_link_libraries(whywait_injector PRIVATE whywait_trace whywait_mpi whywait::cuda_headers fmt::fmt-header-only)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # A prefetch for writing is otherwise compiled as one for reading. Older processors ignore it.
+  target_compile_options(whywait_injector PRIVATE -mprfchw)
+endif()
 # Private copies of everything, so that nothing clashes with the host's. NVTX may dlclose the library.
 target_link_options(whywait_injector PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:-z,now)

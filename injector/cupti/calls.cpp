@@ -22,19 +22,27 @@ namespace {
 std::atomic<std::uint32_t> logging_epoch{0};
 std::atomic<int> open_captures{0};
 std::atomic<bool> gpu_faulted{false};
-std::atomic<void (*)(const CallEntry&)> after_each_call{nullptr};
+std::atomic<void (*)(const Api&, int)> after_each_call{nullptr};
 
 constexpr int kLaunchCompletionEvent = 12;  // Not in headers before 12.3.
 
 struct CallInProgress {
   CallEntry entry;
   std::uint32_t epoch = 0;
+  ThreadLog* log = nullptr;  // While it is open.
   Instantiation* instantiation = nullptr;
   enum class Seen : std::uint8_t { Nothing, Given, Unreadable } seen = Seen::Nothing;
 
   bool is_open() const { return entry.api != nullptr && epoch == logging_epoch.load(std::memory_order_relaxed); }
 };
 thread_local CallInProgress own_call;
+
+/// Otherwise the compiler asks the loader for the variable's address again at each use.
+CallInProgress& call_of_this_thread() {
+  CallInProgress* call = &own_call;
+  asm("" : "+r"(call));
+  return *call;
+}
 
 /// An illegal access or instruction, a timeout or an assert.
 bool is_fault(int result) { return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719); }
@@ -56,11 +64,11 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
 }
 
 /// A runtime call may make several copies, whose ranges add up.
-void look_at_given(const Api& api, const CUpti_CallbackData& data, CallInProgress& call) {
+[[gnu::hot]] void look_at_given(const Api& api, const CUpti_CallbackData& data, CallInProgress& call) {
   using Seen = CallInProgress::Seen;
   if (!ledger::looking()) call.entry.flags |= trace::kNotLookedAt;
   if ((call.entry.flags & (trace::kCaptured | trace::kNotLookedAt)) != 0 || call.seen == Seen::Unreadable) return;
-  Given& given = ThreadLog::mine().given;
+  Given& given = call.log->given;
   if (call.seen == Seen::Nothing) given.bytes.clear();
   const bool readable = (!api.launches_kernel || call.entry.api == &api) &&
                         api.read_given(Parameters(data.functionParams), given) && !given.is_too_long();
@@ -70,7 +78,7 @@ void look_at_given(const Api& api, const CUpti_CallbackData& data, CallInProgres
 }
 
 /// What lasts beyond the call, and so matters whether or not calls are logged.
-void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int result, CallInProgress& call) {
+[[gnu::noinline]] void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int result, CallInProgress& call) {
   const Parameters parameters(data.functionParams);
   if (api.role == Role::Instantiate && call.instantiation != nullptr) {
     const std::unique_ptr<Instantiation> instantiation(std::exchange(call.instantiation, nullptr));
@@ -103,15 +111,16 @@ void log_calls(bool on) {
   for (const auto& log : ThreadLog::all()) log->hide_call();
 }
 
-void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
-  CallInProgress& call = own_call;
+[[gnu::hot]] void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
+  CallInProgress& call = call_of_this_thread();
   const std::uint32_t epoch = logging_epoch.load(std::memory_order_relaxed);
   if (epoch % 2 == 1 && !call.is_open() && api.logged) {
     call.entry = {.start = now(), .api = &api, .correlation = data.correlationId, .context = data.contextUid};
     call.epoch = epoch;
     call.seen = CallInProgress::Seen::Nothing;
     if (!api.launches_kernel) call.entry.stack = stacks::capture();
-    ThreadLog::mine().show_call(call.entry);
+    call.log = &ThreadLog::mine();
+    call.log->show_call(call.entry);
   }
   if (api.role == Role::Launch) {
     call.entry.stack =
@@ -133,8 +142,8 @@ void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
   }
 }
 
-void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
-  CallInProgress& call = own_call;
+[[gnu::hot]] void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
+  CallInProgress& call = call_of_this_thread();
   const int result = result_of(data);
   if (api.always_watched()) note_lasting_effects(api, data, result, call);
   if (!call.is_open()) return;
@@ -145,21 +154,21 @@ void on_call_exit(const Api& api, const CUpti_CallbackData& data) {
   if (api.role == Role::CreateStream && result == 0) note_priority_range();
   if (call.entry.api != &api || call.entry.correlation != data.correlationId) return;
 
-  CallEntry entry = call.entry;
-  call.entry.api = nullptr;
+  CallEntry& entry = call.entry;
   entry.result = result;
   if (result != 0 && is_fault(result)) gpu_faulted = true;
   if (entry.context == 0) entry.context = data.contextUid;  // This call created it.
   entry.end = now();
-  ThreadLog& log = ThreadLog::mine();
+  ThreadLog& log = *call.log;
   log.hide_call();
   const bool has_given = call.seen == CallInProgress::Seen::Given && (entry.flags & trace::kNotLookedAt) == 0;
   if (has_given && ThreadLog::is_crowded()) entry.flags |= trace::kNotLookedAt;
   log.append(entry, has_given && (entry.flags & trace::kNotLookedAt) == 0 ? log.given.bytes : std::string_view());
-  if (const auto action = after_each_call.load(std::memory_order_relaxed)) action(entry);
+  entry.api = nullptr;
+  if (const auto action = after_each_call.load(std::memory_order_relaxed)) action(api, result);
 }
 
-void run_after_each_call(void (*action)(const CallEntry&)) { after_each_call = action; }
+void run_after_each_call(void (*action)(const Api&, int)) { after_each_call = action; }
 
 void on_graph_node_created() {
   if (own_call.instantiation == nullptr && open_captures > 0) own_call.entry.flags |= trace::kCaptured;

@@ -23,7 +23,7 @@ void on_call_exit(const Api& api, const CUpti_CallbackData& data);
 
 /// Has each thread run `action` as it leaves a call, where it holds none of the driver's locks. Safe in a signal
 /// handler.
-void run_after_each_call(void (*action)(const CallEntry&));
+void run_after_each_call(void (*action)(const Api&, int result));
 
 /// Both happen inside a call, on its thread.
 void on_graph_node_created();

@@ -165,7 +165,7 @@ void Tracer::release() {
   cupti().unsubscribe(subscriber_);
 }
 
-void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
+[[gnu::hot]] void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
   const Parameters parameters(data.functionParams);
   if (api.role == Role::DestroyEvent) {
     if (data.callbackSite == CUPTI_API_ENTER) forget_event(parameter_at<CUevent>(data, 0));
@@ -183,7 +183,7 @@ void Tracer::on_api(const Api& api, const CUpti_CallbackData& data) {
   }
 }
 
-void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+[[gnu::noinline]] void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     follow_clock();
     has_context_ = true;
@@ -199,7 +199,8 @@ void Tracer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   }
 }
 
-void Tracer::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+// What every launch runs is marked hot, which puts it in few pages: the driver's own code evicts it in between.
+[[gnu::hot]] void Tracer::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (is_forked_copy()) return;
   Tracer& tracer = *static_cast<Tracer*>(self);
   shielded([&] {

@@ -75,7 +75,7 @@ ThreadLog::~ThreadLog() {
   if (Chunk* chunk = first_) immortal<Shared>().recycle(chunk);
 }
 
-ThreadLog& ThreadLog::mine() {
+[[gnu::hot]] ThreadLog& ThreadLog::mine() {
   if (own_log != nullptr) [[likely]]
     return *own_log;
   auto& shared = immortal<Shared>();
@@ -131,7 +131,7 @@ ThreadLog::Chunk* ThreadLog::grow() {
   return last_ = chunk;
 }
 
-void ThreadLog::append(const void* entry, std::size_t size, Tag tag, std::string_view text) {
+[[gnu::hot]] void ThreadLog::append(const void* entry, std::size_t size, Tag tag, std::string_view text) {
   const EntryHeader header{tag, static_cast<std::uint32_t>(text.size())};
   const std::size_t total = sizeof header + size + header.text_size;
   Chunk* chunk = last_.load(std::memory_order_relaxed);
@@ -142,10 +142,11 @@ void ThreadLog::append(const void* entry, std::size_t size, Tag tag, std::string
   }
   const std::uint32_t used = chunk->used.load(std::memory_order_relaxed);
   char* place = chunk->bytes + used;
-  __builtin_prefetch(place + 2 * total, 1);  // The writer's core had these lines last.
+  // The writer's core had these lines last.
+  for (const std::size_t ahead : {256, 320}) __builtin_prefetch(place + ahead, 1);
   std::memcpy(place, &header, sizeof header);
   std::memcpy(place + sizeof header, entry, size);
-  text.copy(place + sizeof header + size, header.text_size);
+  if (!text.empty()) text.copy(place + sizeof header + size, header.text_size);
   chunk->used.store(used + total, std::memory_order_release);
 }
 
@@ -193,7 +194,7 @@ void ThreadLog::drain_all(Reader& reader) {
   }
 }
 
-void ThreadLog::show_call(const CallEntry& call) {
+[[gnu::hot]] void ThreadLog::show_call(const CallEntry& call) {
   shown_.api.store(call.api, std::memory_order_release);
   shown_.correlation.store(call.correlation, std::memory_order_release);
   shown_.context.store(call.context, std::memory_order_release);

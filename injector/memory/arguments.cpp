@@ -66,7 +66,7 @@ std::string_view packed_arguments(void** extra, const Layout& layout) {
 
 }  // namespace
 
-bool read_arguments(CUfunction kernel, void** arguments, void** extra, Given& given) {
+[[gnu::hot]] bool read_arguments(CUfunction kernel, void** arguments, void** extra, Given& given) {
   const GivenHeader header{layout_of(kernel, given), reinterpret_cast<std::uintptr_t>(kernel)};
   if (header.layout == nullptr) return false;
   const auto& parameters = header.layout->parameters;

@@ -31,9 +31,9 @@ void finish_before(const char* ending) {
 
 thread_local bool runs_exit_handlers = false;
 
-bool issues_work(const CallEntry& call) {
-  const auto named = [&](const char* part) { return call.api->name.find(part) != std::string::npos; };
-  return call.result == 0 && (named("Launch") || named("Memcpy") || named("Memset"));
+bool issues_work(const Api& api) {
+  const auto named = [&](const char* part) { return api.name.find(part) != std::string::npos; };
+  return named("Launch") || named("Memcpy") || named("Memset");
 }
 
 /// Until then the trace says that it is finished, which a crash would make untrue.
@@ -50,8 +50,8 @@ void finish_at_exit() {
   if (!is_recording_process()) return;
   finish_before("exit");
   runs_exit_handlers = !gave_up;
-  run_after_each_call([](const CallEntry& call) {
-    if (issues_work(call) && std::exchange(runs_exit_handlers, false) && std::atexit(finish_at_exit) == 0)
+  run_after_each_call([](const Api& api, int result) {
+    if (result == 0 && issues_work(api) && std::exchange(runs_exit_handlers, false) && std::atexit(finish_at_exit) == 0)
       resume_recording();
   });
 }

@@ -54,7 +54,7 @@ void on_ending_signal(int number) {
   const int saved = errno;
   int none = 0;
   pending_signal.compare_exchange_strong(none, number);
-  run_after_each_call([](const CallEntry&) {
+  run_after_each_call([](const Api&, int) {
     finish_trace(pending_signal_name());
     die_of_pending_signal();
   });

@@ -126,7 +126,7 @@ const Saved* KnownStacks::first_difference(const Known& known) const {
   return nullptr;
 }
 
-KnownStacks::Known* KnownStacks::recognise(const void* base) {
+[[gnu::hot]] KnownStacks::Known* KnownStacks::recognise(const void* base) {
   std::uint64_t key = mix(0, reinterpret_cast<std::uintptr_t>(base));
   Known* known = descend(key);
   return known != nullptr && first_difference(*known) == nullptr ? known : nullptr;

@@ -167,7 +167,7 @@ __attribute__((noinline)) StackId capture() noexcept {
   return on_this_thread([](ThreadStacks& stacks, const void* base) { return stacks.capture(base); });
 }
 
-__attribute__((noinline)) StackId sample_launch(const void* kernel, const void* stream) noexcept {
+__attribute__((noinline, hot)) StackId sample_launch(const void* kernel, const void* stream) noexcept {
   const std::uint64_t key =
       mix(mix(0, reinterpret_cast<std::uintptr_t>(kernel)), reinterpret_cast<std::uintptr_t>(stream));
   return on_this_thread([key](ThreadStacks& stacks, const void* base) { return stacks.sample(base, key); });
