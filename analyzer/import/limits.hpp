@@ -18,6 +18,8 @@ inline constexpr std::uint64_t kGzipRatio = 300;
 inline constexpr std::uint64_t kGzipRatioFromBytes = std::uint64_t{64} << 20;
 /// How far a record may lie from the middle of the trace: about 200 days.
 inline constexpr model::Time kTimeFromMiddle = model::Time{1} << 54;
+/// A kernel or function whose demangled name is longer is abbreviated.
+inline constexpr std::size_t kDemangledBytes = std::size_t{64} << 10;
 /// Deeper stacks keep their innermost frames.
 inline constexpr std::size_t kStackFrames = 256;
 /// In all the stacks that only a PyTorch profiler trace's spans have: 8 MiB. Past it, short spans take an outer stack.

@@ -1,9 +1,6 @@
 #include "analyzer/symbols/names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
 
 namespace whywait::symbols {
 namespace {
@@ -21,13 +18,6 @@ std::size_t operator_length(std::string_view text) {
 }
 
 }  // namespace
-
-std::string demangled(const std::string& symbol) {
-  char* text = symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
-  std::string name = text != nullptr ? text : symbol;
-  std::free(text);
-  return name;
-}
 
 std::string bare_name(std::string_view function) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";

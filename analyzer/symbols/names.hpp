@@ -3,10 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/import/demangle.hpp"
+
 namespace whywait::symbols {
 
-/// The symbol itself if it is not a mangled C++ name.
-std::string demangled(const std::string& symbol);
+using import::demangled;
 
 /// Without return type, template arguments and parameters: "thrust::sort", "main::{lambda#1}::operator()".
 std::string bare_name(std::string_view function);

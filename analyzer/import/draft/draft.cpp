@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/import/demangle.hpp"
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/import/limits.hpp"
 #include "analyzer/model/error.hpp"
@@ -51,7 +52,7 @@ StringId Draft::text(std::string_view bytes) {
 }
 
 KernelName Draft::kernel(std::string_view name) {
-  const std::string plain = demangled_kernel_name(name);
+  const std::string plain = demangled(name);
   return {text(plain.empty() ? "unnamed kernel" : plain), kernel_kind_of(plain)};
 }
 

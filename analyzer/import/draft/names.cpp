@@ -1,26 +1,15 @@
 #include "analyzer/import/draft/names.hpp"
 
-#include <cxxabi.h>
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
 
 #include "analyzer/model/communication.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::import {
-
-std::string demangled_kernel_name(std::string_view name) {
-  std::string text(name);
-  if (!name.starts_with("_Z")) return text;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr),
-                                                     std::free);
-  return plain ? plain.get() : text;
-}
 
 model::OpKind kernel_kind_of(std::string_view demangled_name) {
   return model::communication_library(demangled_name).empty() ? model::OpKind::Compute : model::OpKind::Collective;

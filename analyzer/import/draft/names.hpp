@@ -16,8 +16,6 @@ std::string_view plain_api_name(std::string_view name);
 /// The kind of a plain API name, or nothing for a call that only reads or sets a property.
 std::optional<model::ApiKind> api_kind_of(std::string_view name);
 
-/// The name as it is, unless it is a mangled C++ name.
-std::string demangled_kernel_name(std::string_view name);
 model::OpKind kernel_kind_of(std::string_view demangled_name);
 
 /// Without the counters that PyTorch appends: "ProfilerStep#12", "aten::mul, seq = 4, op_id = 9".
