@@ -1,16 +1,15 @@
 #include "analyzer/cli/output.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <random>
 
-#include "analyzer/import/import.hpp"
+#include "analyzer/import/discover.hpp"
 #include "analyzer/model/error.hpp"
+#include "analyzer/model/temporary.hpp"
 #include "analyzer/model/text.hpp"
-#include "analyzer/report/json/reader.hpp"
 
 namespace whywait::cli {
 namespace {
@@ -21,22 +20,21 @@ bool write_all(std::FILE* file, std::string_view text) {
   return file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
-/// Every source is a database, gzip, or JSON with GPU operations; no report is any of these.
+/// No report is a database or gzipped.
 bool holds_a_trace(const std::string& path) {
   char head[16] = {};
   if (std::FILE* file = std::fopen(path.c_str(), "rb")) {
     head[std::fread(head, 1, sizeof head - 1, file)] = '\0';
     std::fclose(file);
   }
-  if (std::string_view(head).starts_with("SQLite format 3") || std::string_view(head).starts_with("\x1f\x8b"))
-    return true;
-  // Nor may these go, which whywait cannot read: Nsight Systems' own file, and a profile that is empty or cut short.
-  if (path.ends_with(".nsys-rep") || report::JsonValue::first_key(path) == "schemaVersion") return true;
-  try {
-    return !import::read_trace(path).empty();
-  } catch (const model::InputError&) {
-    return false;
-  }
+  return std::string_view(head).starts_with("SQLite format 3") || std::string_view(head).starts_with("\x1f\x8b") ||
+         import::may_hold_a_profile(path);
+}
+
+bool write_file(const std::string& path, const char* mode, std::string_view text) {
+  std::FILE* file = std::fopen(path.c_str(), mode);
+  const bool whole = write_all(file, text);
+  return file != nullptr && std::fclose(file) == 0 && whole;
 }
 
 }  // namespace
@@ -62,15 +60,15 @@ void write_output(const std::string& path, std::string_view text) {
   }
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);
-  const bool in_place = fs::exists(status) && !fs::is_regular_file(status);  // A link, a device or a pipe.
-  const std::string written = in_place ? path : format("{}.{}.partial", path, getpid());
-  std::FILE* file = std::fopen(written.c_str(), in_place ? "w" : "wx");
-  bool whole = write_all(file, text);
-  if (file != nullptr) whole = std::fclose(file) == 0 && whole;
-  if (whole && (in_place || std::rename(written.c_str(), path.c_str()) == 0)) return;
-  const std::string cause = std::strerror(errno);
-  if (!in_place && file != nullptr) std::remove(written.c_str());
-  throw model::InputError(format("cannot write {}: {}", path, cause));
+  const auto refusal = [&] { return model::InputError(format("cannot write {}: {}", path, std::strerror(errno))); };
+  if (fs::exists(status) && !fs::is_regular_file(status)) {  // A link, a device or a pipe.
+    if (!write_file(path, "w", text)) throw refusal();
+    return;
+  }
+  // Tasks on different hosts may have one pid.
+  const model::Temporary partial(format("{}.{:08x}.partial", path, std::random_device()()));
+  if (!write_file(partial.path(), "wx", text) || std::rename(partial.path().c_str(), path.c_str()) != 0)
+    throw refusal();
 }
 
 }  // namespace whywait::cli

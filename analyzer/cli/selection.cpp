@@ -68,7 +68,7 @@ std::size_t choose_run(const std::vector<import::Run>& runs, const std::string& 
   return fitting[options.runs_back];
 }
 
-std::vector<std::string> saved_results_at(const std::string& path) {
+std::vector<std::string> saved_results_in(const std::string& path) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   std::vector<std::pair<fs::file_time_type, std::string>> found;
@@ -76,9 +76,8 @@ std::vector<std::string> saved_results_at(const std::string& path) {
     if (fs::is_regular_file(file, ignored) && report::is_saved_result(file))
       found.emplace_back(fs::last_write_time(file, ignored), file);
   };
-  consider(path);
   for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
-    if (entry.path().extension() == ".json") consider(entry.path());
+    if (entry.path().extension() == ".json" || entry.path().native().ends_with(".json.gz")) consider(entry.path());
   }
   std::sort(found.rbegin(), found.rend());
   std::vector<std::string> newest_first;
@@ -123,12 +122,14 @@ void add_saved(const std::vector<std::string>& files, const std::string& path, c
 void add_argument(const std::string& path, const ReadOptions& options, Selection& selection) {
   if (path.empty())
     throw InputError("TRACE is empty; if it is $trace from a report, run that report's trace= line first");
-  const std::vector<std::string> saved = saved_results_at(path);
-  if (saved.size() == 1 && saved.front() == path) return add_saved(saved, path, options, selection.job);
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(path, ignored) && report::is_saved_result(path))
+    return add_saved({path}, path, options, selection.job);
   import::Found found;
   try {
     found = import::find_traces(path);
   } catch (const InputError&) {
+    const std::vector<std::string> saved = saved_results_in(path);
     if (saved.empty()) throw;
     return add_saved(saved, path, options, selection.job);
   }
@@ -136,6 +137,10 @@ void add_argument(const std::string& path, const ReadOptions& options, Selection
   const import::Run& run = found.runs[choose_run(found.runs, path, options, selection.job.notes)];
   selection.files.insert(selection.files.end(), run.files.begin(), run.files.end());
   selection.job.unreadable.insert(selection.job.unreadable.end(), found.skipped.begin(), found.skipped.end());
+  if (found.others.empty()) return;
+  const std::size_t more = found.others.size() - 1;
+  selection.job.notes.push_back(
+      format("Skipped{}: {}", more == 0 ? "" : format(", with {} more", more), found.others.front()));
 }
 
 void drop_repeats(Selection& selection) {

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "analyzer/import/draft/names.hpp"
+#include "analyzer/import/foreign_files.hpp"
 #include "analyzer/import/readers.hpp"
 #include "analyzer/import/sqlite/database.hpp"
 #include "analyzer/import/trace_format.hpp"
@@ -38,10 +39,8 @@ TraceFile describe_file(const std::string& path) {
   return file;
 }
 
-/// Whether it is worth telling the user that this file is not a trace. Reports and settings are JSON too.
-bool named_like_a_trace(std::filesystem::path path) {
-  if (path.extension() == ".nsys-rep") return !exists(path.replace_extension(".sqlite"));
-  const std::string name = path.filename().string();
+/// Reports and settings are JSON too, so a plain ".json" says nothing.
+bool named_like_a_trace(std::string_view name) {
   return name.ends_with(".sqlite") || name.ends_with(".json.gz") || name.ends_with(".trace.json");
 }
 
@@ -57,23 +56,81 @@ void drop_launchers(std::vector<TraceFile>& files) {
   });
 }
 
-std::vector<TraceFile> describe_directory(const std::string& directory, std::vector<std::string>& skipped) {
+/// Kineto writes the rank of an on-demand trace after its events, and so do tools that reorder keys. Past two files
+/// that have none there either, the rest are older than any run that is taken unasked, and not worth unpacking.
+void find_late_ranks(std::vector<TraceFile>& files) {
+  std::vector<TraceFile*> unranked;
+  for (TraceFile& file : files) {
+    if (file.source == model::Source::Kineto && !file.rank) unranked.push_back(&file);
+  }
+  if (files.size() < 2) return;
+  std::ranges::stable_sort(unranked, std::greater(), &TraceFile::started_ns);
+  int without = 0;
+  for (TraceFile* file : unranked) {
+    with_file_name(file->path, [&] { describe_kineto_by_its_end(*file); });
+    if (!file->rank && ++without == 2) return;
+  }
+}
+
+/// Sorts the files of a directory that are not traces by what is to be said of them.
+struct Leftovers {
+  std::vector<std::string> damaged, unexported, others, archives;
+
+  void add(const std::filesystem::path& path, const NotATrace& error) {
+    std::error_code ignored;
+    switch (error.kind) {
+      case NotATrace::Kind::Unrelated: return;
+      case NotATrace::Kind::Unknown:
+        if (named_like_a_trace(path.native())) damaged.emplace_back(error.what());
+        return;
+      case NotATrace::Kind::Packed: {
+        const std::filesystem::path unpacked = path.parent_path() / path.stem();
+        const bool is_one = unpacked.extension() == ".json" || named_like_a_trace(unpacked.native());
+        if (!exists(unpacked, ignored)) (is_one ? others : archives).emplace_back(error.what());
+        return;
+      }
+      case NotATrace::Kind::Profile:
+        if (path.extension() != ".nsys-rep") {
+          others.emplace_back(error.what());
+        } else if (!exists(std::filesystem::path(path).replace_extension(".sqlite"), ignored)) {
+          unexported.emplace_back(error.what());
+        }
+    }
+  }
+};
+
+/// A shell makes the file for `> FILE` before the command starts.
+bool is_being_written_by_us(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return equivalent(path, "/dev/stdout", ignored);
+}
+
+std::vector<TraceFile> describe_directory(const std::string& directory, Found& found) {
   std::vector<std::filesystem::path> paths;
   with_file_name(directory, [&] { paths.assign(std::filesystem::directory_iterator(directory), {}); });
   std::sort(paths.begin(), paths.end());
   std::vector<TraceFile> files;
+  Leftovers left;
   for (const std::filesystem::path& path : paths) {
     const std::string name = path.filename().string();
     if (name.starts_with('.') || name.ends_with(".partial")) continue;
     try {
       files.push_back(describe_file(path.string()));
     } catch (const NotATrace& error) {
-      if (named_like_a_trace(path)) skipped.emplace_back(error.what());
+      if (!is_being_written_by_us(path)) left.add(path, error);
     } catch (const model::InputError& error) {
-      if (named_like_a_trace(path) || name.ends_with(".json")) skipped.emplace_back(error.what());
+      if (named_like_a_trace(name) || name.ends_with(".json")) left.damaged.emplace_back(error.what());
     }
   }
+  const auto append = [](auto& to, const auto& more) { to.insert(to.end(), more.begin(), more.end()); };
+  found.skipped = std::move(left.damaged);
+  // Beside exports, it is probably a rank of their job.
+  const bool has_exports = std::ranges::count(files, model::Source::Nsys, &TraceFile::source) > 0;
+  append(has_exports ? found.skipped : found.others, left.unexported);
+  append(found.others, left.others);
+  if (files.empty()) append(found.others, left.archives);
   drop_launchers(files);
+  find_late_ranks(files);
   return files;
 }
 
@@ -123,11 +180,23 @@ Found find_traces(const std::string& path) {
   Found found;
   std::error_code ignored;
   const bool directory = std::filesystem::is_directory(path, ignored);
-  found.runs = group_into_runs(directory ? describe_directory(path, found.skipped) : std::vector{describe_file(path)});
+  found.runs = group_into_runs(directory ? describe_directory(path, found) : std::vector{describe_file(path)});
   if (!found.runs.empty()) return found;
-  throw model::InputError(
-      as_valid_utf8(found.skipped.empty() ? format("{} holds no trace. Only a program that uses CUDA leaves one", path)
-                                          : format("{} holds no readable trace: {}", path, found.skipped.front())));
+  const std::vector<std::string>& reasons = found.skipped.empty() ? found.others : found.skipped;
+  if (!reasons.empty())
+    throw model::InputError(as_valid_utf8(format("{} holds no readable trace: {}", path, reasons.front())));
+  if (std::filesystem::is_directory(path + "/plugins/profile", ignored))
+    with_file_name(path, [] { throw xla_profile("a log directory"); });
+  throw model::InputError(as_valid_utf8(format("{} holds no trace. Only a program that uses CUDA leaves one", path)));
+}
+
+bool may_hold_a_profile(const std::string& path) try {
+  describe_file(path);
+  return true;
+} catch (const NotATrace& error) {
+  return error.kind >= NotATrace::Kind::Packed;
+} catch (const model::InputError&) {
+  return true;
 }
 
 }  // namespace whywait::import

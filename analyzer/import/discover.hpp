@@ -39,10 +39,15 @@ struct Found {
   std::vector<Run> runs;  // Newest first. Never empty; a file gives one run of one file.
   /// A sentence for each file of a directory that is named like a trace but cannot be read as one.
   std::vector<std::string> skipped;
+  /// The same for each that is sound, but packed or another profiler's. No run lacks anything for want of it.
+  std::vector<std::string> others;
 };
 
 /// Looks at a file, or at the files directly in a directory. Imported files with a rank form runs of one file for each
 /// rank; one without a rank is a run alone. Throws model::InputError when there is no trace.
 Found find_traces(const std::string& path);
+
+/// Whether the file is a profile of any kind, readable or not, or may hold one.
+bool may_hold_a_profile(const std::string& path);
 
 }  // namespace whywait::import

@@ -17,7 +17,7 @@ void with_file_name(const std::string& path, const std::function<void()>& work) 
   } catch (const NoGpuActivity& error) {
     throw NoGpuActivity(named(error.what()));
   } catch (const NotATrace& error) {
-    throw NotATrace(named(error.what()));
+    throw NotATrace(error.kind, named(error.what()));
   } catch (const model::InputError& error) {
     throw model::InputError(named(error.what()));
   } catch (const std::filesystem::filesystem_error& error) {

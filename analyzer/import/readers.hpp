@@ -16,6 +16,8 @@ void describe_nsys(Database& database, TraceFile& file);
 std::vector<model::Process> read_nsys(Database& database, const Progress& progress);
 
 void describe_kineto(TraceFile& file);
+/// For a file whose header gave no rank. It has to unpack all of a gzipped one.
+void describe_kineto_by_its_end(TraceFile& file);
 model::Process read_kineto(const std::string& path, const Progress& progress);
 
 /// Runs `work`, putting the file's name in front of any error's text.

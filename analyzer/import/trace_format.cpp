@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "analyzer/import/foreign_files.hpp"
 #include "analyzer/import/limits.hpp"
 #include "analyzer/import/sqlite/database.hpp"
 #include "analyzer/model/text.hpp"
@@ -17,12 +18,6 @@ namespace {
 
 constexpr std::size_t kSniffedBytes = 512;
 constexpr std::string_view kSqliteMagic = "SQLite format 3";
-
-std::string shell_word(const std::string& text) {
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return text.find_first_of(" \t\n'\"\\$`&|;<>(){}[]*?!#~") == std::string::npos ? text : quoted + "'";
-}
 
 std::string first_inflated_bytes(const std::string& path) {
   std::string head(kSniffedBytes, '\0');
@@ -56,30 +51,30 @@ std::optional<std::string> first_bytes(const std::string& path, std::size_t coun
 }
 
 Container container_of(const std::string& path) {
+  using Kind = NotATrace::Kind;
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
+  if (path == "-" && !exists(status))
+    throw model::InputError("is standard input, and a trace is read more than once; save it to a file first");
   if (status.type() == std::filesystem::file_type::not_found) throw model::InputError("does not exist");
   if (error) throw model::InputError(format("cannot be read: {}", error.message()));
-  if (is_directory(status)) throw NotATrace("is a directory, not a trace file");
-  if (!is_regular_file(status)) throw NotATrace("is a pipe or a device; save the trace to a file first");
+  if (is_directory(status)) throw NotATrace(Kind::Unrelated, "is a directory, not a trace file");
+  if (!is_regular_file(status))
+    throw NotATrace(Kind::Unrelated,
+                    "is a pipe or a device, and a trace is read more than once; save it to a file first");
   if (std::filesystem::file_size(path) > limits::kFileBytes) {
     throw model::InputError(format("is above the size limit of {}", bytes_text(limits::kFileBytes)));
   }
   auto head = first_bytes(path, kSniffedBytes);
   if (!head) throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
-  if (head->empty()) throw NotATrace("is empty");
+  if (head->empty()) throw NotATrace(Kind::Unknown, "is empty");
   if (head->starts_with(kSqliteMagic)) return Container::Sqlite;
-  if (head->starts_with("\x1f\x8b")) head = first_inflated_bytes(path);
-  if (head->starts_with(kSqliteMagic)) {
-    throw model::InputError("is a compressed SQLite database; unpack it first with gunzip");
-  }
-  if (head->starts_with("NVIDIA Tegra Profiler Report") || path.ends_with(".nsys-rep") || path.ends_with(".qdrep")) {
-    throw NotATrace(format("is in Nsight Systems' own format. Export it with: nsys export --type sqlite --output {} {}",
-                           shell_word(std::filesystem::path(path).replace_extension(".sqlite").string()),
-                           shell_word(path)));
-  }
+  const bool gzipped = head->starts_with("\x1f\x8b");
+  if (gzipped) head = first_inflated_bytes(path);
+  if (const auto foreign = name_foreign_file(path, *head, gzipped)) throw NotATrace(*foreign);
   if (may_be_json(*head)) return Container::Json;
-  throw NotATrace("is not a trace: whywait reads its own recordings, Nsight Systems SQLite exports and Kineto JSON");
+  throw NotATrace(Kind::Unknown,
+                  "is not a trace: whywait reads its own recordings, Nsight Systems SQLite exports and Kineto JSON");
 }
 
 model::Source source_of(const Database& database) {
@@ -95,9 +90,11 @@ model::Source source_of(const Database& database) {
     if (database.has_table(table)) return model::Source::Nsys;
   }
   if (database.has_table("StringTable")) {
-    throw NotATrace("is an nvprof database, which whywait cannot read; record with whywait run or nsys profile");
+    throw NotATrace(NotATrace::Kind::Profile,
+                    "is an nvprof database, which whywait cannot read; record with whywait run or nsys profile");
   }
-  throw NotATrace("is a SQLite database, but neither a whywait trace nor an Nsight Systems export");
+  throw NotATrace(NotATrace::Kind::Unrelated,
+                  "is a SQLite database, but neither a whywait trace nor an Nsight Systems export");
 }
 
 }  // namespace whywait::import

@@ -15,7 +15,16 @@ class Database;
 /// The file may be sound, but it is something else.
 class NotATrace : public model::InputError {
  public:
-  using model::InputError::InputError;
+  enum class Kind : std::uint8_t {
+    Unknown,    // It may be what is left of a trace.
+    Unrelated,  // A report, a log, or anything else that is known to be none.
+    Packed,     // It may hold one.
+    Profile,    // Another profiler's, or one that has yet to be exported.
+  };
+
+  NotATrace(Kind of_kind, const std::string& text) : model::InputError(text), kind(of_kind) {}
+
+  Kind kind;
 };
 
 enum class Container : std::uint8_t { Sqlite, Json };

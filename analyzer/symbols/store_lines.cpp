@@ -1,8 +1,10 @@
 #include <sqlite3.h>
 
+#include <filesystem>
 #include <set>
 
 #include "analyzer/model/error.hpp"
+#include "analyzer/model/temporary.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/symbols/owners.hpp"
 #include "analyzer/symbols/resolver.hpp"
@@ -45,6 +47,14 @@ class TraceEdit {
   void run(const char* sql, const Values&... values) {
     query(
         sql, [](sqlite3_stmt*) {}, values...);
+  }
+
+  /// One that fails is rolled back at once, while its journal is still there.
+  void commit() {
+    if (sqlite3_exec(database_.get(), "COMMIT", nullptr, nullptr, nullptr) == SQLITE_OK) return;
+    const std::string reason = sqlite3_errmsg(database_.get());
+    sqlite3_exec(database_.get(), "ROLLBACK; SELECT 1 FROM sqlite_master", nullptr, nullptr, nullptr);
+    fail(reason);
   }
 
   [[noreturn]] void fail(std::string_view reason) const {
@@ -195,10 +205,13 @@ Stored store_lines(const std::string& trace_path) {
   Recorded recorded = read_recorded(edit);
   recorded.process.identity.path = trace_path;
   Resolver resolver(recorded.process);
+  // The trace then stays as it is until the commit, so the journal of an interrupted run can simply be removed.
+  edit.run("PRAGMA cache_spill = OFF");
+  const model::Temporary journal(std::filesystem::weakly_canonical(trace_path).string() + "-journal");
   edit.run("BEGIN");
   insert_tail_calls(edit, recorded, resolver);
   Stored stored = insert_lines(edit, recorded, resolver);
-  edit.run("COMMIT");
+  model::Temporary::uninterrupted([&] { edit.commit(); });
   return stored;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analyzer/import/kineto/events.hpp"
+#include "analyzer/model/text.hpp"
 #include "tests/import/support.hpp"
 
 namespace whywait::import::test {
@@ -70,6 +71,39 @@ TEST_F(Kineto, GivesTheSameHoweverItWasSaved) {
   };
   const Lines clean = all_lines(read_one(kineto()));
   for (const auto& [name, text] : variants) EXPECT_EQ(all_lines(read_text(text)), clean) << name;
+}
+
+TEST_F(Kineto, ReadsTokensThatCrossItsBuffers) {
+  const Lines clean = all_lines(read_one(kineto()));
+  const std::size_t first = document.find("\"ts\"");
+  for (std::size_t shift = 0; shift < 48; ++shift)
+    ASSERT_EQ(all_lines(read_text(std::string((1 << 16) - first - shift, ' ') + document)), clean) << shift;
+  const std::string spread = replaced(document, "{\"ph\"", std::string(400'000, ' ') + "{\"ph\"");
+  EXPECT_EQ(all_lines(read_text(gzipped(spread))), clean);
+  EXPECT_THAT(refuse_text(gzipped(spread).substr(0, gzipped(spread).size() - 99)), HasSubstr("truncated gzip"));
+  for (const std::string number : {"01", "1.", "-", "1.2.3"})
+    EXPECT_THAT(refuse_text(kineto_document(kKinetoEvents, "\"a\": " + number + ",")), HasSubstr("not valid JSON"));
+}
+
+TEST_F(Kineto, ReadsChannelsAndPriorities) {
+  std::string events;
+  int start = 0;
+  for (const auto& [stream, context, type, priority] : {std::array{7, 1, 1, -5},
+                                                        {7, 1, 1, -2},
+                                                        {7, 1, 1, -2},
+                                                        {8, 1, 1, 0},
+                                                        {8, 1, 2, 0},
+                                                        {9, 2, 1, 0},
+                                                        {9, 2, 0, 0}}) {
+    events += format(R"({{"ph": "X", "cat": "kernel", "ts": {}, "dur": 1, "args": {{"device": 0, "stream": {},
+        "context": {}, "channel": 3, "channel_type": {}, "priority": {}}}}},)",
+                     start += 2, stream, context, type, priority);
+  }
+  const Process process = read_text(kineto_document(events));
+  EXPECT_THAT(process.ops.channel, ElementsAre(0, 0, 0, 0, 1, 2, Index{kNone}));
+  EXPECT_EQ(process.streams[StreamId(0)].priority, -2);
+  EXPECT_EQ(process.streams[StreamId(1)].priority, 0);
+  EXPECT_EQ(read_one(kineto()).streams[StreamId(0)].priority, std::nullopt);
 }
 
 TEST_F(Kineto, StandsInForAnEventRecordThatWasNotTraced) {

@@ -40,9 +40,13 @@ void name_missing_facts(const Graph& graph, std::vector<std::string>& limits) {
   }
   const auto unknown_kind = [&](StreamId stream) { return process.streams[stream].kind == model::StreamKind::Unknown; };
   if (several_streams && std::any_of(ops.stream.begin(), ops.stream.end(), unknown_kind)) {
-    limits.emplace_back(
-        "Stream flags and priorities are missing, so default_stream waits are not told from other waits, and equal "
-        "priority is assumed.");
+    const bool has_priorities =
+        std::ranges::any_of(process.streams, [](const model::Stream& stream) { return stream.priority.has_value(); });
+    limits.emplace_back(has_priorities
+                            ? "Stream flags are missing, so default_stream waits are not told from other waits."
+                            : "Stream flags and priorities are missing, so default_stream waits are not told from "
+                              "other waits, and equal "
+                              "priority is assumed.");
   }
   if (std::any_of(process.devices.begin(), process.devices.end(),
                   [](const model::Device& device) { return !device.sm_count; })) {

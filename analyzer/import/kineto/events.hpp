@@ -41,6 +41,15 @@ enum class Field : std::uint8_t {
   GroupSize,
   Peer,
   Sequence,
+  Channel,
+  ChannelType,
+  Priority,
+  HasSchema,  // These tell only that a key is there.
+  HasDevices,
+  HasHighResolutionTicks,
+  HasProcesses,
+  HasVerdicts,
+  HasBudgets,
   GridX,
   GridY,
   GridZ,
@@ -48,7 +57,7 @@ enum class Field : std::uint8_t {
   BlockY,
   BlockZ,
 };
-inline constexpr std::size_t kFields = 37;
+inline constexpr std::size_t kFields = static_cast<std::size_t>(Field::BlockZ) + 1;
 
 /// A JSON object, flattened.
 class Record {
@@ -81,13 +90,16 @@ class Record {
 
 struct Visitor {
   std::function<void(const Record&)> device;
-  /// Without it, parsing stops where the events start.
+  /// Without it, parsing stops once the events have shown themselves to be Kineto's.
   std::function<void(const Record&)> event;
 };
 
 /// Streams through a trace, plain or gzipped, and returns its top-level fields: rank, world size, base time, and the
 /// host's name as `name`.
 Record parse_trace(const std::string& path, const Visitor& visitor, const Progress& progress);
+
+/// The rank and world size, where they follow the events.
+Record find_late_rank(const std::string& path);
 
 /// A decimal number times 10^shift, rounded to an integer without passing through a double. Nothing if it is not a
 /// number or does not fit.

@@ -7,9 +7,18 @@ namespace whywait::import::kineto {
 
 std::span<const Handler::Meaning> Handler::meanings(Place place) {
   static constexpr Meaning kRoot[] = {
-      {"traceEvents", Use::Array, {}, Place::Events},           {"deviceProperties", Use::Array, {}, Place::Devices},
-      {"distributedInfo", Use::Object, {}, Place::Distributed}, {"WARNING", Use::Array, {}, Place::Log},
-      {"baseTimeNanoseconds", Use::Number, Field::BaseTime},    {"host_name", Use::Text, {}, {}, &Record::name},
+      {"traceEvents", Use::Array, {}, Place::Events},
+      {"deviceProperties", Use::Array, {}, Place::Devices},
+      {"distributedInfo", Use::Object, {}, Place::Distributed},
+      {"WARNING", Use::Array, {}, Place::Log},
+      {"baseTimeNanoseconds", Use::Number, Field::BaseTime},
+      {"host_name", Use::Text, {}, {}, &Record::name},
+      {"schemaVersion", Use::Mark, Field::HasSchema},
+      {"metadata", Use::Object, {}, Place::Metadata},
+      {"processes", Use::Mark, Field::HasProcesses},
+      {"diff_format", Use::Mark, Field::HasVerdicts},
+      {"check_format", Use::Mark, Field::HasVerdicts},
+      {"budget_format", Use::Mark, Field::HasBudgets},
   };
   static constexpr Meaning kEvent[] = {
       {"ph", Use::Text, {}, {}, &Record::phase},
@@ -33,6 +42,9 @@ std::span<const Handler::Meaning> Handler::meanings(Place place) {
       {"shared memory", Use::Number, Field::SharedBytes},
       {"grid", Use::Array, Field::GridX, Place::Triple},
       {"block", Use::Array, Field::BlockX, Place::Triple},
+      {"channel", Use::Number, Field::Channel},
+      {"channel_type", Use::Number, Field::ChannelType},
+      {"priority", Use::Number, Field::Priority},
       {"bytes", Use::Number, Field::Bytes},
       {"wait_on_cuda_event_id", Use::Number, Field::Event},
       {"wait_on_cuda_event_record_corr_id", Use::Number, Field::Record},
@@ -64,17 +76,19 @@ std::span<const Handler::Meaning> Handler::meanings(Place place) {
       {"rank", Use::Number, Field::Rank},
       {"world_size", Use::Number, Field::WorldSize},
   };
+  static constexpr Meaning kMetadata[] = {{"highres-ticks", Use::Mark, Field::HasHighResolutionTicks}};
   switch (place) {
     case Place::Root: return kRoot;
     case Place::Event: return kEvent;
     case Place::Args: return kArgs;
     case Place::Device: return kDevice;
     case Place::Distributed: return kDistributed;
+    case Place::Metadata: return kMetadata;
     default: return {};
   }
 }
 
-bool Handler::open(bool is_array) {
+void Handler::open(bool is_array) {
   input_.note_token();
   if (depth_ + skipped_depth_ >= limits::kJsonDepth) {
     throw model::InputError(format("nests its JSON deeper than the limit of {} levels", limits::kJsonDepth));
@@ -92,28 +106,30 @@ bool Handler::open(bool is_array) {
   }
   if (inside == Place::Outside) {
     ++skipped_depth_;
-    return true;
+    return;
   }
   places_[++depth_] = inside;
   axis_ = 0;
   if (inside != Place::Triple) meaning_ = nullptr;
   found_events_ = found_events_ || (inside == Place::Events && depth_ > 1);
-  return inside != Place::Events || depth_ == 1 || visitor_.event;
+  if (inside == Place::Devices) header_.set(Field::HasDevices, 1);
 }
 
-void Handler::close() {
+bool Handler::close() {
   if (skipped_depth_ > 0) {
     --skipped_depth_;
-    return;
+    return true;
   }
   if (place() == Place::Event) {
     // A bare array is a trace only if it holds events.
     found_events_ = found_events_ || !record_.phase.empty();
+    origin_.see(record_);
     if (visitor_.event) visitor_.event(record_);
   }
   if (place() == Place::Device && visitor_.device) visitor_.device(record_);
   meaning_ = nullptr;
   --depth_;
+  return visitor_.event || !origin_.is_known();
 }
 
 void Handler::key(std::string_view name) {
@@ -123,6 +139,7 @@ void Handler::key(std::string_view name) {
   for (const Meaning& meaning : meanings(place())) {
     if (meaning.key.size() == name.size() && meaning.key[0] == name[0] && meaning.key == name) {
       meaning_ = &meaning;
+      if (meaning.use == Use::Mark) target().set(meaning.field, 1);
       return;
     }
   }

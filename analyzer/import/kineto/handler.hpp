@@ -4,6 +4,7 @@
 
 #include "analyzer/import/kineto/events.hpp"
 #include "analyzer/import/kineto/input.hpp"
+#include "analyzer/import/kineto/origin.hpp"
 
 namespace whywait::import::kineto {
 
@@ -14,18 +15,33 @@ class Handler {
 
   const Record& header() const { return header_; }
   bool found_events() const { return found_events_; }
+  /// By what has been parsed so far.
+  bool looks_like_a_trace() const { return found_events_ || header_[Field::HasSchema] || header_[Field::HasDevices]; }
+  const Origin& origin() const { return origin_; }
 
+  void open(bool is_array);
   /// Returns false to stop the parser.
-  bool open(bool is_array);
-  void close();
+  bool close();
   void key(std::string_view name);
   /// A number, or a string, which older traces use for some numbers.
   void scalar(std::string_view text, bool is_string);
   void other();
 
  private:
-  enum class Place : std::uint8_t { Outside, Root, Events, Event, Args, Triple, Devices, Device, Distributed, Log };
-  enum class Use : std::uint8_t { Skip, Number, Microseconds, Thread, Text, Object, Array };
+  enum class Place : std::uint8_t {
+    Outside,
+    Root,
+    Events,
+    Event,
+    Args,
+    Triple,
+    Devices,
+    Device,
+    Distributed,
+    Log,
+    Metadata
+  };
+  enum class Use : std::uint8_t { Skip, Mark, Number, Microseconds, Thread, Text, Object, Array };
 
   /// What the value after a key is for.
   struct Meaning {
@@ -38,11 +54,12 @@ class Handler {
 
   static std::span<const Meaning> meanings(Place place);
   Place place() const { return places_[depth_]; }
-  Record& target() { return place() == Place::Root || place() == Place::Distributed ? header_ : record_; }
+  Record& target() { return place() == Place::Root || place() >= Place::Distributed ? header_ : record_; }
 
   const Visitor& visitor_;
   Input& input_;
   Record header_, record_;
+  Origin origin_;
   std::array<Place, 8> places_{};
   int depth_ = 0;
   int skipped_depth_ = 0;

@@ -11,36 +11,48 @@
 namespace whywait::import::kineto {
 namespace {
 
-constexpr unsigned kBlockBytes = 1 << 17;
+// Telling what a file is takes only its first block, which is read without a thread.
+constexpr unsigned kFirstBlockBytes = 1 << 16, kBlockBytes = 1 << 20;
 
 }  // namespace
 
 Input::Input(const std::string& path, Progress progress)
     : file_(gzopen(path.c_str(), "rbe"), gzclose),
       file_bytes_(std::filesystem::file_size(path)),
-      progress_(std::move(progress)),
-      buffer_(kBlockBytes + 1),
-      next_(buffer_.data()),
-      end_(buffer_.data()) {
+      progress_(std::move(progress)) {
   if (!file_) throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
   refill();
 }
 
-bool Input::refill() {
-  before_ += end_ - buffer_.data();
-  const int count = exhausted_ ? 0 : gzread(file_.get(), buffer_.data(), kBlockBytes);
+Input::Block Input::read(std::vector<Ch> bytes, unsigned most) {
+  bytes.resize(most + 1);
+  const int count = gzread(file_.get(), bytes.data(), most);
   // Asked after every read, since zlib 1.3.2 forgets a truncation at the next one.
   int code = Z_OK;
   gzerror(file_.get(), &code);
   if (code == Z_BUF_ERROR) throw model::InputError("is a truncated gzip file; copy or save it again");
   if (code == Z_ERRNO) throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
   if (code != Z_OK) throw model::InputError("is a damaged gzip file; copy or save it again");
+  bytes[count] = '\0';
+  return {std::move(bytes), static_cast<std::size_t>(count),
+          static_cast<std::uint64_t>(std::max<z_off_t>(gzoffset(file_.get()), 1))};
+}
+
+bool Input::refill() {
+  before_ += end_ - buffer_.data();
+  next_ = end_ = buffer_.data();
+  if (exhausted_) return false;
+  auto [bytes, count, consumed] =
+      ahead_.valid() ? ahead_.get() : read({}, before_ == 0 ? kFirstBlockBytes : kBlockBytes);
+  buffer_.swap(bytes);
   exhausted_ = count == 0;
   next_ = buffer_.data();
   end_ = next_ + count;
-  buffer_[count] = '\0';
+  // Where no thread can be started, it is read when it is needed.
+  if (count == kBlockBytes)
+    ahead_ = std::async(std::launch::async | std::launch::deferred,
+                        [this, spare = std::move(bytes)]() mutable { return read(std::move(spare), kBlockBytes); });
 
-  const auto consumed = static_cast<std::uint64_t>(std::max<z_off_t>(gzoffset(file_.get()), 1));
   if (before_ > limits::kGzipRatioFromBytes && before_ / consumed > limits::kGzipRatio) {
     throw model::InputError(
         format("expands more than the limit of {} times; if it is a trace, unpack it first", limits::kGzipRatio));

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
+#include <future>
 #include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "analyzer/import/import.hpp"
@@ -9,7 +13,7 @@ struct gzFile_s;
 
 namespace whywait::import::kineto {
 
-/// The bytes of a file, inflated if it is gzipped, as a RapidJSON input stream.
+/// The bytes of a file, inflated if it is gzipped, as a RapidJSON input stream. A second thread reads ahead.
 class Input {
  public:
   using Ch = char;
@@ -38,22 +42,58 @@ class Input {
     } while (next_ >= end_ && refill());
   }
 
+  /// At a quote: the string, unless it has an escape or reaches the end of the buffer.
+  std::optional<std::string_view> take_plain_string() {
+    const Ch* at = next_ + 1;
+    while (!kEndsPlainText[static_cast<unsigned char>(*at)]) ++at;
+    if (*at != '"' || at + 1 >= end_) return std::nullopt;
+    return std::string_view(std::exchange(next_, at + 1) + 1, at);
+  }
+
+  /// Likewise a number that is valid and has no exponent.
+  std::optional<std::string_view> take_plain_number() {
+    const auto after_digits = [](const Ch* at) {
+      while (*at >= '0' && *at <= '9') ++at;
+      return at;
+    };
+    const Ch* const first = next_ + (*next_ == '-');
+    const Ch* at = after_digits(first);
+    if (at == first || (*first == '0' && at > first + 1)) return std::nullopt;
+    if (*at == '.') at = after_digits(at + 1);
+    if (at >= end_ || at[-1] == '.' || *at == 'e' || *at == 'E') return std::nullopt;
+    return std::string_view(std::exchange(next_, at), at);
+  }
+
   /// Called for each token, so that one that never ends can be refused.
   void note_token() { bytes_without_token_ = 0; }
   bool exhausted() const { return exhausted_; }
 
  private:
+  struct Block {
+    std::vector<Ch> bytes;  // With a zero after them.
+    std::size_t count = 0;
+    std::uint64_t consumed = 0;  // Of the file, so far.
+  };
+
+  static constexpr auto kEndsPlainText = [] {
+    std::array<bool, 256> ends{};
+    for (std::size_t byte = 0; byte < ends.size(); ++byte) ends[byte] = byte < ' ' || byte == '"' || byte == '\\';
+    return ends;
+  }();
+
+  Block read(std::vector<Ch> bytes, unsigned most);
   bool refill();
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::uint64_t file_bytes_;
   Progress progress_;
   std::vector<Ch> buffer_;
-  const Ch* next_;
-  const Ch* end_;
+  const Ch* next_ = nullptr;
+  const Ch* end_ = nullptr;
   std::uint64_t before_ = 0;
   std::uint64_t bytes_without_token_ = 0;
   bool exhausted_ = false;
+  std::future<Block> ahead_;  // Last, so that it is waited for before the file is closed.
 };
 
 }  // namespace whywait::import::kineto

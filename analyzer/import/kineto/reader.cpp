@@ -1,6 +1,7 @@
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/import/kineto/collectives.hpp"
 #include "analyzer/import/kineto/frames.hpp"
+#include "analyzer/import/kineto/origin.hpp"
 #include "analyzer/import/kineto/records.hpp"
 #include "analyzer/import/readers.hpp"
 #include "analyzer/model/text.hpp"
@@ -8,28 +9,9 @@
 namespace whywait::import {
 namespace {
 
+using kineto::Category;
 using kineto::Field;
 using kineto::Record;
-
-enum class Category : std::uint8_t { Ignored, Kernel, Copy, Memset, Call, Sync, Range, Operator, Python, Overhead };
-
-Category category_of(std::string_view name) {
-  // The capitalised names are those of PyTorch before 1.12.
-  constexpr std::pair<std::string_view, Category> kCategories[] = {
-      {"cpu_op", Category::Operator},   {"cuda_runtime", Category::Call},
-      {"kernel", Category::Kernel},     {"python_function", Category::Python},
-      {"cuda_driver", Category::Call},  {"gpu_memcpy", Category::Copy},
-      {"gpu_memset", Category::Memset}, {"cuda_sync", Category::Sync},
-      {"cuda_event", Category::Sync},   {"user_annotation", Category::Range},
-      {"overhead", Category::Overhead}, {"Kernel", Category::Kernel},
-      {"Memcpy", Category::Copy},       {"Memset", Category::Memset},
-      {"Runtime", Category::Call},      {"Operator", Category::Operator},
-  };
-  for (const auto& [text, category] : kCategories) {
-    if (text == name) return category;
-  }
-  return Category::Ignored;
-}
 
 class KinetoReader {
  public:
@@ -62,14 +44,15 @@ class KinetoReader {
     }
     // The profiler gives peers their ranks in the whole job.
     for (MessageNote& note : draft_.messages) note.message.rank = process.identity.rank;
+    operations_.set_priorities();
     kineto::add_event_records(draft_, std::move(records_));
     return assemble(std::move(draft_));
   }
 
  private:
   void visit(const Record& event) {
-    if (event.phase == "M") return visit_metadata(event);
-    const Category category = event.phase == "X" ? category_of(event.category) : Category::Ignored;
+    if (event.phase == std::string_view("M")) return visit_metadata(event);
+    const Category category = category_of(event);
     if (category == Category::Ignored) return;
     const auto start = event[Field::Start], length = event[Field::Duration];
     Time end = 0;
@@ -81,11 +64,10 @@ class KinetoReader {
     const auto thread = [&] { return draft_.thread(event[Field::Tid].value_or(0)); };
     switch (category) {
       case Category::Kernel: return visit_kernel(event, {.start = *start, .end = end});
-      case Category::Copy: return kineto::add_copy(draft_, event, {.start = *start, .end = end});
+      case Category::Copy: return operations_.add_copy(event, {.start = *start, .end = end});
       case Category::Memset:
-        return kineto::add_operation(
-            draft_, event,
-            {.start = *start, .end = end, .kind = model::OpKind::Memset, .memory = model::MemoryKind::Device});
+        return operations_.add(
+            event, {.start = *start, .end = end, .kind = model::OpKind::Memset, .memory = model::MemoryKind::Device});
       case Category::Call: return visit_call(event, {*start, end, thread()});
       case Category::Sync: return kineto::add_sync(draft_, event, records_);
       case Category::Operator:
@@ -116,7 +98,7 @@ class KinetoReader {
     operation.launch =
         draft_.launch({at(Field::GridX), at(Field::GridY), at(Field::GridZ), at(Field::BlockX), at(Field::BlockY),
                        at(Field::BlockZ), at(Field::Registers), at(Field::SharedBytes), 0});
-    kineto::add_operation(draft_, event, operation);
+    operations_.add(event, operation);
     if (name.kind == model::OpKind::Collective) kineto::add_collective(draft_, event, {operation.start, operation.end});
   }
 
@@ -146,6 +128,7 @@ class KinetoReader {
   }
 
   Draft draft_;
+  kineto::Operations operations_{draft_};
   TextCache<KernelName> kernels_;
   TextCache<Index> python_frames_, operator_frames_;
   std::vector<kineto::NamedRecord> records_;
@@ -153,13 +136,16 @@ class KinetoReader {
   std::map<std::pair<std::int64_t, std::int64_t>, StringId> thread_names_;
 };
 
-}  // namespace
-
-void describe_kineto(TraceFile& file) {
-  const Record header = kineto::parse_trace(file.path, {}, {});
+void take_rank(const Record& header, TraceFile& file) {
   file.rank = rank_number(header[Field::Rank]);
   file.world_size = positive_count(header[Field::WorldSize]);
 }
+
+}  // namespace
+
+void describe_kineto(TraceFile& file) { take_rank(kineto::parse_trace(file.path, {}, {}), file); }
+
+void describe_kineto_by_its_end(TraceFile& file) { take_rank(kineto::find_late_rank(file.path), file); }
 
 model::Process read_kineto(const std::string& path, const Progress& progress) {
   return KinetoReader().read(path, progress);

@@ -48,25 +48,40 @@ void add_device(Draft& draft, const Record& properties) {
   if (device.compute_major) device.compute_minor = positive_count(properties[Field::ComputeMinor]).value_or(0);
 }
 
-void add_operation(Draft& draft, const Record& event, model::Operation operation) {
+void Operations::add(const Record& event, model::Operation operation) {
   // A GPU event is drawn on the row of its device and stream.
   const auto device = event[Field::Device] ? event[Field::Device] : event[Field::Pid];
   const auto stream = event[Field::Stream] ? event[Field::Stream] : event[Field::Tid];
-  if (!device || !stream) return draft.flaws.count(Flaw::Incomplete);
+  if (!device || !stream) return draft_.flaws.count(Flaw::Incomplete);
+  const std::int64_t context = event[Field::Context].value_or(kUnstated);
   operation.bytes = event[Field::Bytes].value_or(0);
-  operation.stream = draft.stream(*device, event[Field::Context].value_or(kUnstated), *stream);
-  draft.add_operation(operation, event[Field::Correlation].value_or(0));
+  operation.stream = draft_.stream(*device, context, *stream);
+  constexpr std::int64_t kInvalidChannelType = 0, kUnstatedChannelType = -1;
+  const std::int64_t type = event[Field::ChannelType].value_or(kUnstatedChannelType);
+  if (event[Field::Channel] && type != kInvalidChannelType)
+    operation.channel = channels_.intern({*device, context, type, *event[Field::Channel]});
+  if (const auto priority = stream_priority(event[Field::Priority]))
+    ++kernels_by_priority_[operation.stream][*priority];
+  draft_.add_operation(operation, event[Field::Correlation].value_or(0));
 }
 
-void add_copy(Draft& draft, const Record& event, model::Operation operation) {
+void Operations::set_priorities() {
+  for (const auto& [stream, counts] : kernels_by_priority_) {
+    const auto [device, context, id] = draft_.stream_keys[stream];
+    const auto most = std::ranges::max_element(counts, {}, [](const auto& row) { return row.second; });
+    draft_.stream_facts[{context, id}].priority = most->first;
+  }
+}
+
+void Operations::add_copy(const Record& event, model::Operation operation) {
   // "Memcpy HtoD (Pageable -> Device)"
   const std::string_view direction = text_after(event.name, " ").substr(0, 4);
   const auto kind = kineto_copy_kind(direction);
-  if (!kind) return draft.flaws.count(direction == "HtoH" ? Flaw::HostCopy : Flaw::UnknownCopy);
+  if (!kind) return draft_.flaws.count(direction == "HtoH" ? Flaw::HostCopy : Flaw::UnknownCopy);
   operation.kind = *kind;
   operation.memory = copy_memory(*kind, kineto_memory_kind(text_after(event.name, "(")),
                                  kineto_memory_kind(text_after(event.name, "-> ")));
-  add_operation(draft, event, operation);
+  add(event, operation);
 }
 
 void add_sync(Draft& draft, const Record& event, std::vector<NamedRecord>& records) {

@@ -13,9 +13,23 @@ struct NamedRecord {
   Time wait = 0;
 };
 
+/// Kernels, copies and memsets.
+class Operations {
+ public:
+  explicit Operations(Draft& draft) : draft_(draft) {}
+
+  void add(const Record& event, model::Operation operation);
+  void add_copy(const Record& event, model::Operation operation);
+  /// Gives each stream the priority that most of its kernels have, since a launch may ask for one of its own.
+  void set_priorities();
+
+ private:
+  Draft& draft_;
+  Interner<4> channels_;
+  std::map<StreamId, std::map<int, std::size_t>> kernels_by_priority_;
+};
+
 void add_device(Draft& draft, const Record& properties);
-void add_operation(Draft& draft, const Record& event, model::Operation operation);
-void add_copy(Draft& draft, const Record& event, model::Operation operation);
 void add_sync(Draft& draft, const Record& event, std::vector<NamedRecord>& records);
 /// Gives the named records their streams, and stands in for those whose calls the profiler left out.
 void add_event_records(Draft& draft, std::vector<NamedRecord> records);

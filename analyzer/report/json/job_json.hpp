@@ -12,7 +12,7 @@ std::string job_json(const job::Job& job);
 std::string diff_json(const job::Job& before, const job::Job& after, const job::Diff& diff);
 std::string check_json(const std::vector<job::Ruling>& rulings);
 
-/// Whether the file begins as one that job_json wrote. Reads little of any other file.
+/// Whether the file has the keys that job_json writes, in any order. Reads little of a trace.
 bool is_saved_result(const std::string& path);
 /// Its members and unreadable traces, not yet summarized. Throws InputError, naming the file.
 job::Job read_saved_result(const std::string& path);

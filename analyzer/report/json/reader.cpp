@@ -3,9 +3,10 @@
 #include <rapidjson/document.h>
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/error/en.h>
-#include <rapidjson/filereadstream.h>
+#include <zlib.h>
 
 #include <cerrno>
+#include <cmath>
 #include <set>
 #include <system_error>
 
@@ -26,13 +27,58 @@ const rapidjson::Value& node_of(const void* value) {
 
 std::string string_of(const rapidjson::Value& value) { return {value.GetString(), value.GetStringLength()}; }
 
+/// The bytes of a file, inflated if it is gzipped, as a RapidJSON input stream.
+class JsonBytes {
+ public:
+  using Ch = char;
+
+  explicit JsonBytes(const std::string& path) : file_(gzopen(path.c_str(), "rbe"), gzclose), buffer_(1 << 16) {
+    if (!file_ && path == "-") throw model::InputError("is standard input; give a file's name, or /dev/stdin");
+    if (!file_) refuse_unreadable();
+    refill();
+  }
+
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's stream concept.
+  Ch Peek() const { return next_ < count_ ? buffer_[next_] : '\0'; }
+  Ch Take() {
+    const Ch byte = Peek();
+    if (count_ > 0 && ++next_ == count_) refill();
+    return byte;
+  }
+  std::size_t Tell() const { return before_ + next_; }
+  const Ch* Peek4() const { return next_ + 4 <= count_ ? &buffer_[next_] : nullptr; }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  // A document is held in memory. Real ones expand some 20 times.
+  static constexpr std::size_t kMostExpansion = 300, kUncheckedBytes = 64 << 20;
+
+  [[noreturn]] static void refuse_unreadable() {
+    throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
+  }
+
+  void refill() {
+    before_ += count_;
+    const int count = gzread(file_.get(), buffer_.data(), buffer_.size());
+    int code = Z_OK;
+    gzerror(file_.get(), &code);
+    if (code == Z_ERRNO) refuse_unreadable();
+    if (code != Z_OK) throw model::InputError("is a damaged or truncated gzip file; copy or save it again");
+    if (before_ > kUncheckedBytes && before_ / kMostExpansion > static_cast<std::size_t>(gzoffset(file_.get())))
+      throw model::InputError(format("expands more than the limit of {} times; unpack it first", kMostExpansion));
+    next_ = 0;
+    count_ = count;
+  }
+
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::vector<Ch> buffer_;
+  std::size_t before_ = 0, next_ = 0, count_ = 0;
+};
+
 template <typename Handler>
 rapidjson::ParseResult parse_file(const std::string& path, Handler& handler) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file) throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
-  std::vector<char> buffer(1 << 16);
-  rapidjson::FileReadStream bytes(file.get(), buffer.data(), buffer.size());
-  rapidjson::AutoUTFInputStream<unsigned, rapidjson::FileReadStream> decoded(bytes);
+  JsonBytes bytes(path);
+  rapidjson::AutoUTFInputStream<unsigned, JsonBytes> decoded(bytes);
   return rapidjson::GenericReader<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>().Parse<kLenient>(decoded, handler);
 }
 
@@ -59,14 +105,19 @@ struct ShallowBuilder {
   // NOLINTEND(readability-identifier-naming)
 };
 
-struct FirstKey : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, FirstKey> {
-  std::string key;
+struct OutermostKeys : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, OutermostKeys> {
+  explicit OutermostKeys(const std::function<bool(std::string_view)>& visitor) : see(visitor) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON's handler concept.
-  static bool Default() { return false; }
-  static bool StartObject() { return true; }
-  bool Key(const char* text, unsigned size, bool /*copy*/) { return key.assign(text, size), false; }
+  bool Key(const char* text, unsigned size, bool /*copy*/) { return depth > 1 || see({text, size}); }
+  bool StartObject() { return ++depth <= kDeepestJson; }
+  bool EndObject(unsigned /*size*/) { return --depth, true; }
+  bool StartArray() { return depth > 0 && StartObject(); }
+  bool EndArray(unsigned size) { return EndObject(size); }
   // NOLINTEND(readability-identifier-naming)
+
+  const std::function<bool(std::string_view)>& see;
+  int depth = 0;
 };
 
 void copy_value(const rapidjson::Value& value, JsonWriter& json) {
@@ -110,12 +161,11 @@ void JsonValue::read_text(const std::string& text, const std::function<void(cons
   use({static_cast<const rapidjson::Value*>(&document), ""});
 }
 
-std::string JsonValue::first_key(const std::string& path) try {
-  FirstKey handler;
+void JsonValue::scan_keys(const std::string& path, const std::function<bool(std::string_view)>& see) try {
+  OutermostKeys handler(see);
   parse_file(path, handler);
-  return handler.key;
 } catch (const model::InputError&) {
-  return "";
+  // Reading it will say what is wrong.
 }
 
 JsonValue::operator bool() const { return !node_of(value_).IsNull(); }
@@ -179,18 +229,25 @@ double JsonValue::real() const {
   return node_of(value_).GetDouble();
 }
 
-std::int64_t JsonValue::time() const {
+/// Tools that hold numbers as doubles, such as jq, may write a whole one as 1.7e+18.
+std::optional<std::int64_t> JsonValue::integer() const {
   const rapidjson::Value& value = node_of(value_);
-  if (!value.IsInt64() || value.GetInt64() < -model::kMaxTime || value.GetInt64() > model::kMaxTime)
-    refuse("must be a whole number");
-  return value.GetInt64();
+  if (value.IsInt64()) return value.GetInt64();
+  if (!value.IsDouble() || std::abs(value.GetDouble()) >= 0x1p63 || std::trunc(value.GetDouble()) != value.GetDouble())
+    return std::nullopt;
+  return static_cast<std::int64_t>(value.GetDouble());
+}
+
+std::int64_t JsonValue::time() const {
+  const auto number = integer();
+  if (!number || *number < -model::kMaxTime || *number > model::kMaxTime) refuse("must be a whole number");
+  return *number;
 }
 
 std::int64_t JsonValue::whole(std::int64_t most) const {
-  const rapidjson::Value& value = node_of(value_);
-  if (!value.IsInt64() || value.GetInt64() < 0 || value.GetInt64() > most)
-    refuse(format("must be a whole number from 0 to {}", most));
-  return value.GetInt64();
+  const auto number = integer();
+  if (!number || *number < 0 || *number > most) refuse(format("must be a whole number from 0 to {}", most));
+  return *number;
 }
 
 void JsonValue::write(JsonWriter& json) const { copy_value(node_of(value_), json); }

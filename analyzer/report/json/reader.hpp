@@ -12,11 +12,11 @@ namespace whywait::report {
 /// an InputError that gives the value's path.
 class JsonValue {
  public:
-  /// Parse, and show the root to `use`. Comments, trailing commas, byte order marks and UTF-16 are understood.
+  /// Parse, and show the root to `use`. Gzip, comments, trailing commas, byte order marks and UTF-16 are understood.
   static void read_file(const std::string& path, const std::function<void(const JsonValue&)>& use);
   static void read_text(const std::string& text, const std::function<void(const JsonValue&)>& use);
-  /// The first key of a file's outermost object; empty if there is none.
-  static std::string first_key(const std::string& path);
+  /// Shows the keys of a file's outermost object for as long as `see` returns true, and the file is sound.
+  static void scan_keys(const std::string& path, const std::function<bool(std::string_view)>& see);
 
   explicit operator bool() const;
   JsonValue operator[](std::string_view key) const;
@@ -46,6 +46,8 @@ class JsonValue {
 
  private:
   JsonValue(const void* value, std::string path) : value_(value), path_(std::move(path)) {}
+
+  std::optional<std::int64_t> integer() const;
 
   const void* value_;
   std::string path_;

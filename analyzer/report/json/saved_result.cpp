@@ -213,7 +213,15 @@ job::Member read_member(const JsonValue& from) {
 
 }  // namespace
 
-bool is_saved_result(const std::string& path) { return JsonValue::first_key(path) == "format"; }
+bool is_saved_result(const std::string& path) {
+  bool has_format = false, has_content = false;
+  JsonValue::scan_keys(path, [&](std::string_view key) {
+    has_format |= key == "format";
+    has_content |= key == "processes" || key == "job";
+    return !(has_format && has_content) && key != "traceEvents";
+  });
+  return has_format && has_content;
+}
 
 job::Job read_saved_result(const std::string& path) {
   job::Job job;

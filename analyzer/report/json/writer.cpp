@@ -4,6 +4,7 @@
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace whywait::report {
@@ -27,7 +28,16 @@ JsonWriter::JsonWriter(bool indented) : state_(std::make_unique<State>()) {
 
 JsonWriter::~JsonWriter() = default;
 
-std::string JsonWriter::take() { return std::string(state_->buffer.GetString(), state_->buffer.GetSize()) + "\n"; }
+std::string JsonWriter::take() {
+  state_->buffer.Put('\n');
+  return {state_->buffer.GetString(), state_->buffer.GetSize()};
+}
+
+std::size_t JsonWriter::discard() {
+  const std::size_t size = state_->buffer.GetSize();
+  state_->buffer.Clear();
+  return size;
+}
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   text(name);
@@ -64,6 +74,12 @@ void JsonWriter::integer(std::int64_t item) {
 
 void JsonWriter::text(std::string_view item) {
   // A path may hold any bytes, and JSON only UTF-8.
+  const auto write = [&](std::string_view utf8) {
+    state_->with_writer([&](auto& writer) {
+      writer.String(utf8.empty() ? "" : &utf8.front(), static_cast<rapidjson::SizeType>(utf8.size()));
+    });
+  };
+  if (std::ranges::all_of(item, [](unsigned char byte) { return byte < 0x80; })) return write(item);
   std::string valid;
   while (!item.empty()) {
     rapidjson::MemoryStream bytes(item.data(), item.size());
@@ -72,8 +88,7 @@ void JsonWriter::text(std::string_view item) {
     valid.append(decoded ? item.substr(0, bytes.Tell()) : "\ufffd");
     item.remove_prefix(decoded ? bytes.Tell() : 1);
   }
-  state_->with_writer(
-      [&](auto& writer) { writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size())); });
+  write(valid);
 }
 
 }  // namespace whywait::report

@@ -17,6 +17,8 @@ class JsonWriter {
 
   /// The document, once its outermost value is complete.
   std::string take();
+  /// Forgets what has been written so far, and gives its size.
+  std::size_t discard();
   JsonWriter& key(std::string_view name);
   void null();
 
