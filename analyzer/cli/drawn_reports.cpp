@@ -53,10 +53,10 @@ std::string html_report(const ReadOptions& options, std::FILE* /*stream*/) {
 }
 
 std::string perfetto_report(const ReadOptions& options, std::FILE* /*stream*/) {
-  const auto loaded = load_drawn<report::Timeline>(options, report::kMostPerfettoItems, report::make_timeline,
-                                                   [](const report::Timeline& timeline) { return timeline.items; });
+  const auto loaded = load_drawn<report::PerfettoPart>(options, report::kPerfettoBytes, report::perfetto_part,
+                                                       [](const report::PerfettoPart& part) { return part.bytes; });
   const auto cut = std::count_if(loaded.drawings.begin(), loaded.drawings.end(),
-                                 [](const report::Timeline& timeline) { return !timeline.left_out.empty(); });
+                                 [](const report::PerfettoPart& part) { return !part.timeline.left_out.empty(); });
   if (cut > 0) {
     const std::string note =
         format("whywait: part of the timeline of {} is left out; a track named \"left out\" says what\n",

@@ -15,6 +15,8 @@ class Clocks {
 
   double common(Index member, Time time) const { return clocks_[member].at(static_cast<double>(time)); }
   bool are_linked(Index one, Index other) const { return clocks_[one].origin == clocks_[other].origin; }
+  /// The member whose own clock is the common one for this member.
+  Index origin_of(Index member) const { return clocks_[member].origin; }
   bool are_the_same(Index one, Index other) const { return clocks_[one].host == clocks_[other].host; }
 
   struct Line {

@@ -52,6 +52,7 @@ void summarize(Job& job) {
   if (!job.one_run) return;
   count_ranks(job);
   const Meetings meetings = find_meetings(job.members);
+  job.clocks = std::make_shared<const Clocks>(meetings.clocks);
   job.collectives = sum_collectives(job.members);
   const JointReplay replay(job.members, meetings);
   const bool replays = job.members.size() > 1 && replay.possible();

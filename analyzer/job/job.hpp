@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "analyzer/job/member.hpp"
 
 namespace whywait::job {
@@ -54,6 +56,8 @@ struct Straggler {
   std::string text;            // Whole sentences: who, by how much, and what it does meanwhile.
 };
 
+class Clocks;
+
 /// The processes that one command was given, and what is concluded across them. One process is a job too.
 struct Job {
   std::vector<Member> members;          // By rank, then by path and pid.
@@ -66,6 +70,7 @@ struct Job {
   std::vector<FoldedFinding> findings;  // Largest gain first.
   std::vector<Collective> collectives;  // Longest first.
   std::optional<Straggler> straggler;
+  std::shared_ptr<const Clocks> clocks;  // Of one run.
 };
 
 /// The members' largest error of that kind; nothing if the ranks were not replayed together.

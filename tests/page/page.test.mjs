@@ -102,7 +102,7 @@ pageTest("the overview has every GPU", async (open) => {
 });
 
 pageTest("it says what it leaves out", async (open) => {
-  const nested = await open(report(simulated({ depth: 20 }), "html"));
+  const nested = await open(report(simulated({ depth: 136 }), "html"));
   assert.match(await text(nested, ".left-out"), /ranges: 9 slices are left out/);
 
   const file = report(oversizedJob(), "html");

@@ -41,7 +41,7 @@ function simulatedEvents(options) {
     for (let at = 0; at < 4; at++) launch(kernel, start + 1 + 210 * at, 100, 7, at % gpus);
     if (ranks > 0) launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", start + 842 + late, 140 - late, 20);
   }
-  for (let level = 1; level <= depth; level++) host("user_annotation", `level ${level}`, 1000 + level, 100 - 2 * level);
+  for (let level = 1; level <= depth; level++) host("user_annotation", `level ${level}`, 1000 + level, 300 - 2 * level);
   return events;
 }
 

@@ -4,6 +4,12 @@
 
 namespace whywait::report {
 
+void TraceEvents::only_measure() {
+  measuring_ = true;
+  last_flow_ = last_id_ = 1'000'000;
+  offset_ = 10'000'000'000'000'000;
+}
+
 int TraceEvents::add_process(std::string_view name) {
   const int pid = ++last_id_;
   describe({pid, pid}, "process", name, pid);
@@ -36,6 +42,7 @@ void TraceEvents::counter(int pid, std::string_view name, model::Time moment, in
 }
 
 void TraceEvents::head(std::string_view phase, Track track, std::string_view name, model::Time moment) {
+  if (measuring_) measured_bytes();
   json_.field("ph", phase);
   json_.field("pid", track.pid);
   json_.field("tid", track.tid);

@@ -16,6 +16,10 @@ class TraceEvents {
  public:
   explicit TraceEvents(JsonWriter& json) : json_(json) {}
 
+  /// From now on events are not kept but counted, with ids and times as long as they get in a large job.
+  void only_measure();
+  std::uint64_t measured_bytes() { return measured_bytes_ += json_.discard(); }
+
   /// Added to every time from now on.
   void set_offset(model::Time offset) { offset_ = offset; }
 
@@ -47,6 +51,8 @@ class TraceEvents {
   model::Time offset_ = 0;
   int last_id_ = 0;
   std::uint64_t last_flow_ = 0;
+  bool measuring_ = false;
+  std::uint64_t measured_bytes_ = 0;
 };
 
 }  // namespace whywait::report

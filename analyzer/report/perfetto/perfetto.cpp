@@ -1,9 +1,12 @@
 #include "analyzer/report/perfetto/perfetto.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numeric>
 
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/job/clocks.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/job_phrases.hpp"
 #include "analyzer/report/perfetto/events.hpp"
@@ -155,8 +158,39 @@ class ProcessExport {
   std::unordered_map<Index, PlacedSlice> items_;
 };
 
+PerfettoPart measured(const analysis::Result& result, Timeline timeline) {
+  JsonWriter json(false);
+  TraceEvents events(json);
+  events.only_measure();
+  json.list([&] { ProcessExport(json, events, result, timeline).write({}); });
+  return {std::move(timeline), events.measured_bytes()};
+}
+
+/// For a trace of which even single moments are too much, as with very many streams or very long names.
+PerfettoPart thinned(const analysis::Result& result, PerfettoPart part, std::uint64_t most_bytes) {
+  std::uint64_t all = 0;
+  for (const Lane& lane : part.timeline.lanes) {
+    for (const Lane::Row& row : lane.rows) all += row.size();
+  }
+  part.timeline.left_out.emplace_back();
+  for (std::uint64_t kept = all / 2;; kept /= 2) {
+    std::uint64_t room = kept;
+    for (Lane& lane : part.timeline.lanes) {
+      for (Lane::Row& row : lane.rows) {
+        row.resize(std::min<std::uint64_t>(row.size(), room));
+        room -= row.size();
+      }
+      std::erase_if(lane.rows, [](const Lane::Row& row) { return row.empty(); });
+    }
+    part.timeline.left_out.back() =
+        format("Of the {} in those stretches, only the first {} fit.", count_text(all, "slice"), number_text(kept));
+    part = measured(result, std::move(part.timeline));
+    if (part.bytes <= most_bytes || kept == 0) return part;
+  }
+}
+
 /// Processes of one run and host share a clock. Each host's first starts at zero, since hosts' clocks may disagree.
-Time clock_offset(const job::Job& job, const analysis::Result& result) {
+Time host_offset(const job::Job& job, const analysis::Result& result) {
   if (!job.one_run || !result.origin_ns) return 0;
   Time first = *result.origin_ns;
   for (const job::Member& member : job.members) {
@@ -167,16 +201,54 @@ Time clock_offset(const job::Job& job, const analysis::Result& result) {
       std::min<std::uint64_t>(static_cast<std::uint64_t>(*result.origin_ns) - first, model::kMaxTime));
 }
 
+/// Ranks that communicate are put on the clock that their messages show, as it stands in the middle of their windows.
+std::vector<Time> clock_offsets(const job::Job& job) {
+  std::vector<Time> offsets;
+  for (const job::Member& member : job.members) offsets.push_back(host_offset(job, member.result));
+  if (!job.clocks) return offsets;
+  for (Index member = 0; member < offsets.size(); ++member) {
+    const Index origin = job.clocks->origin_of(member);
+    const std::vector<model::Interval>& window = job.members[member].result.window;
+    if (origin == member || window.empty()) continue;
+    const Time middle = std::midpoint(window.front().start, window.back().end);
+    const double ahead = job.clocks->common(member, middle) - static_cast<double>(middle);
+    offsets[member] = offsets[origin] + std::llround(std::clamp<double>(ahead, -model::kMaxTime, model::kMaxTime));
+  }
+  const Time first = *std::ranges::min_element(offsets);
+  for (Time& offset : offsets) offset = std::min(offset - first, model::kMaxTime);
+  return offsets;
+}
+
 }  // namespace
 
-std::string perfetto_trace(const job::Job& job, const std::vector<Timeline>& timelines) {
+PerfettoPart perfetto_part(const model::Process& process, const analysis::Result& result,
+                           const analysis::Detail& detail, std::uint64_t most_bytes) {
+  // An operation brings its waits, a stall, a flow and counters, and each repeats its names. So one item takes from
+  // 130 bytes to any number, and only writing tells how many.
+  constexpr std::uint64_t kTrialItems = 20'000, kFewestBytesPerItem = 100;
+  const std::uint64_t all = std::uint64_t{process.ops.size()} + process.calls.size() + process.ranges.size();
+  std::uint64_t items = std::min({all, kTrialItems, most_bytes / kFewestBytesPerItem});
+  double caution = 0.97;
+  for (bool is_trial = items < all;; is_trial = false) {
+    PerfettoPart part = measured(result, make_timeline(process, result, detail, items));
+    const double room = static_cast<double>(most_bytes) / static_cast<double>(part.bytes);
+    if (room >= 1 && !is_trial) return part;
+    if (room < 1 && items == 0) return thinned(result, std::move(part), most_bytes);
+    const double fitting = static_cast<double>(items) * room;
+    items = room >= 1 && fitting >= static_cast<double>(all) ? all : static_cast<std::uint64_t>(caution * fitting);
+    caution *= caution;  // Where the count hardly matters, small steps would take long to show that.
+  }
+}
+
+std::string perfetto_trace(const job::Job& job, const std::vector<PerfettoPart>& parts) {
+  const std::vector<Time> offsets = clock_offsets(job);
   JsonWriter json(false);
   TraceEvents events(json);
   json.object([&] {
     json.key("traceEvents").array(job.members, [&](const job::Member& member) {
-      events.set_offset(clock_offset(job, member.result));
       const std::size_t index = &member - job.members.data();
-      ProcessExport(json, events, member.result, timelines[index])
+      events.set_offset(offsets[index]);
+      ProcessExport(json, events, member.result, parts[index].timeline)
           .write(index == 0 ? job_warnings(job) : std::vector<std::string>{});
     });
     json.field("displayTimeUnit", "ns");

@@ -5,11 +5,19 @@
 
 namespace whywait::report {
 
-/// The operations, calls and ranges of all processes together: some 160 MB, all of which the viewer holds in a browser
-/// tab.
-inline constexpr std::uint64_t kMostPerfettoItems = 500'000;
+/// What all processes may take together, which keeps the export under 160 MB. The viewer holds it in a browser tab.
+inline constexpr std::uint64_t kPerfettoBytes = 158'000'000;
 
-/// The Trace Event Format (JSON), for ui.perfetto.dev. `timelines` has one for each member.
-std::string perfetto_trace(const job::Job& job, const std::vector<Timeline>& timelines);
+struct PerfettoPart {
+  Timeline timeline;
+  std::uint64_t bytes = 0;  // In the export, at most.
+};
+
+/// As much of a process's timeline as takes `most_bytes` in the export, together with its findings.
+PerfettoPart perfetto_part(const model::Process& process, const analysis::Result& result,
+                           const analysis::Detail& detail, std::uint64_t most_bytes);
+
+/// The Trace Event Format (JSON), for ui.perfetto.dev. `parts` has one for each member.
+std::string perfetto_trace(const job::Job& job, const std::vector<PerfettoPart>& parts);
 
 }  // namespace whywait::report

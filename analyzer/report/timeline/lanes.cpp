@@ -21,7 +21,7 @@ using model::StreamId;
 using model::ThreadId;
 using model::Time;
 
-constexpr std::size_t kMostLaneRows = 12;
+constexpr std::size_t kMostLaneRows = 128;  // As many kernels as a GPU can run at once.
 
 /// Makes lanes as they are first asked for, and keeps them in the order in which they are drawn.
 class LaneSet {
