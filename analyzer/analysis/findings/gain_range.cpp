@@ -16,27 +16,17 @@ double gain_at(const Trials& trials, const Choices& under, const Choices& choice
   const double before = trials.run(under).length, gain = before - trials.run(joined(under, choices)).length;
   const double reach = std::clamp(share_of(gain, before) / kThoroughChange, 0.0, 1.0);
   const auto factor = [&](const Estimate& drift) { return 1 + reach * (drift.at(outlook) - 1); };
-  const Rewrite after = trials.rewrite(joined(under, choices));
-  const auto drifted = [&](Program& program) {
-    after(program);
-    for (GpuWork& work : program.works)
-      work.duration *= factor(is_transfer(work.kind) ? DeviceModel::kCopyDrift : DeviceModel::kKernelDrift);
-    for (Step& step : program.steps) {
-      if (step.kind == StepKind::HostWork) step.cost *= factor(DeviceModel::kHostDrift);
-    }
-  };
+  const Drift drift{factor(DeviceModel::kKernelDrift), factor(DeviceModel::kCopyDrift),
+                    factor(DeviceModel::kHostDrift)};
   // The recording is itself one run among many.
-  return factor(DeviceModel::kAnotherRun) * trials.replay().run(trials.rewrite(under), outlook).length -
-         trials.replay().run(drifted, outlook).length;
+  const double without = factor(DeviceModel::kAnotherRun) * trials.run(under, outlook).length;
+  return without - trials.run_drifted(joined(under, choices), outlook, drift);
 }
 
 bool gains_at_worst(const Trials& trials, const Choices& under, const Choices& choices) {
   if (!std::ranges::all_of(choices, [](const Choice& choice) { return choice.fix->only_removes_calls; }))
     return gain_at(trials, under, choices, Outlook::Poor) > 0;
-  const auto length = [&](const Choices& made) {
-    return trials.replay().run(trials.rewrite(made), Outlook::Poor).length;
-  };
-  return length(joined(under, choices)) < length(under);
+  return trials.run(joined(under, choices), Outlook::Poor).length < trials.run(under, Outlook::Poor).length;
 }
 
 bool is_worth_making(const Trials& trials, const Choices& under, const Choices& choices, Safety safety) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analyzer/analysis/background.hpp"
 #include "analyzer/analysis/buffer_names.hpp"
 #include "analyzer/analysis/findings/gain_range.hpp"
 #include "analyzer/analysis/findings/mending.hpp"
@@ -59,13 +60,14 @@ bool is_bound(const Move& move) { return move.choices.front().fix->is_bound; }
 
 class Predictor {
  public:
-  Predictor(const Graph& graph, const Replay& replay, const Trials& trials, const Plan& plan, Result& result)
+  Predictor(const Graph& graph, const Replay& replay, const Trials& trials, const Plan& plan,
+            std::optional<Outliner> outliner, Result& result)
       : graph_(graph),
         replay_(replay),
         trials_(trials),
         plan_(plan),
         result_(result),
-        outliner_(replay),
+        outliner_(std::move(outliner)),
         untraced_(replay.untraced().length),
         scale_(share_of(result.steady_ns, replay.traced_length())) {
     // Scaling by the traced replay takes the replay's own error out of every figure.
@@ -73,7 +75,7 @@ class Predictor {
         replay.traced_length() > 0 ? std::min(result.steady_ns, scaled(untraced_)) : result.steady_ns;
     result.untraced_ns = result.window_ns - result.steady_ns + result.untraced_steady_ns;
     result.best_ns = result.best_conditional_ns = result.untraced_ns;
-    if (result.replay.error <= kWorstReplayError) result.outlines = outliner_.unedited();
+    if (outliner_) result.outlines = outliner_->take_unedited();
   }
 
   void add_findings(bool previews) {
@@ -136,6 +138,10 @@ class Predictor {
       result_.dismissed.push_back(std::move(tempting[at].second));
   }
 
+  void finish_outline() {
+    if (last_outline_.valid()) result_.outlines.all.back() = last_outline_.get();
+  }
+
  private:
   Time scaled(double length) const {
     return std::llround(std::clamp<double>(length * scale_, -model::kMaxTime, model::kMaxTime));
@@ -144,7 +150,10 @@ class Predictor {
   Index outline_of(const std::vector<std::size_t>& moves) {
     std::vector<Outline>& all = result_.outlines.all;
     const auto [row, fresh] = outlined_.try_emplace(moves, all.size());
-    if (fresh) all.push_back(outliner_.outline(trials_.rewrite(plan_.under({.on_top_of = moves}))));
+    if (!fresh) return row->second;
+    finish_outline();
+    all.emplace_back();
+    last_outline_ = outliner_->outline(trials_.rewrite(plan_.under({.on_top_of = moves})));
     return row->second;
   }
 
@@ -270,7 +279,8 @@ class Predictor {
   const Trials& trials_;
   const Plan& plan_;
   Result& result_;
-  const Outliner outliner_;
+  std::optional<Outliner> outliner_;
+  std::future<Outline> last_outline_;
   std::map<std::vector<std::size_t>, Index> outlined_{{{}, Outlines::kUntraced}};  // By the moves that are made.
   double untraced_, scale_;
 };
@@ -279,6 +289,8 @@ class Predictor {
 
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
   result.replay = replay.quality();
+  std::future<Outliner> outliner;
+  if (result.replay.error <= kWorstReplayError) outliner = in_background([&] { return Outliner(replay); });
   const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
   std::vector<Fix> fixes =
       faithful
@@ -289,9 +301,11 @@ void predict(const Graph& graph, const Window& window, const Replay& replay, boo
     std::erase_if(fixes, [](const Fix& fix) { return fix.cause == Cause::HostSync; });
   const Trials trials(graph, replay);
   const Plan plan = search_fixes(trials, fixes);
-  Predictor predictor(graph, replay, trials, plan, result);
+  Predictor predictor(graph, replay, trials, plan, outliner.valid() ? std::optional(outliner.get()) : std::nullopt,
+                      result);
   predictor.add_findings(previews);
   predictor.add_dismissed();
+  predictor.finish_outline();
 }
 
 }  // namespace whywait::analysis

@@ -11,21 +11,30 @@ struct Choice {
   const Fix* fix = nullptr;
   PartKeys left_out;
   Mends mends;
+
+  auto operator<=>(const Choice&) const = default;
 };
 using Choices = std::vector<Choice>;
 
 Choices joined(Choices first, const Choices& second);
 
-/// Applies choices to the programs, in the order of their fixes, to see what they do, gain and lose.
+struct Drift {
+  double kernels = 1, copies = 1, host = 1;
+
+  auto operator<=>(const Drift&) const = default;
+};
+
+/// Applies choices to the programs, in the order of their fixes, to see what they do, gain and lose. The search
+/// asks most questions several times, so the answers are kept.
 class Trials {
  public:
   Trials(const Graph& graph, const Replay& replay) : graph_(graph), replay_(replay) {}
 
   const Replay& replay() const { return replay_; }
   Rewrite rewrite(Choices choices) const;
-  Replay::Total run(const Choices& choices) const {
-    return choices.empty() ? replay_.untraced() : replay_.run(rewrite(choices));
-  }
+  Replay::Total run(const Choices& choices, Outlook outlook = Outlook::Expected) const;
+  /// The length where kernels, copies and host work also take so many times as long.
+  double run_drifted(const Choices& choices, Outlook outlook, Drift drift) const;
   /// What `choices` save on top of `under`.
   double gain(const Choices& under, const Choices& choices) const {
     return run(under).length - run(joined(under, choices)).length;
@@ -40,9 +49,15 @@ class Trials {
  private:
   /// `survey` and `only` are for the fix `watched`.
   void apply(Program& program, Choices choices, const Fix* watched, Survey* survey, const Survey* only) const;
+  Judgement validate(const Choices& others, const Choice& choice) const;
 
   const Graph& graph_;
   const Replay& replay_;
+  mutable std::map<std::pair<Choices, Outlook>, Replay::Total> runs_;
+  mutable std::map<std::tuple<Choices, Outlook, Drift>, double> drifted_runs_;
+  mutable std::map<std::pair<Choices, Choice>, Survey> surveys_;
+  mutable std::map<std::pair<Choices, Choice>, Judgement> judgements_;
+  mutable Program before_, after_;  // Kept for their memory.
 };
 
 }  // namespace whywait::analysis

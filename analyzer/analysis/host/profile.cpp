@@ -140,6 +140,7 @@ void HostProfile::fill_pools() {
 void HostProfile::add_portions(ThreadId thread, Interval when, bool exact, std::vector<Portion>& portions) const {
   const std::vector<HostSpan>& spans = process_.host.spans;
   const Time period = process_.host.period;
+  if (!exact && period == 0) return;
   auto span = std::partition_point(spans.begin(), spans.end(), [&](const HostSpan& row) {
     return std::pair(row.thread, row.end) < std::pair(thread, when.start);
   });

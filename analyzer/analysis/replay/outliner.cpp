@@ -1,5 +1,6 @@
 #include "analyzer/analysis/replay/outliner.hpp"
 
+#include "analyzer/analysis/background.hpp"
 #include "analyzer/analysis/replay/contraction.hpp"
 #include "analyzer/analysis/replay/untrace.hpp"
 
@@ -19,6 +20,18 @@ std::span<const Stretch> last_rounds(const Graph& graph, std::span<const Stretch
   return steady.last(count);
 }
 
+std::vector<Time> borders_of_rounds(const Graph& graph, const Program& traced, std::span<const Stretch> rounds) {
+  std::vector<Time> borders(rounds.size() + 1, rounds.front().span.start);
+  for (const StepId id : traced.steps.ids()) {
+    const Step& step = traced.steps[id];
+    Time& end = borders[round_of(graph, traced, rounds, id) + 1];
+    if (step.call != kNone) end = std::max(end, std::min(graph.calls.end[step.call], traced.stretch.span.end));
+    if (step.kind == StepKind::Issue) end = std::max(end, traced.work_of(id)->recorded.end);
+  }
+  for (std::size_t at = 1; at < borders.size(); ++at) borders[at] = std::max(borders[at], borders[at - 1]);
+  return borders;
+}
+
 }  // namespace
 
 bool exchanges_data(const Program& program) {
@@ -32,31 +45,22 @@ Outliner::Outliner(const Replay& replay) : graph_(replay.reader().graph) {
     rounds_ = last_rounds(graph_, replay.reader().window.steady);
   if (rounds_.empty()) return;
   const Stretch &first = rounds_.front(), &last = rounds_.back();
-  untraced_ = traced_ =
+  Program program =
       replay.traced({{hull_of(first.issue, last.issue), hull_of(first.span, last.span)}}, Outlook::Expected);
-  take_out_tracer(graph_, untraced_);
+  unedited_ = {.start = first.issue.start, .borders = borders_of_rounds(graph_, program, rounds_)};
+  unedited_.all.push_back(contract(graph_, program, rounds_));
+  take_out_tracer(graph_, program);
+  unedited_.all.push_back(contract(graph_, program, rounds_));
+  untraced_ = std::move(program);
 }
 
-Outlines Outliner::unedited() const {
-  if (rounds_.empty()) return {};
-  Outlines outlines{.start = rounds_.front().issue.start,
-                    .borders = std::vector<Time>(rounds_.size() + 1, rounds_.front().span.start),
-                    .all = {contract(graph_, traced_, rounds_), contract(graph_, untraced_, rounds_)}};
-  for (const StepId id : traced_.steps.ids()) {
-    const Step& step = traced_.steps[id];
-    Time& end = outlines.borders[round_of(graph_, traced_, rounds_, id) + 1];
-    if (step.call != kNone) end = std::max(end, std::min(graph_.calls.end[step.call], traced_.stretch.span.end));
-    if (step.kind == StepKind::Issue) end = std::max(end, traced_.work_of(id)->recorded.end);
-  }
-  for (std::size_t at = 1; at < outlines.borders.size(); ++at)
-    outlines.borders[at] = std::max(outlines.borders[at], outlines.borders[at - 1]);
-  return outlines;
-}
-
-Outline Outliner::outline(const Rewrite& rewrite) const {
-  Program program = untraced_;
-  rewrite(program);
-  return contract(graph_, program, rounds_);
+std::future<Outline> Outliner::outline(const Rewrite& rewrite) const {
+  Program program;
+  rewrite(copy_for_editing(untraced_, program));
+  return in_background([this, edited = std::move(program)]() mutable {
+    const Program spent = std::move(edited);
+    return contract(graph_, spent, rounds_);
+  });
 }
 
 }  // namespace whywait::analysis

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "analyzer/analysis/replay/replay.hpp"
 
 namespace whywait::analysis {
@@ -11,13 +13,15 @@ class Outliner {
   explicit Outliner(const Replay& replay);
 
   /// Has no outline if those rounds exchange nothing, or even one is too long.
-  Outlines unedited() const;
-  Outline outline(const Rewrite& rewrite) const;
+  Outlines take_unedited() { return std::move(unedited_); }
+  /// The rewrite is made at once, and the rest in the background.
+  std::future<Outline> outline(const Rewrite& rewrite) const;
 
  private:
   const Graph& graph_;
   std::span<const Stretch> rounds_;
-  Program traced_, untraced_;
+  Program untraced_;
+  Outlines unedited_;
 };
 
 /// Whether its gain depends on other ranks.

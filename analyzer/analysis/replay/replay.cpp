@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "analyzer/analysis/background.hpp"
 #include "analyzer/analysis/replay/calibrate.hpp"
 #include "analyzer/analysis/replay/held_out.hpp"
 #include "analyzer/analysis/replay/untrace.hpp"
@@ -10,8 +11,17 @@
 
 namespace whywait::analysis {
 
+Program& copy_for_editing(const Program& original, Program& copy) {
+  copy.steps.clear();
+  copy.works.clear();
+  copy.steps.reserve(original.steps.size() * 5 / 4);
+  copy.works.reserve(original.works.size() * 5 / 4);
+  return copy = original;
+}
+
 Replay::Replay(const Graph& graph, const Window& window)
     : graph_(graph), reader_(graph, window), sample_(sample_stretches(graph, window, window.steady)) {
+  auto held_out = in_background([this] { return held_out_error(reader_); });
   double recorded = 0, replayed_directly = 0, anchored = 0, drift = 0;
   std::vector<double> start_errors;
   for (const SampledStretch& sampled : sample_) {
@@ -34,9 +44,9 @@ Replay::Replay(const Graph& graph, const Window& window)
   quality_ = {.error = share_of(std::abs(drift), recorded),
               .start_error_p95 = share_of(quantile(std::move(start_errors), 0.95), recorded),
               .anchored = share_of(anchored, recorded),
-              .sampled = ratio(replayed_directly, recorded).value_or(1),
-              .held_out_error = held_out_error(reader_)};
+              .sampled = ratio(replayed_directly, recorded).value_or(1)};
   untraced_ = run({});
+  quality_.held_out_error = held_out.get();
 }
 
 Program Replay::traced(const SampledStretch& sampled, Outlook outlook) const {
@@ -59,9 +69,8 @@ Replay::Total Replay::run(const Rewrite& rewrite, Outlook outlook) const {
     take_out_tracer(graph_, programs.emplace_back(traced(sample_[programs.size()], outlook)));
   Total total;
   double least = 0;
-  Program rewritten;
   for (const Program& program : programs) {
-    rewritten = program;
+    Program& rewritten = copy_for_editing(program, rewritten_);
     if (rewrite) rewrite(rewritten);
     const Outcome outcome = simulate(rewritten);
     total.length += program.weight * outcome.length * (1 + rewritten.overshoot);

@@ -10,6 +10,9 @@ namespace whywait::analysis {
 
 using Rewrite = std::function<void(Program&)>;
 
+/// Leaves room for what fixes add, so that the first step which they add does not copy it all again.
+Program& copy_for_editing(const Program& original, Program& copy);
+
 /// The steady part of a window as programs, ready to be replayed as they are or rewritten.
 class Replay {
  public:
@@ -45,6 +48,7 @@ class Replay {
   std::vector<SampledStretch> sample_;
   mutable std::array<std::vector<Program>, 3> programs_;  // By outlook; the last two only once asked for.
   mutable std::vector<Program> seams_;                    // Likewise.
+  mutable Program rewritten_;                             // Kept for its memory.
   ReplayQuality quality_;
   double traced_length_ = 0;
   Total untraced_;
