@@ -52,6 +52,12 @@ struct Stream {
   Index context = 0;  // Dense, and unique across devices.
   StreamKind kind = StreamKind::Unknown;
   std::optional<int> priority;
+  /// A green context has its own default stream and syncs, and some of its parent's SMs.
+  Index parent = kNone;
+  std::optional<int> sm_count;
+
+  /// What takes turns on the GPU: a context together with its green ones.
+  Index whole_context() const { return parent == kNone ? context : parent; }
 };
 
 }  // namespace whywait::model

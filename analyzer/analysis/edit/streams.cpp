@@ -157,7 +157,7 @@ void Edit::set_priority(StepId step, int priority) {
 void Edit::share_context(StepId step) {
   const LocalStream kept = program_.streams[program_.steps[step].stream];
   const auto apart = [&](const LocalStream& stream) {
-    return stream.device == kept.device && stream.context != kept.context;
+    return stream.device == kept.device && stream.whole_context != kept.whole_context;
   };
   if (!write(step, {Recipe::OneContext, Where::Once}) ||
       std::none_of(program_.streams.begin(), program_.streams.end(), apart))
@@ -169,7 +169,7 @@ void Edit::share_context(StepId step) {
     if (program_.steps[id].stream != legacy) rehome(id, legacy);
   }
   for (LocalStream& stream : program_.streams) {
-    if (apart(stream)) stream.context = kept.context;
+    if (apart(stream)) stream.context = stream.whole_context = kept.whole_context;
   }
   for (GpuWork& work : program_.works) {
     if (work.op != kNone && graph_.waits[work.op].held == Cause::ContextSwitch) work.staging = 0;
@@ -195,10 +195,11 @@ void Edit::set_connections(StepId step, Connections connections) {
     if (graph_.ops.channel[work.op] == kNone || work.queue == kNone ||
         queues == hardware.queues(stream.device, kind, old))
       continue;
-    auto& hand = hands[{stream.context, kind}];
+    auto& hand = hands[{stream.whole_context, kind}];
     const Index dealt = hand.try_emplace(work.stream, hand.size()).first->second % queues;
     constexpr Index kPastChannels = Index{1} << 30;
-    work.queue = kPastChannels + (stream.context * kQueueKinds + static_cast<Index>(kind)) * Connections::kMost + dealt;
+    work.queue =
+        kPastChannels + (stream.whole_context * kQueueKinds + static_cast<Index>(kind)) * Connections::kMost + dealt;
     work.has_recorded_lags = work.behind == kNone;
   }
 }

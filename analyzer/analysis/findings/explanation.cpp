@@ -110,6 +110,9 @@ class Teller {
       case EdgeKind::Stream: return format("; {} comes next in the stream", name);
       case EdgeKind::Graph: return format("; {} follows by a graph edge", name);
       case EdgeKind::Event: return format("; {} waited for it through {}", name, describe_call(process_, edge.via));
+      case EdgeKind::Pool:
+        return format("; {} waited for it since {} reused a block that was freed after it", name,
+                      describe_call(process_, edge.via));
       case EdgeKind::DefaultStream:
         return format("; the legacy default stream made {} wait for it, because of {}", name,
                       describe_call(process_, edge.via));

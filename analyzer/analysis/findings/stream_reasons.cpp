@@ -1,7 +1,5 @@
 #include "analyzer/analysis/findings/stream_reasons.hpp"
 
-#include <map>
-
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/text.hpp"
@@ -16,13 +14,15 @@ constexpr double kGoodOverlap = 0.75, kNearlyAll = 0.98;
 struct Obstacles {
   CauseTimes total;
   EnumArray<Cause, SeenWait, kCauses> worst;
+  double weight = 1;  // Of the program that is being added.
 
   void add(const Graph& graph, Cause cause, const SeenWait& seen) {
     if (seen.waiter == kNone) return;
     if (cause != Cause::Unknown &&
         (seen.blocker == kNone || graph.ops.stream[seen.waiter] == graph.ops.stream[seen.blocker]))
       return;
-    total[cause] = std::min(model::kMaxTime, total[cause] + seen.when.length());
+    const double sum = static_cast<double>(total[cause]) + weight * static_cast<double>(seen.when.length());
+    total[cause] = static_cast<Time>(std::min<double>(model::kMaxTime, sum));
     if (seen.when.length() > worst[cause].when.length()) worst[cause] = seen;
   }
 };
@@ -42,6 +42,7 @@ bool runs_on(const Graph& graph, const GpuWork& work, Index device) {
 Obstacles find_obstacles(const Graph& graph, const Replay& replay, Index device) {
   Obstacles obstacles;
   for (const Program& program : replay.programs()) {
+    obstacles.weight = program.weight;
     for (const GpuWork& work : program.works) {
       if (!runs_on(graph, work, device)) continue;
       const Wait& wait = graph.waits[work.op];
@@ -124,38 +125,36 @@ OpId overtaken_by_priority(const Graph& graph, OpId op) {
   if (!uses_sms(ops.kind[op]) || !stream.priority) return kNone;
   for (const OpId other : IdRange<OpId>{op.back(kKernelsSearched), op}.reversed()) {
     const model::Stream& lower = graph.process.streams[ops.stream[other]];
-    if (ops.end[other] <= ops.end[op] || !is_kernel(ops.kind[other]) || lower.context != stream.context) continue;
+    if (ops.end[other] <= ops.end[op] || !is_kernel(ops.kind[other]) || lower.whole_context() != stream.whole_context())
+      continue;
     if (lower.priority.value_or(0) > *stream.priority && graph.hardware.shape_of(other).waves > 1) return other;
   }
   return kNone;
 }
 
-std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device, bool has_findings) {
-  std::map<StreamId, IntervalSet> busy;
-  std::vector<Interval> all;
+std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, const DeviceResult& result,
+                                      bool has_findings) {
+  const Index device = result.device;
+  const std::vector<StreamSummary>& busy = result.steady.streams;
   OpId example = kNone;
   for (const Program& program : replay.programs()) {
     for (const GpuWork& work : program.works) {
-      if (!runs_on(graph, work, device)) continue;
-      all.push_back({graph.ops.start[work.op], graph.ops.end[work.op]});
-      busy[graph.ops.stream[work.op]].append(all.back());
-      if (example == kNone || graph.ops.duration(work.op) > graph.ops.duration(example)) example = work.op;
+      if (runs_on(graph, work, device) &&
+          (example == kNone || graph.ops.duration(work.op) > graph.ops.duration(example)))
+        example = work.op;
     }
   }
-  if (busy.empty()) return {};
+  if (busy.empty() || example == kNone) return {};
   if (busy.size() == 1)
     return {{format("All {} work is on {}, which runs one operation at a time, so nothing overlaps.",
                     graph.process.devices.size() > 1 ? format("GPU {}'s", graph.process.devices[device].id) : "its",
-                    stream_label(graph.process, busy.begin()->first)),
+                    busy.front().label),
              op_id(example)}};
 
-  double sum = 0, busiest = 0;
-  for (const auto& [stream, set] : busy) {
-    sum += static_cast<double>(set.length());
-    busiest = std::max(busiest, static_cast<double>(set.length()));
-  }
-  const double hidden =
-      std::clamp(share_of(sum - static_cast<double>(IntervalSet(std::move(all)).length()), sum - busiest), 0.0, 1.0);
+  double sum = 0;
+  for (const StreamSummary& stream : busy) sum += static_cast<double>(stream.busy_ns);
+  const auto busiest = static_cast<double>(busy.front().busy_ns);
+  const double hidden = std::clamp(share_of(sum - static_cast<double>(result.steady.busy_ns), sum - busiest), 0.0, 1.0);
   const Obstacles obstacles = find_obstacles(graph, replay, device);
   const Cause cause = largest_cause(obstacles.total);
 

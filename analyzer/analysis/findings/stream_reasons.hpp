@@ -4,8 +4,9 @@
 
 namespace whywait::analysis {
 
-/// Why a device's streams do or do not overlap, judged on what is replayed.
-std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, Index device, bool has_findings);
+/// Why a device's streams do or do not overlap in the steady part. The obstacles are those of what is replayed.
+std::vector<Statement> stream_reasons(const Graph& graph, const Replay& replay, const DeviceResult& result,
+                                      bool has_findings);
 
 /// The kernel of lower priority, filling the SMs, that this operation started in the middle of; or kNone.
 OpId overtaken_by_priority(const Graph& graph, OpId op);

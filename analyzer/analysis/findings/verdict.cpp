@@ -269,7 +269,7 @@ Verdict reach_verdict(const Graph& graph, const Window& window, const Replay& re
       [](const DeviceResult& a, const DeviceResult& b) { return a.steady.busy_ns < b.steady.busy_ns; });
   Verdict verdict = Judge(graph, window, replay, result, busiest).judge();
   if (verdict.bound != Bound::Unknown) {
-    const std::vector<Statement> streams = stream_reasons(graph, replay, busiest.device, !result.findings.empty());
+    const std::vector<Statement> streams = stream_reasons(graph, replay, busiest, !result.findings.empty());
     verdict.reasons.insert(verdict.reasons.begin(), streams.begin(), streams.end());
   }
   if (const double hidden = share_of(result.hidden_host_ns, result.steady_ns); hidden >= kHostBehindKernels) {

@@ -1,7 +1,7 @@
 // small_copies: one copy in place of a run of tiny ones.
 #include <algorithm>
 
-#include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/fixes/beyond_sample.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -43,8 +43,9 @@ void batch(Proposal& out) {
   }
 }
 
-Advice advise_batching(const Graph& graph, std::span<const Part> parts) {
-  const SeenWait& worst = parts.front().worst;
+Advice advise_batching(const Evidence& evidence, std::span<const Part> parts) {
+  const Graph& graph = evidence.graph;
+  const SeenWait worst = whole_run(evidence, parts.front());
   std::uint64_t copies = 1;
   for (OpId op = worst.blocker; op != worst.waiter && op != kNone; op = graph.order.next_in_stream[op]) ++copies;
   return {"Batch the tiny copies into one",
@@ -57,8 +58,8 @@ Advice advise_batching(const Graph& graph, std::span<const Part> parts) {
 }  // namespace
 
 void propose_batching(const Evidence& evidence, std::vector<Fix>& fixes) {
-  fixes.push_back({Cause::SmallCopies, "batch_copies", batch,
-                   [&graph = evidence.graph](auto parts) { return advise_batching(graph, parts); }});
+  fixes.push_back(
+      {Cause::SmallCopies, "batch_copies", batch, [=](auto parts) { return advise_batching(evidence, parts); }});
 }
 
 }  // namespace whywait::analysis

@@ -1,5 +1,5 @@
 // collective: a loop sums its tensors one by one, and each all-reduce pays its latency and its launch.
-#include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/fixes/beyond_sample.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/program/collectives.hpp"
 #include "analyzer/model/text.hpp"
@@ -73,8 +73,9 @@ void bucket_loops(Proposal& out) {
   }
 }
 
-Advice advise_bucket(const Graph& graph, std::span<const Part> parts) {
-  const SeenWait& worst = parts.front().worst;
+Advice advise_bucket(const Evidence& evidence, std::span<const Part> parts) {
+  const Graph& graph = evidence.graph;
+  const SeenWait worst = whole_run(evidence, parts.front());
   std::uint64_t count = 0;
   std::vector<double> sizes;
   for (OpId op = worst.blocker; op != kNone && op <= worst.waiter; op = graph.order.next_in_stream[op]) {
@@ -84,7 +85,8 @@ Advice advise_bucket(const Graph& graph, std::span<const Part> parts) {
   return {
       "Make one all-reduce of the small ones",
       format("{} follow each other, taking {} in all{}: {}. Each pays a launch, and a round trip between the ranks.{}",
-             count_text(count, "all-reduce"), duration_text(worst.when.length()),
+             count_text(count, "all-reduce"),
+             duration_text(graph.ops.end[worst.waiter] - graph.ops.start[worst.blocker]),
              sizes.empty() ? "" : format(", the median one for {}", bytes_text(median(sizes))),
              describe_op(graph.process, worst.waiter), other_sites(graph, parts))};
 }
@@ -97,7 +99,7 @@ void propose_bucketing(const Evidence& evidence, std::vector<Fix>& fixes) {
     fixes.push_back({.cause = Cause::Collective,
                      .kind = "bucket_collectives",
                      .edit = bucket_loops,
-                     .advise = [&graph](auto parts) { return advise_bucket(graph, parts); },
+                     .advise = [=](auto parts) { return advise_bucket(evidence, parts); },
                      .only_removes_calls = true});
 }
 

@@ -1,7 +1,7 @@
 // launch_overhead: one graph launch in place of a run of short kernels.
 #include <algorithm>
 
-#include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/fixes/beyond_sample.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/program/repetition.hpp"
 #include "analyzer/analysis/statistics.hpp"
@@ -179,8 +179,9 @@ void capture_iterations(Proposal& out) {
   for (auto& [thread, run] : runs) close(std::move(run));
 }
 
-Advice advise_graph(const Graph& graph, std::span<const Part> parts) {
-  const SeenWait& worst = parts.front().worst;
+Advice advise_graph(const Evidence& evidence, std::span<const Part> parts) {
+  const Graph& graph = evidence.graph;
+  const SeenWait worst = whole_run(evidence, parts.front());
   std::vector<Time> durations;
   for (const CallId call : IdRange<CallId>{worst.call, graph.ops.call[worst.waiter] + 1}) {
     for (const OpId op : graph.order.ops_of(call)) durations.push_back(graph.ops.duration(op));
@@ -208,8 +209,8 @@ void propose_graph(const Evidence& evidence, std::vector<Fix>& fixes) {
   }
   if (issuing < kBusyIssuing * whole) return;
   const bool once = is_one_step(evidence.graph, evidence.window);
-  const auto advise = [&graph = evidence.graph, once](auto parts) {
-    Advice advice = advise_graph(graph, parts);
+  const auto advise = [=](auto parts) {
+    Advice advice = advise_graph(evidence, parts);
     advice.assumes = "The host code between these calls only issues them, since it will run once.";
     if (once) advice.assumes += " The program repeats this step with the same shapes; the trace shows it only once.";
     return advice;

@@ -4,7 +4,7 @@
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/fixes/flow.hpp"
 #include "analyzer/analysis/naming.hpp"
-#include "analyzer/analysis/program/orderings.hpp"
+#include "analyzer/analysis/program/unseen_links.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -15,7 +15,8 @@ using model::StreamKind;
 
 bool acts_on_stream(const Step& step) {
   return step.kind == StepKind::Issue || step.kind == StepKind::Record || step.kind == StepKind::Wait ||
-         step.kind == StepKind::Callback || step.awaits == Awaits::Stream;
+         step.kind == StepKind::Callback || (step.marks_stream && step.kind != StepKind::Removed) ||
+         step.awaits == Awaits::Stream;
 }
 
 bool is_blocking(const Program& program, StepId step) {
@@ -45,10 +46,12 @@ std::map<SiteKey, Votes> count_votes(const Evidence& evidence) {
   for (const Program& program : evidence.programs) {
     StepId before_run = kNone;
     for (const StepId id : program.in_order()) {
-      if (program.steps[id].kind != StepKind::Issue || !program.on_legacy_stream(id)) continue;
+      if (program.steps[id].work == kNone || !program.on_legacy_stream(id)) continue;
       const auto [previous, next] = neighbours_of(program, id);
       const GpuWork& work = *program.work_of(id);
-      const bool is_input = work.kind == OpKind::H2D || work.kind == OpKind::Memset;
+      const bool prefetches =
+          work.op == kNone && evidence.graph.process.api_kind(program.steps[id].call) == model::ApiKind::Prefetch;
+      const bool is_input = work.kind == OpKind::H2D || work.kind == OpKind::Memset || prefetches;
       Votes& site = votes[program.steps[id].site];
       if (previous != kNone) {
         before_run = previous;
@@ -57,7 +60,9 @@ std::map<SiteKey, Votes> count_votes(const Evidence& evidence) {
       if (next == kNone) continue;
       // Work in the middle of one other stream's belongs to that sequence.
       const bool in_sequence = before_run == kNone || program.steps[before_run].stream == program.steps[next].stream;
-      site.precedes += usually_feeds(work, *program.work_of(next)) || (in_sequence && !is_input) ? 1 : -1;
+      const bool feeds =
+          prefetches ? is_kernel(program.work_of(next)->kind) : usually_feeds(work, *program.work_of(next));
+      site.precedes += feeds || (in_sequence && !is_input) ? 1 : -1;
     }
   }
   return votes;
@@ -66,7 +71,10 @@ std::map<SiteKey, Votes> count_votes(const Evidence& evidence) {
 /// The longest wait that each step on the default stream was seen to cause.
 std::map<StepId, SeenWait> implicit_waits(const Graph& graph, const Program& program) {
   std::map<StepId, SeenWait> waits;
-  for (const Ordering& ordering : derive_orderings(program).all) {
+  const Orderings orderings = derive_orderings(program);
+  const UnseenLinks unseen(program, orderings);
+  for (const Ordering& direct : orderings.all) {
+    const Ordering ordering = unseen.look_through(direct);
     if (ordering.rule != Rule::DefaultStream) continue;
     const OpId from = program.work_of(ordering.from)->op, to = program.work_of(ordering.to)->op;
     if (from == kNone || to == kNone || program.steps[ordering.via].call == kNone) continue;

@@ -30,7 +30,11 @@ Advice advise_one_context(const Graph& graph, const SeenWait& worst) {
 }  // namespace
 
 void propose_one_context(const Evidence& evidence, std::vector<Fix>& fixes) {
-  if (count_contexts(evidence.graph.process) <= 1) return;
+  const auto& streams = evidence.graph.process.streams;
+  const auto is_with_first = [&](const model::Stream& stream) {
+    return stream.whole_context() == streams.front().whole_context();
+  };
+  if (std::ranges::all_of(streams, is_with_first)) return;
   fixes.push_back({Cause::ContextSwitch, "one_context", share_context,
                    [&graph = evidence.graph](auto parts) { return advise_one_context(graph, parts.front().worst); }});
 }

@@ -1,7 +1,7 @@
 // sm_capacity: a higher priority lets a light stream in between the waves of a kernel that fills the GPU.
 #include <algorithm>
 
-#include "analyzer/analysis/fixes/fix.hpp"
+#include "analyzer/analysis/fixes/beyond_sample.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/program/collectives.hpp"
 #include "analyzer/model/text.hpp"
@@ -37,13 +37,16 @@ Rivals find_rivals(const Evidence& evidence) {
   const auto& streams = graph.process.streams;
   std::map<Index, const Load*> heaviest;  // By context.
   for (const auto& [stream, load] : loads) {
-    const Load*& known = heaviest[streams[stream].context];
+    const Load*& known = heaviest[streams[stream].whole_context()];
     if (known == nullptr || load.in_waves > known->in_waves) known = &load;
   }
   Rivals rivals;
   for (const auto& [stream, load] : loads) {
-    const Load& heavy = *heaviest[streams[stream].context];
+    const Load& heavy = *heaviest[streams[stream].whole_context()];
     if (heavy.heaviest == kNone || &heavy == &load || load.work > kLightStream * heavy.in_waves) continue;
+    if (partition_of(graph.process, stream).reached_by(partition_of(graph.process, graph.ops.stream[heavy.heaviest])) ==
+        0)
+      continue;
     if (streams[stream].priority.value_or(0) >= streams[graph.ops.stream[heavy.heaviest]].priority.value_or(0))
       rivals[stream] = heavy.heaviest;
   }
@@ -114,7 +117,8 @@ void prioritize(Proposal& out, const Rivals& rivals) {
   }
 }
 
-Advice advise_priority(const Graph& graph, const Rivals& rivals, std::span<const Part> parts) {
+Advice advise_priority(const Evidence& evidence, const Rivals& rivals, std::span<const Part> parts) {
+  const Graph& graph = evidence.graph;
   const model::Process& process = graph.process;
   const SeenWait& worst = parts.front().worst;
   const StreamId stream = graph.ops.stream[worst.waiter];
@@ -131,7 +135,12 @@ Advice advise_priority(const Graph& graph, const Rivals& rivals, std::span<const
   if (after > CallId(0) && graph.stood_still(after - 1) && graph.ops.stream[graph.host.blocker[after - 1]] == stream)
     diagnosis += format(" {} turns that wait into host time.", describe_call(process, after - 1));
   std::string names = stream_label(process, stream);
-  if (parts.size() > 1) names += format(" and {}", count_text(parts.size() - 1, "other"));
+  if (const std::size_t others = parts.size() - 1 + count_unsampled_streams(evidence, parts); others > 0)
+    names += format(" and {}", count_text(others, "other"));
+  if (process.streams[stream].parent != kNone)
+    diagnosis +=
+        " To keep a stream in its green context, give the priority to the call that makes it now, such as "
+        "cuGreenCtxStreamCreate.";
 
   if (const OpId rival = rivals.at(stream); at_the_top(graph, rival)) {
     return {format("Lower the priority of {}", stream_label(process, graph.ops.stream[rival])),
@@ -159,7 +168,7 @@ void propose_priority(const Evidence& evidence, std::vector<Fix>& fixes) {
   const Rivals rivals = find_rivals(evidence);
   if (rivals.empty()) return;
   fixes.push_back({Cause::SmCapacity, "raise_priority", [rivals](Proposal& out) { prioritize(out, rivals); },
-                   [rivals, &graph = evidence.graph](auto parts) { return advise_priority(graph, rivals, parts); }});
+                   [=](auto parts) { return advise_priority(evidence, rivals, parts); }});
 }
 
 }  // namespace whywait::analysis

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/analysis/graph/partition.hpp"
 #include "analyzer/analysis/intervals.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
@@ -118,6 +119,7 @@ class Blamer {
   void find_sm_holder(OpId op, Wait& wait) const {
     const Time start = ops_.start[op];
     const model::Stream& stream = process_.streams[ops_.stream[op]];
+    const Partition own = partition_of(process_, ops_.stream[op]);
     float taken = 0, largest = 0;
     OpId biggest = kNone, foreign = kNone;
     Time freed = 0;
@@ -125,13 +127,15 @@ class Blamer {
       const model::Stream& other_stream = process_.streams[ops_.stream[other]];
       if (ops_.end[other] <= wait.at_head || !uses_sms(ops_.kind[other]) || other_stream.device != stream.device)
         continue;
-      if (other_stream.context != stream.context) foreign = other;
+      if (other_stream.whole_context() != stream.whole_context()) foreign = other;
       const Shape shape = graph_.hardware.shape_of(other);
-      if (!shape.known || other_stream.context != stream.context) continue;
-      taken += shape.slots;
+      if (!shape.known || other_stream.whole_context() != stream.whole_context()) continue;
+      const float slots = shape.slots * own.reached_by(partition_of(process_, ops_.stream[other]));
+      if (slots == 0) continue;
+      taken += slots;
       if (ops_.end[other] <= start && (freed == 0 || ops_.end[other] > freed)) freed = ops_.end[other];
-      if (shape.slots >= largest) biggest = other;
-      largest = std::max(largest, shape.slots);
+      if (slots >= largest) biggest = other;
+      largest = std::max(largest, slots);
     }
     const bool late = start - wait.at_head > graph_.dispatch_limit / 2;
     if (foreign == kNone && late) foreign = last_foreign_kernel(op, wait.at_head);
@@ -165,7 +169,8 @@ class Blamer {
     for (const OpId other : IdRange<OpId>{op.back(kRecentOps), op}.reversed()) {
       const model::Stream& other_stream = process_.streams[ops_.stream[other]];
       if (!uses_sms(ops_.kind[other]) || other_stream.device != stream.device) continue;
-      const bool switched = other_stream.context != stream.context && ops_.end[other] + kContextSwitch > since;
+      const bool switched =
+          other_stream.whole_context() != stream.whole_context() && ops_.end[other] + kContextSwitch > since;
       return switched ? other : kNone;
     }
     return kNone;

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/graph/pool_reuse.hpp"
+
 namespace whywait::analysis {
 namespace {
 
 using model::ApiKind;
 
-constexpr Time kWakeUp = 50'000;            // From an operation's end to the return of a sync on it, at most.
 constexpr Time kRace = 200'000;             // Calls of two threads that lie this close may take effect in either order.
 constexpr std::size_t kRecentStreams = 16;  // Those that a call with no link is taken to be about.
 constexpr std::size_t kLongestBacklog = 2048;  // Operations searched for the one that such a call waited for.
@@ -41,7 +42,9 @@ class Linker {
         unlinked_wait_(process.threads.size(), kNone),
         last_issue_(process.streams.size(), CallId(0)),
         waits_unlinked_(process.streams.size(), false),
-        op_of_node_(process.graph_nodes.size(), kNone) {
+        op_of_node_(process.graph_nodes.size(), kNone),
+        pool_reuse_(find_pool_reuse(process)) {
+    for (const auto& [allocation, free] : pool_reuse_) snapshot_[free] = 0;
     for (const CallId record : calls_.record) {
       if (record != kNone) snapshot_[record] = 0;
     }
@@ -69,8 +72,9 @@ class Linker {
       for (const OpId op : issued) issue(call, op);
     } else if (kind == ApiKind::EventRecord && stream != kNone) {
       record(call, stream);
-    } else if (is_hidden_work(kind) && stream != kNone) {
-      frontiers_.act_on(stream, call);
+    } else if (acts_without_operation(process_, call)) {
+      record(call, stream);
+      follow_frees(call, stream);
     } else if (kind == ApiKind::StreamWaitEvent) {
       wait(call, stream);
     } else if (kind != ApiKind::DeviceSync && (is_sync(kind) || is_query(kind))) {
@@ -86,15 +90,22 @@ class Linker {
     snapshot_[call] = static_cast<Index>(snapshots_.size());
   }
 
-  std::optional<std::span<const Edge>> recorded_for(CallId call) const {
-    const CallId record = calls_.record[call];
+  std::optional<std::span<const Edge>> recorded_by(CallId record) const {
     if (record == kNone || snapshot_[record] == 0) return std::nullopt;
     const Dependencies::Run run = snapshots_[snapshot_[record] - 1];
     return std::span(recorded_.data() + run.first, run.count);
   }
 
+  void follow_frees(CallId call, StreamId stream) {
+    for (; next_reuse_ < pool_reuse_.size() && pool_reuse_[next_reuse_].first <= call; ++next_reuse_) {
+      const auto [allocation, free] = pool_reuse_[next_reuse_];
+      const auto freed = recorded_by(free);
+      if (allocation == call && freed) frontiers_.wait_for(stream, call, *freed, EdgeKind::Pool);
+    }
+  }
+
   void wait(CallId call, StreamId stream) {
-    const auto recorded = recorded_for(call);
+    const auto recorded = recorded_by(calls_.record[call]);
     if (recorded && stream != kNone) return frontiers_.wait_for(stream, call, *recorded);
     ++out_.unlinked_waits;
     if (stream == kNone) {
@@ -105,7 +116,7 @@ class Linker {
   }
 
   void sync(CallId call, ApiKind kind, StreamId stream) {
-    if (const auto recorded = recorded_for(call)) {
+    if (const auto recorded = recorded_by(calls_.record[call])) {
       pending_.assign(recorded->begin(), recorded->end());
     } else if (stream != kNone && (kind == ApiKind::StreamSync || kind == ApiKind::StreamQuery)) {
       frontiers_.add_covered(stream, pending_);
@@ -261,6 +272,8 @@ class Linker {
   Table<StreamId, bool> waits_unlinked_;
   std::vector<OpId> op_of_node_;
   std::vector<StreamId> recent_;
+  std::vector<std::pair<CallId, CallId>> pool_reuse_;
+  std::size_t next_reuse_ = 0;
 };
 
 }  // namespace

@@ -8,6 +8,17 @@ namespace whywait::analysis {
 /// How far the GPU's clock may be off the host's, or one channel's timestamps off another's.
 inline constexpr Time kClockSlack = 10'000;
 
+/// From an operation's end to the return of a sync on it, at most.
+inline constexpr Time kWakeUp = 50'000;
+
+/// Whether a call that issued no operation is an action on its stream all the same, and so a barrier on the legacy one.
+inline bool acts_without_operation(const model::Process& process, CallId call) {
+  const model::ApiKind kind = process.api_kind(call);
+  return (is_hidden_work(kind) || is_pool_call(kind) || kind == model::ApiKind::GraphLaunch) &&
+         process.calls.stream[call] != kNone && process.calls.result[call] == 0 &&
+         (process.calls.flags[call] & model::kCaptured) == 0;
+}
+
 using Edge = BasicEdge<OpId, CallId>;
 
 /// The order that the program asked for. Edges lead to later operations only, so there are no cycles.

@@ -14,6 +14,7 @@ enum class EdgeKind : std::uint8_t {
   Event,
   DefaultStream,
   Graph,
+  Pool,      // Its stream was handed a block that the other's had freed.
   Inferred,  // The source has no link, but the operation started just as the other ended.
   Assumed,   // A wait with no link may have been for this. It restrains the replay, and is never blamed.
 };
@@ -21,7 +22,7 @@ enum class EdgeKind : std::uint8_t {
 template <typename Work, typename Call>
 struct BasicEdge {
   Work from = kNone;  // Must end first.
-  Call via = kNone;   // The stream wait, or the call on the default stream, that made the edge.
+  Call via = kNone;   // The stream wait, allocation or call on the default stream that made the edge.
   EdgeKind kind = EdgeKind::Stream;
 };
 
@@ -83,9 +84,9 @@ class Frontiers {
   }
 
   /// `event` is the frontier that the event was recorded on.
-  void wait_for(Stream stream, Call call, std::span<const Edge> event) {
+  void wait_for(Stream stream, Call call, std::span<const Edge> event, EdgeKind kind = EdgeKind::Event) {
     act_on(stream, call);
-    for (const Edge& edge : event) add(stream, {edge.from, call, EdgeKind::Event});
+    for (const Edge& edge : event) add(stream, {edge.from, call, kind});
   }
 
   /// Work has been issued that waits for the whole frontier and ends with `last`.
@@ -122,7 +123,7 @@ class Frontiers {
 
   /// Of two edges from the same work, an explicit wait is the better explanation.
   static bool explains_better(const Edge& edge, const Edge& known) {
-    return known.kind == EdgeKind::DefaultStream && edge.kind == EdgeKind::Event;
+    return (known.kind == EdgeKind::DefaultStream || known.kind == EdgeKind::Pool) && edge.kind == EdgeKind::Event;
   }
   StreamState& home_of(Work work) { return streams_[subject_.stream_of(work)]; }
   bool reaches(Work later, Work work) const { return later != kNone && subject_.rank(later) >= subject_.rank(work); }
@@ -200,7 +201,8 @@ class Frontiers {
 
 inline Index count_contexts(const model::Process& process) {
   Index count = 1;
-  for (const model::Stream& stream : process.streams) count = std::max(count, stream.context + 1);
+  for (const model::Stream& stream : process.streams)
+    count = std::max({count, stream.context + 1, stream.whole_context() + 1});
   return count;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/graph/context_work.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
@@ -40,26 +41,26 @@ class Classifier {
         order_(order),
         dependencies_(dependencies),
         out_(out),
-        last_to_end_(count_contexts(process), kNone),
-        context_(process.threads.size(), 0),
+        contexts_(process),
         polls_(process.threads.size(), 0),
         queues_(process.streams.size()),
         launched_(process.strings.size(), false),
-        overtook_(process.apis.size(), false) {}
+        overtook_(process.apis.size(), false) {
+    const auto setting = process.settings.find("CUDA_LAUNCH_BLOCKING");
+    launches_block_ = setting != process.settings.end() && setting->second == "1";
+  }
 
   void classify() {
     for (const CallId call : calls_.ids()) {
       const ApiKind kind = process_.api_kind(call);
-      Index& context = context_[calls_.thread[call]];
       const OpId op = order_.op_of(call);
       const StreamId stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
-      if (stream != kNone) context = process_.streams[stream].context;
       out_.cause[call] = instantiates(process_, call) ? Cause::ModuleLoad : cause_by_kind(kind, op);
       if (is_query(kind)) {
         query(call);
       } else {
         polls_[calls_.thread[call]] = 0;
-        other(call, kind, op, last_to_end_[context]);
+        other(call, kind, op, contexts_.last_before(call, stream));
       }
       for (const OpId issued : order_.ops_of(call)) note_issue(issued);
     }
@@ -130,10 +131,8 @@ class Classifier {
       }
       return true;
     }
-    const auto setting = process_.settings.find("CUDA_LAUNCH_BLOCKING");
-    const bool told_to = setting != process_.settings.end() && setting->second == "1";
     const bool seen_to = ops_.duration(op) >= kSlowCall && calls_.end[call] - ops_.end[op] <= 2 * kClockSlack;
-    if (!(told_to && ended_by(op, call)) && !(outlasted && seen_to)) return false;
+    if (!(launches_block_ && ended_by(op, call)) && !(outlasted && seen_to)) return false;
     set(call, Blocks::OnOwnEnd, op);
     out_.cause[call] = Cause::HostSync;
     return true;
@@ -221,8 +220,7 @@ class Classifier {
   }
 
   void note_issue(OpId op) {
-    OpId& last = last_to_end_[process_.streams[ops_.stream[op]].context];
-    if (last == kNone || ops_.end[op] >= ops_.end[last]) last = op;
+    contexts_.note_issue(op);
     launched_[ops_.name[op]] = true;
     Queue& queue = queues_[ops_.stream[op]];
     if (queue.depth++ == 0) queue.oldest = op;
@@ -241,12 +239,13 @@ class Classifier {
   const Order& order_;
   const Dependencies& dependencies_;
   HostWaits& out_;
-  std::vector<OpId> last_to_end_;  // Per context.
-  Table<ThreadId, Index> context_, polls_;
+  ContextWork contexts_;
+  Table<ThreadId, Index> polls_;
   Table<StreamId, Queue> queues_;
   std::vector<bool> launched_;  // Per kernel name.
   std::vector<bool> overtook_;  // Per API: it has returned while earlier work was still running.
   std::size_t overhead_ = 0;
+  bool launches_block_ = false;
 };
 
 }  // namespace

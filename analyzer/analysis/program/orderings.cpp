@@ -68,6 +68,8 @@ class Deriver {
         record(id);
       } else if (step.kind == StepKind::Wait && step.stream != kNone) {
         frontiers_.wait_for(step.stream, id, event_of(step));
+      } else if (step.marks_stream && step.kind != StepKind::Removed) {
+        frontiers_.act_on(step.stream, id);
       }
       if (step.awaits != Awaits::Context) await(id);
       if (step.found_done || step.awaits == Awaits::Stream) notice(id);
@@ -125,13 +127,13 @@ class Deriver {
   void begin_load(StepId id) {
     load_ = id;
     before_load_.clear();
-    add_context(steps_[id].stream, before_load_);
+    add_context(steps_[id], before_load_);
   }
 
   void follow_load(StepId id) {
     const Step& step = steps_[id];
     if (load_ == kNone || std::exchange(load_seen_[step.stream], load_) == load_ ||
-        program_.streams[step.stream].context != program_.streams[steps_[load_].stream].context)
+        program_.streams[step.stream].whole_context != program_.streams[steps_[load_].stream].whole_context)
       return;
     for (const Edge& edge : before_load_) add({edge.from, id, load_, Rule::Loading});
   }
@@ -151,9 +153,10 @@ class Deriver {
     return {snapshots_.data() + recorded_[step.record].first, recorded_[step.record].count};
   }
 
-  void add_context(LocalStreamId member, std::vector<Edge>& edges) const {
+  void add_context(const Step& step, std::vector<Edge>& edges) const {
+    const auto scope = step.green_only ? &LocalStream::context : &LocalStream::whole_context;
     for (const LocalStreamId stream : program_.streams.ids()) {
-      if (program_.streams[stream].context != program_.streams[member].context) continue;
+      if (program_.streams[stream].*scope != program_.streams[step.stream].*scope) continue;
       for (const Edge& edge : frontiers_.peek(stream)) {
         if (edge.kind == EdgeKind::Stream) edges.push_back(edge);
       }
@@ -170,8 +173,10 @@ class Deriver {
       case Awaits::OwnWork: covered_.push_back({id}); break;
       case Awaits::Stream: frontiers_.add_covered(step.stream, covered_); break;
       case Awaits::Event: covered_.assign(event_of(step).begin(), event_of(step).end()); break;
-      case Awaits::Context: add_context(step.stream, covered_); break;
+      case Awaits::Context: add_context(step, covered_); break;
     }
+    // A stream that only joins others would have each of its syncs wait for them all again.
+    std::erase_if(covered_, [&](const Edge& edge) { return edge.kind == EdgeKind::Event && facts_[edge.from].over; });
     for (const Edge& edge : covered_) add({edge.from, id, kNone, step.incidental ? Rule::Stall : Rule::Sync});
   }
 
@@ -187,6 +192,10 @@ class Deriver {
       }
     }
     for (const Edge& edge : covered_) add({edge.from, id, kNone, Rule::Noticed});
+  }
+
+  bool meets_barriers(const Step& step) const {
+    return program_.streams[step.stream].kind != model::StreamKind::NonBlocking;
   }
 
   bool still_holds(const Ordering& seen) const {
@@ -206,7 +215,11 @@ class Deriver {
         return !from.moved && !to.moved && first->queue == second->queue && to.graph != InGraph::Captured;
       case Rule::Turn:
         return second->pageable() ||
-               program_.streams[first->stream].context != program_.streams[second->stream].context;
+               program_.streams[first->stream].whole_context != program_.streams[second->stream].whole_context;
+      case Rule::Seen:
+        return seen.via == kNone ||
+               (program_.on_legacy_stream(seen.via) && steps_[seen.via].kind != StepKind::Removed &&
+                meets_barriers(from) && meets_barriers(to));
       default: return true;
     }
   }

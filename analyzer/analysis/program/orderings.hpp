@@ -22,7 +22,7 @@ enum class Rule : std::uint8_t {
   Turn,      // The same, where the driver takes turns between contexts or threads' pageable copies.
   QueueEnd,  // From the end of work to the start of another's in its queue.
   Loading,   // From the end of work to the start of what is issued after a late load.
-  Seen,      // From the end of work to the start of another's, by no known rule.
+  Seen,      // From the end of work to the start of another's, by no known rule or through unseen work.
 };
 
 constexpr bool is_guaranteed(Rule rule) { return rule <= Rule::Handoff; }

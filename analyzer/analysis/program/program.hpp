@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "analyzer/analysis/graph/partition.hpp"
 #include "analyzer/analysis/program/caller.hpp"
 #include "analyzer/analysis/program/remedy.hpp"
 #include "analyzer/analysis/window/window.hpp"
@@ -59,11 +60,13 @@ struct Step {
   Delay delay = Delay::None;
   InGraph graph = InGraph::No;
   Caller caller;
-  bool only_paces = false;  // A sync that ends an iteration, and is seen to bring nothing back to the host.
-  bool incidental = false;  // Its wait is the driver's own business, which no program can rely on.
-  bool unpromised = false;  // A pageable upload's wait: CUDA may skip it, yet a program may have come to rely on it.
-  bool found_done = false;  // A query that succeeded at once.
-  bool drains = false;      // A late load: nothing issued from here on starts before earlier work has ended.
+  bool only_paces = false;    // A sync that ends an iteration, and is seen to bring nothing back to the host.
+  bool incidental = false;    // Its wait is the driver's own business, which no program can rely on.
+  bool unpromised = false;    // A pageable upload's wait: CUDA may skip it, yet a program may have come to rely on it.
+  bool found_done = false;    // A query that succeeded at once.
+  bool drains = false;        // A late load: nothing issued from here on starts before earlier work has ended.
+  bool marks_stream = false;  // It has no work, yet is an action on its stream, as a pool's call is.
+  bool green_only = false;    // A green context's sync, which leaves its siblings' work alone.
   bool opens_iteration = false;
   bool inserted = false, moved = false, dropped = false;  // By a fix: new; to another stream or place; its wait.
   bool wait_captured = false;                             // It still waited when a graph took it in.
@@ -205,6 +208,8 @@ struct LocalStream {
   Index device = 0, context = 0;
   model::StreamKind kind = model::StreamKind::Unknown;
   int priority = 0;
+  Index whole_context = 0;  // For a green context its parent, and otherwise the same.
+  Partition partition;
 };
 
 /// The usual delays in this trace, for orderings that were not seen to bind and for those that a fix adds.

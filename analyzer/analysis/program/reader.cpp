@@ -2,6 +2,7 @@
 #include "analyzer/analysis/program/needs.hpp"
 #include "analyzer/analysis/program/pacing.hpp"
 #include "analyzer/analysis/program/reading.hpp"
+#include "analyzer/analysis/program/unseen_links.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
@@ -31,9 +32,11 @@ void reconcile(Reading& reading) {
   const auto by_target = [](const Ordering& a, const Ordering& b) { return a.to < b.to; };
   std::stable_sort(observed.orderings.begin(), observed.orderings.end(), by_target);
   const Orderings derived = derive_orderings(program);
+  const UnseenLinks unseen(program, derived);
   for (const Ordering& ordering : derived.all) {
     if (!from_work(ordering.rule) || ordering.rule == Rule::Stream || ordering.from == ordering.to) continue;
-    const OpId from = program.work_of(ordering.from)->op;
+    const StepId source = unseen.look_through(ordering).from;
+    const OpId from = source == kNone ? kNone : program.work_of(source)->op;
     const OpId to = to_work(ordering.rule) ? program.work_of(ordering.to)->op : kNone;
     if (from == kNone || (to_work(ordering.rule) && to == kNone)) continue;
     const Time reached =
@@ -43,7 +46,7 @@ void reconcile(Reading& reading) {
   }
   std::sort(observed.contradicted.begin(), observed.contradicted.end());
 
-  const auto add_if_missing = [&](OpId op, StepId to, Rule rule) {
+  const auto add_if_missing = [&](OpId op, StepId to, Rule rule, StepId via = kNone) {
     const StepId from = program.step_of(op);
     const auto into = derived.into(to);
     const auto is_it = [&](const Ordering& known) {
@@ -51,11 +54,16 @@ void reconcile(Reading& reading) {
              to_work(known.rule) == to_work(rule);
     };
     if (from != kNone && from != to && std::none_of(into.begin(), into.end(), is_it))
-      observed.orderings.push_back({from, to, kNone, rule});
+      observed.orderings.push_back({from, to, via, rule});
   };
   for (const StepId id : program.steps.ids()) {
     const Step& step = program.steps[id];
-    if (step.kind == StepKind::Issue) add_if_missing(graph.waits[program.work_of(id)->op].dependency, id, Rule::Seen);
+    if (step.kind == StepKind::Issue) {
+      // A wait at a barrier that is no operation lapses with that barrier.
+      const Edge edge = graph.binding_edge(program.work_of(id)->op);
+      const StepId barrier = edge.kind == EdgeKind::DefaultStream ? reading.step_of(edge.via) : kNone;
+      add_if_missing(edge.from, id, Rule::Seen, barrier);
+    }
     if (step.awaits != Awaits::Nothing && graph.stood_still(step.call))
       add_if_missing(graph.host.blocker[step.call], id, step.incidental ? Rule::Stall : Rule::Sync);
   }

@@ -103,7 +103,8 @@ std::vector<Source> list_sources(const Graph& graph, const Callers& callers, con
     const ApiKind kind = graph.process.api_kind(call);
     // A thread that only polls for a library, as PyTorch's watchdog does, keeps its own time.
     const bool waits = graph.stood_still(call) && (!is_query(kind) || callers.is_users(call));
-    if (!graph.order.ops_of(call).empty() || waits || kind == ApiKind::EventRecord || kind == ApiKind::StreamWaitEvent)
+    if (!graph.order.ops_of(call).empty() || waits || kind == ApiKind::EventRecord ||
+        kind == ApiKind::StreamWaitEvent || (is_hidden_work(kind) && acts_without_operation(graph.process, call)))
       working.insert(graph.calls.thread[call]);
   }
   std::vector<Source> sources;

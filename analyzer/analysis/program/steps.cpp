@@ -61,7 +61,8 @@ class StepBuilder {
     const auto [row, fresh] = streams_.try_emplace(stream, program_.streams.end_id());
     const model::Stream& known = graph_.process.streams[stream];
     if (fresh) {
-      program_.streams.push_back({stream, "", known.device, known.context, known.kind, known.priority.value_or(0)});
+      program_.streams.push_back({stream, "", known.device, known.context, known.kind, known.priority.value_or(0),
+                                  known.whole_context(), partition_of(graph_.process, stream)});
       // PyTorch's streams are all non-blocking, so its default stream orders nothing.
       program_.links_missing |=
           known.kind == model::StreamKind::Unknown && graph_.process.identity.source != model::Source::Kineto;
@@ -140,6 +141,7 @@ class StepBuilder {
       step.record = reading_.step_of(graph_.calls.record[call]);
       step.found_done = step.kind == StepKind::Other && is_query(graph_.process.api_kind(call)) &&
                         (graph_.calls.flags[call] & (model::kNotReady | model::kCaptured)) == 0;
+      step.marks_stream = step.kind != StepKind::Callback && acts_without_operation(graph_.process, call);
       const bool unlinked = step.kind == StepKind::Wait && graph_.calls.record[call] == kNone;
       program_.links_missing |= unlinked || (step.kind == StepKind::Callback && step.stream == kNone);
       if (step.kind == StepKind::Callback && step.stream != kNone)
@@ -150,12 +152,19 @@ class StepBuilder {
     reading_.returns[call] = last;
     program_.steps[last].need = reader_.needs[call];
     program_.steps[last].only_paces = reader_.needs[call] == Need::LastOfIteration && reader_.pacing[call];
-    // A device sync is for the context that it was seen to wait for.
-    if (const OpId blocker = graph_.host.blocker[call];
-        graph_.host.blocks[call] == Blocks::OnContext && blocker != kNone && issued.empty()) {
-      const LocalStreamId stream = local(graph_.ops.stream[blocker]);
-      program_.steps[last].stream = stream;
-    }
+    if (graph_.host.blocks[call] == Blocks::OnContext && issued.empty()) choose_context(last);
+  }
+
+  /// A device sync is for the context that it was seen to wait for.
+  void choose_context(StepId id) {
+    Step& step = program_.steps[id];
+    const auto& streams = graph_.process.streams;
+    const StreamId named = graph_.calls.stream[step.call];
+    const OpId blocker = graph_.host.blocker[step.call];
+    const StreamId awaited = blocker == kNone ? named : graph_.ops.stream[blocker];
+    step.green_only = step.kind == StepKind::Sync && named != kNone && streams[named].parent != kNone &&
+                      streams[named].context == streams[awaited].context;
+    if (!step.marks_stream) step.stream = local(awaited);
   }
 
   Reading& reading_;

@@ -14,8 +14,16 @@ namespace {
 /// The times of like steps, summed.
 struct Times {
   double count = 0;
-  double cost = 0, wake = 0, duration = 0, issue_offset = 0, staging = 0;
+  double cost = 0, wake = 0, duration = 0, issue_offset = 0, staging = 0, after_node = 0;
 };
+
+/// The delay before a node of a chain, which is longer where a conditional node's loop goes round.
+double delay_after_node(const Program& program, const Step& step) {
+  const GpuWork* before = step.graph == InGraph::Chain ? program.work_of(step.previous) : nullptr;
+  const GpuWork& work = program.works[step.work];
+  if (before == nullptr) return 0;
+  return std::max(0.0, static_cast<double>(work.recorded.start - before->recorded.end) - work.explained);
+}
 
 /// From the closest likeness to the loosest: its place and size, its function and kernel, its kind.
 std::array<std::uint64_t, 3> likenesses(const Graph& graph, const Program& program, const Step& step) {
@@ -49,6 +57,7 @@ class UsualTimes {
         times.duration += program.weight * work.duration;
         times.issue_offset += program.weight * work.issue_offset;
         times.staging += program.weight * work.staging;
+        times.after_node += program.weight * delay_after_node(program, step);
       }
     }
   }
@@ -66,7 +75,7 @@ class UsualTimes {
       GpuWork& work = program.works[step.work];
       work.duration = mean(times.duration);
       work.issue_offset = mean(times.issue_offset);
-      work.staging = mean(times.staging);
+      work.staging = mean(times.staging) + std::max(0.0, mean(times.after_node) - lags.same_stream);
       work.issue_lag = lags.issue;
       work.hold_lag = lags.same_stream;
       work.anchored = 0;

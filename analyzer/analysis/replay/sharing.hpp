@@ -36,7 +36,10 @@ class Sharing {
 
  private:
   double slots_of(const Tenant& tenant) const;
-  Index context_of(WorkId work) const { return program_.streams[program_.works[work].stream].context; }
+  /// Sets the speeds of the work in these SMs, as far as their slots and their load decide.
+  void share_out(Partition partition);
+  Partition partition_of(WorkId work) const { return program_.streams[program_.works[work].stream].partition; }
+  Index context_of(WorkId work) const { return program_.streams[program_.works[work].stream].whole_context; }
 
   const Program& program_;
 };

@@ -6,7 +6,7 @@ namespace {
 const char* native_recipe(Recipe recipe) {
   switch (recipe) {
     case Recipe::UseStream: return "// Name $stream in every call that now goes to the default stream.";
-    case Recipe::IssueOther: return "// the same call in its Async form, on $stream";
+    case Recipe::IssueOther: return "// the same call on $stream, in its Async form if it has one";
     case Recipe::PinnedDownload:
     case Recipe::PinnedDownloadAsync: return "";
     case Recipe::SwapEvents: return "std::swap($event[0], $event[1]);";

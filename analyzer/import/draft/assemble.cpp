@@ -10,6 +10,8 @@ model::Process assemble(Draft draft) {
   link_records(draft);
   flatten_calls(draft);
   describe_calls(process);
+  if (process.identity.source == model::Source::Nsys) find_hidden_barriers(process);
+  if (process.identity.source == model::Source::Kineto) find_green_contexts(process);
   link_messages(draft);
   align_clocks(process);
   count_early_starts(draft);

@@ -71,6 +71,11 @@ struct StreamFacts {
   std::optional<int> priority;
 };
 
+struct GreenContext {
+  std::int64_t parent = 0;
+  std::optional<int> sm_count;
+};
+
 struct KernelName {
   StringId name = 0;
   model::OpKind kind = model::OpKind::Compute;
@@ -103,6 +108,7 @@ class Draft {
   Interner<1, ThreadId> thread_keys;
   std::map<std::int64_t, model::Device> device_facts;                         // By ordinal.
   std::map<std::pair<std::int64_t, std::int64_t>, StreamFacts> stream_facts;  // By context and stream.
+  std::map<std::int64_t, GreenContext> green_contexts;
   std::map<std::int64_t, StringId> thread_names;
   std::optional<Time> last_alive;  // The last moment at which the recorder is known to have run.
 

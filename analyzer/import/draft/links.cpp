@@ -17,10 +17,18 @@ bool acts_on_stream(ApiKind kind) {
          kind == ApiKind::StreamQuery || kind == ApiKind::DeviceSync;
 }
 
-void link_operations(Draft& draft, const CallFinder& finder) {
+/// Returns those that the GPU may have started by itself, as part of a graph.
+std::vector<OpId> link_operations(Draft& draft, const CallFinder& finder) {
   model::Process& process = draft.process;
   model::Operations& ops = process.ops;
+  std::vector<OpId> bodies;
+  // The PyTorch profiler does not mark a graph's operations.
+  const bool marks_nodes = process.identity.source != model::Source::Kineto;
   for (const OpId op : ops.ids()) {
+    if (draft.op_correlations[op] == 0 && (!marks_nodes || (ops.flags[op] & model::kFromGraph) != 0)) {
+      bodies.push_back(op);
+      continue;
+    }
     const CallId call = finder.cause(draft.op_correlations[op], ops.start[op]);
     // A sync with the operation's id is a repeat of that id, not its launch.
     if (call == kNone || refers_to_event(process.api_kind(call)) || acts_on_stream(process.api_kind(call))) {
@@ -29,6 +37,7 @@ void link_operations(Draft& draft, const CallFinder& finder) {
     }
     ops.call[op] = call;
   }
+  return bodies;
 }
 
 /// For each call, its row of Draft::notes.
@@ -113,8 +122,9 @@ void link_syncs(Draft& draft, const CallFinder& finder) {
 void link_records(Draft& draft) {
   {
     const CallFinder finder(draft.process.calls, draft.call_correlations);
-    link_operations(draft, finder);
+    const std::vector<OpId> bodies = link_operations(draft, finder);
     link_syncs(draft, finder);
+    draft.flaws.count(Flaw::NoLaunchCall, link_graph_bodies(draft.process, bodies));
   }
   draft.op_correlations = Table<OpId, Correlation>();
   draft.notes = std::vector<SyncNote>();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <span>
 #include <type_traits>
 
 #include "analyzer/import/draft/draft.hpp"
@@ -15,10 +16,16 @@ void build_topology(Draft& draft);
 void sort_records(Draft& draft);
 /// Gives operations their calls, and syncs their streams and event records.
 void link_records(Draft& draft);
+/// Gives graph nodes that have no correlation id their launch, and returns how many are left without.
+std::size_t link_graph_bodies(model::Process& process, std::span<const OpId> nodes);
 /// Leaves each thread's calls apart from each other.
 void flatten_calls(Draft& draft);
 /// Gives calls what their operations and neighbours tell of them: their stream, and whether they were captured.
 void describe_calls(model::Process& process);
+/// Puts calls that leave no operation on the legacy default stream, where they are seen to be barriers.
+void find_hidden_barriers(model::Process& process);
+/// Gives a device's contexts one parent, where they are seen not to take turns.
+void find_green_contexts(model::Process& process);
 /// Gives messages their kernels or calls, and drops those that have none.
 void link_messages(Draft& draft);
 /// Moves all operations by the few microseconds that the GPU's clock is seen to be off the host's.

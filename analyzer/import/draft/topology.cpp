@@ -18,6 +18,9 @@ class StreamResolver {
     if (!added) entry->second = std::nullopt;
   }
 
+  /// A parent may run nothing itself, and still order the work of its green contexts.
+  void add_parent(std::int64_t parent, std::int64_t device) { parents_.try_emplace(parent, device); }
+
   /// Nothing for a stream of a context that ran no operation.
   std::optional<StreamKey> resolve(const StreamKey& key) const {
     const auto [device, context, id] = key;
@@ -29,7 +32,11 @@ class StreamResolver {
       return only == by_id_.end() ? std::nullopt : only->second;
     }
     const auto sibling = by_context_.find(context);
-    if (sibling == by_context_.end()) return std::nullopt;
+    if (sibling == by_context_.end()) {
+      const auto parent = parents_.find(context);
+      if (parent == parents_.end() || id == kUnstated) return std::nullopt;
+      return StreamKey{parent->second, context, id};
+    }
     return id == kUnstated ? sibling->second : StreamKey{sibling->second[0], context, id};
   }
 
@@ -37,6 +44,7 @@ class StreamResolver {
   std::map<std::int64_t, StreamKey> by_context_;
   std::map<std::pair<std::int64_t, std::int64_t>, StreamKey> by_context_and_id_;
   std::map<std::int64_t, std::optional<StreamKey>> by_id_;
+  std::map<std::int64_t, std::int64_t> parents_;  // Their devices.
 };
 
 /// For each of the draft's stream keys, the complete key that it stands for.
@@ -48,7 +56,11 @@ Table<StreamId, std::optional<StreamKey>> complete_stream_keys(const Draft& draf
   }
   std::sort(used.begin(), used.end());
   StreamResolver resolver;
-  for (const StreamKey& key : used) resolver.add(key);
+  for (const StreamKey& key : used) {
+    resolver.add(key);
+    if (const auto green = draft.green_contexts.find(key[1]); green != draft.green_contexts.end())
+      resolver.add_parent(green->second.parent, key[0]);
+  }
   // A stream that no record names, such as one of the driver's own, is left out.
   Table<StreamId, bool> named(complete.size());
   const auto resolve = [&](StreamId stream) {
@@ -75,10 +87,19 @@ void build_streams(Draft& draft) {
       process.devices.push_back(draft.device_facts[device]);
       process.devices.back().id = static_cast<int>(device);
     }
-    const StreamFacts& facts = draft.stream_facts[{context, id}];
+    // A source may list a green context's streams under its parent.
+    const auto green = draft.green_contexts.find(context);
+    const bool under_parent = green != draft.green_contexts.end() && !draft.stream_facts.contains({context, id});
+    const StreamFacts& facts = draft.stream_facts[{under_parent ? green->second.parent : context, id}];
     row = process.streams.end_id();
     process.streams.push_back({id, facts.name, static_cast<Index>(process.devices.size() - 1),
                                contexts.intern({device, context}), facts.kind, facts.priority});
+  }
+  for (const auto& [key, row] : rows) {
+    const auto green = draft.green_contexts.find(key[1]);
+    if (green == draft.green_contexts.end() || draft.green_contexts.contains(green->second.parent)) continue;
+    process.streams[row].parent = contexts.intern({key[0], green->second.parent});
+    process.streams[row].sm_count = green->second.sm_count;
   }
   Table<StreamId, StreamId> renumbered;
   renumbered.reserve(complete.size());

@@ -44,16 +44,10 @@ model::StreamKind recorded_stream_kind(std::int64_t kind) {
 void read_recorded_streams(Recording& from) {
   Draft& draft = from.draft;
   IdTable<std::int64_t> context_devices;
-  std::uint64_t green_contexts = 0;
-  from.database.scan("contexts", "id device parent", [&](const Row& row) {
+  from.database.scan("contexts", "id device parent sm_count", [&](const Row& row) {
     context_devices[row[0]] = row.maybe(1).value_or(kUnstated);
-    green_contexts += row.maybe(2) ? 1 : 0;
+    if (row.maybe(2)) draft.green_contexts[row[0]] = {row[2], positive_count(row.maybe(3))};
   });
-  if (green_contexts > 0) {
-    draft.process.warnings.push_back(
-        format("The program made {}. Their kernels are judged against all of the GPU's SMs, not their share.",
-               count_text(green_contexts, "green context")));
-  }
   from.database.scan("streams", "id context device number kind priority name", [&](const Row& row) {
     const std::int64_t context = row.maybe(1).value_or(kUnstated);
     const std::int64_t device = row.maybe(2).value_or(context_devices.get(context, kUnstated));

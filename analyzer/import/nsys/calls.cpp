@@ -22,17 +22,18 @@ void read_call_table(Export& from, CallChains& chains, const char* table, const 
 
 /// The sync's type is not read: its numbers change between versions, and the call's name tells the same.
 void read_sync_table(Export& from, const char* table) {
-  from.database.scan(table, "globalPid? correlationId? contextId? streamId? eventId? eventSyncId? start?",
-                     [&](const Row& row) {
-                       ProcessDraft* draft = from.find(row[0]);
-                       if (!draft) return;
-                       const std::int64_t stream = optional_id(row[3]) != 0 ? row[3] : kUnstated;
-                       draft->add_note({.time = row.maybe(6),
-                                        .correlation = optional_id(row[1]),
-                                        .stream = draft->stream(kUnstated, row.maybe(2).value_or(kUnstated), stream),
-                                        .event = optional_id(row[4]),
-                                        .recording = optional_id(row[5])});
-                     });
+  from.database.scan(
+      table, "globalPid? correlationId? contextId? streamId? eventId? eventSyncId? start? greenContextId?",
+      [&](const Row& row) {
+        ProcessDraft* draft = from.find(row[0]);
+        if (!draft) return;
+        const std::int64_t stream = optional_id(row[3]) != 0 ? row[3] : kUnstated;
+        draft->add_note({.time = row.maybe(6),
+                         .correlation = optional_id(row[1]),
+                         .stream = draft->stream(kUnstated, draft->context(row.maybe(2), row[7]), stream),
+                         .event = optional_id(row[4]),
+                         .recording = optional_id(row[5])});
+      });
 }
 
 }  // namespace

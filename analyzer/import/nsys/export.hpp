@@ -17,6 +17,13 @@ struct ProcessDraft : Draft {
   std::unordered_map<std::int64_t, KernelName> kernels;
   std::unordered_map<std::int64_t, ApiName> apis;
   Interner<1> modules;
+
+  /// The context that a record is of. One of a green context may name both that and its parent.
+  std::int64_t context(std::optional<std::int64_t> stated, std::int64_t green) {
+    if (green == 0) return stated.value_or(kUnstated);
+    if (stated && *stated != green) green_contexts.try_emplace(green, GreenContext{*stated});
+    return green;
+  }
 };
 
 /// An Nsight Systems export that is being read.

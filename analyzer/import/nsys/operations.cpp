@@ -9,8 +9,8 @@ using model::OpKind;
 
 /// The columns that all tables of operations share; a table's own follow from kOwn.
 constexpr std::string_view kOperationColumns =
-    "start end globalPid? deviceId contextId? streamId correlationId? graphNodeId? ";
-constexpr int kOwn = 8;
+    "start end globalPid? deviceId contextId? streamId correlationId? graphNodeId? greenContextId? ";
+constexpr int kOwn = 9;
 
 /// `describe` fills in what the table's own columns say, or returns false to leave the row out.
 template <typename Describe>
@@ -23,7 +23,7 @@ void scan_operations(Export& from, const char* table, const char* own_columns, D
     if (row[7] != 0) operation.flags |= model::kFromGraph;
     if (!describe(draft, row, operation)) return;
     if (!stream) return draft.flaws.count(Flaw::Incomplete);
-    operation.stream = draft.stream(*device, row.maybe(4).value_or(kUnstated), *stream);
+    operation.stream = draft.stream(*device, draft.context(row.maybe(4), row[8]), *stream);
     draft.add_operation(operation, row[6]);
   });
 }

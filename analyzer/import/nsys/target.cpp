@@ -65,6 +65,15 @@ void read_streams(Export& from) {
   scan("TARGET_INFO_CUDA_CONTEXT_INFO", "processId? contextId? nullStreamId?", mark_default);
 }
 
+void read_green_contexts(Export& from) {
+  from.database.scan("TARGET_INFO_CUDA_CONTEXT_INFO",
+                     "processId? contextId? isGreenContext? parentContextId? numMultiprocessors?", [&](const Row& row) {
+                       ProcessDraft* draft = from.find_pid(row[0]);
+                       if (draft && row[2] != 0 && row[3] != 0)
+                         draft->green_contexts[row[1]] = {row[3], positive_count(row.maybe(4))};
+                     });
+}
+
 void read_names(Export& from) {
   from.database.scan("ThreadNames", "globalTid? nameId?", [&](const Row& row) {
     if (auto* draft = from.find(row[0]))
@@ -84,6 +93,7 @@ void read_names(Export& from) {
 void read_target(Export& from) {
   read_devices(from);
   read_streams(from);
+  read_green_contexts(from);
   read_names(from);
 }
 
