@@ -1,3 +1,3 @@
-add_executable(simulate_trace simulate_trace.cpp)
+add_executable(simulate_trace simulate_trace.cpp simulated_process.cpp workloads.cpp)
 target_link_libraries(simulate_trace PRIVATE whywait_trace)
 set_target_properties(simulate_trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

@@ -15,6 +15,10 @@ ROOT = Path(__file__).resolve().parents[2]
 TILED_SOURCE = "nsys2025.3_t4_power_iteration.sqlite"
 KINETO = "kineto_v100_nccl_largest.json.gz"
 COPIES_PER_MILLION = 265
+# The smaller size on each axis. Each takes half a second or so, of which start-up is a hundredth.
+AXES = {"operations": 1_000_000, "streams": 50_000, "threads": 2_000, "buffers": 200_000, "ranks": 200}
+
+Target = tuple[str, float, float]  # Its name, the measured value, and the most that it may be.
 
 
 @dataclass
@@ -51,45 +55,70 @@ def measure(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
     return costs
 
 
-def make_inputs(options: argparse.Namespace, directory: Path, millions: int) -> tuple[Path, Path]:
-    tiled, native = directory / f"nsys-{millions}m.sqlite", directory / f"simulated-{millions}m.sqlite"
-    if not tiled.exists():
+def tiled_export(options: argparse.Namespace, millions: int) -> Path:
+    path: Path = options.inputs / f"nsys-{millions}m.sqlite"
+    if not path.exists():
         source, copies = options.shared / "traces" / TILED_SOURCE, str(COPIES_PER_MILLION * millions)
-        subprocess.run([sys.executable, options.shared / "tools/tile_nsys.py", source, tiled, copies], check=True)
-    if not native.exists():
-        subprocess.run([options.build / "bench/simulate_trace", native, str(millions * 1_000_000)], check=True)
-    return tiled, native
+        subprocess.run([sys.executable, options.shared / "tools/tile_nsys.py", source, path, copies], check=True)
+    return path
 
 
-def measure_all(options: argparse.Namespace, directory: Path) -> list[tuple[str, float, float]]:
-    """Each target as its name, the measured value and the most that it may be."""
+def simulated(options: argparse.Namespace, axis: str, count: int) -> Path:
+    path: Path = options.inputs / (f"ranks-{count}" if axis == "ranks" else f"{axis}-{count}.sqlite")
+    if path.exists():
+        return path
+    if axis == "ranks":
+        subprocess.run([sys.executable, ROOT / "tests/cli/simulated_jobs.py", path, str(count)], check=True)
+    else:
+        subprocess.run([options.build / "bench/simulate_trace", path, str(count), axis], check=True)
+    return path
 
-    def report(trace: Path) -> list[str]:
-        return [str(options.build / "bin/whywait"), "report", str(trace)]
 
-    sources = ("Nsight Systems", "simulated whywait trace")
-    commands: dict[str, list[str]] = {}
-    for millions in (1,) if options.skip_large else (1, 10):
-        for source, trace in zip(sources, make_inputs(options, directory, millions)):
-            commands[f"{source}, {millions} million operations"] = report(trace)
-    kineto_file = options.shared / "traces" / KINETO
-    commands["Kineto, 54 MB of JSON"] = report(kineto_file)
-    commands["`gzip -t` on it"] = ["gzip", "-t", str(kineto_file)]
+def report(options: argparse.Namespace, trace: Path) -> list[str]:
+    return [str(options.build / "bin/whywait"), "report", str(trace)]
 
-    print("| Input | Time | CPU time | Memory |\n|---|---|---|---|")
-    costs = measure(commands, options.runs)
-    tiled, native, *large, kineto, gzip = costs.values()
-    targets = [("Nsight Systems: memory, MB", tiled.megabytes, 400.0)]
+
+def against_peers(options: argparse.Namespace) -> list[Target]:
+    export, kineto_file = tiled_export(options, 1), options.shared / "traces" / KINETO
+    commands = {
+        "Nsight Systems export, 1,000,000 operations": report(options, export),
+        "whywait trace of as many, simulated": report(options, simulated(options, "operations", 1_000_000)),
+        "Kineto, 54 MB of JSON": report(options, kineto_file),
+        "`gzip -t` on it": ["gzip", "-t", str(kineto_file)],
+    }
     if options.nsys:
-        analyze = [options.nsys, "analyze", str(make_inputs(options, directory, 1)[0])]
-        (peer,) = measure({"`nsys analyze` on the first": analyze}, 1).values()
-        targets.append(("Nsight Systems: time over `nsys analyze`'s", tiled.seconds / peer.seconds, 0.1))
-    targets.append(("simulated whywait trace: time over Nsight Systems'", native.seconds / tiled.seconds, 1.5))
-    for source, one, ten in zip(sources, (tiled, native), large):
-        targets.append((f"{source}: time at ten times the size", ten.seconds / one.seconds, 12.0))
-        targets.append((f"{source}: memory at ten times the size", ten.megabytes / one.megabytes, 10.0))
-    targets.append(("Kineto: time over `gzip -t`'s", kineto.seconds / gzip.seconds, 4.0))
-    targets.append(("Kineto: memory, MB", kineto.megabytes, 100.0))
+        commands["`nsys analyze` on the export"] = [options.nsys, "analyze", str(export)]
+    tiled, native, kineto, gzip, *peers = measure(commands, options.runs).values()
+    targets = []
+    for peer in peers:
+        targets.append(("Nsight Systems: time over `nsys analyze`'s", tiled.seconds / peer.seconds, 1 / 20))
+        targets.append(("Nsight Systems: memory over `nsys analyze`'s", tiled.megabytes / peer.megabytes, 1.0))
+    return [
+        *targets,
+        ("whywait trace: time over Nsight Systems'", native.seconds / tiled.seconds, 1.5),
+        ("Kineto: time over `gzip -t`'s", kineto.seconds / gzip.seconds, 2.5),
+        ("Kineto: memory, MB", kineto.megabytes, 100.0),
+    ]
+
+
+def growth(options: argparse.Namespace, what: str, count: int, small: Path, large: Path) -> list[Target]:
+    commands = {f"{count:,} {what}": report(options, small), f"{10 * count:,} {what}": report(options, large)}
+    one, ten = measure(commands, options.runs).values()
+    return [
+        (f"ten times the {what}: time", ten.seconds / one.seconds, 12.0),
+        (f"ten times the {what}: memory", ten.megabytes / one.megabytes, 10.0),
+    ]
+
+
+def measure_all(options: argparse.Namespace) -> list[Target]:
+    print("| Input | Time | CPU time | Memory |\n|---|---|---|---|")
+    targets = against_peers(options)
+    if options.skip_large:
+        return targets
+    exports = tiled_export(options, 1), tiled_export(options, 10)
+    targets += growth(options, "operations in an export", 1_000_000, *exports)
+    for axis, count in AXES.items():
+        targets += growth(options, axis, count, simulated(options, axis, count), simulated(options, axis, 10 * count))
     return targets
 
 
@@ -98,9 +127,9 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="configured with -DWHYWAIT_TESTS=ON")
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="holds traces/ and tools/")
     parser.add_argument("--nsys", help="the nsys to compare with; without it that comparison is left out")
-    parser.add_argument("--inputs", type=Path, help="keep the generated traces here (3 GB), and reuse them")
+    parser.add_argument("--inputs", type=Path, help="keep the generated traces here (4 GB), and reuse them")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--skip-large", action="store_true", help="leave out the traces of 10 million operations")
+    parser.add_argument("--skip-large", action="store_true", help="leave out the growth to ten times the size")
     options = parser.parse_args()
     programs = (options.build / "bin/whywait", options.build / "bench/simulate_trace")
     for needed in (options.shared / "traces" / KINETO, *programs):
@@ -108,9 +137,9 @@ def main() -> int:
             parser.error(f"{needed} is missing")
 
     with tempfile.TemporaryDirectory() as scratch:
-        directory = options.inputs or Path(scratch)
-        directory.mkdir(parents=True, exist_ok=True)
-        targets = measure_all(options, directory)
+        options.inputs = options.inputs or Path(scratch)
+        options.inputs.mkdir(parents=True, exist_ok=True)
+        targets = measure_all(options)
     print("\n| Target | Measured | At most | |\n|---|---|---|---|")
     for name, value, most in targets:
         print(f"| {name} | {value:.3g} | {most:g} | {'met' if value <= most else 'MISSED'} |")
