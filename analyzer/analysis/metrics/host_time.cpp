@@ -71,7 +71,9 @@ void HostTimeTally::add(const Leg& leg) {
   }
   for (const Portion& portion : split.own) draw(count(portion.deed, sides, portion.time), portion.when, leg.op);
   if (split.pool != nullptr) {
-    pooled_.try_emplace(split.pool, sides, 0).first->second.second += split.rest;
+    const auto [row, fresh] = row_of_pool_.try_emplace(split.pool, pooled_.size());
+    if (fresh) pooled_.push_back({split.pool, sides});
+    pooled_[row->second].time += split.rest;
     if (split.own.empty()) draw(row_of(split.pool->by_line.front().deed, sides), leg.when, leg.op);
   } else if (split.rest > 0) {
     const Index row = count(kNone, sides, split.rest);
@@ -103,8 +105,8 @@ HostTime HostTimeTally::word(const Row& row) const {
 
 std::optional<std::vector<HostTime>> HostTimeTally::finish(Time steady_ns) {
   if (!graph_.profile.known()) return std::nullopt;
-  for (const auto& [pool, sum] : pooled_) {
-    for (const Portion& portion : pool->by_deed) count(portion.deed, sum.first, portion.time * sum.second);
+  for (const auto& [pool, sides, time] : pooled_) {
+    for (const Portion& portion : pool->by_deed) count(portion.deed, sides, portion.time * time);
   }
   std::vector<Index> ranked;
   for (const auto& [key, row] : known_) {

@@ -27,6 +27,12 @@ class HostTimeTally {
     std::map<DeedId, double> times;
     double total = 0;
   };
+  /// Time that no sample fell into, and that a pool's samples stand for.
+  struct Pooled {
+    const HostProfile::Pool* pool = nullptr;
+    Sides sides;
+    double time = 0;
+  };
 
   /// `deed` is none for time of which nothing is known.
   Index row_of(DeedId deed, Sides sides);
@@ -38,7 +44,9 @@ class HostTimeTally {
   std::vector<HostSlice>* slices_;
   std::map<std::tuple<model::HostState, std::uint64_t, std::uint64_t, model::StringId>, Index> known_;
   std::vector<Row> rows_;
-  std::map<const HostProfile::Pool*, std::pair<Sides, double>> pooled_;
+  // In the order in which they were met: sums in the order of the addresses would differ from run to run.
+  std::vector<Pooled> pooled_;
+  std::map<const HostProfile::Pool*, std::size_t> row_of_pool_;
 };
 
 }  // namespace whywait::analysis
