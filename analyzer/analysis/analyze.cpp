@@ -1,5 +1,7 @@
 #include "analyzer/analysis/analyze.hpp"
 
+#include <future>
+
 #include "analyzer/analysis/findings/explanation.hpp"
 #include "analyzer/analysis/findings/failures.hpp"
 #include "analyzer/analysis/findings/iteration_times.hpp"
@@ -14,6 +16,7 @@
 #include "analyzer/analysis/metrics/wait_totals.hpp"
 #include "analyzer/analysis/safety/unordered_writes.hpp"
 #include "analyzer/model/error.hpp"
+#include "analyzer/model/side_by_side.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -41,9 +44,8 @@ Result begin_result(const model::Process& process, const Scope& scope) {
   return result;
 }
 
-void measure(const Graph& graph, const Window& window, Result& result, Detail* detail) {
+void measure_window(const Window& window, const IntervalSet& steady, Result& result) {
   const bool ranged = !result.scope.range.empty();
-  const IntervalSet steady = window.steady_part();
   result.phases = window.phases;
   result.window = window.all.parts();
   result.window_ns = window.all.length();
@@ -52,7 +54,16 @@ void measure(const Graph& graph, const Window& window, Result& result, Detail* d
   result.steady = steady.parts();
   result.idle_ns = std::max<Time>(0, result.window_ns - result.steady_ns - (ranged ? 0 : result.startup_ns));
   result.range_count = window.range_count;
-  result.iterations = time_iterations(graph, window);
+}
+
+void measure_path(const Graph& graph, const IntervalSet& steady, Result& result, Detail* detail) {
+  HostTimeTally host(graph, detail == nullptr ? nullptr : &detail->host_time);
+  measure_critical_path(graph, steady, host, result);
+  result.host_time = host.finish(result.steady_ns);
+}
+
+void measure_devices(const Graph& graph, const Window& window, const IntervalSet& steady, Result& result,
+                     Detail* detail) {
   for (DeviceResult& device : result.devices) {
     for (const auto& [part, figures] : {std::pair(&window.all, &device.window), {&steady, &device.steady}}) {
       measure_occupancy(graph, *part, device.device, *figures);
@@ -60,21 +71,29 @@ void measure(const Graph& graph, const Window& window, Result& result, Detail* d
     }
     total_waits(graph, window, device, detail);
   }
-  HostTimeTally host(graph, detail == nullptr ? nullptr : &detail->host_time);
-  measure_critical_path(graph, steady, host, result);
-  result.host_time = host.finish(result.steady_ns);
-  result.blocking_sites = list_blocking_sites(graph, window);
-  result.sketch = draw_sketch(graph, window);
 }
 
-Result conclude(const Graph& graph, const Window& window, const Replay& replay, const Options& options,
+/// Also fills `replay`, which only one thread at a time may use.
+Result conclude(const Graph& graph, const Window& window, std::optional<Replay>& replay, const Options& options,
                 Detail* detail) {
   Result result = begin_result(graph.process, options.scope);
-  measure(graph, window, result, detail);
-  if (graph.process.buffers.recorded) result.buffers_seen = replay.reader().arguments.share_looked_at();
-  predict(graph, window, replay, options.previews, result);
-  if (result.verdict.bound != Bound::Failed) result.verdict = reach_verdict(graph, window, replay, result);
-  state_limits(graph, window, replay, result);
+  const IntervalSet steady = window.steady_part();
+  measure_window(window, steady, result);
+  // It is measured by the first task to ask. Apart from that, each task has fields of the result to itself.
+  const auto path = std::async(std::launch::deferred, [&] { measure_path(graph, steady, result, detail); }).share();
+  const auto find_fixes = [&, path] {
+    replay.emplace(graph, window);
+    if (graph.process.buffers.recorded) result.buffers_seen = replay->reader().arguments.share_looked_at();
+    path.get();
+    predict(graph, window, *replay, options.previews, result);
+  };
+  model::side_by_side(graph.ops.size(), {find_fixes, [path] { path.get(); },
+                                         [&] { measure_devices(graph, window, steady, result, detail); },
+                                         [&] { result.iterations = time_iterations(graph, window); },
+                                         [&] { result.blocking_sites = list_blocking_sites(graph, window); },
+                                         [&] { result.sketch = draw_sketch(graph, window); }});
+  if (result.verdict.bound != Bound::Failed) result.verdict = reach_verdict(graph, window, *replay, result);
+  state_limits(graph, window, *replay, result);
   return result;
 }
 
@@ -92,11 +111,11 @@ Window window_of(const Graph& graph, Options& options) {
 
 Result analyze(const model::Process& process, Options options, Detail* detail) {
   if (process.ops.size() == 0 && !process.untimed.empty()) return begin_result(process, options.scope);
-  Graph graph(with_operations(process));
-  const Window window = window_of(graph, options);
-  const Replay replay(graph, window);
+  Window window;
+  Graph graph(with_operations(process), [&](const Graph& unblamed) { window = window_of(unblamed, options); });
+  std::optional<Replay> replay;
   Result result = conclude(graph, window, replay, options, detail);
-  result.unordered_writes = find_unordered_writes(graph, replay);
+  result.unordered_writes = find_unordered_writes(graph, *replay);
   if (detail == nullptr) return result;
   detail->blocked.resize(process.calls.size());
   for (const CallId call : process.calls.ids()) {
@@ -110,12 +129,13 @@ Result analyze(const model::Process& process, Options options, Detail* detail) {
 }
 
 std::optional<Explanation> explain(const model::Process& process, const Options& options, std::string_view what) {
-  const Graph graph(with_operations(process));
-  const Window window = choose_window(graph, options.scope);
-  const Replay replay(graph, window);
+  Window window;
+  const Graph graph(with_operations(process),
+                    [&](const Graph& unblamed) { window = choose_window(unblamed, options.scope); });
+  std::optional<Replay> replay;
   const Result result = conclude(graph, window, replay, options, nullptr);
   const Subject subject = find_subject(graph, window, result, what);
-  return subject.op == kNone ? std::nullopt : std::optional(explain_wait(replay.reader(), result, subject));
+  return subject.op == kNone ? std::nullopt : std::optional(explain_wait(replay->reader(), result, subject));
 }
 
 }  // namespace whywait::analysis

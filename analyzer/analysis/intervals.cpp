@@ -57,11 +57,10 @@ bool IntervalSet::touches(Interval interval) const {
   return part != parts_.end() && part->start + has_length <= interval.end;
 }
 
-void Coverage::append(Interval interval) {
-  interval.start = std::max(interval.start, reached_);
-  if (interval.length() <= 0) return;
-  length_ += set_->within(interval);
-  reached_ = interval.end;
+Time SetCursor::search(Interval interval) {
+  const auto part = first_ending_from(set_->parts(), interval.start + 1);
+  part_ = part == set_->parts().end() ? Interval{model::kMaxTime, model::kMaxTime} : *part;
+  return set_->within(interval);
 }
 
 IntervalSet unite(const IntervalSet& first, const IntervalSet& second) {

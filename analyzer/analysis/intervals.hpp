@@ -30,17 +30,40 @@ class IntervalSet {
   std::vector<Interval> parts_;
 };
 
+/// IntervalSet::within for intervals in order of their starts. Most lie in or before the same part as the one before
+/// them, and need no search.
+class SetCursor {
+ public:
+  explicit SetCursor(const IntervalSet& set) : set_(&set) {}
+
+  Time within(Interval interval) {
+    if (interval.end > part_.end) return search(interval);
+    return std::max<Time>(0, interval.end - std::max(interval.start, part_.start));
+  }
+
+ private:
+  Time search(Interval interval);
+
+  const IntervalSet* set_;
+  Interval part_{-model::kMaxTime, -model::kMaxTime};  // No earlier one reaches an interval that is yet to come.
+};
+
 /// Measures how much of a set some intervals cover, without keeping them.
 class Coverage {
  public:
-  explicit Coverage(const IntervalSet& set) : set_(&set) {}
+  explicit Coverage(const IntervalSet& set) : cursor_(set) {}
 
   /// Adds an interval that starts no earlier than the last one added.
-  void append(Interval interval);
+  void append(Interval interval) {
+    interval.start = std::max(interval.start, reached_);
+    if (interval.length() <= 0) return;
+    length_ += cursor_.within(interval);
+    reached_ = interval.end;
+  }
   Time length() const { return length_; }
 
  private:
-  const IntervalSet* set_;
+  SetCursor cursor_;
   Time reached_ = -model::kMaxTime;
   Time length_ = 0;
 };

@@ -6,6 +6,7 @@
 #include "analyzer/analysis/intervals.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/side_by_side.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::job {
@@ -94,11 +95,10 @@ double series_share(const Member& member, std::optional<int> device, TimeOf time
 
 Member make_member(const model::Process& process, analysis::Result result) {
   const analysis::IntervalSet window(result.window);
-  Member member{.communication = list_communication(process, result),
-                .occupations = list_occupations(process, result),
-                .pace = measure_pace(result),
-                .pauses_ns = measure_pauses(result, window),
-                .possible_blockers = list_possible_blockers(process)};
+  Member member{.pace = measure_pace(result), .pauses_ns = measure_pauses(result, window)};
+  model::side_by_side(process.ops.size(), {[&] { member.occupations = list_occupations(process, result); },
+                                           [&] { member.communication = list_communication(process, result); },
+                                           [&] { member.possible_blockers = list_possible_blockers(process); }});
   member.result = std::move(result);
   return member;
 }

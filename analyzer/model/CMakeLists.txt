@@ -1,1 +1,1 @@
-whywait_layer(whywait_model fmt::fmt-header-only)
+whywait_layer(whywait_model fmt::fmt-header-only Threads::Threads)

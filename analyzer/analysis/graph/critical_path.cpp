@@ -71,12 +71,16 @@ OpId waited_for(const Graph& graph, const Leg& leg) {
 
 void follow_critical_path(const Graph& graph, Interval span, const std::function<void(const Leg&)>& visit) {
   OpId next = kNone;
-  const std::function<bool(const Leg&)> follow = [&](const Leg& whole) {
-    Leg leg = whole;
+  const std::function<bool(const Leg&)> follow = [&](const Leg& leg) {
     next = waited_for(graph, leg);
-    if (next != kNone) leg.when.start = std::min(graph.ops.end[next], leg.when.end);
-    if (leg.when.length() > 0) visit(leg);
-    span.end = leg.when.start;
+    span.end = next == kNone ? leg.when.start : std::min(graph.ops.end[next], leg.when.end);
+    if (span.end < leg.when.end && next == kNone) {
+      visit(leg);
+    } else if (span.end < leg.when.end) {
+      Leg rest = leg;
+      rest.when.start = span.end;
+      visit(rest);
+    }
     return next == kNone;
   };
 

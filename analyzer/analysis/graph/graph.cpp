@@ -1,6 +1,7 @@
 #include "analyzer/analysis/graph/graph.hpp"
 
 #include "analyzer/analysis/graph/blame.hpp"
+#include "analyzer/model/side_by_side.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -17,7 +18,7 @@ bool runs_python(const model::Process& process) {
 
 }  // namespace
 
-Graph::Graph(const model::Process& source)
+Graph::Graph(const model::Process& source, const std::function<void(const Graph&)>& meanwhile)
     : process(source),
       ops(source.ops),
       calls(source.calls),
@@ -30,8 +31,10 @@ Graph::Graph(const model::Process& source)
       faults(source),
       hardware(source),
       between_launches(runs_python(source) ? static_cast<Time>(kPythonCallWork) : kBetweenNativeLaunches),
-      dispatch_limit(find_dispatch_limit(source, order)),
-      waits(blame_waits(*this)) {}
+      dispatch_limit(find_dispatch_limit(source, order)) {
+  const auto blame = [&] { waits = blame_waits(*this); };
+  meanwhile ? model::side_by_side(ops.size(), {[&] { meanwhile(*this); }, blame}) : blame();
+}
 
 const LateLoad* Graph::late_load_before(OpId op) const {
   const auto& loads = host.late_loads;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "analyzer/analysis/device/device_model.hpp"
 #include "analyzer/analysis/graph/handoffs.hpp"
 #include "analyzer/analysis/graph/host_waits.hpp"
@@ -11,9 +13,11 @@
 
 namespace whywait::analysis {
 
-/// Who depends on whom in one process, and who was seen to wait for whom. It never changes once built.
+/// Who depends on whom in one process, and who was seen to wait for whom. It never changes once built, so
+/// threads may share it.
 struct Graph {
-  explicit Graph(const model::Process& source);
+  /// `meanwhile` runs beside the last step. It may read all but `waits`, which is empty until then.
+  explicit Graph(const model::Process& source, const std::function<void(const Graph&)>& meanwhile = {});
 
   const model::Process& process;
   const model::Operations& ops;

@@ -90,7 +90,13 @@ class Trail {
   bool linked_at(Time moment) const { return linked_ != kNone && graph_.waits[linked_].issued < moment; }
   bool done() const { return stopped_ || now_ <= begin_; }
 
-  void back_to(Time moment, Leg leg) {
+  /// Most legs have no length, and are not even built.
+  [[gnu::always_inline]] void back_to(Time moment, const Leg& leg) {
+    if (moment < now_) visit_back_to(moment, leg.kind, leg.cause, leg.op, leg.blocker, leg.call);
+  }
+
+  void visit_back_to(Time moment, Leg::Kind kind, Cause cause, OpId op, OpId blocker, CallId call) {
+    Leg leg{kind, {}, cause, op, blocker, call};
     moment = std::max(moment, begin_);
     while (!stopped_ && moment < now_) {
       leg.linked = linked_at(now_) ? linked_ : kNone;

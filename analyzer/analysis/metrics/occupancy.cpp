@@ -10,9 +10,30 @@ using model::OpKind;
 
 constexpr std::size_t kTopKernels = 10;
 
-struct DeviceActivity {
+/// When the device ran what, within the window. Compute kernels are too many to keep, and are measured against these.
+struct Background {
   EnumArray<OpKind, IntervalSet, model::kOpKinds> by_kind;
-  Coverage any, two_kernels;
+  IntervalSet copies;  // Those that cross a link.
+};
+
+Background find_background(const Graph& graph, const IntervalSet& window, Index device) {
+  const auto& ops = graph.ops;
+  Background found;
+  auto& by_kind = found.by_kind;
+  for (const OpId op : ops.ids()) {
+    if (ops.kind[op] != OpKind::Compute && graph.process.device_of(op) == device)
+      by_kind[ops.kind[op]].append({ops.start[op], ops.end[op]});
+  }
+  for (IntervalSet& set : by_kind.values) {
+    if (window.within(set.hull()) < set.hull().length()) set = intersect(set, window);
+  }
+  found.copies = unite(unite(by_kind[OpKind::H2D], by_kind[OpKind::D2H]), by_kind[OpKind::Peer]);
+  return found;
+}
+
+struct DeviceActivity {
+  Coverage any, compute, two_kernels;
+  Coverage compute_in_copies, compute_in_collectives;
   Table<StreamId, Coverage> by_stream;
   Table<StreamId, std::uint64_t> stream_ops;
   std::vector<KernelSummary> by_name;
@@ -21,32 +42,40 @@ struct DeviceActivity {
   double unknown_time = 0;  // Of kernels whose geometry is not known.
 };
 
-DeviceActivity gather(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
+DeviceActivity gather(const Graph& graph, const IntervalSet& window, const Background& background, Index device,
+                      Figures& figures) {
   const auto& ops = graph.ops;
   DeviceActivity seen{.any = Coverage(window),
+                      .compute = Coverage(window),
                       .two_kernels = Coverage(window),
+                      .compute_in_copies = Coverage(background.copies),
+                      .compute_in_collectives = Coverage(background.by_kind[OpKind::Collective]),
                       .by_stream = Table<StreamId, Coverage>(graph.process.streams.size(), Coverage(window)),
                       .stream_ops = Table<StreamId, std::uint64_t>(graph.process.streams.size()),
                       .by_name = std::vector<KernelSummary>(graph.process.strings.size())};
   Time kernels_reach = -model::kMaxTime;
   Interval span{model::kMaxTime, -model::kMaxTime};
+  SetCursor cursor(window);
   for (const OpId op : ops.ids()) {
-    if (graph.process.device_of(op) != device || !in_window(graph, window, op)) continue;
+    if (graph.process.device_of(op) != device) continue;
     const Interval when{ops.start[op], ops.end[op]};
+    const Time inside = cursor.within(when);
+    if (inside == 0 && !in_window(graph, window, op)) continue;
     const OpKind kind = ops.kind[op];
     ++(is_kernel(kind) ? figures.kernels : is_copy(kind) ? figures.copies : figures.memsets);
     span = {std::min(span.start, when.start), std::max(span.end, when.end)};
-    seen.by_kind[kind].append(when);
     seen.any.append(when);
     seen.by_stream[ops.stream[op]].append(when);
     ++seen.stream_ops[ops.stream[op]];
     if (!is_kernel(kind)) continue;
     if (ops.launch[op] != kNone) figures.threads += count_threads(graph.process.launches[ops.launch[op]]);
-    const Time inside = window.within(when);
     KernelSummary& kernel = seen.by_name[ops.name[op]];
     ++kernel.count;
     kernel.total_ns = std::min(kernel.total_ns + inside, model::kMaxTime);
     if (kind != OpKind::Compute) continue;
+    seen.compute.append(when);
+    seen.compute_in_copies.append(when);
+    seen.compute_in_collectives.append(when);
     seen.two_kernels.append({when.start, std::min(when.end, kernels_reach)});
     kernels_reach = std::max(kernels_reach, when.end);
     const Shape shape = graph.hardware.shape_of(op);
@@ -57,9 +86,6 @@ DeviceActivity gather(const Graph& graph, const IntervalSet& window, Index devic
   }
   const Interval hull = window.hull();
   figures.span_ns = std::max<Time>(0, std::min(span.end, hull.end) - std::max(span.start, hull.start));
-  for (IntervalSet& set : seen.by_kind.values) {
-    if (window.within(set.hull()) < set.hull().length()) set = intersect(set, window);
-  }
   return seen;
 }
 
@@ -71,12 +97,11 @@ Overlap overlap(Time ns, double hidden, double whole, double most, const char* l
   return result;
 }
 
-Overlap behind_compute(const IntervalSet& work, const IntervalSet& compute, bool able, const char* limit) {
-  const Time both = common_length(work, compute);
-  return overlap(both, both, work.length(), able ? compute.length() : 0, able ? limit : "no copy engine");
+Overlap behind_compute(const IntervalSet& work, Time compute, Time both, bool able, const char* limit) {
+  return overlap(both, both, work.length(), able ? compute : 0, able ? limit : "no copy engine");
 }
 
-Overlap between_directions(const DeviceActivity& seen, const model::Device& device, const Gpu& gpu) {
+Overlap between_directions(const Background& seen, const model::Device& device, const Gpu& gpu) {
   const IntervalSet &up = seen.by_kind[OpKind::H2D], &down = seen.by_kind[OpKind::D2H];
   const Time both = common_length(up, down);
   const double whole = 1.0 * up.length() + down.length(), shorter = std::min(up.length(), down.length());
@@ -88,7 +113,7 @@ Overlap between_directions(const DeviceActivity& seen, const model::Device& devi
 
 Overlap between_kernels(const DeviceActivity& seen, const model::Device& device) {
   const Time both = seen.two_kernels.length();
-  const double whole = seen.by_kind[OpKind::Compute].length();
+  const double whole = seen.compute.length();
   if (!device.concurrent_kernels.value_or(true)) return overlap(both, both, whole, 0, "no concurrent kernels");
   // Kernels with room pair up, which also shortens the time in which any kernel runs.
   const double paired = seen.roomy_time / 2;
@@ -130,22 +155,23 @@ void list_kernels(const Graph& graph, DeviceActivity& seen, Figures& figures) {
 
 void measure_occupancy(const Graph& graph, const IntervalSet& window, Index device, Figures& figures) {
   const model::Device& properties = graph.process.devices[device];
-  DeviceActivity seen = gather(graph, window, device, figures);
+  const Background background = find_background(graph, window, device);
+  DeviceActivity seen = gather(graph, window, background, device, figures);
   figures.busy_ns = seen.any.length();
   for (std::size_t kind = 0; kind < model::kOpKinds; ++kind)
-    figures.union_ns.values[kind] = seen.by_kind.values[kind].length();
+    figures.union_ns.values[kind] = background.by_kind.values[kind].length();
+  const Time compute = figures.union_ns[OpKind::Compute] = seen.compute.length();
 
-  const IntervalSet& compute = seen.by_kind[OpKind::Compute];
-  const IntervalSet copies =
-      unite(unite(seen.by_kind[OpKind::H2D], seen.by_kind[OpKind::D2H]), seen.by_kind[OpKind::Peer]);
+  const IntervalSet& copies = background.copies;
   figures.occupancy_h2d = ratio(figures.union_ns[OpKind::H2D], window.length());
   figures.occupancy_d2h = ratio(figures.union_ns[OpKind::D2H], window.length());
   figures.occupancy_any = ratio(copies.length(), window.length());
-  figures.overlap[Pairing::CopyCompute] =
-      behind_compute(copies, compute, properties.copy_engines != 0, "less compute than copying");
+  figures.overlap[Pairing::CopyCompute] = behind_compute(copies, compute, seen.compute_in_copies.length(),
+                                                         properties.copy_engines != 0, "less compute than copying");
   figures.overlap[Pairing::CollectiveCompute] =
-      behind_compute(seen.by_kind[OpKind::Collective], compute, true, "less compute than collectives");
-  figures.overlap[Pairing::H2dD2h] = between_directions(seen, properties, graph.hardware.gpu(device));
+      behind_compute(background.by_kind[OpKind::Collective], compute, seen.compute_in_collectives.length(), true,
+                     "less compute than collectives");
+  figures.overlap[Pairing::H2dD2h] = between_directions(background, properties, graph.hardware.gpu(device));
   figures.overlap[Pairing::ComputeCompute] = between_kernels(seen, properties);
   list_streams(graph, seen, figures);
   list_kernels(graph, seen, figures);

@@ -1,13 +1,13 @@
 #include "analyzer/analysis/metrics/path_shares.hpp"
 
 #include <cmath>
-#include <unordered_map>
 
 #include "analyzer/analysis/graph/critical_path.hpp"
 #include "analyzer/analysis/graph/tracer_cost.hpp"
 #include "analyzer/analysis/metrics/wait_totals.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/window/period.hpp"
+#include "analyzer/model/interner.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -57,7 +57,8 @@ class Foreground {
   }
 
   /// Gives the parts of a leg in which the GPU works to that work, and visits the rest as it is.
-  void share_out(Leg leg, const std::function<void(const Leg&)>& visit) const {
+  template <typename Visit>
+  void share_out(Leg leg, const Visit& visit) const {
     auto row =
         std::partition_point(rows_.begin(), rows_.end(), [&](OpId op) { return ops_.end[op] <= leg.when.start; });
     for (const Time end = leg.when.end; leg.when.start < end; ++row) {
@@ -65,7 +66,7 @@ class Foreground {
       visit(leg);
       if (leg.when.end == end) return;
       leg.when.start = std::min(ops_.end[*row], end);
-      visit({.kind = Leg::Kind::Running, .when = {leg.when.end, leg.when.start}, .op = *row});
+      visit(Leg{.kind = Leg::Kind::Running, .when = {leg.when.end, leg.when.start}, .op = *row});
     }
   }
 
@@ -117,15 +118,15 @@ Bound bound_of(Cause cause) {
 
 void measure_critical_path(const Graph& graph, const IntervalSet& steady, HostTimeTally& host, Result& result) {
   CriticalPath& path = result.path;
-  EnumArray<Bound, std::unordered_map<std::uint64_t, LikeLegs>, kPathParts> groups;
+  EnumArray<Bound, model::KeyedRows<1, LikeLegs>, kPathParts> groups;
   const auto add = [&](Bound bound, const Leg& leg, Time length) {
     if (length <= 0) return;
     path[bound].ns += length;
-    LikeLegs& like = groups[bound][likeness(graph, leg)];
+    LikeLegs& like = groups[bound][{model::key_part(likeness(graph, leg))}];
     like.total += length;
     if (length > like.longest) like.longest = length, like.example = leg;
   };
-  const std::function<void(const Leg&)> count = [&](const Leg& leg) {
+  const auto count = [&](const Leg& leg) {
     const bool runs = leg.kind == Leg::Kind::Running;
     const Time faulting = runs && graph.ops.kind[leg.op] == model::OpKind::Compute
                               ? graph.faults.on_device(graph.process.device_of(leg.op)).within(leg.when)
@@ -153,12 +154,10 @@ void measure_critical_path(const Graph& graph, const IntervalSet& steady, HostTi
     });
   }
   for (const Bound bound : kPathBounds) {
-    const auto larger = [](const auto& a, const auto& b) {
-      return std::pair(a.second.total, a.second.example.when.start) <
-             std::pair(b.second.total, b.second.example.when.start);
-    };
-    if (groups[bound].empty()) continue;
-    const LikeLegs& most = std::max_element(groups[bound].begin(), groups[bound].end(), larger)->second;
+    const std::vector<LikeLegs>& all = groups[bound].values();
+    if (all.empty()) continue;
+    const LikeLegs& most = *std::ranges::max_element(
+        all, {}, [](const LikeLegs& like) { return std::pair(like.total, like.example.when.start); });
     path[bound] = {path[bound].ns, describe_leg(graph, most.example), most.total, most.example.cause, most.example.op};
   }
 }

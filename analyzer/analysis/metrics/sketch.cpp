@@ -13,25 +13,28 @@ using Cell = Sketch::Cell;
 
 constexpr std::size_t kMostStreams = 8, kMostThreads = 2;
 constexpr Index kFewestOps = 3;
+constexpr EnumArray<model::OpKind, Cell, model::kOpKinds> kCellOf{
+    {Cell::Kernel, Cell::Collective, Cell::Upload, Cell::Download, Cell::OtherCopy, Cell::OtherCopy, Cell::OtherCopy}};
+
+/// Visits each column that `when` reaches, with the share of it that it covers.
+template <typename Visit>
+void for_each_column(Interval span, Interval when, Visit visit) {
+  const double scale = Sketch::kColumns / static_cast<double>(std::max<Time>(1, span.length()));
+  const double from = std::max(0.0, scale * static_cast<double>(when.start - span.start));
+  const double to = std::min<double>(Sketch::kColumns, scale * static_cast<double>(when.end - span.start));
+  for (auto column = static_cast<std::size_t>(std::min<double>(from, Sketch::kColumns));
+       static_cast<double>(column) < to; ++column)
+    visit(column, std::min(to, column + 1.0) - std::max(from, 1.0 * column));
+}
 
 class Canvas {
  public:
-  explicit Canvas(Interval span) : span_(span) {}
-
-  void paint(Interval when, Cell cell) {
-    const double scale = Sketch::kColumns / static_cast<double>(std::max<Time>(1, span_.length()));
-    const double from = std::max(0.0, scale * static_cast<double>(when.start - span_.start));
-    const double to = std::min<double>(Sketch::kColumns, scale * static_cast<double>(when.end - span_.start));
-    for (auto column = static_cast<std::size_t>(std::min<double>(from, Sketch::kColumns));
-         static_cast<double>(column) < to; ++column) {
-      const double covered = std::min(to, column + 1.0) - std::max(from, 1.0 * column);
+  void paint(Interval span, Interval when, Cell cell) {
+    for_each_column(span, when, [&](std::size_t column, double covered) {
       columns_[column][cell] += covered;
-      if (cell != Cell::Held) total_ += covered;
       ops_[column] += cell < Cell::Held;
-    }
+    });
   }
-
-  double total() const { return total_; }
 
   /// Any operation shows, however short; a wait shows where it takes a good part of the column.
   std::vector<Cell> cells() const {
@@ -52,10 +55,8 @@ class Canvas {
   }
 
  private:
-  Interval span_;
   std::array<EnumArray<Cell, double, Sketch::kCells>, Sketch::kColumns> columns_{};
   std::array<Index, Sketch::kColumns> ops_{};
-  double total_ = 0;
 };
 
 void choose_span(const Graph& graph, const Window& window, Sketch& sketch) {
@@ -74,54 +75,63 @@ void choose_span(const Graph& graph, const Window& window, Sketch& sketch) {
   sketch.what = first == last ? "a median iteration" : count_text(last - first + 1, "iteration");
 }
 
-/// The busiest, in their own order.
-template <typename RowId, typename Label>
-void add_lanes(const std::map<RowId, Canvas>& canvases, std::size_t most, Label label, Sketch& sketch) {
+/// Draws the busiest of `rows` threads or streams, in their own order. `for_each_mark(visit)` visits what all of them
+/// did. A canvas is large, so they are first only weighed.
+template <typename RowId, typename ForEachMark, typename Label>
+void add_lanes(std::size_t rows, std::size_t most, ForEachMark for_each_mark, Label label, Sketch& sketch) {
+  Table<RowId, std::optional<double>> totals(rows);
+  for_each_mark([&](RowId row, Interval when, Cell cell) {
+    double total = totals[row].value_or(0);
+    if (cell != Cell::Held) for_each_column(sketch.span, when, [&](std::size_t, double covered) { total += covered; });
+    totals[row] = total;
+  });
   std::vector<std::pair<double, RowId>> busiest;
-  busiest.reserve(canvases.size());
-  for (const auto& [row, canvas] : canvases) busiest.emplace_back(-canvas.total(), row);
+  for (const RowId row : totals.ids()) {
+    if (const std::optional<double> total = totals[row]) busiest.emplace_back(-*total, row);
+  }
   std::sort(busiest.begin(), busiest.end());
-  sketch.lanes_left_out += busiest.size() - std::min(most, busiest.size());
-  busiest.resize(std::min(most, busiest.size()));
-  std::sort(busiest.begin(), busiest.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
-  for (const auto& [total, row] : busiest) sketch.lanes.push_back({label(row), canvases.at(row).cells()});
+  std::map<RowId, Canvas> canvases;
+  for (std::size_t at = 0; at < std::min(most, busiest.size()); ++at) canvases.try_emplace(busiest[at].second);
+  sketch.lanes_left_out += busiest.size() - canvases.size();
+  for_each_mark([&](RowId row, Interval when, Cell cell) {
+    if (const auto found = canvases.find(row); found != canvases.end()) found->second.paint(sketch.span, when, cell);
+  });
+  for (const auto& [row, canvas] : canvases) sketch.lanes.push_back({label(row, busiest.size()), canvas.cells()});
 }
 
 }  // namespace
 
 Sketch draw_sketch(const Graph& graph, const Window& window) {
-  static constexpr EnumArray<model::OpKind, Cell, model::kOpKinds> kCellOf{
-      {Cell::Kernel, Cell::Collective, Cell::Upload, Cell::Download, Cell::OtherCopy, Cell::OtherCopy,
-       Cell::OtherCopy}};
   const model::Process& process = graph.process;
   Sketch sketch;
   choose_span(graph, window, sketch);
   const Interval span = sketch.span;
-  std::map<ThreadId, Canvas> threads;
-  std::map<StreamId, Canvas> streams;
-  for (CallId call{0}; call < graph.calls.end_id() && graph.calls.start[call] < span.end; ++call) {
-    if (graph.calls.end[call] <= span.start) continue;
-    const bool blocked = graph.stood_still(call) || graph.host.blocks[call] == Blocks::Polling;
-    threads.try_emplace(graph.calls.thread[call], span)
-        .first->second.paint({graph.calls.start[call], graph.calls.end[call]}, blocked ? Cell::Blocked : Cell::Calling);
-  }
-  for (const OpId op : graph.ops.ids()) {
-    const Wait& wait = graph.waits[op];
-    if (graph.ops.end[op] <= span.start || wait.ready >= span.end) continue;
-    Canvas& canvas = streams.try_emplace(graph.ops.stream[op], span).first->second;
-    canvas.paint({wait.ready, wait.released}, Cell::Held);
-    canvas.paint({graph.ops.start[op], graph.ops.end[op]}, kCellOf[graph.ops.kind[op]]);
-  }
-  add_lanes(
-      threads, kMostThreads,
-      [&](ThreadId thread) { return threads.size() == 1 ? "host" : format("thread {}", process.threads[thread].id); },
-      sketch);
-  const auto stream_name = [&](StreamId row) {
+  const auto for_each_call = [&](auto visit) {
+    for (CallId call{0}; call < graph.calls.end_id() && graph.calls.start[call] < span.end; ++call) {
+      if (graph.calls.end[call] <= span.start) continue;
+      const bool blocked = graph.stood_still(call) || graph.host.blocks[call] == Blocks::Polling;
+      visit(graph.calls.thread[call], {graph.calls.start[call], graph.calls.end[call]},
+            blocked ? Cell::Blocked : Cell::Calling);
+    }
+  };
+  const auto for_each_op = [&](auto visit) {
+    for (const OpId op : graph.ops.ids()) {
+      const Wait& wait = graph.waits[op];
+      if (graph.ops.end[op] <= span.start || wait.ready >= span.end) continue;
+      visit(graph.ops.stream[op], {wait.ready, wait.released}, Cell::Held);
+      visit(graph.ops.stream[op], {graph.ops.start[op], graph.ops.end[op]}, kCellOf[graph.ops.kind[op]]);
+    }
+  };
+  const auto thread_name = [&](ThreadId thread, std::size_t active) {
+    return active == 1 ? "host" : format("thread {}", process.threads[thread].id);
+  };
+  const auto stream_name = [&](StreamId row, std::size_t /*active*/) {
     const model::Stream& stream = process.streams[row];
     return process.devices.size() == 1 ? format("stream {}", stream.id)
                                        : format("GPU{} stream {}", process.devices[stream.device].id, stream.id);
   };
-  add_lanes(streams, kMostStreams, stream_name, sketch);
+  add_lanes<ThreadId>(process.threads.size(), kMostThreads, for_each_call, thread_name, sketch);
+  add_lanes<StreamId>(process.streams.size(), kMostStreams, for_each_op, stream_name, sketch);
   return sketch;
 }
 

@@ -124,19 +124,18 @@ ArgumentHistory::ArgumentHistory(const Graph& graph, const Window& window, const
 }
 
 ArgumentHistory::Kind ArgumentHistory::kind_of(OpId op) const {
-  return {callers_.site_of(graph_.ops.call[op], op), graph_.ops.kind[op], graph_.ops.name[op]};
+  return {model::key_part(callers_.site_of(graph_.ops.call[op], op)), static_cast<int>(graph_.ops.kind[op]),
+          graph_.ops.name[op]};
 }
 
 void ArgumentHistory::follow_iterations(const Window& window) {
-  std::map<Kind, std::size_t> places;
   for (const Stretch& iteration : window.iterations) {
-    places.clear();
     for (const CallId call : calls_in(graph_.process, iteration.issue)) {
       for (const OpId op : graph_.order.ops_of(call)) {
-        const Kind kind = kind_of(op);
-        const std::size_t place = places[kind]++;
+        History& history = histories_[kind_of(op)];
+        if (std::exchange(history.latest, &iteration) != &iteration) history.places = 0;
+        const std::size_t place = history.places++;
         if (graph_.ops.given[op] == kNone) continue;
-        History& history = histories_[kind];
         if (history.first.size() <= place) history.first.resize(place + 1, kNone);
         OpId& first = history.first[place];
         first == kNone ? void(first = op) : history.changes.add(compare_arguments(graph_.process, first, op));
@@ -155,10 +154,10 @@ void ArgumentHistory::follow_the_rest(const Window& window) {
   for (const OpId op : graph_.ops.ids()) {
     const CallId call = graph_.ops.call[op];
     if (graph_.ops.given[op] == kNone || loop.contains(call)) continue;
-    const auto found = histories_.find(kind_of(op));
-    if (found == histories_.end()) continue;
-    History& history = found->second;
-    auto& [digests, odd] = known[found->first];
+    const Kind kind = kind_of(op);
+    if (histories_.find(kind) == nullptr) continue;
+    History& history = histories_[kind];
+    auto& [digests, odd] = known[kind];
     if (digests.empty()) {
       std::erase(history.first, OpId(kNone));
       for (const OpId usual : history.first) digests.insert(digest_of(graph_.process, usual));
@@ -195,8 +194,8 @@ void ArgumentHistory::find_uploads_again() {
 
 void ArgumentHistory::describe(GpuWork& work) const {
   if (!graph_.process.buffers.recorded || work.op == kNone || graph_.ops.call[work.op] == kNone) return;
-  const auto found = histories_.find(kind_of(work.op));
-  const History none, &history = found == histories_.end() ? none : found->second;
+  const History* found = histories_.find(kind_of(work.op));
+  const History none, &history = found == nullptr ? none : *found;
   const bool elsewhere = history.seen && was_passed_over(graph_, graph_.ops.call[work.op]);
   work.sight = graph_.ops.given[work.op] != kNone ? Sight::Seen : elsewhere ? Sight::Elsewhere : Sight::Unknown;
   work.arguments = history.changes;

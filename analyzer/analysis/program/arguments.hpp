@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analyzer/analysis/program/program.hpp"
+#include "analyzer/model/interner.hpp"
 
 namespace whywait::analysis {
 
@@ -44,9 +45,11 @@ class ArgumentHistory {
   double share_looked_at() const { return share_looked_at_; }
 
  private:
-  using Kind = std::tuple<SiteKey, model::OpKind, model::StringId>;
+  using Kind = model::Interner<3>::Key;  // Site, kind of operation and name.
   struct History {
-    std::vector<OpId> first;  // For each of its places in an iteration, the first that was recorded there.
+    std::vector<OpId> first;          // For each of its places in an iteration, the first that was recorded there.
+    const Stretch* latest = nullptr;  // The last iteration to have had one,
+    std::size_t places = 0;           // and how many it has had.
     ArgumentChanges changes;
     bool seen = false, missed = false, fills_new_block = false;
   };
@@ -59,7 +62,7 @@ class ArgumentHistory {
 
   const Graph& graph_;
   const Callers& callers_;
-  std::map<Kind, History> histories_;
+  model::KeyedRows<3, History> histories_;
   std::set<OpId> last_uploads_;  // No later upload reads any of their source.
   std::vector<IdRange<CallId>> bursts_;
   double share_looked_at_ = 0;

@@ -73,9 +73,12 @@ void Redundancies::compare(OpId earlier, OpId upload, bool in_place) {
 
 void Redundancies::follow_addresses() {
   const model::Process& process = graph_.process;
-  std::map<std::uint64_t, OpId> on_host;  // The latest copy of each range, by its start. They are disjoint.
+  struct Copied {
+    OpId copy;
+    OpId writer;  // The last of its buffer on the device, once it was issued.
+  };
+  std::map<std::uint64_t, Copied> on_host;  // The latest copy of each range, by its start. They are disjoint.
   Table<model::BufferId, OpId> last_writer(process.buffers.rows.size(), kNone);
-  std::unordered_map<OpId, OpId> writer_after;  // Of a copy's buffer on the device, once that copy was issued.
   for (const CallId call : graph_.calls.ids()) {
     for (const OpId op : graph_.order.ops_of(call)) {
       const OpKind kind = graph_.ops.kind[op];
@@ -86,11 +89,11 @@ void Redundancies::follow_addresses() {
       const bool plain = host != nullptr && device != nullptr && host->exact && device->buffer != kNone;
       if (plain) ++lines_[line_of(op)].copies;
       if (const auto known = plain && kind == OpKind::H2D ? on_host.find(host->address) : on_host.end();
-          known != on_host.end() && graph_.ops.bytes[known->second] == graph_.ops.bytes[op]) {
-        const model::Use& held = *side_of(process, known->second, false);
-        compare(known->second, op,
+          known != on_host.end() && graph_.ops.bytes[known->second.copy] == graph_.ops.bytes[op]) {
+        const model::Use& held = *side_of(process, known->second.copy, false);
+        compare(known->second.copy, op,
                 held.buffer == device->buffer && held.address == device->address &&
-                    last_writer[held.buffer] == writer_after[known->second]);
+                    last_writer[held.buffer] == known->second.writer);
       }
       for (const model::Use& use : uses_of(process, op)) {
         if (use.buffer != kNone && use.access != model::Access::Reads) last_writer[use.buffer] = op;
@@ -98,13 +101,10 @@ void Redundancies::follow_addresses() {
       if (host == nullptr) continue;
       auto other = on_host.lower_bound(host->address);
       if (other != on_host.begin() &&
-          std::prev(other)->first + graph_.ops.bytes[std::prev(other)->second] > host->address)
+          std::prev(other)->first + graph_.ops.bytes[std::prev(other)->second.copy] > host->address)
         --other;
-      for (; other != on_host.end() && other->first < host->address + host->bytes; other = on_host.erase(other))
-        writer_after.erase(other->second);
-      if (!plain) continue;
-      on_host[host->address] = op;
-      writer_after[op] = last_writer[device->buffer];
+      while (other != on_host.end() && other->first < host->address + host->bytes) other = on_host.erase(other);
+      if (plain) on_host.insert_or_assign(other, host->address, Copied{op, last_writer[device->buffer]});
     }
   }
 }
@@ -121,7 +121,7 @@ void Redundancies::follow_sizes() {
     if (op == kNone) continue;
     Thread& thread = threads[graph_.calls.thread[call]];
     const OpKind kind = graph_.ops.kind[op];
-    if (is_kernel(kind)) {
+    if (is_kernel(kind) && (!thread.downloads.empty() || !thread.trips.empty())) {
       for (const auto& [download, upload] : std::exchange(thread, {}).trips) {
         if (may_update_in_place(graph_.process, op)) compare(download, upload, true);
       }

@@ -26,9 +26,8 @@ bool ends_poll(const Graph& graph, CallId call) {
 }
 
 /// Streams and sizes are left out of a token: they rotate and vary between iterations that are alike.
-std::vector<Token> tokens_of(const Graph& graph, IdRange<CallId> calls, ThreadId thread, bool with_polls = true) {
-  std::vector<Token> tokens;
-  tokens.reserve(calls.last - calls.first);
+Tokens tokens_of(const Graph& graph, IdRange<CallId> calls, ThreadId thread, bool with_polls = true) {
+  Tokens tokens(calls.last - calls.first);
   for (const CallId call : calls) {
     if (thread != kNone && graph.calls.thread[call] != thread) continue;
     const OpId op = graph.order.op_of(call);
@@ -44,9 +43,9 @@ std::vector<Token> tokens_of(const Graph& graph, IdRange<CallId> calls, ThreadId
       }
       // A copy's stack is always taken, while those of launches are sampled and may be missing.
       if (is_copy(kind)) token.hash = scramble(token.hash + site_key(graph.process, call));
-      tokens.push_back(token);
+      tokens.add(token);
     } else if (explicit_wait(graph, call) || (with_polls && ends_poll(graph, call))) {
-      tokens.push_back({.hash = scramble(scramble(site_key(graph.process, call))), .call = call, .sync = true});
+      tokens.add({.hash = scramble(scramble(site_key(graph.process, call))), .call = call, .sync = true});
     }
   }
   return tokens;
@@ -108,15 +107,14 @@ Interval quietest_part(const Graph& graph, CallId before, Interval pause) {
   return longest.value_or(pause);
 }
 
-std::vector<Interval> issues_between(const Graph& graph, const std::vector<Token>& tokens,
-                                     const std::vector<Index>& cuts) {
+std::vector<Interval> issues_between(const Graph& graph, const Tokens& tokens, const std::vector<Index>& cuts) {
   std::vector<Interval> issues;
-  Time begin = cuts.empty() ? 0 : graph.calls.start[tokens[cuts.front()].call];
+  Time begin = cuts.empty() ? 0 : graph.calls.start[tokens.call(cuts.front())];
   for (std::size_t row = 1; row < cuts.size(); ++row) {
-    const CallId last = tokens[cuts[row] - 1].call;
+    const CallId last = tokens.call(cuts[row] - 1);
     const Time end = graph.calls.end[last];
     const Interval pause = row + 1 < cuts.size()
-                               ? quietest_part(graph, last, pause_between(graph, last, tokens[cuts[row]].call))
+                               ? quietest_part(graph, last, pause_between(graph, last, tokens.call(cuts[row])))
                                : Interval{end, end};
     if (pause.start > begin) issues.push_back({begin, pause.start});
     begin = std::max(begin, pause.end);
@@ -172,7 +170,8 @@ std::vector<Interval> instances_on_main_thread(const model::Process& process, mo
 
 std::set<std::uint64_t> kinds_of_step(const Graph& graph, Interval issue) {
   std::set<std::uint64_t> kinds;
-  for (const Token& token : tokens_of(graph, calls_in(graph.process, issue), kNone)) kinds.insert(token.hash);
+  const Tokens tokens = tokens_of(graph, calls_in(graph.process, issue), kNone);
+  for (Index at = 0; at < tokens.size(); ++at) kinds.insert(tokens.hash(at));
   return kinds;
 }
 
@@ -187,7 +186,7 @@ Loop find_loop(const Graph& graph, const LoopSearch& search) {
     return when.end <= search.within.start || when.start >= search.within.end;
   };
   const ThreadId driver = driving_thread(graph, calls, !search.first_format);
-  const std::vector<Token> tokens = tokens_of(graph, calls, driver, !search.first_format);
+  const Tokens tokens = tokens_of(graph, calls, driver, !search.first_format);
   const Repetitions found = find_repetitions(tokens, search.fewest, search.fewest_without_sync);
   Loop loop{.issues = driver == kNone ? thread_rounds(graph) : std::vector<Interval>{}};
   std::erase_if(loop.issues, outside);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/interner.hpp"
 
 namespace whywait::analysis {
 namespace {
@@ -29,26 +30,28 @@ struct Cut {
 
 class Sequence {
  public:
-  explicit Sequence(const std::vector<Token>& tokens) : tokens_(tokens), hashes_(1), times_(1) {
-    for (const Token& token : tokens) {
-      hashes_.push_back(hashes_.back() + token.hash);
-      times_.push_back(times_.back() + static_cast<double>(token.kernel_ns));
-    }
-  }
+  explicit Sequence(const Tokens& tokens) : tokens_(tokens) {}
 
   std::vector<Cut> cuts(std::size_t fewest) const {
-    std::unordered_map<std::uint64_t, std::vector<Index>> places;
-    for (Index at = 1; at < size(); ++at) places[pair_at(at)].push_back(at);
-    std::vector<std::vector<Index>*> frequent;
-    for (auto& [pair, anchors] : places) {
-      if (anchors.size() >= fewest) frequent.push_back(&anchors);
+    struct Pair {
+      Index count = 0;
+      Index tried = kNone;  // Its row of `anchors`.
+    };
+    model::KeyedRows<1, Pair> pairs;
+    for (Index at = 1; at < size(); ++at) ++pairs[{model::key_part(pair_at(at))}].count;
+    std::map<Index, std::size_t> tried_by_count;
+    std::vector<std::vector<Index>> anchors;
+    for (Pair& pair : pairs.values()) {
+      if (pair.count < fewest || tried_by_count[pair.count]++ >= kAnchorsPerCount) continue;
+      pair.tried = static_cast<Index>(anchors.size());
+      anchors.emplace_back().reserve(pair.count);
     }
-    std::sort(frequent.begin(), frequent.end(), [](const auto* a, const auto* b) { return a->front() < b->front(); });
-    std::map<std::size_t, std::size_t> tried;
+    for (Index at = 1; at < size(); ++at) {
+      if (const Index tried = pairs[{model::key_part(pair_at(at))}].tried; tried != kNone) anchors[tried].push_back(at);
+    }
     std::vector<Cut> cuts;
-    for (auto* anchors : frequent) {
-      if (tried[anchors->size()]++ < kAnchorsPerCount) cuts.push_back(judge(std::move(*anchors)));
-    }
+    cuts.reserve(anchors.size());
+    for (std::vector<Index>& places : anchors) cuts.push_back(judge(std::move(places)));
     std::stable_sort(cuts.begin(), cuts.end(), [](const Cut& a, const Cut& b) { return a.period < b.period; });
     return cuts;
   }
@@ -58,15 +61,15 @@ class Sequence {
     const Index period = cut.period;
     const Index model = cut.anchors[cut.first_usual];
     Index begin = model, end = cut.anchors[cut.last_usual + 1];
-    while (begin > 0 && tokens_[begin - 1].hash == tokens_[begin - 1 + period].hash) --begin;
-    while (end < size() && end >= period && tokens_[end].hash == tokens_[end - period].hash) ++end;
+    while (begin > 0 && tokens_.hash(begin - 1) == tokens_.hash(begin - 1 + period)) --begin;
+    while (end < size() && end >= period && tokens_.hash(end) == tokens_.hash(end - period)) ++end;
     const Index begin_phase = (period - (model - begin) % period) % period;
     const Index end_phase = (end - cut.anchors[cut.last_usual + 1]) % period;
 
     Index phase = 0;
     int best = -1;
     for (Index offset = 0; offset < period; ++offset) {
-      const bool after_sync = tokens_[model + offset - 1].sync && !tokens_[model + offset].sync;
+      const bool after_sync = tokens_.syncs(model + offset - 1) && !tokens_.syncs(model + offset);
       const int score = 3 * after_sync + 2 * (offset == begin_phase) + 2 * (offset == end_phase);
       if (score > best) phase = offset;
       best = std::max(best, score);
@@ -88,8 +91,8 @@ class Sequence {
   }
 
  private:
-  Index size() const { return static_cast<Index>(tokens_.size()); }
-  std::uint64_t pair_at(Index at) const { return scramble(tokens_[at - 1].hash) + tokens_[at].hash; }
+  Index size() const { return tokens_.size(); }
+  std::uint64_t pair_at(Index at) const { return scramble(tokens_.hash(at - 1)) + tokens_.hash(at); }
 
   Index nearest(std::uint64_t pair, Index expected, Index first, Index limit) const {
     Index best = kNone;
@@ -102,7 +105,7 @@ class Sequence {
 
   Cut judge(std::vector<Index> anchors) const {
     const auto pieces = static_cast<Index>(anchors.size() - 1);
-    const auto contents = [&](Index row) { return hashes_[anchors[row + 1]] - hashes_[anchors[row]]; };
+    const auto contents = [&](Index row) { return tokens_.hash(anchors[row], anchors[row + 1]); };
     const auto length = [&](Index row) { return anchors[row + 1] - anchors[row]; };
     std::unordered_map<std::uint64_t, Index> counts;
     Index usual = 0;
@@ -124,19 +127,17 @@ class Sequence {
     }
     const Index spanned = anchors.back() - anchors.front();
     cut.purity = alike < 2 ? 0 : std::min(1.0, 1.0 * alike * cut.period / spanned) * (varying ? 0.7 : 1);
-    const double work = share_of(times_[anchors.back()] - times_[anchors.front()], times_.back());
+    const double work = share_of(tokens_.kernel_ns(anchors.front(), anchors.back()), tokens_.kernel_ns(0, size()));
     cut.coverage = std::min(1.0, (1.0 * spanned / size() + work) / 2 * (pieces + 1) / pieces);
     for (Index at = anchors[usual]; at < anchors[usual + 1]; ++at) {
-      cut.syncs |= tokens_[at].sync;
-      cut.downloads |= tokens_[at].download;
+      cut.syncs |= tokens_.syncs(at);
+      cut.downloads |= tokens_.downloads(at);
     }
     cut.anchors = std::move(anchors);
     return cut;
   }
 
-  const std::vector<Token>& tokens_;
-  std::vector<std::uint64_t> hashes_;  // Running sums.
-  std::vector<double> times_;
+  const Tokens& tokens_;
 };
 
 /// The innermost loop that is complete in itself, of cuts ordered by period.
@@ -159,7 +160,14 @@ const Cut* choose_cut(const std::vector<Cut>& cuts, std::size_t fewest_without_s
 
 }  // namespace
 
-Repetitions find_repetitions(const std::vector<Token>& tokens, std::size_t fewest, std::size_t fewest_without_sync) {
+Tokens::Tokens(std::size_t most) {
+  hashes_.reserve(most + 1);
+  times_.reserve(most + 1);
+  calls_.reserve(most);
+  kinds_.reserve(most);
+}
+
+Repetitions find_repetitions(const Tokens& tokens, std::size_t fewest, std::size_t fewest_without_sync) {
   const Sequence sequence(tokens);
   const std::vector<Cut> cuts = sequence.cuts(fewest);
   const Cut* cut = choose_cut(cuts, fewest_without_sync);

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "analyzer/import/draft/steps.hpp"
+#include "analyzer/model/side_by_side.hpp"
 
 namespace whywait::import {
 namespace {
@@ -63,9 +64,14 @@ void sort_records(Draft& draft) {
   model::Process& process = draft.process;
   const model::Operations& ops = process.ops;
   const auto key = [&](OpId op) { return std::tuple(ops.end[op], draft.op_correlations[op], ops.stream[op]); };
-  reorder(process.ops, draft.op_correlations,
-          order_by_start(ops.start, [&](OpId a, OpId b) { return key(a) < key(b); }));
-  reorder(process.calls, draft.call_correlations, call_order(process.calls, draft.call_correlations));
+  const auto sort_calls = [&] {
+    reorder(process.calls, draft.call_correlations, call_order(process.calls, draft.call_correlations));
+  };
+  const auto sort_ops = [&] {
+    reorder(process.ops, draft.op_correlations,
+            order_by_start(ops.start, [&](OpId a, OpId b) { return key(a) < key(b); }));
+  };
+  model::side_by_side(ops.size(), {sort_calls, sort_ops});
   sort_outer_first(process.ranges);
   sort_outer_first(process.overheads);
   sort_outer_first(process.migrations);

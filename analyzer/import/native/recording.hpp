@@ -11,11 +11,24 @@ namespace whywait::import::native {
 template <typename Value>
 class IdTable {
  public:
-  Value& operator[](std::int64_t id) { return values_[id]; }
+  IdTable() = default;
+  IdTable(IdTable&&) noexcept = default;
+
+  Value& operator[](std::int64_t id) {
+    if (Value* known = at_place(id)) return *known;
+    Value& value = values_[id];
+    if (const auto place = static_cast<std::uint64_t>(id); place <= 2 * values_.size()) {
+      if (place >= places_.size()) places_.resize(place + 1);
+      places_[place] = &value;
+    }
+    return value;
+  }
 
   /// Null for a NULL id too.
   const Value* find(std::optional<std::int64_t> id) const {
-    const auto found = id ? values_.find(*id) : values_.end();
+    if (!id) return nullptr;
+    if (const Value* known = at_place(*id)) return known;
+    const auto found = values_.find(*id);
     return found == values_.end() ? nullptr : &found->second;
   }
 
@@ -25,7 +38,10 @@ class IdTable {
   }
 
  private:
+  Value* at_place(std::uint64_t place) const { return place < places_.size() ? places_[place] : nullptr; }
+
   std::unordered_map<std::int64_t, Value> values_;
+  std::vector<Value*> places_;  // The recorder counts its ids from 1, so most are found without hashing.
 };
 
 /// The rows of address_lists and scalar_lists that a call or a node has, and the moment at which they hold.

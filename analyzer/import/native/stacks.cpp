@@ -86,12 +86,10 @@ void borrow_stacks(model::Process& process) {
     for (const OpId op : process.ops.ids()) {
       if (process.ops.call[op] != kNone) kernel[process.ops.call[op]] = process.ops.name[op];
     }
-    Interner<3> keys;
-    std::vector<Series> all;
+    model::KeyedRows<3, Series> all;
     for (const CallId call : calls.ids()) {
       if (kernel[call] == 0 || process.api_kind(call) != model::ApiKind::Launch) continue;
-      const Index row = keys.intern({calls.thread[call].row(), kernel[call], calls.stream[call].row()});
-      Series& series = row < all.size() ? all[row] : all.emplace_back();
+      Series& series = all[{calls.thread[call].row(), kernel[call], calls.stream[call].row()}];
       if (calls.stack[call] == kNone) {
         series.unsampled.push_back(call);
         continue;
@@ -101,7 +99,7 @@ void borrow_stacks(model::Process& process) {
       series.unsampled.clear();
     }
     // The recorder takes a sample whenever the stack changes, so the last one holds to the end.
-    for (Series& series : all) lend(series);
+    for (Series& series : all.values()) lend(series);
   }
   std::replace(calls.stack.begin(), calls.stack.end(), Index{0}, Index{kNone});
 }

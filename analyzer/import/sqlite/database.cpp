@@ -3,58 +3,15 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <exception>
 #include <filesystem>
-#include <set>
 
 #include "analyzer/import/limits.hpp"
 #include "analyzer/model/text.hpp"
 #include "trace/open.hpp"
 
 namespace whywait::import {
-namespace {
 
-constexpr std::uint64_t kRowsBetweenReports = 1 << 16;
-
-struct RunningScan {
-  const std::function<void(const Row&)>& visit;
-  const Progress& progress;
-  std::uint64_t& rows_read;
-  std::uint64_t rows_expected;
-  std::exception_ptr error;
-};
-
-void visit_scanned_row(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
-  RunningScan& scan = *static_cast<RunningScan*>(sqlite3_user_data(context));
-  try {
-    scan.visit(Row(values));
-    ++scan.rows_read;
-    if (scan.rows_read % kRowsBetweenReports == 0 && scan.progress && scan.rows_read <= scan.rows_expected) {
-      scan.progress(static_cast<double>(scan.rows_read) / static_cast<double>(scan.rows_expected));
-    }
-  } catch (...) {
-    scan.error = std::current_exception();
-    sqlite3_result_error(context, "stopped", -1);
-  }
-}
-
-std::string_view value_text(sqlite3_value* value) {
-  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
-  return text ? std::string_view(text, sqlite3_value_bytes(value)) : std::string_view();
-}
-
-}  // namespace
-
-std::int64_t Row::operator[](int column) const { return sqlite3_value_int64(values_[column]); }
-
-bool Row::is_number(int column) const {
-  const int type = sqlite3_value_type(values_[column]);
-  return type == SQLITE_INTEGER || type == SQLITE_FLOAT || (type == SQLITE_TEXT && text(column) == "0");
-}
-
-std::string_view Row::text(int column) const { return value_text(values_[column]); }
-
-Database::Database(const std::string& path) {
+Database::Database(const std::string& path) : path_(path) {
   sqlite3* handle = nullptr;
   const int code = trace::open_for_reading(path, &handle);
   handle_.reset(handle, sqlite3_close_v2);
@@ -64,7 +21,8 @@ Database::Database(const std::string& path) {
   step(prepare("PRAGMA cell_size_check = ON"));
   // SQLite misses a cut within the last page, and reads zeros there. A log may hold pages that the file lacks.
   const auto expected = static_cast<std::uint64_t>(pragma("page_count") * pragma("page_size"));
-  if (!std::filesystem::exists(path + "-wal") && std::filesystem::file_size(path) < expected) fail(SQLITE_CORRUPT);
+  has_log_ = std::filesystem::exists(path + "-wal");
+  if (!has_log_ && std::filesystem::file_size(path) < expected) fail(SQLITE_CORRUPT);
 }
 
 void Database::fail(int code) const {
@@ -103,44 +61,14 @@ bool Database::has_table(std::string_view table) const {
 
 std::int64_t Database::pragma(const char* name) const { return number(format("PRAGMA {}", name)); }
 
-std::string Database::select_list(std::string_view table, std::string_view columns) const {
-  std::set<std::string, std::less<>> present;
-  for (const Statement info = prepare(format("PRAGMA table_info({})", table)); step(info);) {
-    present.emplace(value_text(sqlite3_column_value(info.get(), 1)));
-  }
-  std::string list;
-  for (std::size_t start = 0; start < columns.size();) {
-    const std::size_t end = std::min(columns.find(' ', start), columns.size());
-    std::string_view column = columns.substr(start, end - start);
-    const bool optional = column.ends_with('?');
-    column.remove_suffix(optional ? 1 : 0);
-    const bool found = present.contains(column);
-    if (!found && !optional) throw model::InputError(format("has no column {} in its table {}", column, table));
-    list += format("{}{}", start == 0 ? "" : ", ", found ? format("[{}]", column) : "NULL");
-    start = end + 1;
-  }
-  return list;
-}
-
-void Database::scan(std::string_view table, std::string_view columns, const std::function<void(const Row&)>& visit) {
-  if (!has_table(table)) return;
-  const std::string list = select_list(table, columns);
-  // Rows come as the arguments of an aggregate, which takes a third less time than stepping through them.
-  RunningScan running{visit, progress_, rows_read_, rows_expected_, nullptr};
-  const int created = sqlite3_create_function(handle_.get(), "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &running,
-                                              nullptr, visit_scanned_row, [](sqlite3_context*) {});
-  if (created != SQLITE_OK) fail(created);
-  const Statement statement = prepare(format("SELECT visit({}) FROM {} NOT INDEXED", list, table));
-  const int code = sqlite3_step(statement.get());
-  if (running.error) std::rethrow_exception(running.error);
-  if (code != SQLITE_ROW) fail(code);
+std::uint64_t Database::plausible_rows() const {
+  constexpr std::int64_t kSmallestRow = 8;
+  return std::min<std::uint64_t>(limits::kRecords, pragma("page_count") * pragma("page_size") / kSmallestRow);
 }
 
 std::uint64_t Database::rows(std::initializer_list<const char*> tables) const {
   // Counting reads the whole table, so the last row's number stands in unless it looks too large.
-  constexpr std::int64_t kSmallestRow = 8;
-  const auto plausible =
-      std::min<std::uint64_t>(limits::kRecords, pragma("page_count") * pragma("page_size") / kSmallestRow);
+  const std::uint64_t plausible = plausible_rows();
   std::uint64_t total = 0;
   for (const char* table : tables) {
     if (!has_table(table)) continue;

@@ -7,32 +7,12 @@
 #include <string_view>
 
 #include "analyzer/import/import.hpp"
+#include "analyzer/import/sqlite/rows.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
-struct sqlite3_value;
 
 namespace whywait::import {
-
-/// One row of a scan, valid until the next.
-class Row {
- public:
-  explicit Row(sqlite3_value** values) : values_(values) {}
-
-  /// Zero for NULL.
-  std::int64_t operator[](int column) const;
-  /// Nothing for NULL, or for a value that is not a number.
-  std::optional<std::int64_t> maybe(int column) const {
-    const std::int64_t value = (*this)[column];
-    return value != 0 || is_number(column) ? std::optional(value) : std::nullopt;
-  }
-  std::string_view text(int column) const;
-
- private:
-  bool is_number(int column) const;
-
-  sqlite3_value** values_;
-};
 
 /// A SQLite file, opened so that nothing on disk changes. Errors are model::InputError.
 class Database {
@@ -43,7 +23,8 @@ class Database {
   std::int64_t pragma(const char* name) const;
 
   /// Visits every row of a table; a table that is absent has none. `columns` are separated by spaces, and one that
-  /// ends in a question mark reads as NULL if the table lacks it.
+  /// ends in a question mark reads as NULL if the table lacks it. Rows come in order and one at a time, but perhaps on
+  /// another thread.
   void scan(std::string_view table, std::string_view columns, const std::function<void(const Row&)>& visit);
 
   /// About how many rows these tables hold. Refuses one that is past the limit.
@@ -56,13 +37,25 @@ class Database {
 
  private:
   using Statement = std::shared_ptr<sqlite3_stmt>;
+  class Fetcher;
+  struct RowIds {
+    std::int64_t first, last;
+  };
 
   Statement prepare(const std::string& sql) const;
   bool step(const Statement& statement) const;
   std::int64_t number(const std::string& sql) const;
-  std::string select_list(std::string_view table, std::string_view columns) const;
+  /// More than the file has room for are not.
+  std::uint64_t plausible_rows() const;
+  Selection select(std::string_view table, std::string_view columns) const;
+  /// Nothing unless two threads can share the table's rows, and it has enough of them.
+  std::optional<RowIds> ids_to_share(std::string_view table) const;
+  void scan_in_turns(const std::string& query, const Selection& selection, RowIds ids,
+                     const std::function<void(const Rows&)>& visit) const;
   [[noreturn]] void fail(int code) const;
 
+  std::string path_;
+  bool has_log_ = false;
   std::shared_ptr<sqlite3> handle_;
   Progress progress_;
   std::uint64_t rows_expected_ = 0;
