@@ -84,12 +84,14 @@ void Instantiation::note_clone(CUgraph original_graph, CUgraphNode original, CUg
 std::vector<std::uint64_t> Instantiation::flatten(Copy& copy, std::uint64_t parent,
                                                   const std::vector<std::uint64_t>& ahead) {
   std::unordered_map<std::uint64_t, std::uint64_t> renamed;
+  std::unordered_set<std::uint64_t> children;  // They follow what is inside them, which takes over their edges.
   for (Node& node : copy.nodes) {
     if (parent != 0) node.id = last_id_ + 1;
     last_id_ = std::max(last_id_, node.id);
     renamed[id_of_node(node.original)] = node.id;
     handles_.push_back(node.original);
     nodes_.push_back({node.id, static_cast<std::uint32_t>(node.id >> 32), kind_of_node(node.original), parent});
+    if (nodes_.back().kind == trace::NodeKind::ChildGraph && !node.inner.empty()) children.insert(node.id);
   }
   std::vector<GraphEdge> edges;
   readable_ = readable_ && read_edges(copy.original, edges);
@@ -98,7 +100,7 @@ std::vector<std::uint64_t> Instantiation::flatten(Copy& copy, std::uint64_t pare
   for (const GraphEdge& edge : edges) {
     const std::uint64_t source = renamed[edge.source], target = renamed[edge.target];
     readable_ = readable_ && source != 0 && target != 0;
-    edges_.push_back({source, target, edge.programmatic});
+    if (!children.contains(target)) edges_.push_back({source, target, edge.programmatic});
     sources[target].push_back(source);
     followed.insert(source);
   }
@@ -107,7 +109,7 @@ std::vector<std::uint64_t> Instantiation::flatten(Copy& copy, std::uint64_t pare
     readable_ = readable_ && edges_.size() < kMostEdges;
     if (!readable_) break;
     const auto own = sources.find(node.id);
-    if (own == sources.end()) {
+    if (own == sources.end() && !children.contains(node.id)) {
       for (const std::uint64_t source : ahead) edges_.push_back({source, node.id, false});
     }
     for (const std::uint32_t inner : node.inner) {

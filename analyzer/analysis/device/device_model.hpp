@@ -48,13 +48,17 @@ class DeviceModel {
 
   /// Per SM: with more warps, kernels slow each other.
   static constexpr Estimate kSaturatingWarps{16, 6, 48};
-  /// On an H100 a graph that is one chain launches in a few microseconds, and a node follows another within one.
+  /// On an H100 a graph of kernels launches in a few microseconds, whatever its shape, and a node follows another
+  /// within one. Each copy or memset in it is submitted by itself.
   static constexpr Estimate kGraphLaunch{6'000, 15'000, 3'000}, kGraphLaunchPerNode{20, 100, 0};
-  static constexpr Estimate kGraphLaunchPerBranchingNode{450, 900, 0};
+  static constexpr Estimate kGraphLaunchPerCopy{3'000, 5'000, 1'000};
   static constexpr Estimate kLagInBranch{150, 450, 0}, kLagAcrossBranches{1'200, 2'500, 400};
   static constexpr Estimate kGraphUpdatePerNode{110, 400, 50}, kUpdatedLaunchPerNode{40, 300, 0};
   /// What is left, untraced, of instantiating a graph: CUPTI and the recorder both go through its nodes.
   static constexpr Estimate kUntracedInstantiation{0.36, 0.25, 0.7};
+  /// CUPTI has each warp run a few instructions more: 1.1 to 1.7 ns of its SM's time on an H200, whatever the kernel.
+  /// That does not show where blocks wait to be handed out, which takes the whole GPU 0.6 ns for each.
+  static constexpr double kTracerPerWarp = 1.33, kBlockDispatch = 0.61;
   /// A launch or a copy that only queues its work.
   static constexpr double kAsynchronousCall = 3'000;
   /// From the end of one chunk's copy or kernel to the start of the next's.
@@ -111,6 +115,11 @@ class DeviceModel {
   Connections connections() const { return connections_; }
   /// How many hardware queues of this kind the streams are dealt onto.
   int queues(Index device, QueueKind kind, Connections connections) const;
+
+  /// The host's part in launching a graph's node of this kind.
+  static double node_launch(model::OpKind kind, Outlook outlook) {
+    return (is_transfer(kind) || kind == model::OpKind::Memset ? kGraphLaunchPerCopy : kGraphLaunchPerNode).at(outlook);
+  }
 
   const model::TracerCost& tracer_cost() const { return tracer_cost_; }
   /// A factor on that cost. A costlier tracer leaves less for a fix to gain.

@@ -156,8 +156,7 @@ void Edit::capture(std::span<const StepId> steps) {
   write(issues.front(), launch);
 
   const Outlook outlook = program_.outlook;
-  double ahead = DeviceModel::kGraphLaunch.at(outlook) +
-                 DeviceModel::kGraphLaunchPerNode.at(outlook) * static_cast<double>(issues.size());
+  double ahead = DeviceModel::kGraphLaunch.at(outlook);
   for (const StepId id : steps) {
     Step& step = program_.steps[id];
     step.graph = InGraph::Captured;
@@ -171,7 +170,7 @@ void Edit::capture(std::span<const StepId> steps) {
     if (implicit && step.stream != kNone && step.stream != origin) rehome(id, origin);
     if (step.work == kNone) continue;
     program_.works[step.work].queue = kNone;
-    if (branches) step.cost = DeviceModel::kGraphLaunchPerBranchingNode.at(outlook);
+    step.cost = DeviceModel::node_launch(program_.works[step.work].kind, outlook);
   }
   program_.steps[program_.steps[steps.front()].previous].cost += ahead;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/graph/tracer_cost.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace whywait::analysis {
 
@@ -25,6 +26,18 @@ double tracer_cost_of(const Graph& graph, OpId op) {
   if (graph.ops.kind[op] == model::OpKind::D2H && cost.device_download_ns)
     return static_cast<double>(*cost.device_download_ns);
   return static_cast<double>(is_kernel(graph.ops.kind[op]) ? cost.device_kernel_ns : cost.device_copy_ns);
+}
+
+double instrumentation_of(const Graph& graph, OpId op) {
+  const model::Device& device = graph.process.devices[graph.process.device_of(op)];
+  if (!is_kernel(graph.ops.kind[op]) || graph.ops.launch[op] == kNone || device.sm_count.value_or(0) <= 0) return 0;
+  // From Blackwell on, Nsight Systems has the hardware take the times.
+  if (graph.process.identity.source == model::Source::Nsys && device.compute_major.value_or(0) >= 10) return 0;
+  const model::Launch& launch = graph.process.launches[graph.ops.launch[op]];
+  const double blocks = 1.0 * launch.grid[0] * launch.grid[1] * launch.grid[2];
+  const double warps = blocks * std::ceil(1.0 * launch.block[0] * launch.block[1] * launch.block[2] / 32);
+  const double spare = static_cast<double>(graph.ops.duration(op)) - blocks * DeviceModel::kBlockDispatch;
+  return std::clamp(spare, 0.0, DeviceModel::kTracerPerWarp * warps / *device.sm_count);
 }
 
 double profiler_cost_within(const Graph& graph, ThreadId thread, Interval when, Outlook outlook) {

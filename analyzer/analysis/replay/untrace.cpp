@@ -8,7 +8,7 @@
 namespace whywait::analysis {
 namespace {
 
-using model::ApiKind;
+constexpr double kCostliestGraphLaunch = 1.5;  // Times the tracer's measured cost.
 
 /// Takes up to `most` of `value` towards `owed`.
 void collect(double& owed, double& value, double most) {
@@ -47,6 +47,15 @@ void untrace_python(const Graph& graph, const Program& program, Step& host_work)
   if (host_work.wake > 0) host_work.cost = std::min(host_work.cost, host_work.wake);
 }
 
+/// Tracing makes a graph's launch up to a hundred times as long, so what subtracting its cost leaves is mostly that
+/// cost's error. Only what is well beyond it, such as a first launch's upload, is added to a usual launch.
+double untraced_graph_launch(const Program& program, IdRange<StepId> nodes, double owed) {
+  double usual = DeviceModel::kGraphLaunch.at(program.outlook);
+  for (const StepId id : nodes) usual += DeviceModel::node_launch(program.work_of(id)->kind, program.outlook);
+  const double traced = program.steps[nodes.last - 1].cost;
+  return std::min(traced, usual + std::max(0.0, traced - usual - kCostliestGraphLaunch * owed));
+}
+
 /// `host_work` is the step before the call, and `last` the call's last step, which holds its cost.
 void untrace_call(const Graph& graph, Program& program, StepId host_work, StepId last, double scale) {
   Step& step = program.steps[last];
@@ -58,15 +67,14 @@ void untrace_call(const Graph& graph, Program& program, StepId host_work, StepId
   untrace_faults(program, program.steps[host_work].cost, program.steps[host_work].faulting);
   // Part of the cost falls outside the call's recorded times, in the host work around it.
   double owed = scale * tracer_cost_of(graph, step.call);
-  collect(owed, step.cost, graph.process.api_kind(step.call) == ApiKind::GraphLaunch ? 0.95 : 0.4);
-  collect(owed, program.steps[host_work].cost, 0.9);
-  collect(owed, step.cost, 0.5);
-  program.steps[host_work].faulting = std::min(program.steps[host_work].faulting, program.steps[host_work].cost);
-  // Untraced, a graph that is one chain launches in constant time, but one with branches does not.
-  if (step.graph == InGraph::Branching) {
-    const double nodes = last - host_work;
-    step.cost = std::max(step.cost, std::min(before, DeviceModel::kGraphLaunchPerBranchingNode.expected * nodes));
+  if (step.in_launched_graph()) {
+    step.cost = untraced_graph_launch(program, {host_work + 1, last + 1}, owed);
+  } else {
+    collect(owed, step.cost, 0.4);
+    collect(owed, program.steps[host_work].cost, 0.9);
+    collect(owed, step.cost, 0.5);
   }
+  program.steps[host_work].faulting = std::min(program.steps[host_work].faulting, program.steps[host_work].cost);
   for (const StepId id : IdRange<StepId>{host_work + 1, last + 1}) {
     const WorkId work = program.steps[id].work;
     if (work != kNone && before > 0) program.works[work].issue_offset *= step.cost / before;
@@ -89,7 +97,8 @@ void take_out_tracer(const Graph& graph, Program& program) {
   for (GpuWork& work : program.works) {
     if (work.op == kNone) continue;
     if (graph.waits[work.op].rest == Cause::Tracer) work.anchored = 0;
-    double owed = scale * tracer_cost_of(graph, work.op);
+    double in_code = scale * instrumentation_of(graph, work.op), owed = scale * tracer_cost_of(graph, work.op);
+    collect(in_code, work.duration, 0.35);
     collect(owed, work.duration, 0.4);
     untrace_faults(program, work.duration, work.faulting);
     work.tracer_lag = static_cast<float>(owed);
