@@ -93,11 +93,14 @@ job::Job load_job(Selection selection, const ReadOptions& options, const Visitor
   tasks.reserve(selection.files.size());
   for (const import::TraceFile& file : selection.files) tasks.push_back({file.path, memory_needed(file)});
   std::vector<Loaded> loaded(tasks.size());
+  const bool one_file = tasks.size() == 1 && job.members.empty();
   std::mutex visiting;
   run_tasks(tasks, options.workers, memory_allowance(), [&](std::size_t task, const TaskProgress& progress) {
     read_file(tasks[task].name, options, progress, loaded[task], [&](const model::Process& process, bool shares_file) {
       analysis::Detail detail;
-      analysis::Result result = analysis::analyze(process, {options.scope, bool(visit)}, visit ? &detail : nullptr);
+      analysis::Scope scope = options.scope;
+      scope.alone = one_file && !shares_file && !options.to_be_saved;
+      analysis::Result result = analysis::analyze(process, {scope, bool(visit)}, visit ? &detail : nullptr);
       if (visit) {
         const std::lock_guard lock(visiting);
         visit(process, result, detail);

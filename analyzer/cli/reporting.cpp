@@ -49,7 +49,9 @@ std::string markdown_report(const ReadOptions& options, std::FILE* stream) {
 }
 
 std::string json_report(const ReadOptions& options, std::FILE* /*stream*/) {
-  return report::job_json(load_job(options));
+  ReadOptions saving = options;
+  saving.to_be_saved = true;
+  return report::job_json(load_job(saving));
 }
 
 struct Format {

@@ -30,6 +30,7 @@ struct ReadOptions {
   unsigned workers = 0;       // 0 for as many as there are cores.
   std::size_t runs_back = 0;  // 1 for the run before the newest.
   bool only_run = false;      // Refuses a directory of several, unless `run` chooses.
+  bool to_be_saved = false;   // Peers' results may be joined with it later.
 };
 
 std::vector<std::string> report_formats();

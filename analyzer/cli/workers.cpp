@@ -1,7 +1,6 @@
 #include "analyzer/cli/workers.hpp"
 
 #include <malloc.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,16 +9,12 @@
 #include <thread>
 
 #include "analyzer/cli/terminal.hpp"
+#include "analyzer/model/side_by_side.hpp"
 #include "analyzer/model/text.hpp"
 #include "trace/processes.hpp"
 
 namespace whywait::cli {
 namespace {
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
-}
 
 class Pool {
  public:
@@ -113,7 +108,7 @@ void run_tasks(const std::vector<Task>& tasks, unsigned workers, std::uint64_t a
   Pool pool(tasks, allowance);
   {
     std::vector<std::jthread> threads;
-    const std::size_t wanted = std::min<std::size_t>(workers == 0 ? usable_cores() : workers, tasks.size());
+    const std::size_t wanted = std::min<std::size_t>(workers == 0 ? model::usable_cores() : workers, tasks.size());
     try {
       while (threads.size() + 1 < wanted) threads.emplace_back([&] { pool.serve(work); });
       if (isatty(STDERR_FILENO) != 0) threads.emplace_back([&] { pool.show_progress(); });

@@ -290,7 +290,8 @@ class Predictor {
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
   result.replay = replay.quality();
   std::future<Outliner> outliner;
-  if (result.replay.error <= kWorstReplayError) outliner = in_background([&] { return Outliner(replay); });
+  if (result.replay.error <= kWorstReplayError && !result.scope.alone)
+    outliner = in_background(graph.calls.size(), [&] { return Outliner(replay); });
   const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
   std::vector<Fix> fixes =
       faithful
@@ -299,6 +300,7 @@ void predict(const Graph& graph, const Window& window, const Replay& replay, boo
   // The replay would take such work for the sync's own cost, and promise it as the gain.
   if (share_of(result.unseen_in_syncs_ns, result.steady_ns) >= kMuchUnseen)
     std::erase_if(fixes, [](const Fix& fix) { return fix.cause == Cause::HostSync; });
+  const std::future<void> preparing = fixes.empty() ? std::future<void>() : replay.prepare_trials();
   const Trials trials(graph, replay);
   const Plan plan = search_fixes(trials, fixes);
   Predictor predictor(graph, replay, trials, plan, outliner.valid() ? std::optional(outliner.get()) : std::nullopt,

@@ -5,6 +5,8 @@
 namespace whywait::analysis {
 namespace {
 
+constexpr std::size_t kEditsKept = 3;  // What is taken, and a candidate with and without it.
+
 /// Fixes lie in one vector, so this is their order.
 Choices in_fix_order(Choices choices) {
   std::sort(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) { return a.fix < b.fix; });
@@ -33,13 +35,40 @@ void Trials::apply(Program& program, Choices choices, const Fix* watched, Survey
   }
 }
 
+const std::vector<Program>& Trials::edited(const Choices& choices, Survey* survey) const {
+  if (choices.empty()) return replay_.programs();
+  const auto find = [&](std::span<const Choice> some) {
+    return std::ranges::find_if(latest_edits_, [&](const auto& row) { return std::ranges::equal(row.first, some); });
+  };
+  auto row = find(choices);
+  if (row == latest_edits_.end() || survey != nullptr) {
+    const auto base = find(std::span(choices).first(choices.size() - 1));
+    const bool has_base = base != latest_edits_.end();
+    if (has_base) latest_edits_.splice(latest_edits_.begin(), latest_edits_, base);
+    if (row == latest_edits_.end())
+      row = latest_edits_.size() < kEditsKept ? latest_edits_.emplace(latest_edits_.end()) : --latest_edits_.end();
+    const std::vector<Program>& from = has_base ? base->second : replay_.programs();
+    row->first = choices;
+    row->second.resize(from.size());
+    for (std::size_t at = 0; at < from.size(); ++at) {
+      apply(copy_for_editing(from[at], row->second[at]), has_base ? Choices{choices.back()} : choices,
+            choices.back().fix, survey, nullptr);
+    }
+  }
+  latest_edits_.splice(latest_edits_.begin(), latest_edits_, row);
+  return row->second;
+}
+
 Rewrite Trials::rewrite(Choices choices) const {
   return [this, choices = std::move(choices)](Program& program) { apply(program, choices, nullptr, nullptr, nullptr); };
 }
 
 Replay::Total Trials::run(const Choices& choices, Outlook outlook) const {
   if (choices.empty() && outlook == Outlook::Expected) return replay_.untraced();
-  return recall(runs_, {in_fix_order(choices), outlook}, [&] { return replay_.run(rewrite(choices), outlook); });
+  const Choices ordered = in_fix_order(choices);
+  return recall(runs_, {ordered, outlook}, [&] {
+    return outlook == Outlook::Expected ? Replay::total_of(edited(ordered)) : replay_.run(rewrite(ordered), outlook);
+  });
 }
 
 double Trials::run_drifted(const Choices& choices, Outlook outlook, Drift drift) const {
@@ -60,9 +89,8 @@ Survey Trials::survey(const Choices& others, const Choice& choice) const {
   return recall(surveys_, {earlier, choice}, [&] {
     Survey survey;
     survey.parts_are_code = choice.fix->least_count > 0;
-    const Choices all = joined(earlier, {choice});
-    for (const Program& program : replay_.programs())
-      apply(copy_for_editing(program, after_), all, choice.fix, &survey, nullptr);
+    edited(earlier);  // Most surveys build on the same.
+    edited(joined(earlier, {choice}), &survey);
     return survey;
   });
 }
@@ -95,7 +123,10 @@ Judgement Trials::validate(const Choices& others, const Choice& choice) const {
     apply(copy_for_editing(program, after_), joined(context, {choice}), choice.fix, nullptr, only);
     validator.compare(context.empty() ? program : before_, after_);
   };
-  for (const Program& program : replay_.programs()) compare(program, others, nullptr);
+  const std::vector<Program>& before = edited(in_fix_order(others));
+  const std::vector<Program>& after = edited(in_fix_order(joined(others, {choice})));
+  for (std::size_t at = 0; at < before.size() && !validator.judgement().refused(); ++at)
+    validator.compare(before[at], after[at]);
   for (const Program& seam : replay_.seams()) compare(seam, others, &found);
   // Made alone it may race, which only buffers can show of a fix that is unchecked anyway.
   if (others.empty() || (validator.judgement().safety() == Safety::Unchecked && !graph_.process.buffers.recorded))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/replay/replay.hpp"
 #include "analyzer/analysis/safety/validator.hpp"
@@ -49,6 +51,9 @@ class Trials {
  private:
   /// `survey` and `only` are for the fix `watched`.
   void apply(Program& program, Choices choices, const Fix* watched, Survey* survey, const Survey* only) const;
+  /// The replay's programs with these choices, which are in order. With a survey, the last is made anew, and noted
+  /// there. The result stays valid over the next call.
+  const std::vector<Program>& edited(const Choices& choices, Survey* survey = nullptr) const;
   Judgement validate(const Choices& others, const Choice& choice) const;
 
   const Graph& graph_;
@@ -57,7 +62,8 @@ class Trials {
   mutable std::map<std::tuple<Choices, Outlook, Drift>, double> drifted_runs_;
   mutable std::map<std::pair<Choices, Choice>, Survey> surveys_;
   mutable std::map<std::pair<Choices, Choice>, Judgement> judgements_;
-  mutable Program before_, after_;  // Kept for their memory.
+  mutable std::list<std::pair<Choices, std::vector<Program>>> latest_edits_;  // The last to be used comes first.
+  mutable Program before_, after_;                                            // Kept for their memory.
 };
 
 }  // namespace whywait::analysis

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <memory_resource>
 
 namespace whywait::analysis {
 namespace {
@@ -61,7 +62,10 @@ double total_time(std::span<const Portion> portions) {
 }
 
 std::vector<Portion> summed_by(std::span<const Portion> portions, const std::function<std::uint64_t(DeedId)>& key) {
-  std::map<std::uint64_t, std::pair<Portion, double>> sums;  // With its largest member's time.
+  if (portions.size() <= 1) return {portions.begin(), portions.end()};
+  std::array<std::byte, 2048> room;
+  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  std::pmr::map<std::uint64_t, std::pair<Portion, double>> sums(&memory);  // With its largest member's time.
   for (const Portion& portion : portions) {
     auto& [sum, largest] = sums.try_emplace(key(portion.deed), Portion{.when = portion.when}, -1).first->second;
     sum.time += portion.time;
@@ -155,7 +159,8 @@ void HostProfile::add_portions(ThreadId thread, Interval when, bool exact, std::
 }
 
 bool HostProfile::works(ThreadId thread, Interval when) const {
-  std::vector<Portion> portions;
+  thread_local std::vector<Portion> portions;  // This is asked for every gap between calls.
+  portions.clear();
   for (const bool exact : {true, false}) add_portions(thread, when, exact, portions);
   // What no exact span covers is idle too.
   const double whole = process_.host.period == 0 ? static_cast<double>(when.length()) : total_time(portions);
@@ -188,6 +193,7 @@ HostProfile::Split HostProfile::split(ThreadId thread, CallId call, Interval whe
   Split split{.rest = static_cast<double>(when.length()), .actor = thread};
   if (!known() || when.length() <= 0) return split;
   thread = split.actor = actor(thread, when);
+  split.own.reserve(8);
   add_portions(thread, when, true, split.own);
   split.rest -= total_time(split.own);
   if (process_.host.period == 0 || split.rest <= 0) return split;

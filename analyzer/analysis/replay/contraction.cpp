@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <map>
+#include <memory_resource>
 #include <set>
 
 #include "analyzer/analysis/graph/mpi_calls.hpp"
@@ -20,7 +21,11 @@ class Contraction {
  public:
   Contraction(const Graph& graph, const Program& program, std::span<const Stretch> rounds)
       : graph_(graph), program_(program), rounds_(rounds), agenda_(program), round_paths_(rounds.size()), entries_(1) {
-    for (const double earliest : agenda_.times()) paths_.push_back(earliest > 0 ? Paths{{0, earliest}} : Paths());
+    paths_.reserve(agenda_.times().size());
+    for (const double earliest : agenda_.times()) {
+      Paths& paths = paths_.emplace_back(&memory_);
+      if (earliest > 0) paths.push_back({0, earliest});
+    }
     simulate(program, agenda_);
     find_mpi_calls();
     for (const auto& [work, op] : program.bucketed) bucketed_.emplace(work, op);
@@ -52,7 +57,7 @@ class Contraction {
     Index from = 0;  // A moment of the outline.
     double lag = 0;
   };
-  using Paths = std::vector<Path>;
+  using Paths = std::pmr::vector<Path>;
 
   void find_mpi_calls() {
     std::map<CallId, StepId> pieces;
@@ -140,6 +145,7 @@ class Contraction {
   const Program& program_;
   std::span<const Stretch> rounds_;
   Agenda agenda_;
+  std::pmr::monotonic_buffer_resource memory_;
   std::vector<Paths> paths_;  // To each of the agenda's moments.
   std::vector<Paths> round_paths_;
   std::vector<Paths> entries_;  // To each of the outline's moments, as is the next.

@@ -57,7 +57,7 @@ Outliner::Outliner(const Replay& replay) : graph_(replay.reader().graph) {
 std::future<Outline> Outliner::outline(const Rewrite& rewrite) const {
   Program program;
   rewrite(copy_for_editing(untraced_, program));
-  return in_background([this, edited = std::move(program)]() mutable {
+  return in_background(untraced_.steps.size(), [this, edited = std::move(program)]() mutable {
     const Program spent = std::move(edited);
     return contract(graph_, spent, rounds_);
   });

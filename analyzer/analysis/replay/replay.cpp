@@ -10,6 +10,24 @@
 #include "analyzer/analysis/statistics.hpp"
 
 namespace whywait::analysis {
+namespace {
+
+class ReplaySum {
+ public:
+  void add(const Program& program) {
+    const Outcome outcome = simulate(program);
+    sum_.length += program.weight * outcome.length * (1 + program.overshoot);
+    sum_.circles += outcome.circles;
+    least_ += program.weight * program.least_length;
+  }
+  Replay::Total total() const { return {std::max(sum_.length, least_), sum_.circles}; }
+
+ private:
+  Replay::Total sum_;
+  double least_ = 0;
+};
+
+}  // namespace
 
 Program& copy_for_editing(const Program& original, Program& copy) {
   copy.steps.clear();
@@ -20,12 +38,17 @@ Program& copy_for_editing(const Program& original, Program& copy) {
 }
 
 Replay::Replay(const Graph& graph, const Window& window)
-    : graph_(graph), reader_(graph, window), sample_(sample_stretches(graph, window, window.steady)) {
-  auto held_out = in_background([this] { return held_out_error(reader_); });
+    : graph_(graph),
+      reader_(graph, window),
+      sample_(sample_stretches(graph, window, window.steady)),
+      seams_(std::async(std::launch::deferred, [this] { return read_seams(); })),
+      poor_(std::async(std::launch::deferred, [this] { return read_untraced(Outlook::Poor); })),
+      good_(std::async(std::launch::deferred, [this] { return read_untraced(Outlook::Good); })) {
+  auto held_out = in_background(graph.calls.size(), [this] { return held_out_error(reader_); });
   double recorded = 0, replayed_directly = 0, anchored = 0, drift = 0;
   std::vector<double> start_errors;
   for (const SampledStretch& sampled : sample_) {
-    Program& program = programs_[0].emplace_back(traced(sampled, Outlook::Expected));
+    Program& program = programs_.emplace_back(traced(sampled, Outlook::Expected));
     const Outcome outcome = simulate(program);
     const auto length = static_cast<double>(sampled.stretch.span.length());
     // Each stretch begins where the one before it ended, so their errors add up.
@@ -45,7 +68,7 @@ Replay::Replay(const Graph& graph, const Window& window)
               .start_error_p95 = share_of(quantile(std::move(start_errors), 0.95), recorded),
               .anchored = share_of(anchored, recorded),
               .sampled = ratio(replayed_directly, recorded).value_or(1)};
-  untraced_ = run({});
+  untraced_ = total_of(programs_);
   quality_.held_out_error = held_out.get();
 }
 
@@ -55,30 +78,43 @@ Program Replay::traced(const SampledStretch& sampled, Outlook outlook) const {
   return program;
 }
 
-const std::vector<Program>& Replay::seams() const {
-  if (!seams_.empty()) return seams_;
-  for (const SampledStretch& seam : seams_of(graph_, sample_)) seams_.push_back(reader_.read(seam, Outlook::Expected));
+std::vector<Program> Replay::read_seams() const {
+  std::vector<Program> seams;
+  for (const SampledStretch& seam : seams_of(graph_, sample_)) seams.push_back(reader_.read(seam, Outlook::Expected));
   for (const SampledStretch& burst : samples_of_bursts(graph_, reader_.arguments.bursts()))
-    seams_.push_back(reader_.read(burst, Outlook::Expected));
-  return seams_;
+    seams.push_back(reader_.read(burst, Outlook::Expected));
+  return seams;
+}
+
+std::vector<Program> Replay::read_untraced(Outlook outlook) const {
+  std::vector<Program> programs;
+  for (const SampledStretch& sampled : sample_)
+    take_out_tracer(graph_, programs.emplace_back(traced(sampled, outlook)));
+  return programs;
+}
+
+std::future<void> Replay::prepare_trials() const {
+  return in_background(graph_.calls.size(), [all = std::array{seams_, poor_, good_}] {
+    for (const auto& programs : all) programs.wait();
+  });
 }
 
 Replay::Total Replay::run(const Rewrite& rewrite, Outlook outlook) const {
-  std::vector<Program>& programs = programs_[static_cast<std::size_t>(outlook)];
-  while (programs.size() < sample_.size())
-    take_out_tracer(graph_, programs.emplace_back(traced(sample_[programs.size()], outlook)));
-  Total total;
-  double least = 0;
+  const std::vector<Program>& programs =
+      outlook == Outlook::Expected ? programs_ : (outlook == Outlook::Poor ? poor_ : good_).get();
+  ReplaySum sum;
   for (const Program& program : programs) {
-    Program& rewritten = copy_for_editing(program, rewritten_);
-    if (rewrite) rewrite(rewritten);
-    const Outcome outcome = simulate(rewritten);
-    total.length += program.weight * outcome.length * (1 + rewritten.overshoot);
-    total.circles += outcome.circles;
-    least += program.weight * rewritten.least_length;
+    copy_for_editing(program, rewritten_);
+    if (rewrite) rewrite(rewritten_);
+    sum.add(rewritten_);
   }
-  total.length = std::max(total.length, least);
-  return total;
+  return sum.total();
+}
+
+Replay::Total Replay::total_of(std::span<const Program> edited) {
+  ReplaySum sum;
+  for (const Program& program : edited) sum.add(program);
+  return sum.total();
 }
 
 double Replay::busiest_resource() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 
 #include "analyzer/analysis/program/reader.hpp"
 #include "analyzer/analysis/replay/simulate.hpp"
@@ -17,16 +18,21 @@ Program& copy_for_editing(const Program& original, Program& copy);
 class Replay {
  public:
   Replay(const Graph& graph, const Window& window);
+  Replay(const Replay&) = delete;
 
   struct Total {
     double length = 0;  // Of the whole steady part.
     Index circles = 0;
   };
+  /// Starts reading what trials of fixes will need. The result has to be dropped before the replay is.
+  [[nodiscard]] std::future<void> prepare_trials() const;
   Total run(const Rewrite& rewrite, Outlook outlook = Outlook::Expected) const;
+  /// Of `programs()` as they have been edited.
+  static Total total_of(std::span<const Program> edited);
   /// Untraced, at the expected values.
-  const std::vector<Program>& programs() const { return programs_[0]; }
+  const std::vector<Program>& programs() const { return programs_; }
   /// Programs that are checked but not timed: see `seams_of` and `samples_of_bursts`.
-  const std::vector<Program>& seams() const;
+  const std::vector<Program>& seams() const { return seams_.get(); }
   /// The most work that any one copy engine, device's SMs or stream's kernels amount to: no reordering beats it.
   double busiest_resource() const;
 
@@ -43,15 +49,19 @@ class Replay {
   Program traced(const SampledStretch& sampled, Outlook outlook) const;
 
  private:
+  std::vector<Program> read_seams() const;
+  std::vector<Program> read_untraced(Outlook outlook) const;
+
   const Graph& graph_;
   ProgramReader reader_;
   std::vector<SampledStretch> sample_;
-  mutable std::array<std::vector<Program>, 3> programs_;  // By outlook; the last two only once asked for.
-  mutable std::vector<Program> seams_;                    // Likewise.
-  mutable Program rewritten_;                             // Kept for its memory.
+  std::vector<Program> programs_;
+  mutable Program rewritten_;  // Kept for its memory.
   ReplayQuality quality_;
   double traced_length_ = 0;
   Total untraced_;
+  // Read by the first thread that asks for them.
+  std::shared_future<std::vector<Program>> seams_, poor_, good_;
 };
 
 }  // namespace whywait::analysis

@@ -13,6 +13,7 @@ struct Scope {
   std::string range;          // Empty for the whole trace.
   int phase = 0;              // Without a range: its number, or 0 for the one that holds most of the work.
   bool first_format = false;  // Without a range: the part that a stored baseline of format 1 describes.
+  bool alone = false;         // It is neither replayed with peers nor saved, and so needs no outlines.
 };
 
 /// A part of the program's life.

@@ -18,15 +18,20 @@ HappensBefore::HappensBefore(const Program& program, const Orderings& orderings,
   };
   const bool by_habit = trust == Trust::Habits;
   std::unordered_map<StepId, Stored> handed_over;
+  Table<StepId, bool> hands_over(program.steps.size());
   for (const Ordering& ordering : orderings.all) {
-    if (ordering.rule == Rule::Handoff) handed_over[ordering.from];
+    if (ordering.rule == Rule::Handoff) hands_over[ordering.from] = true;
   }
   std::unordered_map<ThreadId, Thread> threads;
   Table<LocalStreamId, std::vector<Index>> stream_chains(program.streams.size());
   Clock clock;
+  Thread* latest = nullptr;
+  ThreadId latest_id = kNone;
+  cells_.reserve(std::min(kMostCells, 4 * program.steps.size()));
   for (StepId id = program.first; id != kNone && complete_; id = program.steps[id].later) {
     const Step& step = program.steps[id];
-    Thread& thread = threads[step.thread];
+    if (latest == nullptr || step.thread != latest_id) latest = &threads[latest_id = step.thread];
+    Thread& thread = *latest;
     if (step.work != kNone) {
       clock = thread.clock;
       for (const Ordering& ordering : orderings.into(id)) {
@@ -45,13 +50,13 @@ HappensBefore::HappensBefore(const Program& program, const Orderings& orderings,
       place(id, chain_for(thread.chains, thread.clock), thread.clock);
       merge_step(thread.clock, id);
     }
-    if (const auto found = handed_over.find(id); found != handed_over.end()) found->second = store(thread.clock);
+    if (hands_over[id]) handed_over[id] = store(thread.clock);
     complete_ = cells_.size() <= kMostCells;
   }
 }
 
 HappensBefore::Stored HappensBefore::store(const Clock& clock) {
-  cells_.insert(cells_.end(), clock.begin(), clock.end());
+  for (const Index cell : clock) cells_.push_back(cell);  // Too few for a call of memmove to pay.
   return {cells_.size() - clock.size(), static_cast<Index>(clock.size())};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/background.hpp"
 #include "analyzer/analysis/program/collectives.hpp"
 #include "analyzer/analysis/safety/checks.hpp"
 #include "analyzer/analysis/safety/pool_calls.hpp"
@@ -16,8 +17,9 @@ class Comparison {
   Comparison(const Edited& edited, const Orderings& before, const Orderings& after, Trust trust, Judgement& out)
       : edited_(edited),
         before_(edited.before),
-        was_(edited.before, before, trust),
-        is_(edited.after, after, trust),
+        orders_(both(
+            before_.steps.size(), [&] { return HappensBefore(edited.before, before, trust); },
+            [&] { return HappensBefore(edited.after, after, trust); })),
         out_(out) {}
 
   void run(bool with_reuse) {
@@ -92,7 +94,7 @@ class Comparison {
   /// Without their buffers this would be offered for nearly every program, and be wrong for nearly all.
   void check_kernels_of_one_stream() {
     std::map<std::pair<ThreadId, LocalStreamId>, StepId> last;
-    for (const StepId id : before_.in_order()) {
+    for (StepId id = before_.first; id != kNone; id = before_.steps[id].later) {
       const Step& step = before_.steps[id];
       if (step.kind != StepKind::Issue || step.inserted || !is_kernel(before_.work_of(id)->kind)) continue;
       const StepId earlier = std::exchange(last[{step.thread, step.stream}], id);
@@ -124,7 +126,8 @@ class Comparison {
 
   const Edited& edited_;
   const Program& before_;
-  const HappensBefore was_, is_;
+  const std::pair<HappensBefore, HappensBefore> orders_;
+  const HappensBefore &was_ = orders_.first, &is_ = orders_.second;
   Judgement& out_;
   std::vector<StepId> prefetched_;
   bool loses_any_ = false;
@@ -140,7 +143,9 @@ void Validator::compare(const Program& before, const Program& after) {
   const std::optional<Program> pooled_before = with_pool_work(graph_, before),
                                pooled_after = with_pool_work(graph_, after);
   const Edited edited{graph_, pooled_before ? *pooled_before : before, pooled_after ? *pooled_after : after};
-  const Orderings was = derive_orderings(edited.before), is = derive_orderings(edited.after);
+  const auto [was, is] = both(
+      before.steps.size(), [&] { return derive_orderings(edited.before); },
+      [&] { return derive_orderings(edited.after); });
   check_data(edited, judgement_);
   // What is less certain cannot stand in for a lost ordering, and may not be lost either.
   Comparison(edited, was, is, Trust::Promises, judgement_).run(!has_notices);

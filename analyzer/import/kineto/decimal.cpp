@@ -5,6 +5,16 @@
 namespace whywait::import::kineto {
 
 std::optional<std::int64_t> scaled_decimal(std::string_view text, int shift) {
+  // Most are short whole numbers.
+  if (!text.empty() && (shift == 0 ? text.size() <= 18 : shift == 3 && text.size() <= 16 && text[0] < '9')) {
+    std::uint64_t whole = 0;
+    bool only_digits = true;
+    for (const char letter : text) {
+      only_digits &= letter >= '0' && letter <= '9';
+      whole = whole * 10 + static_cast<unsigned>(letter - '0');
+    }
+    if (only_digits) return static_cast<std::int64_t>(shift == 0 ? whole : whole * 1000);
+  }
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
   // Digits past the eighteenth cannot matter to a result that fits, except the nineteenth of an integer.

@@ -1,5 +1,7 @@
 #include "analyzer/import/kineto/handler.hpp"
 
+#include <algorithm>
+
 #include "analyzer/import/limits.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -128,16 +130,14 @@ bool Handler::close() {
   }
   if (place() == Place::Device && visitor_.device) visitor_.device(record_);
   meaning_ = nullptr;
+  is_useless_ = false;
   --depth_;
   return visitor_.event || !origin_.is_known();
 }
 
-void Handler::key(std::string_view name) {
-  input_.note_token();
-  if (skipped_depth_ > 0) return;
-  meaning_ = nullptr;
+void Handler::find_meaning(std::string_view name) {
   for (const Meaning& meaning : meanings(place())) {
-    if (meaning.key.size() == name.size() && meaning.key[0] == name[0] && meaning.key == name) {
+    if (meaning.key.size() == name.size() && std::ranges::mismatch(meaning.key, name).in1 == meaning.key.end()) {
       meaning_ = &meaning;
       if (meaning.use == Use::Mark) target().set(meaning.field, 1);
       return;
@@ -145,16 +145,18 @@ void Handler::key(std::string_view name) {
   }
 }
 
-void Handler::scalar(std::string_view text, bool is_string) {
-  input_.note_token();
-  if (skipped_depth_ > 0) return;
+void Handler::take(std::string_view text, bool is_string) {
   if (place() == Place::Log && text.find("Exceeded max GPU buffer count") != std::string_view::npos) {
     header_.set(Field::StoppedEarly, 1);
   }
   if (!meaning_) return;
   Field field = meaning_->field;
   switch (meaning_->use) {
-    case Use::Text: (target().*meaning_->text).assign(text); return;
+    case Use::Text:
+      (target().*meaning_->text).assign(text);
+      // Flows and instants are half of a trace.
+      if (meaning_->text == &Record::phase) is_useless_ = !text.starts_with('X') && !text.starts_with('M');
+      return;
     case Use::Thread:
       if (is_string && text.starts_with("stream ")) text.remove_prefix(7);
       break;
@@ -168,7 +170,5 @@ void Handler::scalar(std::string_view text, bool is_string) {
   }
   if (const auto value = scaled_decimal(text, meaning_->use == Use::Microseconds ? 3 : 0)) target().set(field, *value);
 }
-
-void Handler::other() { input_.note_token(); }
 
 }  // namespace whywait::import::kineto

@@ -22,10 +22,18 @@ class Handler {
   void open(bool is_array);
   /// Returns false to stop the parser.
   bool close();
-  void key(std::string_view name);
+  void key(std::string_view name) {
+    input_.note_token();
+    if (skipped_depth_ > 0) return;
+    meaning_ = nullptr;
+    if (!is_useless_) find_meaning(name);
+  }
   /// A number, or a string, which older traces use for some numbers.
-  void scalar(std::string_view text, bool is_string);
-  void other();
+  void scalar(std::string_view text, bool is_string) {
+    input_.note_token();
+    if (skipped_depth_ == 0 && (meaning_ != nullptr || place() == Place::Log)) take(text, is_string);
+  }
+  void other() { input_.note_token(); }
 
  private:
   enum class Place : std::uint8_t {
@@ -53,6 +61,8 @@ class Handler {
   };
 
   static std::span<const Meaning> meanings(Place place);
+  void find_meaning(std::string_view name);
+  void take(std::string_view text, bool is_string);
   Place place() const { return places_[depth_]; }
   Record& target() { return place() == Place::Root || place() >= Place::Distributed ? header_ : record_; }
 
@@ -66,6 +76,7 @@ class Handler {
   const Meaning* meaning_ = nullptr;
   int axis_ = 0;
   bool found_events_ = false;
+  bool is_useless_ = false;  // The rest of this event, by its phase.
 };
 
 }  // namespace whywait::import::kineto

@@ -21,7 +21,7 @@ class Input {
   Input(const std::string& path, Progress progress);
 
   Ch Peek() const { return *next_; }
-  Ch Take() {
+  [[gnu::always_inline]] Ch Take() {
     const Ch byte = *next_;
     if (++next_ >= end_) refill();
     return byte;
@@ -34,7 +34,8 @@ class Input {
   void Put(Ch) {}
   std::size_t PutEnd(Ch*) { return 0; }
 
-  void skip_whitespace() {
+  [[gnu::always_inline]] void skip_whitespace() {
+    if (*next_ > ' ') return;
     do {
       const Ch* at = next_;  // The zero after the last byte stops this.
       while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t') ++at;
@@ -43,7 +44,7 @@ class Input {
   }
 
   /// At a quote: the string, unless it has an escape or reaches the end of the buffer.
-  std::optional<std::string_view> take_plain_string() {
+  [[gnu::always_inline]] std::optional<std::string_view> take_plain_string() {
     const Ch* at = next_ + 1;
     while (!kEndsPlainText[static_cast<unsigned char>(*at)]) ++at;
     if (*at != '"' || at + 1 >= end_) return std::nullopt;
@@ -51,7 +52,7 @@ class Input {
   }
 
   /// Likewise a number that is valid and has no exponent.
-  std::optional<std::string_view> take_plain_number() {
+  [[gnu::always_inline]] std::optional<std::string_view> take_plain_number() {
     const auto after_digits = [](const Ch* at) {
       while (*at >= '0' && *at <= '9') ++at;
       return at;

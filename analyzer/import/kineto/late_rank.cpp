@@ -41,8 +41,7 @@ Record find_late_rank(const std::string& path) {
   info.Parse<rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseIterativeFlag>(tail.c_str() + value);
   if (!info.IsObject()) return header;
   for (const auto& [key, field] : {std::pair("rank", Field::Rank), std::pair("world_size", Field::WorldSize)}) {
-    const auto found = info.FindMember(key);
-    if (found != info.MemberEnd() && found->value.IsInt64()) header.set(field, found->value.GetInt64());
+    if (info.HasMember(key) && info[key].IsInt64()) header.set(field, info[key].GetInt64());
   }
   return header;
 }

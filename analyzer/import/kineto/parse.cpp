@@ -55,14 +55,14 @@ constexpr unsigned kWithoutShortcut = kParseFlags | rapidjson::kParseStopWhenDon
 
 /// A third of a trace is indentation.
 template <>
-inline void rapidjson::SkipWhitespace(whywait::import::kineto::Input& is) {
+[[gnu::always_inline]] inline void rapidjson::SkipWhitespace(whywait::import::kineto::Input& is) {
   is.skip_whitespace();
 }
 
 /// RapidJSON copies each string and number byte by byte. Nearly all can be used where they lie.
 template <>
 template <>
-inline void rapidjson::Reader::ParseString<whywait::import::kineto::kParseFlags>(
+[[gnu::always_inline]] inline void rapidjson::Reader::ParseString<whywait::import::kineto::kParseFlags>(
     whywait::import::kineto::Input& is, whywait::import::kineto::TokenAdapter& handler, bool isKey) {
   const auto text = is.take_plain_string();
   if (!text) return ParseString<whywait::import::kineto::kWithoutShortcut>(is, handler, isKey);
@@ -71,7 +71,7 @@ inline void rapidjson::Reader::ParseString<whywait::import::kineto::kParseFlags>
 
 template <>
 template <>
-inline void rapidjson::Reader::ParseNumber<whywait::import::kineto::kParseFlags>(
+[[gnu::always_inline]] inline void rapidjson::Reader::ParseNumber<whywait::import::kineto::kParseFlags>(
     whywait::import::kineto::Input& is, whywait::import::kineto::TokenAdapter& handler) {
   const auto text = is.take_plain_number();
   if (!text) return ParseNumber<whywait::import::kineto::kWithoutShortcut>(is, handler);
