@@ -49,6 +49,8 @@ cudaGraphExec_t capture(const std::string& shape, cudaStream_t stream) {
   shape == "wide" ? launch_branches(stream, values) : launch_chain(stream);
   cudaStreamEndCapture(stream, &graph);
   cudaGraphInstantiate(&executable, graph, 0);
+  cudaGraphLaunch(executable, stream);  // The first launch uploads it.
+  cudaStreamSynchronize(stream);
   return executable;
 }
 

@@ -50,9 +50,9 @@ class DeviceModel {
   static constexpr Estimate kSaturatingWarps{16, 6, 48};
   /// On an H100 a graph of kernels launches in a few microseconds, whatever its shape, and a node follows another
   /// within one. Each copy or memset in it is submitted by itself.
-  static constexpr Estimate kGraphLaunch{6'000, 15'000, 3'000}, kGraphLaunchPerNode{20, 100, 0};
+  static constexpr Estimate kGraphLaunch{6'000, 15'000, 3'000}, kGraphLaunchPerNode{10, 100, 0};
   static constexpr Estimate kGraphLaunchPerCopy{3'000, 5'000, 1'000};
-  static constexpr Estimate kLagInBranch{150, 450, 0}, kLagAcrossBranches{1'200, 2'500, 400};
+  static constexpr Estimate kLagInBranch{100, 450, 0}, kLagAcrossBranches{1'200, 2'500, 400};
   static constexpr Estimate kGraphUpdatePerNode{110, 400, 50}, kUpdatedLaunchPerNode{40, 300, 0};
   /// What is left, untraced, of instantiating a graph: CUPTI and the recorder both go through its nodes.
   static constexpr Estimate kUntracedInstantiation{0.36, 0.25, 0.7};

@@ -15,6 +15,7 @@ constexpr Time kLongestDispatchLimit = 100'000;  // Drivers that batch submissio
 constexpr Time kSimultaneous = 2'000;
 constexpr Time kContextSwitch = 500'000;
 constexpr Time kSlowestHandOver = 500'000;
+constexpr Time kTracedNodeFetch = 400;  // The GPU takes in a traced graph's nodes one by one: 250 ns each on an H200.
 constexpr Index kRecentOps = 256;
 
 class Blamer {
@@ -49,7 +50,11 @@ class Blamer {
       } else if (ops_.start[op] - wait.at_head > kSimultaneous) {
         find_sm_holder(op, wait);
       }
-      if (unexplained(op, wait)) explain_rest(op, in_channel, wait);
+      if (is_being_fetched(op, wait)) {
+        wait.rest = Cause::Tracer;
+      } else if (unexplained(op, wait)) {
+        explain_rest(op, in_channel, wait);
+      }
       recent_.push_back(op);
       if (uses_sms(ops_.kind[op])) note_busy(op);
     }
@@ -98,8 +103,13 @@ class Blamer {
            graph_.calls.start[ops_.call[first]] <= graph_.calls.end[ops_.call[second]];
   }
 
+  /// A graph's kernels go through one channel without keeping its order.
+  bool are_kernels_of_one_launch(OpId first, OpId second) const {
+    return ops_.call[first] != kNone && ops_.call[first] == ops_.call[second] && is_kernel(ops_.kind[second]);
+  }
+
   void find_at_head(OpId op, OpId previous, Wait& wait) const {
-    if (previous == kNone || !issued_before(previous, op)) return;
+    if (previous == kNone || !issued_before(previous, op) || are_kernels_of_one_launch(previous, op)) return;
     const Wait& front = waits_[previous];
     if (front.at_head <= wait.ready + kSimultaneous || (front.ahead == kNone && front.dependency == kNone)) return;
     wait.at_head = front.at_head;
@@ -176,6 +186,17 @@ class Blamer {
     return kNone;
   }
 
+  /// Whether it is a node of a graph that had nothing left to wait for when its launch returned, and started late.
+  bool is_being_fetched(OpId op, const Wait& wait) const {
+    const CallId call = ops_.call[op];
+    if ((ops_.flags[op] & model::kFromGraph) == 0 || call == kNone || wait.released > graph_.calls.end[call])
+      return false;
+    const auto nodes = graph_.order.ops_of(call);
+    const Time delay = ops_.start[op] - wait.released;
+    return op != nodes.front() && delay > kSimultaneous && delay <= kTracedNodeFetch * std::ssize(nodes) &&
+           queued_ahead(op, wait) == Cause::Unknown;
+  }
+
   bool unexplained(OpId op, const Wait& wait) const { return ops_.start[op] - wait.released > graph_.dispatch_limit; }
 
   /// What was put ahead of it without being an operation: into its own stream, or behind what it depends on.
@@ -226,7 +247,7 @@ class Blamer {
       if (in_queue == kNone && ops_.channel[op] != kNone && ops_.channel[other] == ops_.channel[op]) in_queue = other;
     }
     if (latest == kNone && links_missing_) latest = ended_shortly_before(op, wait.released);
-    if (in_queue != kNone) {
+    if (in_queue != kNone && !are_kernels_of_one_launch(in_queue, op)) {
       hold_until_end(op, in_queue, Cause::SharedChannel, wait);
     } else if (latest != kNone && links_missing_) {
       wait = {.issued = wait.issued, .dependency = latest, .not_ready = Cause::EventWait};

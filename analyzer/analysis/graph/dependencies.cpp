@@ -1,6 +1,7 @@
 #include "analyzer/analysis/graph/dependencies.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/analysis/graph/pool_reuse.hpp"
 
@@ -206,14 +207,18 @@ class Linker {
         pending_.push_back({from, kNone, EdgeKind::Graph});
       };
       for (const Index predecessor : process_.graph_nodes[node].predecessors) add(op_of_node_[predecessor]);
-      // The body of a conditional loop runs its nodes again within one launch.
-      if (pending_.empty() && !earlier.empty() && op_of_node_[node] >= earlier.front()) {
-        if (op_of_node_[node] != kNone) add(earlier.back());
-      }
-      op_of_node_[node] = op;
+      // The body of a conditional loop runs its nodes again within one launch, and its first ones follow its last.
+      const OpId before = std::exchange(op_of_node_[node], op);
+      const auto since = [&](const Edge& edge) { return edge.from > before; };
+      if (before != kNone && ops_.call[before] == ops_.call[op] && std::none_of(pending_.begin(), pending_.end(), since))
+        add_last_ended(op, earlier);
       return;
     }
     ++out_.graph_ops_without_edges;
+    add_last_ended(op, earlier);
+  }
+
+  void add_last_ended(OpId op, std::span<const OpId> earlier) {
     OpId latest = kNone;
     for (const OpId other : earlier.last(std::min(earlier.size(), kSiblingsSearched))) {
       if (ops_.end[other] <= ops_.start[op] && (latest == kNone || ops_.end[other] >= ops_.end[latest])) latest = other;

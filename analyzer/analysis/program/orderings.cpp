@@ -142,6 +142,10 @@ class Deriver {
     const GpuWork& work = *program_.work_of(id);
     if (work.queue == kNone) return;
     const StepId ahead = std::exchange(last_in_queue_[work.queue], id);
+    // A graph's kernels go through one channel without keeping its order.
+    if (ahead != kNone && program_.steps[id].graph == InGraph::Branching && is_kernel(work.kind) &&
+        program_.steps[ahead].call == program_.steps[id].call)
+      return;
     // Two threads reach a queue in an order that changes from run to run, so only what was seen to block counts.
     if (ahead != kNone && program_.work_of(ahead)->stream != work.stream && steps_[id].thread != kNone &&
         steps_[ahead].thread == steps_[id].thread)

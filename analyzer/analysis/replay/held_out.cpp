@@ -36,7 +36,10 @@ std::array<std::uint64_t, 3> likenesses(const Graph& graph, const Program& progr
   // Host work lies between two places, and so does the pause before a thread's first call.
   const SiteKey before = step.previous == kNone ? 0 : program.steps[step.previous].site;
   const std::uint64_t size = op == kNone ? before : mixed(graph.ops.launch[op], graph.ops.bytes[op]);
-  return {mixed(mixed(function, step.site), size), function, kind};
+  // A graph's launch is timed at its nodes, each by its place among them.
+  const auto nodes = step.in_launched_graph() ? graph.order.ops_of(step.call) : std::span<const OpId>();
+  const auto place = static_cast<std::uint64_t>(std::ranges::lower_bound(nodes, op) - nodes.begin());
+  return {mixed(mixed(function, step.site), size) + place, function, kind};
 }
 
 class UsualTimes {

@@ -4,11 +4,10 @@
 #include <cmath>
 
 #include "analyzer/analysis/graph/tracer_cost.hpp"
+#include "analyzer/analysis/replay/untrace_graph.hpp"
 
 namespace whywait::analysis {
 namespace {
-
-constexpr double kCostliestGraphLaunch = 1.5;  // Times the tracer's measured cost.
 
 /// Takes up to `most` of `value` towards `owed`.
 void collect(double& owed, double& value, double most) {
@@ -47,15 +46,6 @@ void untrace_python(const Graph& graph, const Program& program, Step& host_work)
   if (host_work.wake > 0) host_work.cost = std::min(host_work.cost, host_work.wake);
 }
 
-/// Tracing makes a graph's launch up to a hundred times as long, so what subtracting its cost leaves is mostly that
-/// cost's error. Only what is well beyond it, such as a first launch's upload, is added to a usual launch.
-double untraced_graph_launch(const Program& program, IdRange<StepId> nodes, double owed) {
-  double usual = DeviceModel::kGraphLaunch.at(program.outlook);
-  for (const StepId id : nodes) usual += DeviceModel::node_launch(program.work_of(id)->kind, program.outlook);
-  const double traced = program.steps[nodes.last - 1].cost;
-  return std::min(traced, usual + std::max(0.0, traced - usual - kCostliestGraphLaunch * owed));
-}
-
 /// `host_work` is the step before the call, and `last` the call's last step, which holds its cost.
 void untrace_call(const Graph& graph, Program& program, StepId host_work, StepId last, double scale) {
   Step& step = program.steps[last];
@@ -67,13 +57,10 @@ void untrace_call(const Graph& graph, Program& program, StepId host_work, StepId
   untrace_faults(program, program.steps[host_work].cost, program.steps[host_work].faulting);
   // Part of the cost falls outside the call's recorded times, in the host work around it.
   double owed = scale * tracer_cost_of(graph, step.call);
-  if (step.in_launched_graph()) {
-    step.cost = untraced_graph_launch(program, {host_work + 1, last + 1}, owed);
-  } else {
-    collect(owed, step.cost, 0.4);
-    collect(owed, program.steps[host_work].cost, 0.9);
-    collect(owed, step.cost, 0.5);
-  }
+  if (step.in_launched_graph()) return untrace_graph_launch(graph, program, {host_work + 1, last + 1}, owed);
+  collect(owed, step.cost, 0.4);
+  collect(owed, program.steps[host_work].cost, 0.9);
+  collect(owed, step.cost, 0.5);
   program.steps[host_work].faulting = std::min(program.steps[host_work].faulting, program.steps[host_work].cost);
   for (const StepId id : IdRange<StepId>{host_work + 1, last + 1}) {
     const WorkId work = program.steps[id].work;

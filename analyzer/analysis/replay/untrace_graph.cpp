@@ -1,0 +1,71 @@
+#include "analyzer/analysis/replay/untrace_graph.hpp"
+
+#include <algorithm>
+
+namespace whywait::analysis {
+namespace {
+
+constexpr double kCostliestGraphLaunch = 1.5;  // Times the tracer's measured cost.
+// From a node's end to the next one's start, at most, once both are submitted: two kernels, or a change of engine.
+constexpr double kBetweenKernels = 1'200, kBetweenEngines = 8'000;
+// An H200 starts the first node this long after it is submitted, and the others no faster than this.
+constexpr double kFirstNode = 2'000, kNodeDispatch = 180;
+
+/// The delay since `after` ended was spent waiting for the call to submit it, but for the GPU's own part.
+void submit_in_time(const Graph& graph, GpuWork& work, OpId after) {
+  const Index node = graph.ops.graph_node[work.op];
+  if (node != kNone && graph.process.graph_nodes[node].follows_host_node) return;
+  const double own = is_kernel(work.kind) && is_kernel(graph.ops.kind[after]) ? kBetweenKernels : kBetweenEngines;
+  work.bound_at = std::min(graph.ops.end[after], work.recorded.start);
+  work.explained = std::max(work.staging, static_cast<double>(work.recorded.start - work.bound_at) - own);
+  work.anchored = work.issue_lag = 0;
+  work.behind_lag = 0;
+}
+
+/// Frees the nodes of their wait for the call, and returns them by their distance from the graph's first nodes.
+/// Traced, the branches start one after another as they are submitted. Untraced, they advance side by side.
+std::vector<GpuWork*> release_nodes(const Graph& graph, Program& program, IdRange<StepId> nodes) {
+  std::vector<Index> depth(nodes.last - nodes.first);
+  std::vector<GpuWork*> works;
+  for (const StepId id : nodes) {
+    GpuWork& work = *works.emplace_back(&program.works[program.steps[id].work]);
+    Index& own = depth[id - nodes.first];
+    OpId latest = kNone;
+    for (const Edge& edge : graph.dependencies.before(work.op)) {
+      if (edge.kind != EdgeKind::Graph) continue;
+      own = std::max(own, depth[program.step_of(edge.from) - nodes.first] + 1);
+      if (latest == kNone || graph.ops.end[edge.from] > graph.ops.end[latest]) latest = edge.from;
+    }
+    const Wait& wait = graph.waits[work.op];
+    if (latest != kNone && graph.ops.end[latest] < wait.issued && wait.released <= wait.at_head)
+      submit_in_time(graph, work, latest);
+  }
+  std::ranges::stable_sort(works, {}, [&](const GpuWork* work) { return depth[work->step - nodes.first]; });
+  return works;
+}
+
+}  // namespace
+
+void untrace_graph_launch(const Graph& graph, Program& program, IdRange<StepId> nodes, double owed) {
+  const std::vector<GpuWork*> works = release_nodes(graph, program, nodes);
+  double usual = DeviceModel::kAsynchronousCall;
+  for (const GpuWork* work : works) usual += DeviceModel::node_launch(work->kind, program.outlook);
+  // Tracing makes the call up to a hundred times as long, so what subtracting its cost leaves is mostly that cost's
+  // error. Only what is well beyond it, such as a first launch's upload, is added to a usual launch.
+  double& cost = program.steps[nodes.last - 1].cost;
+  const double upload = std::max(0.0, cost - usual - kCostliestGraphLaunch * owed);
+  cost = std::min(cost, usual + upload);
+
+  const Time first = program.work_of(nodes.first)->recorded.start;
+  double submitted = upload + DeviceModel::kAsynchronousCall, dispatched = 0;
+  for (GpuWork* work : works) {
+    submitted += DeviceModel::node_launch(work->kind, program.outlook);
+    work->issue_offset = std::min(work->issue_offset, submitted);
+    const double soonest = upload + DeviceModel::kAsynchronousCall + kFirstNode +
+                           std::min(dispatched, static_cast<double>(work->recorded.start - first));
+    work->issue_lag = std::max(work->issue_lag, soonest - work->issue_offset);
+    dispatched += kNodeDispatch;
+  }
+}
+
+}  // namespace whywait::analysis
