@@ -22,6 +22,8 @@ namespace {
 std::atomic<std::uint32_t> logging_epoch{0};
 std::atomic<int> open_captures{0};
 std::atomic<bool> gpu_faulted{false};
+std::atomic<bool> graph_launched{false};
+std::atomic<bool> border_wanted{false};
 std::atomic<void (*)(const Api&, int)> after_each_call{nullptr};
 
 constexpr int kLaunchCompletionEvent = 12;  // Not in headers before 12.3.
@@ -77,12 +79,22 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
   if (readable && open_captures.load(std::memory_order_relaxed) == 0) take_fingerprint(api.copy, given);
 }
 
+[[gnu::noinline]] void note_border(std::uint32_t correlation) {
+  if (border_wanted.exchange(false)) post(&Facts::borders, {correlation, is_logging_calls()});
+}
+
 /// What lasts beyond the call, and so matters whether or not calls are logged.
 [[gnu::noinline]] void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int result, CallInProgress& call) {
   const Parameters parameters(data.functionParams);
   if (api.role == Role::Instantiate && call.instantiation != nullptr) {
     const std::unique_ptr<Instantiation> instantiation(std::exchange(call.instantiation, nullptr));
     if (result == 0) instantiation->finish(parameters.result(0), settings().options.buffers);
+    if (instantiation->has_conditional_node() && !is_logging_calls()) {
+      announce("early_loop",
+               "A graph with a conditional node was instantiated while recording was off, so CUPTI records only one "
+               "round of a `while` body for each launch. To see them all, record from before the instantiation.",
+               Effect::None);
+    }
   }
   if (api.role == Role::Unload) forget_layouts();
   if (result != 0) return;
@@ -101,12 +113,15 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
 
 bool is_logging_calls() { return logging_epoch % 2 == 1; }
 
+bool has_launched_graph() { return graph_launched; }
+
 bool has_gpu_faulted() { return gpu_faulted; }
 
 void log_calls(bool on) {
   if (on) forget_all_records();
   ledger::set_window_open(on);
   if (is_logging_calls() != on) ++logging_epoch;
+  border_wanted = graph_launched.load();
   if (on) return;
   for (const auto& log : ThreadLog::all()) log->hide_call();
 }
@@ -114,6 +129,8 @@ void log_calls(bool on) {
 [[gnu::hot]] void on_call_enter(const Api& api, const CUpti_CallbackData& data) {
   CallInProgress& call = call_of_this_thread();
   const std::uint32_t epoch = logging_epoch.load(std::memory_order_relaxed);
+  if (border_wanted.load(std::memory_order_relaxed) && !call.is_open()) [[unlikely]]
+    note_border(data.correlationId);
   if (epoch % 2 == 1 && !call.is_open() && api.logged) {
     call.entry = {.start = now(), .api = &api, .correlation = data.correlationId, .context = data.contextUid};
     call.epoch = epoch;
@@ -132,8 +149,10 @@ void log_calls(bool on) {
   } else if (api.role == Role::RecordOnContext) {
     forget_record(Parameters(data.functionParams).as<CUevent>(1));
   } else if (api.role == Role::LaunchGraph) {
+    graph_launched = true;
     forget_events_of_graph(Parameters(data.functionParams)[0]);
   } else if (api.role == Role::LaunchUnnamedGraph) {
+    graph_launched = true;
     forget_events_of_all_graphs();
   } else if (api.role == Role::Instantiate && call.instantiation == nullptr) {
     call.instantiation = new Instantiation;

@@ -15,6 +15,8 @@ inline int result_of(const CUpti_CallbackData& data) {
 /// Calls are logged only while this is on. Turning it either way forgets the calls in progress.
 void log_calls(bool on);
 bool is_logging_calls();
+/// From then on, the trace is told which call is the first on either side of a window's edge.
+bool has_launched_graph();
 /// Whether a call has reported a fault, after which the work in flight never ends.
 bool has_gpu_faulted();
 

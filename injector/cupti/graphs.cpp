@@ -128,6 +128,10 @@ void Instantiation::finish(std::uint64_t executable, bool with_arguments) {
   if (readable_ && with_arguments) log_arguments(executable);
 }
 
+bool Instantiation::has_conditional_node() const {
+  return std::ranges::any_of(nodes_, [](const GraphNode& node) { return node.kind == trace::NodeKind::Conditional; });
+}
+
 void Instantiation::log_arguments(std::uint64_t executable) const {
   ledger::report_all();
   ThreadLog& log = ThreadLog::mine();

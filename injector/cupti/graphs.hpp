@@ -17,6 +17,7 @@ class Instantiation {
   void note_clone(CUgraph original_graph, CUgraphNode original, CUgraphNode clone);
   /// Sends the nodes and edges to the trace, and if asked, what each node is given.
   void finish(std::uint64_t executable, bool with_arguments);
+  bool has_conditional_node() const;
 
  private:
   struct Node {

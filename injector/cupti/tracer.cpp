@@ -80,6 +80,7 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
 // Activity goes on before calls and off after them, so that every logged launch has its record.
 void Tracer::enable() {
   if (gone_) return;
+  lingering_ = false;
   for (const auto kind : kOperationKinds) require(cupti().enable(kind));
   for (const auto kind : further_kinds())
     debug("Activity kind " + std::to_string(kind) + ": " + cupti().describe(cupti().enable(kind)));
@@ -90,7 +91,12 @@ void Tracer::enable() {
 
 void Tracer::disable() {
   log_calls(false);
-  if (gone_) return;
+  lingering_ = true;
+  if (!has_launched_graph()) stop_lingering();
+}
+
+void Tracer::stop_lingering() {
+  if (!lingering_.exchange(false) || gone_) return;
   watch_calls(false);
   for (const auto kind : kOperationKinds) cupti().disable(kind);
   for (const auto kind : further_kinds()) cupti().disable(kind);
@@ -157,6 +163,7 @@ int Tracer::count_references(CUdevice device, int change) {
 }
 
 void Tracer::release() {
+  stop_lingering();
   if (gone_.exchange(true)) return;
   for (const auto kind : kLastingKinds) cupti().disable(kind);
   if (cupti().version >= kCupti13_2) cupti().disable(records::kGreenContextKind);

@@ -23,7 +23,11 @@ class Tracer {
 
   /// Throws CannotTrace.
   void enable();
+  /// Once CUPTI is off, each launch of a graph overwrites the times of that graph's last traced launch. So in a program
+  /// with graphs CUPTI lingers, for nothing, until stop_lingering() says that those times have been read.
   void disable();
+  bool is_lingering() const { return lingering_; }
+  void stop_lingering();
 
   /// Has CUPTI hand over the buffers whose records are all finished.
   void flush();
@@ -62,6 +66,7 @@ class Tracer {
   bool timestamps_on_host_ = false;
   std::atomic<bool> has_context_{false};
   std::atomic<bool> gone_{false};
+  std::atomic<bool> lingering_{false};
   std::atomic<int> forcing_{0};
   std::atomic<std::int64_t> last_count_{0};
   std::atomic<bool> migrations_wanted_{false};

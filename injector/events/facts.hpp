@@ -25,6 +25,12 @@ struct CaptureInterval {
   std::optional<std::int64_t> end;
 };
 
+/// The first call after a window closed while CUPTI went on recording, or after one opened again.
+struct Border {
+  std::uint32_t correlation;
+  bool opens;
+};
+
 struct Loss {
   std::int64_t start;
   std::int64_t end;
@@ -72,6 +78,7 @@ struct StreamName {
 struct Facts {
   std::vector<Notice> notices;
   std::vector<CaptureInterval> captures;
+  std::vector<Border> borders;
   std::vector<Loss> losses;
   std::vector<DeviceProperties> devices;
   std::vector<GraphNode> graph_nodes;

@@ -25,6 +25,8 @@ constexpr int kTickMilliseconds = 20;
 constexpr std::int64_t kFlushPeriod = 500 * kMillisecond;
 /// An exit cuts the GPU's work off, so a kernel that never ends must not hold it up for long.
 constexpr std::int64_t kExitPatience = 5 * kSecond;
+constexpr std::int64_t kLongestLingering = 10 * kSecond;
+constexpr std::int64_t kStopPatience = 2 * kSecond;
 
 }  // namespace
 
@@ -92,12 +94,22 @@ void Session::tick() {
   if (tracer_ == nullptr) return;
   if (writer_.wants_no_more() || tracer_->is_gone()) immortal<Window>().close_for_good();
   immortal<Window>().tick();
+  if (tracer_->is_lingering()) finish_window();
   if (tracer_->has_context()) devices_.update();
   if (steady_now() < next_flush_) return;
   next_flush_ = steady_now() + kFlushPeriod;
   const std::lock_guard lock(flushing_);
   tracer_->flush();
   show_withheld_work();
+}
+
+void Session::finish_window() {
+  const std::lock_guard lock(flushing_);
+  const int window = immortal<Window>().last_closed();
+  tracer_->flush();
+  if (closing_.window != window) closing_ = {window, withheld_.extent(), steady_now() + kLongestLingering};
+  if (steady_now() > closing_.deadline || withheld_.count_unfinished(closing_.issued) == 0)
+    immortal<Window>().stop_lingering(window);
 }
 
 // A hung job is usually ended by SIGKILL, which would take all that CUPTI holds with it.
@@ -174,8 +186,11 @@ std::string Session::obey(char request) {
     }
   } else if (request == trace::kStopRequest) {
     immortal<Window>().close();
+    const std::int64_t deadline = steady_now() + kStopPatience;
+    for (; tracer_ != nullptr && tracer_->is_lingering() && steady_now() < deadline; nap(5 * kMillisecond))
+      finish_window();
     const std::lock_guard lock(flushing_);
-    if (tracer_ != nullptr) wait_for_work_in_flight(2 * kSecond);
+    if (tracer_ != nullptr) wait_for_work_in_flight(deadline - steady_now());
   } else {
     return trace::kRefused + std::string("it runs another version of whywait");
   }

@@ -39,6 +39,7 @@ class Session {
   void start_tracer(Identity& identity);
   void supervise();
   void tick();
+  void finish_window();
   void show_withheld_work();
   void wait_for_work_in_flight(std::int64_t patience);
   void wait_for_queued_work();
@@ -61,6 +62,11 @@ class Session {
   std::atomic<bool> sealing_{false};
   std::atomic<bool> sealed_{false};
   std::int64_t next_flush_ = 0;
+  struct {
+    int window = 0;
+    Withheld::Extent issued;
+    std::int64_t deadline = 0;
+  } closing_;
   bool told_of_silence_ = false;
 };
 

@@ -72,6 +72,16 @@ void Window::tick() {
   if (close_deadline_ != 0 && steady_now() >= close_deadline_) apply(false);
 }
 
+int Window::last_closed() {
+  const std::lock_guard lock(mutex_);
+  return on_ ? 0 : intervals_.load();
+}
+
+void Window::stop_lingering(int after) {
+  const std::lock_guard lock(mutex_);
+  if (after == intervals_) tracer_->stop_lingering();
+}
+
 bool Window::on_range_opened(std::string_view name) {
   const trace::Options& options = settings().options;
   if (options.range.empty() || name != options.range) return false;

@@ -21,6 +21,10 @@ class Window {
   void close_for_good();
   /// Applies the delay and the duration.
   void tick();
+  /// The latest window's number, from 1, or 0 while it is open.
+  int last_closed();
+  /// Turns CUPTI off, unless a later window has opened.
+  void stop_lingering(int after);
 
   /// Returns whether the end of this instance closes the window.
   bool on_range_opened(std::string_view name);

@@ -25,7 +25,8 @@ class BufferCopy {
     for (CUpti_Activity* record = nullptr; data_ != nullptr;) {
       const bool finished = advance(record);
       if (!finished && !advance_to_unfinished(record)) break;
-      finished_.push_back(finished);
+      // Each flush adds one of those, whatever the GPU does.
+      if (record->kind != CUPTI_ACTIVITY_KIND_OVERHEAD) finished_.push_back(finished);
     }
   }
   BufferCopy(const BufferCopy&) = delete;
@@ -75,20 +76,19 @@ bool Withheld::show(std::int64_t last_work, std::int64_t timeout) {
   std::vector<Buffers::Loan> loans = buffers_.loans();
   loans.resize(std::min(loans.size(), kMostShown));
   const Extent before = std::exchange(finished_, {});
+  bool waiting = false;
   for (const Buffers::Loan loan : loans) {
     std::size_t& finished = finished_[loan];
     const auto known = before.find(loan);
-    if (known == before.end()) {
-      last_finish_ = steady_now();
-      continue;
-    }
+    if (known == before.end()) continue;
     BufferCopy copy(buffers_, loan);
     finished = copy.finished();
+    waiting = waiting || finished < copy.records();
     if (finished == known->second) continue;
     last_finish_ = steady_now();
     copy.preview(false);
   }
-  const bool silent = timeout != 0 && !loans.empty() && steady_now() - std::max(last_work, last_finish_) >= timeout;
+  const bool silent = timeout != 0 && waiting && steady_now() - std::max(last_work, last_finish_) >= timeout;
   if (std::exchange(shows_unfinished_, silent) == silent) return false;
   for (const Buffers::Loan loan : loans) BufferCopy(buffers_, loan).preview(silent);
   return silent;

@@ -45,8 +45,16 @@ void ActivityRows::flush() {
   for (Table* table : {&kernels_, &copies_, &memsets_, &host_functions_, &overheads_, &migrations_}) table->flush();
 }
 
+// A `while` body's operations have no correlation, and go with the record before them.
+bool ActivityRows::is_in_window(std::uint32_t correlation) {
+  if (borders_.empty() || correlation == 0) return in_window_;
+  const auto next = borders_.upper_bound(catalog_.correlation(correlation));
+  return in_window_ = next == borders_.begin() || std::prev(next)->second;
+}
+
 template <typename Record, typename... Rest>
 void ActivityRows::add_operation(Table& table, const Record& record, Rest... rest) {
+  if (!is_in_window(record.correlationId)) return;
   ++counts_.operations;
   const bool timed = record.start != 0 && record.end != 0;
   if (!timed && !forced_) {
@@ -65,7 +73,7 @@ void ActivityRows::add_operation(Table& table, const Record& record, Rest... res
 // One without times is no loss: its call tells that it was there, as it does with older versions.
 template <typename Record>
 void ActivityRows::add_host_function(const Record& record, std::uint64_t node) {
-  if (record.start == 0) return;
+  if (record.start == 0 || !is_in_window(record.correlation)) return;
   catalog_.describe_context(record.context, record.device);
   host_functions_.add(catalog_.cupti_time(record.start),
                       record.end == 0 ? kNull : static_cast<std::int64_t>(record.end - record.start),

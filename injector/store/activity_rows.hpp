@@ -2,6 +2,7 @@
 
 #include "injector/cupti/records.hpp"
 #include "injector/events/buffers.hpp"
+#include "injector/events/facts.hpp"
 #include "injector/store/catalog.hpp"
 
 namespace whywait::injector {
@@ -20,6 +21,8 @@ class ActivityRows {
   ActivityRows(Database& database, Catalog& catalog) : database_(database), catalog_(catalog) {}
 
   void add(const Buffers::Filled& buffer);
+  /// Operations that were issued outside a window get no row.
+  void add_border(const Border& border) { borders_[catalog_.correlation(border.correlation)] = border.opens; }
   void flush();
   const Counts& counts() const { return counts_; }
 
@@ -30,6 +33,7 @@ class ActivityRows {
   };
 
   void read(const Buffers::Filled& buffer);
+  bool is_in_window(std::uint32_t correlation);
   void add_record(const CUpti_Activity* record);
   template <typename Record, typename... Rest>
   void add_operation(Table& table, const Record& record, Rest... rest);
@@ -52,6 +56,8 @@ class ActivityRows {
   Table overheads_{database_, "overheads", 5};
   Table migrations_{database_, "migrations", 7};
   std::map<Buffers::Loan, std::vector<Rows>> previews_;
+  std::map<std::int64_t, bool> borders_;
+  bool in_window_ = true;
   Counts counts_;
   bool forced_ = false;
 };

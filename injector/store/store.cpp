@@ -15,6 +15,7 @@ Store::Store(const std::string& directory, const Identity& identity, std::int64_
 void Store::take_facts_now() {
   const Facts facts = take_facts();
   if (!facts.captures.empty()) capture_ = facts.captures.back();
+  for (const Border& border : facts.borders) activity_.add_border(border);
   for (const Loss& loss : facts.losses) {
     if (lost_ == 0) warn("Records were lost (" + std::string(loss.reason) + "); the report gives their number.");
     lost_ += loss.records;
@@ -28,7 +29,9 @@ void Store::drain() {
   constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
   host_.drain(capture_ ? capture_->start : kForever, capture_ ? capture_->end.value_or(kForever) : kForever);
   changed_ = write_samples(file_.database(), catalog_) || changed_ || host_.rows() != rows_before;
-  for (std::size_t count = buffers_.queued(); count > 0; --count) {
+  std::size_t count = buffers_.queued();
+  take_facts_now();  // The borders among those buffers' records.
+  for (; count > 0; --count) {
     const auto buffer = buffers_.next();
     activity_.add(buffer);
     buffers_.recycle(buffer.data);

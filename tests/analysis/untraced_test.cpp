@@ -1,4 +1,4 @@
-// Simulated programs in Python, whose host work holds a known cost of tracing.
+// Simulated programs whose host work or kernels hold a known cost of tracing.
 #include <gmock/gmock.h>
 
 #include "analyzer/analysis/device/device_model.hpp"
@@ -42,6 +42,24 @@ TEST(ColdTracer, CostsNoMoreAfterLongerWork) {
 }
 
 TEST(ColdTracer, IsNotChargedToNativeCode) { EXPECT_NEAR(work_left(model::Dialect::Cuda, 30 * kUs), 30 * kUs, 100); }
+
+/// What is taken out of each kernel of 1 ms with this many blocks and threads.
+double taken_from_kernel(std::uint32_t blocks, std::uint32_t threads) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  gpu.steps(kSteps, [&](int) { gpu.kernel(1, stream, "many", kMs, 1); });
+  model::Process process = gpu.finish();
+  process.tracer_cost = model::TracerCost{};
+  for (model::Launch& launch : process.launches) launch = {.grid = {blocks, 1, 1}, .block = {threads, 1, 1}};
+  const auto result = analysis::analyze(process, {{"step"}});
+  return static_cast<double>(result.window_ns - result.untraced_ns) / kSteps;
+}
+
+TEST(Instrumentation, CostsEachWarpUnlessBlocksWaitToBeHandedOut) {
+  EXPECT_NEAR(taken_from_kernel(200'000, 1024), 200'000 * 32 * 1.33 / SimulatedGpu::kSms, 100);
+  EXPECT_NEAR(taken_from_kernel(SimulatedGpu::kSms, 1024), 0, 100);
+  EXPECT_NEAR(taken_from_kernel(1'650'000, 128), 0, 100);
+}
 
 class Profiled : public ::testing::Test {
  protected:

@@ -148,6 +148,12 @@ class Driver(GpuTest):
         self.assertEqual((trace.count("kernels"), trace.count("streams WHERE kind = 0")), (11, 0))
         self.assertCountEqual(edges(trace), DIAMOND)
 
+    def test_graph_launched_after_a_window_spoils_no_time_in_it(self):
+        window = "profiler-start spin 20 graph graph profiler-stop" + " graph spin 5" * 30
+        trace = self.record(f"make-graph spin 1 graph {window} sync {window} sync", WHYWAIT_PROFILER_API=1)
+        self.assertEqual(trace.rows("SELECT count(*), max(duration_ns) < 1e6 FROM kernels WHERE graph_node"), [(16, 1)])
+        self.assertEqual(trace.count("kernels"), 18)
+
     def test_start_and_stop_in_a_launch_loop(self):
         process = self.start("launch 1 say ready launch -1", WHYWAIT_PAUSED=1)
         self.expect_line(process, "ready")

@@ -84,6 +84,22 @@ TEST_F(Native, LooksThroughGraphNodesThatRunNothing) {
   EXPECT_FALSE(cyclic[0].edges_known);
 }
 
+TEST_F(Native, LooksThroughChildGraphsAndBodiesThatDidNotRun) {
+  const std::string child = "; INSERT INTO graph_nodes (id, kind) VALUES (6, 5); UPDATE graph_nodes SET parent = 6 WHERE id = ";
+  const auto nested = graph("(1, 2, 0), (2, 6, 0), (6, 3, 0)" + child + "2");
+  EXPECT_THAT(nested.at(2).predecessors, ElementsAre(1));
+  EXPECT_TRUE(nested[2].edges_known);
+  EXPECT_FALSE(graph("(1, 6, 0), (6, 3, 0)" + child + "0").at(2).edges_known) << "its inner nodes are not listed";
+
+  const auto misnumbered = graph("(1, 3, 0), (3, 6, 0), (6, 2, 0)" + child + "3");
+  EXPECT_FALSE(misnumbered.at(1).edges_known || misnumbered.at(2).edges_known);
+
+  const auto skipped = graph(
+      "(1, 7, 0), (7, 6, 0), (6, 2, 0); INSERT INTO graph_nodes (id, kind, parent) VALUES (6, 11, NULL), (7, 1, 6)");
+  EXPECT_THAT(skipped.at(1).predecessors, ElementsAre(0));
+  EXPECT_TRUE(skipped[1].edges_known);
+}
+
 TEST_F(Native, CutsMpiCallsAroundCudaCalls) {
   const Process process =
       read_one(native(R"(INSERT INTO calls (start_ns, duration_ns, thread, api, result, flags) VALUES

@@ -74,6 +74,22 @@ class Records(RecorderTest):
         )
         self.assertEqual(trace.column("SELECT number FROM calls JOIN streams s ON s.id = stream"), [13, 13])
 
+    def test_graph_launched_after_a_window_spoils_no_time_in_it(self):
+        window = "call cuProfilerStart graph graph launch 1 call cuProfilerStop graph launch 1 graph"
+        trace = self.record(f"init make-graph {window} {window} until-paused graph launch 1 {window}", WHYWAIT_PROFILER_API=1)
+        self.assertEqual(trace.rows("SELECT duration_ns, count(*) FROM kernels GROUP BY 1"), [(1500, 3 * 9)])
+        self.assertEqual(trace.count("kernels WHERE correlation NOT IN (SELECT correlation FROM calls)"), 0)
+
+    def test_child_graph_has_its_edges(self):
+        trace = self.record("init nested-graph")
+        self.assertCountEqual(
+            trace.rows("SELECT coalesce(a.name, 'child'), coalesce(b.name, 'child') FROM graph_edges "
+                       "LEFT JOIN operations a ON a.graph_node = source LEFT JOIN operations b ON b.graph_node = target"),
+            [("before", "top"), ("top", "left"), ("top", "right"), ("left", "bottom"), ("right", "bottom"), ("bottom", "child"),
+             ("child", "after")],
+        )
+        self.assertEqual(trace.count("graph_nodes WHERE parent = (SELECT id FROM graph_nodes WHERE kind = 5)"), 4)
+
     def test_wait_is_not_linked_to_a_destroyed_event_or_across_a_pause(self):
         record, sync = "event cuEventRecord 64", "event cuEventSynchronize 64"
         on, off = "call cuProfilerStart", "call cuProfilerStop"

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <random>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "tests/standin/core.hpp"
@@ -108,6 +109,16 @@ void deliver(Eligible eligible) {
 
 bool is_full_and_finished(const Buffer& buffer) { return buffer.filler == std::thread::id() && !buffer.unfinished; }
 
+/// CUPTI 12, whose threads share their buffers, puts the overhead of each flush behind the work that it holds.
+void note_flush_in_held_buffers() {
+  const std::lock_guard lock(activity.mutex);
+  for (Buffer& buffer : activity.buffers) {
+    const std::size_t size = record_size(CUPTI_ACTIVITY_KIND_OVERHEAD);
+    if (!buffer.unfinished || buffer.used + size > buffer.size) continue;
+    *reinterpret_cast<int*>(buffer.data + std::exchange(buffer.used, buffer.used + size)) = CUPTI_ACTIVITY_KIND_OVERHEAD;
+  }
+}
+
 void start_worker() {
   sigset_t all;
   sigset_t before;
@@ -164,6 +175,16 @@ void finish_kernels(std::uint64_t start, std::uint64_t end) {
   }
 }
 
+void overwrite_launch(std::uint32_t correlation, std::uint64_t end) {
+  const std::lock_guard lock(activity.mutex);
+  for (const Buffer& buffer : activity.buffers) {
+    for (std::size_t at = 0; at < buffer.used; at += record_size(kind_at(buffer.data + at) & ~kUnfinishedBit)) {
+      auto& kernel = *reinterpret_cast<CUpti_ActivityKernel9*>(buffer.data + at);
+      if (kernel.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernel.correlationId == correlation) kernel.end = end;
+    }
+  }
+}
+
 void count_dropped_record() { ++activity.dropped; }
 
 void disable_all_activity() {
@@ -204,6 +225,7 @@ STANDIN_API CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 
 STANDIN_API CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
   while (standin::fault == Fault::StuckFlush) std::this_thread::sleep_for(std::chrono::seconds(1));
+  standin::note_flush_in_held_buffers();
   standin::deliver([&](const standin::Buffer& buffer) { return flags != 0 || !buffer.unfinished; });
   return CUPTI_SUCCESS;
 }

@@ -291,11 +291,35 @@ void standin_make_graph(std::uintptr_t stream) {
   }
 }
 
+// As driver 580 was seen to: it reports copies of the child's nodes, and then runs them under other numbers.
+void standin_run_nested_graph() {
+  const auto copied = [](std::uintptr_t graph, std::uintptr_t original, std::uintptr_t copy, int node) {
+    notify(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, {.originalGraph = handle<CUgraph>(graph),
+                                                  .node = handle<CUgraphNode>((copy << 32) + node),
+                                                  .originalNode = handle<CUgraphNode>(original)});
+  };
+  {
+    const cuGraphInstantiateWithFlags_params parameters{.hGraph = handle<CUgraph>(kOuterGraph)};
+    const Call call(callback_named("cuGraphInstantiateWithFlags"), &parameters);
+    copied(kOuterGraph, outer_node(0), 8, 0);
+    for (int node = 0; node < kGraphNodes; ++node) copied(1, captured_node(node), 9, node);
+    for (const int node : {1, 2}) copied(kOuterGraph, outer_node(node), 8, node);
+  }
+  const cuGraphLaunch_params parameters{};
+  const Call call(callback_named("cuGraphLaunch"), &parameters);
+  for (const auto& [name, node] :
+       {std::pair{"before", 0}, {"top", 3}, {"left", 4}, {"right", 5}, {"bottom", 6}, {"after", 2}})
+    run_kernel(name, 0, call.correlation(), (std::uintptr_t{8} << 32) + node);
+}
+
 void standin_launch_graph(std::uintptr_t stream) {
   constexpr const char* kNames[kGraphNodes] = {"top", "left", "right", "bottom"};
   const cuGraphLaunch_params parameters{.hStream = handle<CUstream>(stream)};
   const Call outer(callback_named("cudaGraphLaunch_v10000"));
   const Call inner(callback_named("cuGraphLaunch"), &parameters, outer.correlation());
+  // As with CUPTI 13.0, the nodes go on writing their times where they were last told to.
+  static std::atomic<std::uint32_t> last_traced{0};
+  standin_is_recording() ? void(last_traced = outer.correlation()) : overwrite_launch(last_traced, timestamp() + 99'000);
   for (int node = 0; node < kGraphNodes; ++node)
     run_kernel(kNames[node], stream + node % 2, outer.correlation(), instantiated_node(node));
 }

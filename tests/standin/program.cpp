@@ -207,6 +207,7 @@ int main(int, char** argv) {
       {"host-node", [] { launch_host_function(true); }},
       {"sync-stream", [] { standin_sync_stream(stream, number() * 1000); }},
       {"make-graph", [] { standin_make_graph(stream); }},
+      {"nested-graph", standin_run_nested_graph},
       {"graph", [] { standin_launch_graph(stream); }},
       {"play", [] { standin_play(word()); }},
       {"fault", [] { standin_fault(static_cast<Fault>(number())); }},

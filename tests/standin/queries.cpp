@@ -49,6 +49,7 @@ STANDIN_API int cuCtxGetDevice(int* device) { return answer_with(device, 0); }
 STANDIN_API int cuStreamGetCtx(void*, void** context) { return answer_with<void*>(context, context); }
 STANDIN_API int cuGraphNodeGetType(std::uintptr_t node, int* type) {
   constexpr int kKernel = 0, kChild = 4, kEventRecord = 7;
+  if (node == standin::outer_node(1)) return answer_with(type, kChild);
   return answer_with(type, node == kRecordingGraph ? kChild : node == kRecordingChild ? kEventRecord : kKernel);
 }
 STANDIN_API int cuGraphChildGraphNodeGetGraph(void*, std::uintptr_t* graph) {
@@ -99,8 +100,13 @@ STANDIN_API int cuGraphGetNodes(std::uintptr_t graph, std::uintptr_t* nodes, std
   return answer_with<std::size_t>(count, standin::kGraphNodes);
 }
 
-STANDIN_API int cuGraphGetEdges_v2(void*, std::uintptr_t* from, std::uintptr_t* to, unsigned char (*data)[8],
+STANDIN_API int cuGraphGetEdges_v2(std::uintptr_t graph, std::uintptr_t* from, std::uintptr_t* to, unsigned char (*data)[8],
                                    std::size_t* count) {
+  if (graph == standin::kOuterGraph) {
+    for (int edge = 0; from != nullptr && edge < 2; ++edge)
+      from[edge] = standin::outer_node(edge), to[edge] = standin::outer_node(edge + 1);
+    return answer_with<std::size_t>(count, 2);
+  }
   constexpr int kEdges[4][2] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
   for (int edge = 0; from != nullptr && edge < 4; ++edge) {
     from[edge] = standin::captured_node(kEdges[edge][0]);

@@ -83,6 +83,8 @@ inline constexpr std::uintptr_t kRecordingGraph = 900, kGraphsEvent = 64;
 
 /// Captures and instantiates a diamond of four kernels, whose last edge is programmatic.
 STANDIN_API void standin_make_graph(std::uintptr_t stream);
+/// Instantiates and launches that diamond as a child graph between two kernels.
+STANDIN_API void standin_run_nested_graph();
 STANDIN_API void standin_launch_graph(std::uintptr_t stream);
 
 /// Replays the callbacks and raw records that tests/gpu/capture.cpp took on a real GPU.
