@@ -10,6 +10,7 @@ import glob
 import json
 import shutil
 import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,11 +21,13 @@ from typing import Any
 from workers import Worker, median_rounds
 
 # Launches per round, and rounds, by the number of threads. Many short rounds ride out a noisy host.
-LAUNCH_ROUNDS = {1: (5_000, 40), 8: (2_500, 20)}
+LAUNCH_ROUNDS = {1: (5_000, 20), 8: (2_500, 10)}
 TORCH_ROUNDS = 20
-GRAPH_ROUNDS = 20
+GRAPH_ROUNDS = 12
 CHAIN_STEPS = 3  # Per round, as in graphs.cu.
 COPIES = 3  # Of each process, since its speed depends on where its memory happens to lie.
+COMPARED = ("untraced", "Nsight Systems", "whywait")
+COMPARED_COPIES = 8  # Of those, where the differences are tenths of a microsecond.
 LONG_RUN_OPERATIONS = 20_000_000
 
 
@@ -75,7 +78,10 @@ class Bench:
 
     def launch_cost(self, threads: int) -> None:
         count, rounds = LAUNCH_ROUNDS[threads]
-        groups = self.start_all([self.launches, str(threads), str(count)], but="whywait --paused")
+        command = [self.launches, str(threads), str(count)]
+        groups = self.start_all(command, but="whywait --paused")
+        for tool in COMPARED:
+            groups[tool] += [self.start(tool, command) for _ in range(COMPARED_COPIES - COPIES)]
         added = self.compare(f"µs per launch, {threads} thread(s)", groups, rounds, 1e6 / count)
         self.expect("added time over Nsight Systems'", added["whywait"] / added["Nsight Systems"], 0.9)
 
@@ -99,29 +105,32 @@ class Bench:
         graphs = str(self.build / "bench" / "graphs")
         torch_graphs = [sys.executable, str(Path(__file__).resolve().with_name("torch_graphs.py"))]
         programs = {name: [*torch_graphs, name] for name in ("decode", "reduce-overhead")}
-        programs |= {name: [graphs, name] for name in ("wide", "chain")}
-        tools = ("untraced", "Nsight Systems", "whywait")
-        groups = {name: {tool: [self.start(tool, command)] for tool in tools} for name, command in programs.items()}
-        launches = self.start("whywait", [graphs, "launches"])
+        programs["wide"] = [graphs, "wide"]
+        # `whywait run` would measure the tracer's cost too, and reports take it out.
+        subprocess.run([self.build / "bin" / "whywait", "probe"], stdout=subprocess.DEVNULL, check=True)
+        groups = {
+            name: {tool: [self.start(tool, command) for _ in range(COPIES + 1)] for tool in COMPARED}
+            for name, command in programs.items()
+        }
+        chain, launches = self.start("untraced", [graphs, "chain"]), self.start("whywait", [graphs, "launches"])
         for workers in groups.values():
             median_rounds(workers, 1)
 
-        print("\n| ms per round | Untraced | Nsight Systems | whywait | `untraced_ns` |\n|---|---|---|---|---|")
         times = {name: median_rounds(workers, GRAPH_ROUNDS) for name, workers in groups.items()}
+        print("\n| ms per round | Untraced | Nsight Systems | whywait | `untraced_ns` |\n|---|---|---|---|---|")
         for name, workers in groups.items():
-            process = self.report_on(workers["whywait"][0])
-            times[name]["estimate"] = seconds_per_round(process, process["untraced_ns"])
+            processes = [self.report_on(worker) for worker in workers["whywait"]]
+            times[name]["estimate"] = statistics.median(seconds_per_round(one, one["untraced_ns"]) for one in processes)
             print(f"| {name} |", " | ".join(f"{seconds * 1e3:.2f}" for seconds in times[name].values()), "|")
         for name, seconds in times.items():
             self.expect(f"{name}: time over Nsight Systems'", seconds["whywait"] / seconds["Nsight Systems"], 1)
             error = seconds["estimate"] / seconds["untraced"] - 1
             self.expect(f"{name}: error of untraced_ns in %", abs(error) * 100, 10)
 
-        median_rounds({"whywait": [launches]}, GRAPH_ROUNDS)
+        real = median_rounds({"graph": [chain], "launches": [launches]}, GRAPH_ROUNDS)["graph"] / CHAIN_STEPS
         process = self.report_on(launches)
         captures = [finding["predicted_ns"] for finding in process["findings"] if finding["kind"] == "capture_graph"]
         predicted = seconds_per_round(process, min(captures, default=process["untraced_ns"]))
-        real = times["chain"]["untraced"] / CHAIN_STEPS
         print(f"\nThe chain as a graph: {predicted * 1e3:.2f} ms predicted from its launches, {real * 1e3:.2f} ms real")
         self.expect("error of that prediction in %", abs(predicted / real - 1) * 100, 20)
 
