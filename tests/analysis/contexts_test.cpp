@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "analyzer/analysis/graph/graph.hpp"
+#include "analyzer/analysis/program/reader.hpp"
+#include "analyzer/analysis/safety/happens_before.hpp"
 #include "tests/analysis/programs.hpp"
 #include "tests/analysis/shared_traces.hpp"
 
@@ -146,10 +148,32 @@ TEST(BeyondTheSample, StreamsAndLaunchesAreCountedInTheWholeTrace) {
     const OpId op = gpu.kernel(1, kStream, "tiny", kUs);
     const StreamId own = gpu.draft().streams.add({.id = 100 + launch, .kind = StreamKind::NonBlocking});
     gpu.draft().ops.stream[op] = gpu.draft().calls.stream.back() = own;
+    gpu.host(launch / 4'000 * kUs);
   }
   const analysis::Result result = analysis::analyze(gpu.finish(), {});
   EXPECT_THAT(result.verdict.reasons, Contains(Field(&analysis::Statement::text, HasSubstr("Its 26,000 streams"))));
   EXPECT_THAT(result.findings, Contains(Field(&Finding::diagnosis, HasSubstr("26,000 operations are issued"))));
+  EXPECT_EQ(result.findings.at(0).sites.at(0).count, 26'000);
+}
+
+TEST(ShortLivedStreams, AreNotTooManyToCheck) {
+  SimulatedGpu gpu;
+  for (int task = 0; task < 3'000; ++task) {
+    const StreamId own = gpu.draft().streams.add({.id = 100 + task, .kind = StreamKind::NonBlocking});
+    const OpId op = gpu.kernel(1, kStream, "task", 20 * kUs);
+    gpu.draft().ops.stream[op] = gpu.draft().calls.stream.back() = own;
+    gpu.sync(2, kStream);
+    gpu.draft().calls.stream.back() = own;
+  }
+  const model::Process process = gpu.finish();
+  const Graph graph(process);
+  const analysis::Window window = analysis::choose_window(graph, {});
+  const analysis::Interval all{0, process.calls.end.back() + 1};
+  const analysis::Program program =
+      analysis::ProgramReader(graph, window).read({{all, all}}, analysis::Outlook::Expected);
+  const analysis::HappensBefore order(program, derive_orderings(program), analysis::Trust::Promises);
+  ASSERT_TRUE(order.complete());
+  EXPECT_TRUE(order.holds(program.step_of(OpId(100)), program.step_of(OpId(2'999))));
 }
 
 class DriverFaults : public analysis::SharedTraces {

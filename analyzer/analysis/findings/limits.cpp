@@ -88,10 +88,10 @@ void name_unmodelled_work(const Graph& graph, const Window& window, std::vector<
         format("{} programmatic dependent launch. The replay counts such a kernel from the end of the one before it.",
                count_text(programmatic, "kernel uses", "kernels use")));
   }
-  if (pooled > 0 && process.streams.size() > 2) {
+  if (pooled > 0 && process.streams.size() > 2 && !process.buffers.recorded) {
     limits.emplace_back(
-        "A memory pool that reuses a block across streams makes them wait for each other without a record; such a wait "
-        "shows as unknown.");
+        "A memory pool that reuses a block across streams makes them wait for each other without a record. This trace "
+        "has no buffers to show that, so such a wait is unknown.");
   }
   double migrated = 0;
   bool migrates = false;

@@ -9,6 +9,7 @@
 #include "analyzer/analysis/findings/gain_range.hpp"
 #include "analyzer/analysis/findings/mending.hpp"
 #include "analyzer/analysis/findings/trimming.hpp"
+#include "analyzer/analysis/fixes/beyond_sample.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/replay/outliner.hpp"
 #include "analyzer/analysis/safety/wording.hpp"
@@ -23,7 +24,8 @@ constexpr double kMuchUnseen = 0.1;
 
 constexpr std::size_t kMostSites = 20, kMostDismissed = 3, kRareStep = 10;
 
-std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
+std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts,
+                            const std::map<std::uint64_t, double>& corrections) {
   std::vector<Place> places;
   for (const Part& part : parts) {
     const auto is_listed = [&](const Place& place) { return place.label == part.host_code->label; };
@@ -41,7 +43,8 @@ std::vector<Place> sites_of(const Graph& graph, std::span<const Part> parts) {
     for (const Part::Site& site : sites) {
       if (places.size() == kMostSites) return places;
       Place place = place_of(graph.process, site.call, graph.order.op_of(site.call));
-      place.count = std::llround(site.count);
+      const auto correction = corrections.find(site_key(graph.process, site.call));
+      place.count = std::llround(site.count * (correction == corrections.end() ? 1 : correction->second));
       const auto same = std::find_if(places.begin(), places.end(), [&](const Place& other) {
         return other.label == place.label && other.file == place.file && other.api == place.api &&
                other.library == place.library;
@@ -229,7 +232,9 @@ class Predictor {
     finding.lost = list_lost_orderings(graph_, judgement);
     finding.assumes = word_conditions(graph_, judgement, result_.buffers_seen.value_or(0));
     finding.assumes += finding.assumes.empty() || advice.assumes.empty() ? advice.assumes : " " + advice.assumes;
-    finding.sites = sites_of(graph_, parts);
+    if (site_corrections_.empty() && result_.replay.sampled < 1)
+      site_corrections_ = site_corrections(graph_, replay_.reader().window, replay_.programs());
+    finding.sites = sites_of(graph_, parts, site_corrections_);
     finding.diagnosis += word_rarity(finding.sites);
     for (const model::BufferId buffer : advice.buffers) {
       Place place = place_of_buffer(graph_.process, buffer);
@@ -283,6 +288,7 @@ class Predictor {
   std::future<Outline> last_outline_;
   std::map<std::vector<std::size_t>, Index> outlined_{{{}, Outlines::kUntraced}};  // By the moves that are made.
   double untraced_, scale_;
+  std::map<std::uint64_t, double> site_corrections_;
 };
 
 }  // namespace

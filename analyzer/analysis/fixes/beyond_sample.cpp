@@ -71,4 +71,18 @@ std::size_t count_unsampled_streams(const Evidence& evidence, std::span<const Pa
   return count;
 }
 
+std::map<std::uint64_t, double> site_corrections(const Graph& graph, const Window& window,
+                                                 const std::vector<Program>& programs) {
+  std::map<std::uint64_t, double> sampled, factors;
+  for (const Program& program : programs) {
+    for (const CallId call : calls_in(graph.process, program.stretch.issue))
+      sampled[site_key(graph.process, call)] += std::max(1.0, program.weight);
+  }
+  for (const Stretch& stretch : window.steady) {
+    for (const CallId call : calls_in(graph.process, stretch.issue)) ++factors[site_key(graph.process, call)];
+  }
+  for (auto& [site, factor] : factors) factor = sampled.contains(site) ? factor / sampled[site] : 1;
+  return factors;
+}
+
 }  // namespace whywait::analysis

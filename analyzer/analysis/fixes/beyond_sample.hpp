@@ -12,4 +12,9 @@ SeenWait whole_run(const Evidence& evidence, const Part& part);
 /// How many streams of the steady part are in no program, and run the work of these calls from the same places.
 std::size_t count_unsampled_streams(const Evidence& evidence, std::span<const Part> parts);
 
+/// A site's count is scaled up from the sample by time, which misjudges one whose calls come in bursts. For each site,
+/// the factor that makes the sample's calls add up to the steady part's.
+std::map<std::uint64_t, double> site_corrections(const Graph& graph, const Window& window,
+                                                 const std::vector<Program>& programs);
+
 }  // namespace whywait::analysis

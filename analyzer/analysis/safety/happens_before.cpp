@@ -7,6 +7,7 @@ namespace whywait::analysis {
 namespace {
 
 constexpr std::size_t kMostCells = 8 << 20;  // Steps times chains, at four bytes each.
+constexpr Index kManyChains = 64;            // From here on, streams share them.
 
 }  // namespace
 
@@ -24,6 +25,10 @@ HappensBefore::HappensBefore(const Program& program, const Orderings& orderings,
   }
   std::unordered_map<ThreadId, Thread> threads;
   Table<LocalStreamId, std::vector<Index>> stream_chains(program.streams.size());
+  Table<LocalStreamId, Index> work_left(program.streams.size());
+  for (const Step& step : program.steps) {
+    if (step.work != kNone) ++work_left[step.stream];
+  }
   Clock clock;
   Thread* latest = nullptr;
   ThreadId latest_id = kNone;
@@ -38,7 +43,10 @@ HappensBefore::HappensBefore(const Program& program, const Orderings& orderings,
         if (is_guaranteed(ordering.rule) && to_work(ordering.rule) && (by_habit || ordering.rule != Rule::Inferred))
           merge_step(clock, ordering.from);
       }
-      place(id, chain_for(stream_chains[step.stream], clock), clock);
+      std::vector<Index>& own = stream_chains[step.stream];
+      if (own.empty() && chains() >= kManyChains) adopt_chain(own, clock);
+      place(id, chain_for(own, clock), clock);
+      if (--work_left[step.stream] == 0) left_.insert(left_.end(), own.begin(), own.end());
     }
     for (const Ordering& ordering : orderings.into(id)) {
       if (ordering.rule == Rule::Sync && (by_habit || !step.unpromised)) merge_step(thread.clock, ordering.from);
@@ -68,10 +76,19 @@ void HappensBefore::merge(Clock& clock, Stored stored) const {
 
 void HappensBefore::merge_step(Clock& clock, StepId step) const {
   const auto [chain, position] = entries_[step];
-  if (chain == kNone) return;
+  if (chain == kNone || (chain < clock.size() && clock[chain] > position)) return;
   merge(clock, clocks_[step]);
   clock.resize(std::max<std::size_t>(clock.size(), chain + 1));
   clock[chain] = std::max(clock[chain], position + 1);
+}
+
+void HappensBefore::adopt_chain(std::vector<Index>& candidates, const Clock& clock) {
+  const auto ended = std::find_if(left_.begin(), left_.end(), [&](Index chain) {
+    return chain < clock.size() && clock[chain] == chains_[chain].size();
+  });
+  if (ended == left_.end()) return;
+  candidates.push_back(*ended);
+  left_.erase(ended);
 }
 
 Index HappensBefore::chain_for(std::vector<Index>& candidates, const Clock& clock) {

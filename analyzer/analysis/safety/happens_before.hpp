@@ -50,9 +50,12 @@ class HappensBefore {
   /// Adds the step to the clock, with all that precedes it.
   void merge_step(Clock& clock, StepId step) const;
   void place(StepId step, Index chain, const Clock& clock);
+  /// A stream with no chain yet takes over one that a finished stream has left, if it follows all of that.
+  void adopt_chain(std::vector<Index>& candidates, const Clock& clock);
   Index chain_for(std::vector<Index>& candidates, const Clock& clock);
 
   std::vector<std::vector<StepId>> chains_;
+  std::vector<Index> left_;  // The chains of streams that have had their last work.
   Table<StepId, Entry> entries_;
   Table<StepId, Stored> clocks_;
   std::vector<Index> cells_;
