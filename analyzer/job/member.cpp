@@ -6,6 +6,7 @@
 #include "analyzer/analysis/intervals.hpp"
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
+#include "analyzer/model/interner.hpp"
 #include "analyzer/model/side_by_side.hpp"
 #include "analyzer/model/text.hpp"
 
@@ -52,17 +53,17 @@ std::vector<analysis::Place> list_possible_blockers(const model::Process& proces
 std::vector<Occupation> list_occupations(const model::Process& process, const analysis::Result& result) {
   constexpr std::size_t kKept = 16;  // Of each kind.
   const analysis::IntervalSet steady(result.steady);
-  std::map<model::StringId, std::pair<Time, OpId>> by_name;  // With its longest.
+  model::KeyedRows<1, std::pair<Time, OpId>> by_name;  // With its longest.
   for (const OpId op : process.ops.ids()) {
     if (process.ops.kind[op] != model::OpKind::Compute ||
         !steady.touches({process.ops.start[op], process.ops.start[op]}))
       continue;
-    auto& [time, longest] = by_name.try_emplace(process.ops.name[op], 0, op).first->second;
+    auto& [time, longest] = by_name[{process.ops.name[op]}];
     time = std::min(model::kMaxTime, time + process.ops.duration(op));
-    if (process.ops.duration(op) > process.ops.duration(longest)) longest = op;
+    if (longest == model::kNone || process.ops.duration(op) > process.ops.duration(longest)) longest = op;
   }
-  std::set<std::pair<Time, OpId>, std::greater<>> kernels;
-  for (const auto& [name, kernel] : by_name) kernels.insert(kernel);
+  std::vector<std::pair<Time, OpId>>& kernels = by_name.values();
+  std::sort(kernels.begin(), kernels.end(), std::greater());
   std::vector<Occupation> all;
   for (const auto& [time, op] : kernels) {
     if (all.size() == kKept) break;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/model/interner.hpp"
@@ -33,21 +32,22 @@ class Sequence {
   explicit Sequence(const Tokens& tokens) : tokens_(tokens) {}
 
   std::vector<Cut> cuts(std::size_t fewest) const {
-    struct Pair {
-      Index count = 0;
-      Index tried = kNone;  // Its row of `anchors`.
-    };
-    model::KeyedRows<1, Pair> pairs;
-    for (Index at = 1; at < size(); ++at) ++pairs[{model::key_part(pair_at(at))}].count;
+    model::Interner<1> pairs;
+    std::vector<Index> pair_of(size()), counts;
+    for (Index at = 1; at < size(); ++at) {
+      const Index pair = pair_of[at] = pairs.intern({model::key_part(pair_at(at))});
+      ++(pair < counts.size() ? counts[pair] : counts.emplace_back());
+    }
     std::map<Index, std::size_t> tried_by_count;
+    std::vector<Index> tried(counts.size(), kNone);  // Rows of `anchors`.
     std::vector<std::vector<Index>> anchors;
-    for (Pair& pair : pairs.values()) {
-      if (pair.count < fewest || tried_by_count[pair.count]++ >= kAnchorsPerCount) continue;
-      pair.tried = static_cast<Index>(anchors.size());
-      anchors.emplace_back().reserve(pair.count);
+    for (Index pair = 0; pair < counts.size(); ++pair) {
+      if (counts[pair] < fewest || tried_by_count[counts[pair]]++ >= kAnchorsPerCount) continue;
+      tried[pair] = static_cast<Index>(anchors.size());
+      anchors.emplace_back().reserve(counts[pair]);
     }
     for (Index at = 1; at < size(); ++at) {
-      if (const Index tried = pairs[{model::key_part(pair_at(at))}].tried; tried != kNone) anchors[tried].push_back(at);
+      if (const Index row = tried[pair_of[at]]; row != kNone) anchors[row].push_back(at);
     }
     std::vector<Cut> cuts;
     cuts.reserve(anchors.size());
@@ -107,17 +107,17 @@ class Sequence {
     const auto pieces = static_cast<Index>(anchors.size() - 1);
     const auto contents = [&](Index row) { return tokens_.hash(anchors[row], anchors[row + 1]); };
     const auto length = [&](Index row) { return anchors[row + 1] - anchors[row]; };
-    std::unordered_map<std::uint64_t, Index> counts;
+    model::KeyedRows<1, Index> counts;
     Index usual = 0;
     for (Index row = 0, most = 0; row < pieces; ++row) {
-      const Index count = ++counts[contents(row)];
+      const Index count = ++counts[{model::key_part(contents(row))}];
       if (count > most) usual = row;
       most = std::max(most, count);
     }
     Cut cut{.first_usual = usual, .last_usual = usual, .period = length(usual)};
     // Where shapes vary from step to step so do the kernels, but hardly their number. That is weaker evidence.
-    const bool varying =
-        counts[contents(usual)] < std::max<Index>(2, pieces / 2) && cut.period >= kShortestVaryingPiece;
+    const bool varying = counts[{model::key_part(contents(usual))}] < std::max<Index>(2, pieces / 2) &&
+                         cut.period >= kShortestVaryingPiece;
     Index alike = 0;
     for (Index row = 0; row < pieces; ++row) {
       const bool same = contents(row) == contents(usual);

@@ -1,11 +1,10 @@
 #include "analyzer/analysis/window/phases.hpp"
 
-#include <map>
-
 #include "analyzer/analysis/naming.hpp"
 #include "analyzer/analysis/statistics.hpp"
 #include "analyzer/analysis/window/startup.hpp"
 #include "analyzer/model/error.hpp"
+#include "analyzer/model/interner.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::analysis {
@@ -45,15 +44,18 @@ std::size_t weightiest(const Graph& graph, const std::vector<Piece>& pieces) {
 }
 
 std::string main_kernel(const Graph& graph, Interval issue) {
-  std::map<model::StringId, Time> times;
+  model::KeyedRows<1, std::pair<Time, model::StringId>> times;
   for (const CallId call : calls_in(graph.process, issue)) {
     for (const OpId op : graph.order.ops_of(call)) {
-      Time& time = times[graph.ops.name[op]];
-      if (is_kernel(graph.ops.kind[op])) time = std::min(model::kMaxTime, time + graph.ops.duration(op) + 1);
+      if (!is_kernel(graph.ops.kind[op])) continue;
+      auto& [time, name] = times[{graph.ops.name[op]}];
+      time = std::min(model::kMaxTime, time + graph.ops.duration(op) + 1);
+      name = graph.ops.name[op];
     }
   }
-  const auto most = std::max_element(times.begin(), times.end(), [](auto& a, auto& b) { return a.second < b.second; });
-  return most == times.end() || most->second == 0 ? "" : short_kernel_name(graph.process.strings[most->first]);
+  if (times.values().empty()) return "";
+  const auto longest_first = [](const auto& row) { return std::pair(-row.first, row.second); };
+  return short_kernel_name(graph.process.strings[std::ranges::min(times.values(), {}, longest_first).second]);
 }
 
 /// The user's own range around the calls that issue its work, unless that also holds the work beside it.

@@ -65,17 +65,15 @@ ApiName Draft::api(std::string_view name) {
 }
 
 Index Draft::launch(const std::array<std::int64_t, 9>& configuration) {
+  if (const Index known = launch_keys_.find(configuration); known != kNone) return known;
   if (!launchable(configuration)) return kNone;
-  const Index row = launch_keys_.intern(configuration);
-  if (row == process.launches.size()) {
-    const auto at = [&](std::size_t field) { return static_cast<std::uint32_t>(configuration[field]); };
-    const auto amount = [&](std::size_t field, std::int64_t most) {
-      return configuration[field] < 0 || configuration[field] > most ? 0 : at(field);
-    };
-    process.launches.push_back(
-        {{at(0), at(1), at(2)}, {at(3), at(4), at(5)}, amount(6, 1024), amount(7, 1 << 24), at(8) != 0});
-  }
-  return row;
+  const auto at = [&](std::size_t field) { return static_cast<std::uint32_t>(configuration[field]); };
+  const auto amount = [&](std::size_t field, std::int64_t most) {
+    return configuration[field] < 0 || configuration[field] > most ? 0 : at(field);
+  };
+  process.launches.push_back(
+      {{at(0), at(1), at(2)}, {at(3), at(4), at(5)}, amount(6, 1024), amount(7, 1 << 24), at(8) != 0});
+  return launch_keys_.intern(configuration);
 }
 
 void Draft::repair_times(Time& start, Time& end) {

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "analyzer/import/draft/draft.hpp"
 
@@ -49,12 +50,18 @@ Table<CallId, CallId> call_order(const model::Calls& calls, const Table<CallId, 
 template <typename Columns, typename RowId>
 void take_rows(Columns& table, Table<RowId, Correlation>& correlations, const Table<RowId, RowId>& rows) {
   // One buffer serves every column: fresh memory costs more than copying back.
-  Table<RowId, std::uint64_t> buffer(rows.size());
+  std::vector<std::byte> buffer(rows.size() * sizeof(std::uint64_t));
   const auto take = [&]<typename Value>(Table<RowId, Value>& column) {
     static_assert(std::is_trivially_copyable_v<Value> && sizeof(Value) <= sizeof(std::uint64_t));
-    for (const RowId at : rows.ids()) std::memcpy(&buffer[at], &column[rows[at]], sizeof(Value));
+    // Many columns are not filled in yet.
+    if (rows.empty() || std::memcmp(column.data(), column.data() + 1, (column.size() - 1) * sizeof(Value)) == 0)
+      return column.resize(rows.size());
+    const Value* const values = column.data();
+    std::byte* next = buffer.data();
+    for (const RowId row : rows)
+      std::memcpy(std::exchange(next, next + sizeof(Value)), values + row.row(), sizeof(Value));
     column.resize(rows.size());
-    for (const RowId at : rows.ids()) std::memcpy(static_cast<void*>(&column[at]), &buffer[at], sizeof(Value));
+    std::memcpy(static_cast<void*>(column.data()), buffer.data(), rows.size() * sizeof(Value));
   };
   table.for_each_column(take);
   take(correlations);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "analyzer/import/native/address_space.hpp"
+#include "analyzer/model/side_by_side.hpp"
 #include "analyzer/model/signature.hpp"
 #include "trace/format.hpp"
 
@@ -58,6 +59,7 @@ class Resolver {
     const Table<CallId, Index> noted =
         std::exchange(process_.calls.given, Table<CallId, Index>(process_.calls.size(), kNone));
     std::vector<std::tuple<Time, CallId, OpId>> order;
+    order.reserve(from_.given.size());
     for (const CallId call : process_.calls.ids()) {
       if (noted[call] != kNone &&
           (is_free(process_.api_kind(call)) || process_.api_kind(call) == model::ApiKind::PoolAlloc))
@@ -67,7 +69,12 @@ class Resolver {
       const CallId call = process_.ops.call[op];
       if (call != kNone && noted[call] != kNone) order.emplace_back(from_.given[noted[call]].time, call, op);
     }
-    std::sort(order.begin(), order.end());
+    const auto middle = order.begin() + std::ssize(order) / 2;
+    model::side_by_side(order.size(),
+                        {[&] { std::sort(order.begin(), middle); }, [&] { std::sort(middle, order.end()); }});
+    // The halves overlap only at their seam, as a rule.
+    if (middle != order.begin())
+      std::inplace_merge(std::upper_bound(order.begin(), middle, *middle), middle, order.end());
     for (const auto& [time, call, op] : order) {
       if (space_.advance_to(time)) resolved_ = {};
       const Lists& own = from_.given[noted[call]];

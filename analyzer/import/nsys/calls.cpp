@@ -3,20 +3,23 @@
 namespace whywait::import::nsys {
 namespace {
 
-void read_call_table(Export& from, CallChains& chains, const char* table, const char* columns) {
+void read_call_table(Export& from, CallChains& chains, const char* table, std::string columns) {
+  // Each column costs a tenth of the time, and most exports have no backtraces.
+  const bool has_chains = from.database.has_table("CUDA_CALLCHAINS");
+  if (has_chains) columns += " callchainId?";
   from.database.scan(table, columns, [&](const Row& row) {
     const std::int64_t thread = row[2];
     ProcessDraft* draft = from.find(thread);
     if (!draft) return;
     const auto start = row.maybe(0), end = row.maybe(1);
     if (!start) return draft->flaws.count(Flaw::Incomplete);
-    const auto [api, added] = draft->apis.try_emplace(row[3]);
-    if (added) api->second = draft->api(from.text(api->first));
+    std::optional<ApiName>& api = draft->apis[{row[3]}];
+    if (!api) api = draft->api(from.text(row[3]));
     model::Call call{*start, end.value_or(Draft::kOpenEnd), draft->thread(low_id(thread))};
     if (!end) call.flags |= model::kNeverReturned;
     call.result = error_code(row[5]);
-    if (row.maybe(6)) call.stack = chains.ask_for(row[6]);
-    draft->add_call(call, api->second, row[4]);
+    if (has_chains && row.maybe(6)) call.stack = chains.ask_for(row[6]);
+    draft->add_call(call, *api, row[4]);
   });
 }
 
@@ -41,9 +44,9 @@ void read_sync_table(Export& from, const char* table) {
 void read_calls(Export& from) {
   CallChains chains(from);
   read_call_table(from, chains, "CUPTI_ACTIVITY_KIND_RUNTIME",
-                  "start end globalTid nameId correlationId? returnValue? callchainId?");
+                  "start end globalTid nameId correlationId? returnValue?");
   for (const char* table : {"MPI_P2P_EVENTS", "MPI_COLLECTIVES_EVENTS", "MPI_START_WAIT_EVENTS", "MPI_OTHER_EVENTS"}) {
-    read_call_table(from, chains, table, "start end globalTid textId correlationId? returnValue? callchainId?");
+    read_call_table(from, chains, table, "start end globalTid textId correlationId? returnValue?");
   }
   chains.read("CUDA_CALLCHAINS");
   for (auto& [key, draft] : from.processes) {

@@ -14,8 +14,8 @@ constexpr std::int64_t low_id(std::int64_t id) { return id & 0xffffff; }
 
 struct ProcessDraft : Draft {
   // By the export's string id.
-  std::unordered_map<std::int64_t, KernelName> kernels;
-  std::unordered_map<std::int64_t, ApiName> apis;
+  model::KeyedRows<1, std::optional<KernelName>> kernels;
+  model::KeyedRows<1, std::optional<ApiName>> apis;
   Interner<1> modules;
 
   /// The context that a record is of. One of a green context may name both that and its parent.

@@ -74,10 +74,10 @@ void read_kernels(Export& from) {
                   "demangledName gridX? gridY? gridZ? blockX? blockY? blockZ? registersPerThread? "
                   "staticSharedMemory? dynamicSharedMemory? launchType?",
                   [&](ProcessDraft& draft, const Row& row, model::Operation& operation) {
-                    const auto [name, added] = draft.kernels.try_emplace(row[kOwn]);
-                    if (added) name->second = draft.kernel(from.text(name->first));
-                    operation.name = name->second.name;
-                    operation.kind = name->second.kind;
+                    std::optional<KernelName>& kernel = draft.kernels[{row[kOwn]}];
+                    if (!kernel) kernel = draft.kernel(from.text(row[kOwn]));
+                    operation.name = kernel->name;
+                    operation.kind = kernel->kind;
                     const auto at = [&](int column) { return row[kOwn + column]; };
                     constexpr std::int64_t kRegularLaunch = 1;
                     operation.launch =
