@@ -73,25 +73,31 @@ void measure_devices(const Graph& graph, const Window& window, const IntervalSet
   }
 }
 
+/// The first call does the work. Any other, of any copy and on any thread, waits for that.
+std::function<void()> on_demand(std::function<void()> work) {
+  return [done = std::async(std::launch::deferred, std::move(work)).share()] { done.get(); };
+}
+
 /// Also fills `replay`, which only one thread at a time may use.
 Result conclude(const Graph& graph, const Window& window, std::optional<Replay>& replay, const Options& options,
                 Detail* detail) {
   Result result = begin_result(graph.process, options.scope);
   const IntervalSet steady = window.steady_part();
   measure_window(window, steady, result);
-  // It is measured by the first task to ask. Apart from that, each task has fields of the result to itself.
-  const auto path = std::async(std::launch::deferred, [&] { measure_path(graph, steady, result, detail); }).share();
-  const auto find_fixes = [&, path] {
-    replay.emplace(graph, window);
+  // These two are made by the first task to ask. Apart from them, each task has fields of the result to itself.
+  const auto path = on_demand([&] { measure_path(graph, steady, result, detail); });
+  const auto programs = on_demand([&] { replay.emplace(graph, window); });
+  const auto find_fixes = [&, path, programs] {
+    path();
+    programs();
     if (graph.process.buffers.recorded) result.buffers_seen = replay->reader().arguments.share_looked_at();
-    path.get();
     predict(graph, window, *replay, options.previews, result);
   };
-  model::side_by_side(graph.ops.size(), {find_fixes, [path] { path.get(); },
-                                         [&] { measure_devices(graph, window, steady, result, detail); },
-                                         [&] { result.iterations = time_iterations(graph, window); },
-                                         [&] { result.blocking_sites = list_blocking_sites(graph, window); },
-                                         [&] { result.sketch = draw_sketch(graph, window); }});
+  model::side_by_side(graph.ops.size(),
+                      {programs, path, [&] { measure_devices(graph, window, steady, result, detail); }, find_fixes,
+                       [&] { result.iterations = time_iterations(graph, window); },
+                       [&] { result.blocking_sites = list_blocking_sites(graph, window); },
+                       [&] { result.sketch = draw_sketch(graph, window); }});
   if (result.verdict.bound != Bound::Failed) result.verdict = reach_verdict(graph, window, *replay, result);
   state_limits(graph, window, *replay, result);
   return result;

@@ -16,8 +16,8 @@ class Interner {
   using Key = std::array<std::int64_t, N>;
 
   Row intern(const Key& key) {
-    // Neighbouring records mostly repeat their key.
-    if (latest_ != kNone && equal(keys_[latest_], key)) return latest_;
+    // Neighbouring records mostly repeat their key, and a long one is dear to hash.
+    if (N > 1 && latest_ != kNone && equal(keys_[latest_], key)) return latest_;
     Row& slot = slots_[slot_of(key)];
     return latest_ = slot != kNone ? slot : add(key, slot);
   }
@@ -29,7 +29,7 @@ class Interner {
   Index size() const { return static_cast<Index>(keys_.size()); }
 
  private:
-  static constexpr int kFirstBits = 4;
+  static constexpr int kFirstBits = 8;  // So that the usual few keys seldom collide.
 
   /// std::array's own comparison calls memcmp, which is slow for so few bytes.
   static bool equal(const Key& a, const Key& b) {

@@ -16,16 +16,25 @@ bool runs_python(const model::Process& process) {
                      [](const model::Site& site) { return is_python(site.dialect); });
 }
 
+CallLinks link_calls(const model::Process& process) {
+  Order order(process);
+  std::optional<Dependencies> dependencies;
+  std::optional<HostWaits> host;
+  std::optional<Handoffs> handoffs;
+  model::side_by_side(process.ops.size(),
+                      {[&] { dependencies.emplace(process, order); }, [&] { host.emplace(process, order); },
+                       [&] { handoffs.emplace(process, order); }});
+  host->follow(process, order, *dependencies);
+  return {std::move(order), std::move(*dependencies), std::move(*host), std::move(*handoffs)};
+}
+
 }  // namespace
 
 Graph::Graph(const model::Process& source, const std::function<void(const Graph&)>& meanwhile)
-    : process(source),
+    : CallLinks(link_calls(source)),
+      process(source),
       ops(source.ops),
       calls(source.calls),
-      order(source),
-      dependencies(source, order),
-      host(source, order, dependencies),
-      handoffs(source, order),
       profile(source, order, handoffs),
       unseen(source),
       faults(source),

@@ -13,19 +13,23 @@
 
 namespace whywait::analysis {
 
+/// What follows from the order of the calls, and is found side by side.
+struct CallLinks {
+  Order order;
+  Dependencies dependencies;
+  HostWaits host;
+  Handoffs handoffs;
+};
+
 /// Who depends on whom in one process, and who was seen to wait for whom. It never changes once built, so
 /// threads may share it.
-struct Graph {
+struct Graph : CallLinks {
   /// `meanwhile` runs beside the last step. It may read all but `waits`, which is empty until then.
   explicit Graph(const model::Process& source, const std::function<void(const Graph&)>& meanwhile = {});
 
   const model::Process& process;
   const model::Operations& ops;
   const model::Calls& calls;
-  Order order;
-  Dependencies dependencies;
-  HostWaits host;
-  Handoffs handoffs;
   HostProfile profile;
   Unseen unseen;
   PageFaults faults;

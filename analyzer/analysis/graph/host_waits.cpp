@@ -34,15 +34,13 @@ std::vector<Time> usual_costs(const model::Process& process) {
 
 class Classifier {
  public:
-  Classifier(const model::Process& process, const Order& order, const Dependencies& dependencies, HostWaits& out)
+  Classifier(const model::Process& process, const Order& order, HostWaits& out)
       : process_(process),
         ops_(process.ops),
         calls_(process.calls),
         order_(order),
-        dependencies_(dependencies),
         out_(out),
         contexts_(process),
-        polls_(process.threads.size(), 0),
         queues_(process.streams.size()),
         launched_(process.strings.size(), false),
         overtook_(process.apis.size(), false) {
@@ -56,12 +54,7 @@ class Classifier {
       const OpId op = order_.op_of(call);
       const StreamId stream = op != kNone ? ops_.stream[op] : calls_.stream[call];
       out_.cause[call] = instantiates(process_, call) ? Cause::ModuleLoad : cause_by_kind(kind, op);
-      if (is_query(kind)) {
-        query(call);
-      } else {
-        polls_[calls_.thread[call]] = 0;
-        other(call, kind, op, contexts_.last_before(call, stream));
-      }
+      if (!is_query(kind)) other(call, kind, op, contexts_.last_before(call, stream));
       for (const OpId issued : order_.ops_of(call)) note_issue(issued);
     }
     // A free that met an idle GPU would have waited for a busy one, unless this trace shows that it does not.
@@ -92,23 +85,10 @@ class Classifier {
     return ops_.memory[op] == model::MemoryKind::Pageable ? Cause::PageableCopy : Cause::LaunchOverhead;
   }
 
-  void query(CallId call) {
-    Index& polls = polls_[calls_.thread[call]];
-    const CallId previous = order_.previous_call[call];
-    const bool failed_before = polls > 0 && (calls_.flags[previous] & model::kNotReady) != 0;
-    ++polls;
-    const OpId blocker = last_covered(call);
-    if (blocker == kNone || (!failed_before && polls < kPollsInALoop)) return;
-    // The loop must have seen the work unfinished: an allocator's occasional look at old events waits for nothing.
-    if (ops_.end[blocker] + kClockSlack < calls_.start[previous]) return;
-    set(call, Blocks::OnCovered, blocker);
-    for (CallId poll = previous; --polls > 0; poll = order_.previous_call[poll]) set(poll, Blocks::Polling, blocker);
-  }
-
   void other(CallId call, ApiKind kind, OpId op, OpId last) {
     if ((calls_.flags[call] & model::kCaptured) != 0 || kind == ApiKind::Mpi) return;
     if (kind == ApiKind::DeviceSync) return set(call, Blocks::OnContext, ended_by(last, call) ? last : kNone);
-    if (is_sync(kind)) return set(call, Blocks::OnCovered, last_covered(call));
+    if (is_sync(kind)) return set(call, Blocks::OnCovered, kNone);
     if (op != kNone && kind != ApiKind::GraphLaunch && waits_for_own(call, kind, op)) return;
     // cudaFree(0) frees nothing and returns at once, so it says nothing about the others.
     const bool did_work = calls_.duration(call) > kCostliestUsualCall;
@@ -211,14 +191,6 @@ class Classifier {
     return total[model::OverheadKind::ModuleLoad] > 0 ? std::optional(model::OverheadKind::ModuleLoad) : std::nullopt;
   }
 
-  OpId last_covered(CallId call) const {
-    OpId last = kNone;
-    for (const Edge& edge : dependencies_.covered_by(call)) {
-      if (last == kNone || ops_.end[edge.from] > ops_.end[last]) last = edge.from;
-    }
-    return last;
-  }
-
   void note_issue(OpId op) {
     contexts_.note_issue(op);
     launched_[ops_.name[op]] = true;
@@ -237,10 +209,8 @@ class Classifier {
   const model::Operations& ops_;
   const model::Calls& calls_;
   const Order& order_;
-  const Dependencies& dependencies_;
   HostWaits& out_;
   ContextWork contexts_;
-  Table<ThreadId, Index> polls_;
   Table<StreamId, Queue> queues_;
   std::vector<bool> launched_;  // Per kernel name.
   std::vector<bool> overtook_;  // Per API: it has returned while earlier work was still running.
@@ -248,14 +218,46 @@ class Classifier {
   bool launches_block_ = false;
 };
 
+OpId last_covered(const model::Operations& ops, std::span<const Edge> covered) {
+  OpId last = kNone;
+  for (const Edge& edge : covered) {
+    if (last == kNone || ops.end[edge.from] > ops.end[last]) last = edge.from;
+  }
+  return last;
+}
+
 }  // namespace
 
-HostWaits::HostWaits(const model::Process& process, const Order& order, const Dependencies& dependencies)
+HostWaits::HostWaits(const model::Process& process, const Order& order)
     : blocks(process.calls.size(), Blocks::Never),
       cause(process.calls.size()),
       blocker(process.calls.size(), kNone),
       usual_cost(usual_costs(process)) {
-  Classifier(process, order, dependencies, *this).classify();
+  Classifier(process, order, *this).classify();
+}
+
+void HostWaits::follow(const model::Process& process, const Order& order, const Dependencies& dependencies) {
+  const model::Calls& calls = process.calls;
+  Table<ThreadId, Index> polls_in_a_row(process.threads.size(), 0);
+  for (const CallId call : calls.ids()) {
+    Index& polls = polls_in_a_row[calls.thread[call]];
+    if (!is_query(process.api_kind(call))) {
+      polls = 0;
+      if (blocks[call] == Blocks::OnCovered) blocker[call] = last_covered(process.ops, dependencies.covered_by(call));
+      continue;
+    }
+    const CallId previous = order.previous_call[call];
+    const bool failed_before = polls > 0 && (calls.flags[previous] & model::kNotReady) != 0;
+    ++polls;
+    const OpId last = last_covered(process.ops, dependencies.covered_by(call));
+    if (last == kNone || (!failed_before && polls < kPollsInALoop)) continue;
+    // The loop must have seen the work unfinished: an allocator's occasional look at old events waits for nothing.
+    if (process.ops.end[last] + kClockSlack < calls.start[previous]) continue;
+    for (CallId poll = call; polls > 0; --polls, poll = order.previous_call[poll]) {
+      blocks[poll] = poll == call ? Blocks::OnCovered : Blocks::Polling;
+      blocker[poll] = last;
+    }
+  }
 }
 
 CallId HostWaits::lock_holder(CallId call) const {

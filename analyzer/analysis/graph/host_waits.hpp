@@ -26,7 +26,10 @@ struct LateLoad {
 
 /// What each call's time went to, read from what was observed and not from the API's name.
 struct HostWaits {
-  HostWaits(const model::Process& process, const Order& order, const Dependencies& dependencies);
+  /// Needs no dependencies, so that it can run while they are found.
+  HostWaits(const model::Process& process, const Order& order);
+  /// Completes it with what stream and event syncs and polling loops waited for.
+  void follow(const model::Process& process, const Order& order, const Dependencies& dependencies);
 
   /// The other thread's call that an OnCall call waits for; kNone for any other.
   CallId lock_holder(CallId call) const;
