@@ -1,11 +1,9 @@
-#include <unistd.h>
-
 #include <chrono>
-#include <cstdlib>
 #include <filesystem>
 
 #include "analyzer/import/sqlite/database.hpp"
 #include "analyzer/import/trace_format.hpp"
+#include "analyzer/model/temporary.hpp"
 #include "analyzer/model/text.hpp"
 
 // The recorder takes no locks. It appends to a log, now and then folds the log into the database, and then starts the
@@ -27,23 +25,6 @@ auto file_version(const std::string& path) {
   return std::tuple(log_header(path), fs::file_size(path, ignored), fs::last_write_time(path, ignored));
 }
 
-class ScratchDirectory {
- public:
-  ScratchDirectory() : path_((fs::temp_directory_path() / "whywait-XXXXXX").string()) {
-    if (!mkdtemp(path_.data())) throw fs::filesystem_error("mkdtemp", path_, {errno, std::generic_category()});
-  }
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 /// A copy is sound if the log, copied last, still holds every page that changed while the database was copied.
 bool copy_between_folds(const std::string& path, const std::string& copy) {
   const std::string header = log_header(path);
@@ -58,7 +39,7 @@ bool copy_between_folds(const std::string& path, const std::string& copy) {
 }
 
 void read_a_copy(const std::string& path, const std::function<void(Database&)>& read) {
-  const ScratchDirectory scratch;
+  const auto scratch = model::Temporary::directory("whywait-");
   const std::string copy = scratch.path() + "/trace";
   const auto deadline = std::chrono::steady_clock::now() + kTimeForCopies;
   while (std::chrono::steady_clock::now() < deadline) {
