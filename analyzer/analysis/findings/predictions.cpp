@@ -232,7 +232,7 @@ class Predictor {
     finding.lost = list_lost_orderings(graph_, judgement);
     finding.assumes = word_conditions(graph_, judgement, result_.buffers_seen.value_or(0));
     finding.assumes += finding.assumes.empty() || advice.assumes.empty() ? advice.assumes : " " + advice.assumes;
-    if (site_corrections_.empty() && result_.replay.sampled < 1)
+    if (site_corrections_.empty() && replay_.quality().sampled < 1)
       site_corrections_ = site_corrections(graph_, replay_.reader().window, replay_.programs());
     finding.sites = sites_of(graph_, parts, site_corrections_);
     finding.diagnosis += word_rarity(finding.sites);
@@ -294,11 +294,10 @@ class Predictor {
 }  // namespace
 
 void predict(const Graph& graph, const Window& window, const Replay& replay, bool previews, Result& result) {
-  result.replay = replay.quality();
   std::future<Outliner> outliner;
-  if (result.replay.error <= kWorstReplayError && !result.scope.alone)
+  if (replay.error() <= kWorstReplayError && !result.scope.alone)
     outliner = in_background(graph.calls.size(), [&] { return Outliner(replay); });
-  const bool faithful = result.replay.error <= kWorstReplayError && result.verdict.bound != Bound::Failed;
+  const bool faithful = replay.error() <= kWorstReplayError && result.verdict.bound != Bound::Failed;
   std::vector<Fix> fixes =
       faithful
           ? propose_fixes({graph, window, replay.programs(), replay.untraced().length, replay.reader().interference})
@@ -314,6 +313,7 @@ void predict(const Graph& graph, const Window& window, const Replay& replay, boo
   predictor.add_findings(previews);
   predictor.add_dismissed();
   predictor.finish_outline();
+  result.replay = replay.quality();
 }
 
 }  // namespace whywait::analysis

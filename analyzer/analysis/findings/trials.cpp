@@ -35,26 +35,38 @@ void Trials::apply(Program& program, Choices choices, const Fix* watched, Survey
   }
 }
 
-const std::vector<Program>& Trials::edited(const Choices& choices, Survey* survey) const {
-  if (choices.empty()) return replay_.programs();
-  const auto find = [&](std::span<const Choice> some) {
-    return std::ranges::find_if(latest_edits_, [&](const auto& row) { return std::ranges::equal(row.first, some); });
-  };
-  auto row = find(choices);
-  if (row == latest_edits_.end() || survey != nullptr) {
-    const auto base = find(std::span(choices).first(choices.size() - 1));
-    const bool has_base = base != latest_edits_.end();
-    if (has_base) latest_edits_.splice(latest_edits_.begin(), latest_edits_, base);
-    if (row == latest_edits_.end())
-      row = latest_edits_.size() < kEditsKept ? latest_edits_.emplace(latest_edits_.end()) : --latest_edits_.end();
-    const std::vector<Program>& from = has_base ? base->second : replay_.programs();
-    row->first = choices;
-    row->second.resize(from.size());
-    for (std::size_t at = 0; at < from.size(); ++at) {
-      apply(copy_for_editing(from[at], row->second[at]), has_base ? Choices{choices.back()} : choices,
-            choices.back().fix, survey, nullptr);
-    }
+Trials::Edits::iterator Trials::find_edits(std::span<const Choice> choices) const {
+  return std::ranges::find_if(latest_edits_, [&](const auto& row) { return std::ranges::equal(row.first, choices); });
+}
+
+Trials::Edits::iterator Trials::make_edits(const Choices& choices, Survey* survey) const {
+  const Choices earlier(choices.begin(), choices.end() - 1);
+  const auto base = earlier.empty() ? latest_edits_.end() : find_edits(earlier);
+  const bool has_base = base != latest_edits_.end();
+  if (has_base) latest_edits_.splice(latest_edits_.begin(), latest_edits_, base);
+  const bool has_spare = latest_edits_.size() == kEditsKept && latest_edits_.back().first == earlier;
+  const auto row =
+      latest_edits_.size() < kEditsKept ? latest_edits_.emplace(latest_edits_.end()) : --latest_edits_.end();
+  const std::vector<Program>& from = has_base ? base->second : replay_.programs();
+  row->first = choices;
+  row->second.resize(from.size());
+  for (std::size_t at = 0; at < from.size(); ++at) {
+    if (!has_spare) copy_for_editing(from[at], row->second[at]);
+    apply(row->second[at], has_base ? Choices{choices.back()} : choices, choices.back().fix, survey, nullptr);
   }
+  // Most fixes find nothing to do, and so leave a copy that the next can start from.
+  if (survey != nullptr && !survey->edits && choices.back().mends.empty()) {
+    row->first = earlier;
+  } else {
+    latest_edits_.splice(latest_edits_.begin(), latest_edits_, row);
+  }
+  return row;
+}
+
+const std::vector<Program>& Trials::edited(const Choices& choices) const {
+  if (choices.empty()) return replay_.programs();
+  const auto row = find_edits(choices);
+  if (row == latest_edits_.end()) return make_edits(choices, nullptr)->second;
   latest_edits_.splice(latest_edits_.begin(), latest_edits_, row);
   return row->second;
 }
@@ -90,7 +102,7 @@ Survey Trials::survey(const Choices& others, const Choice& choice) const {
     Survey survey;
     survey.parts_are_code = choice.fix->least_count > 0;
     edited(earlier);  // Most surveys build on the same.
-    edited(joined(earlier, {choice}), &survey);
+    make_edits(joined(earlier, {choice}), &survey);
     return survey;
   });
 }

@@ -51,9 +51,13 @@ class Trials {
  private:
   /// `survey` and `only` are for the fix `watched`.
   void apply(Program& program, Choices choices, const Fix* watched, Survey* survey, const Survey* only) const;
-  /// The replay's programs with these choices, which are in order. With a survey, the last is made anew, and noted
-  /// there. The result stays valid over the next call.
-  const std::vector<Program>& edited(const Choices& choices, Survey* survey = nullptr) const;
+  using Edits = std::list<std::pair<Choices, std::vector<Program>>>;
+
+  /// The replay's programs with these choices, which are in order. The result stays valid over the next call.
+  const std::vector<Program>& edited(const Choices& choices) const;
+  /// The same, made anew if there is a survey, which then notes what the last choice does.
+  Edits::iterator make_edits(const Choices& choices, Survey* survey) const;
+  Edits::iterator find_edits(std::span<const Choice> choices) const;
   Judgement validate(const Choices& others, const Choice& choice) const;
 
   const Graph& graph_;
@@ -62,8 +66,8 @@ class Trials {
   mutable std::map<std::tuple<Choices, Outlook, Drift>, double> drifted_runs_;
   mutable std::map<std::pair<Choices, Choice>, Survey> surveys_;
   mutable std::map<std::pair<Choices, Choice>, Judgement> judgements_;
-  mutable std::list<std::pair<Choices, std::vector<Program>>> latest_edits_;  // The last to be used comes first.
-  mutable Program before_, after_;                                            // Kept for their memory.
+  mutable Edits latest_edits_;      // The last to be used comes first.
+  mutable Program before_, after_;  // Kept for their memory.
 };
 
 }  // namespace whywait::analysis

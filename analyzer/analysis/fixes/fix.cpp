@@ -27,6 +27,7 @@ void propose_fewer_launches(const Evidence& evidence, std::vector<Fix>& fixes) {
 }  // namespace
 
 void Proposal::note(PartKey key, std::span<const StepId> steps, const SeenWait& seen) {
+  survey_->edits = true;
   if (edit_.take_refusal()) survey_->refused.insert(key);
   const auto [row, fresh] = survey_->parts.try_emplace(key);
   Part& part = row->second;
@@ -51,6 +52,7 @@ void Proposal::note(PartKey key, std::span<const StepId> steps, const SeenWait& 
 }
 
 void Proposal::note(const Chore& chore) {
+  survey_->edits = true;
   if (chore.is_echo) return void(edit_.take_refusal());
   note(chore.site, {}, chore.seen);
   Part& part = survey_->parts[chore.site];

@@ -42,6 +42,7 @@ struct Survey {
   std::map<PartKey, Part> parts;
   ChangeLog log;
   std::set<SiteKey> sites;
+  bool edits = false;           // Some verb was called, if only for an echo, which makes no part.
   PartKeys refused;             // A verb would not make them.
   bool parts_are_code = false;  // Each is written for the calls that it was found with, and not for their lines.
 

@@ -44,7 +44,7 @@ Replay::Replay(const Graph& graph, const Window& window)
       seams_(std::async(std::launch::deferred, [this] { return read_seams(); })),
       poor_(std::async(std::launch::deferred, [this] { return read_untraced(Outlook::Poor); })),
       good_(std::async(std::launch::deferred, [this] { return read_untraced(Outlook::Good); })) {
-  auto held_out = in_background(graph.calls.size(), [this] { return held_out_error(reader_); });
+  held_out_error_ = in_background(graph.calls.size(), [this] { return held_out_error(reader_); });
   double recorded = 0, replayed_directly = 0, anchored = 0, drift = 0;
   std::vector<double> start_errors;
   for (const SampledStretch& sampled : sample_) {
@@ -69,7 +69,12 @@ Replay::Replay(const Graph& graph, const Window& window)
               .anchored = share_of(anchored, recorded),
               .sampled = ratio(replayed_directly, recorded).value_or(1)};
   untraced_ = total_of(programs_);
-  quality_.held_out_error = held_out.get();
+}
+
+ReplayQuality Replay::quality() const {
+  ReplayQuality quality = quality_;
+  quality.held_out_error = held_out_error_.get();
+  return quality;
 }
 
 Program Replay::traced(const SampledStretch& sampled, Outlook outlook) const {

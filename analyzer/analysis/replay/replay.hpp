@@ -37,7 +37,9 @@ class Replay {
   double busiest_resource() const;
 
   const ProgramReader& reader() const { return reader_; }
-  ReplayQuality quality() const { return quality_; }
+  double error() const { return quality_.error; }
+  /// It waits for the held-out error, which takes longer.
+  ReplayQuality quality() const;
   /// With the tracer's cost left in, and no edit.
   double traced_length() const { return traced_length_; }
   /// With it taken out, and no edit.
@@ -62,6 +64,7 @@ class Replay {
   Total untraced_;
   // Read by the first thread that asks for them.
   std::shared_future<std::vector<Program>> seams_, poor_, good_;
+  std::shared_future<std::optional<double>> held_out_error_;  // Last, so that its thread ends first.
 };
 
 }  // namespace whywait::analysis

@@ -25,7 +25,7 @@ Input::Input(const std::string& path, Progress progress)
 }
 
 Input::Block Input::read(std::vector<Ch> bytes, unsigned most) {
-  bytes.resize(most + 1);
+  bytes.resize(most + sizeof(Word));
   const int count = gzread(file_.get(), bytes.data(), most);
   // Asked after every read, since zlib 1.3.2 forgets a truncation at the next one.
   int code = Z_OK;

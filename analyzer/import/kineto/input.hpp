@@ -1,6 +1,7 @@
 #pragma once
 
-#include <array>
+#include <bit>
+#include <cstring>
 #include <future>
 #include <memory>
 #include <optional>
@@ -45,8 +46,7 @@ class Input {
 
   /// At a quote: the string, unless it has an escape or reaches the end of the buffer.
   [[gnu::always_inline]] std::optional<std::string_view> take_plain_string() {
-    const Ch* at = next_ + 1;
-    while (!kEndsPlainText[static_cast<unsigned char>(*at)]) ++at;
+    const Ch* const at = end_of_plain_text(next_ + 1);
     if (*at != '"' || at + 1 >= end_) return std::nullopt;
     return std::string_view(std::exchange(next_, at + 1) + 1, at);
   }
@@ -71,16 +71,25 @@ class Input {
 
  private:
   struct Block {
-    std::vector<Ch> bytes;  // With a zero after them.
+    std::vector<Ch> bytes;  // With a zero after them, and room to read a word there.
     std::size_t count = 0;
     std::uint64_t consumed = 0;  // Of the file, so far.
   };
 
-  static constexpr auto kEndsPlainText = [] {
-    std::array<bool, 256> ends{};
-    for (std::size_t byte = 0; byte < ends.size(); ++byte) ends[byte] = byte < ' ' || byte == '"' || byte == '\\';
-    return ends;
-  }();
+  using Word = std::uint64_t;
+
+  /// The first quote, backslash or control character, looking at a word at a time.
+  static const Ch* end_of_plain_text(const Ch* at) {
+    static_assert(std::endian::native == std::endian::little);
+    constexpr Word kOnes = ~Word{0} / 0xff;
+    // The high bit of the first byte that is less than `least`, and of none before it.
+    const auto below = [](Word word, Word least) { return (word - kOnes * least) & ~word & kOnes * 0x80; };
+    for (Word word = 0;; at += sizeof word) {
+      std::memcpy(&word, at, sizeof word);
+      const Word ends = below(word, ' ') | below(word ^ kOnes * '"', 1) | below(word ^ kOnes * '\\', 1);
+      if (ends != 0) return at + std::countr_zero(ends) / 8;
+    }
+  }
 
   Block read(std::vector<Ch> bytes, unsigned most);
   bool refill();
