@@ -30,6 +30,7 @@ struct Options {
   std::uint64_t max_bytes = 0;
   std::int64_t hang_timeout_ns = 30'000'000'000;
 
+  bool may_start_again() const { return profiler_api || paused; }
   bool starts_at_once() const { return delay_ns == 0 && range.empty() && !profiler_api && !paused; }
 };
 

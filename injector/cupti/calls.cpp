@@ -131,6 +131,7 @@ void log_calls(bool on) {
   const std::uint32_t epoch = logging_epoch.load(std::memory_order_relaxed);
   if (border_wanted.load(std::memory_order_relaxed) && !call.is_open()) [[unlikely]]
     note_border(data.correlationId);
+  if (epoch % 2 == 0 && !api.always_watched()) return;
   if (epoch % 2 == 1 && !call.is_open() && api.logged) {
     call.entry = {.start = now(), .api = &api, .correlation = data.correlationId, .context = data.contextUid};
     call.epoch = epoch;

@@ -97,7 +97,8 @@ void Tracer::disable() {
 
 void Tracer::stop_lingering() {
   if (!lingering_.exchange(false) || gone_) return;
-  watch_calls(false);
+  // A thread whose callbacks go off inside a call keeps that call's correlation for all later ones.
+  if (!settings().options.may_start_again()) watch_calls(false);
   for (const auto kind : kOperationKinds) cupti().disable(kind);
   for (const auto kind : further_kinds()) cupti().disable(kind);
   if (migrations_wanted_) cupti().disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);

@@ -165,6 +165,7 @@ class Driver(GpuTest):
         process.terminate()
         self.assertEqual(self.finish(process, -signal.SIGTERM).err, "")
         self.assertEqual(self.whole_trace().count("captures"), 3)
+        self.assertEqual(self.trace().column("SELECT count(*) - count(DISTINCT correlation) FROM kernels"), [0])
 
     @unittest.skipUnless(shutil.which("mpirun"), "no MPI")
     def test_mpirun(self):

@@ -80,6 +80,11 @@ class Records(RecorderTest):
         self.assertEqual(trace.rows("SELECT duration_ns, count(*) FROM kernels GROUP BY 1"), [(1500, 3 * 9)])
         self.assertEqual(trace.count("kernels WHERE correlation NOT IN (SELECT correlation FROM calls)"), 0)
 
+    def test_window_that_closes_inside_a_call_leaves_later_calls_their_numbers(self):
+        steps = "init call cuProfilerStart sync-stream 600000 until-paused call cuProfilerStart launch 5"
+        trace = self.record(steps, WHYWAIT_PROFILER_API=1, WHYWAIT_DURATION=0.3)
+        self.assertEqual(trace.column("SELECT count(DISTINCT correlation) FROM kernels"), [5])
+
     def test_child_graph_has_its_edges(self):
         trace = self.record("init nested-graph")
         self.assertCountEqual(

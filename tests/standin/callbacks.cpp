@@ -55,11 +55,11 @@ CallbackId callback_named(const std::string& name) {
   return {CUPTI_CB_DOMAIN_INVALID, 0};  // Newer than these headers, so never enabled.
 }
 
-void call_back(CallbackId callback, const void* data) {
+bool call_back(CallbackId callback, const void* data) {
   const CUpti_CallbackFunc function = subscriber;
-  if (function != nullptr && enabled_callbacks[callback.domain][callback.id]) {
-    function(subscriber_data, callback.domain, callback.id, data);
-  }
+  if (function == nullptr || !enabled_callbacks[callback.domain][callback.id]) return false;
+  function(subscriber_data, callback.domain, callback.id, data);
+  return true;
 }
 
 }  // namespace standin

@@ -32,6 +32,7 @@ struct CallbackId {
   CUpti_CallbackId id;
 };
 CallbackId callback_named(const std::string& name);
-void call_back(CallbackId callback, const void* data);
+/// Returns whether it was enabled.
+bool call_back(CallbackId callback, const void* data);
 
 }  // namespace standin

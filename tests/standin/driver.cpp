@@ -26,21 +26,26 @@ std::uint64_t timestamp() {
   return time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec;
 }
 
+/// As with CUPTI 13.0, a thread whose callback goes off inside a call never leaves that call.
+thread_local std::uint32_t stuck_correlation = 0;
+
+std::uint32_t new_correlation() { return stuck_correlation != 0 ? stuck_correlation : next_correlation++; }
+
 /// The callbacks around one call, for as long as this lives.
 class Call {
  public:
-  explicit Call(CallbackId callback, const void* parameters = nullptr, std::uint32_t correlation = next_correlation++)
+  explicit Call(CallbackId callback, const void* parameters = nullptr, std::uint32_t correlation = new_correlation())
       : callback_(callback),
         data_{.callbackSite = CUPTI_API_ENTER,
               .functionParams = parameters,
               .functionReturnValue = &result_,
               .contextUid = 1,
               .correlationId = correlation} {
-    call_back(callback_, &data_);
+    entered_ = call_back(callback_, &data_);
   }
   ~Call() {
     data_.callbackSite = CUPTI_API_EXIT;
-    call_back(callback_, &data_);
+    if (!call_back(callback_, &data_) && entered_) stuck_correlation = data_.correlationId;
   }
   std::uint32_t correlation() const { return data_.correlationId; }
   void set_result(int result) { result_ = result; }
@@ -48,6 +53,7 @@ class Call {
  private:
   CallbackId callback_;
   int result_ = 0;
+  bool entered_ = false;
   CUpti_CallbackData data_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace whywait::analysis {
 namespace {
@@ -13,10 +14,9 @@ constexpr double kBytesPerWave = 4.0 * 1024 * 1024;  // Of the driver's own copy
 
 double product(const std::array<std::uint32_t, 3>& sizes) { return 1.0 * sizes[0] * sizes[1] * sizes[2]; }
 
-Shape kernel_shape(const model::Device& device, const model::Launch& launch) {
+Shape kernel_shape(const model::Device& device, const model::Launch& launch, double sms) {
   const double blocks = product(launch.grid);
   const double warps = std::ceil(product(launch.block) / kWarp);
-  const double sms = device.sm_count.value_or(0);
   if (blocks == 0 || warps == 0 || sms <= 0) return {};
 
   double per_sm =
@@ -35,7 +35,7 @@ Shape kernel_shape(const model::Device& device, const model::Launch& launch) {
   return {.slots = static_cast<float>(at_once / resident),
           .last_slots = static_cast<float>((blocks - (waves - 1) * resident) / resident),
           .waves = static_cast<float>(waves),
-          .sms = static_cast<float>(std::min(1.0, blocks / sms)),
+          .sms = static_cast<float>(std::min(blocks, sms) / *device.sm_count),
           .warps_per_sm = static_cast<float>(warps * std::max(1.0, at_once / sms)),
           .blocks_per_sm = static_cast<float>(resident / sms),
           .known = true};
@@ -46,16 +46,21 @@ Shape kernel_shape(const model::Device& device, const model::Launch& launch) {
 double count_threads(const model::Launch& launch) { return product(launch.grid) * product(launch.block); }
 
 Geometry::Geometry(const model::Process& process) : process_(process) {
-  for (const model::Device& device : process.devices) {
-    for (const model::Launch& launch : process.launches) shapes_.push_back(kernel_shape(device, launch));
+  std::map<std::pair<Index, int>, std::size_t> known;
+  for (const model::Stream& stream : process.streams) {
+    const model::Device& device = process.devices[stream.device];
+    const int all = device.sm_count.value_or(0), sms = std::min(all, stream.sm_count.value_or(all));
+    const auto [row, fresh] = known.try_emplace({stream.device, sms}, shapes_.size());
+    first_shape_.push_back(row->second);
+    if (!fresh) continue;
+    for (const model::Launch& launch : process.launches) shapes_.push_back(kernel_shape(device, launch, sms));
   }
 }
 
 Shape Geometry::of(OpId op) const {
   const auto& ops = process_.ops;
   if (is_kernel(ops.kind[op])) {
-    return ops.launch[op] == kNone ? Shape{}
-                                   : shapes_[process_.device_of(op) * process_.launches.size() + ops.launch[op]];
+    return ops.launch[op] == kNone ? Shape{} : shapes_[first_shape_[ops.stream[op]] + ops.launch[op]];
   }
   return copy_shape(ops.bytes[op]);
 }

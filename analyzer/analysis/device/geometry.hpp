@@ -4,12 +4,13 @@
 
 namespace whywait::analysis {
 
-/// How an operation occupies the SMs, from its launch configuration. Shares are of the blocks that the GPU can hold.
+/// How an operation occupies the SMs, from its launch configuration. Shares are of the blocks that its context's SMs
+/// can hold.
 struct Shape {
   float slots = 1;          // While it has blocks left to dispatch.
   float last_slots = 1;     // During its last wave.
   float waves = 1;          // A whole number.
-  float sms = 1;            // The share of the SMs that it reaches.
+  float sms = 1;            // The share of all the GPU's SMs that it reaches.
   float warps_per_sm = 64;  // On those.
   float blocks_per_sm = 1;  // That fit.
   bool known = false;
@@ -32,7 +33,8 @@ class Geometry {
 
  private:
   const model::Process& process_;
-  std::vector<Shape> shapes_;  // Per device and launch configuration.
+  std::vector<Shape> shapes_;  // Per device, number of SMs and launch configuration.
+  Table<StreamId, std::size_t> first_shape_;
 };
 
 }  // namespace whywait::analysis

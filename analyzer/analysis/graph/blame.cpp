@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/analysis/graph/partition.hpp"
+#include "analyzer/analysis/graph/tracer_cost.hpp"
 #include "analyzer/analysis/intervals.hpp"
 #include "analyzer/analysis/statistics.hpp"
 
@@ -15,7 +16,6 @@ constexpr Time kLongestDispatchLimit = 100'000;  // Drivers that batch submissio
 constexpr Time kSimultaneous = 2'000;
 constexpr Time kContextSwitch = 500'000;
 constexpr Time kSlowestHandOver = 500'000;
-constexpr Time kTracedNodeFetch = 400;  // The GPU takes in a traced graph's nodes one by one: 250 ns each on an H200.
 constexpr Index kRecentOps = 256;
 
 class Blamer {
@@ -186,15 +186,12 @@ class Blamer {
     return kNone;
   }
 
-  /// Whether it is a node of a graph that had nothing left to wait for when its launch returned, and started late.
+  /// Whether it is a kernel of a graph that started late while the GPU was still taking that graph in.
   bool is_being_fetched(OpId op, const Wait& wait) const {
     const CallId call = ops_.call[op];
-    if ((ops_.flags[op] & model::kFromGraph) == 0 || call == kNone || wait.released > graph_.calls.end[call])
-      return false;
-    const auto nodes = graph_.order.ops_of(call);
-    const Time delay = ops_.start[op] - wait.released;
-    return op != nodes.front() && delay > kSimultaneous && delay <= kTracedNodeFetch * std::ssize(nodes) &&
-           queued_ahead(op, wait) == Cause::Unknown;
+    return (ops_.flags[op] & model::kFromGraph) != 0 && call != kNone && is_kernel(ops_.kind[op]) &&
+           op != graph_.order.op_of(call) && ops_.start[op] - wait.released > graph_.dispatch_limit / 2 &&
+           ops_.start[op] <= fetched_until(graph_, call) && queued_ahead(op, wait) == Cause::Unknown;
   }
 
   bool unexplained(OpId op, const Wait& wait) const { return ops_.start[op] - wait.released > graph_.dispatch_limit; }

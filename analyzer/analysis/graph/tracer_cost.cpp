@@ -30,14 +30,21 @@ double tracer_cost_of(const Graph& graph, OpId op) {
 
 double instrumentation_of(const Graph& graph, OpId op) {
   const model::Device& device = graph.process.devices[graph.process.device_of(op)];
-  if (!is_kernel(graph.ops.kind[op]) || graph.ops.launch[op] == kNone || device.sm_count.value_or(0) <= 0) return 0;
+  const int sms = graph.process.streams[graph.ops.stream[op]].sm_count.value_or(device.sm_count.value_or(0));
+  if (!is_kernel(graph.ops.kind[op]) || graph.ops.launch[op] == kNone || sms <= 0) return 0;
   // From Blackwell on, Nsight Systems has the hardware take the times.
   if (graph.process.identity.source == model::Source::Nsys && device.compute_major.value_or(0) >= 10) return 0;
   const model::Launch& launch = graph.process.launches[graph.ops.launch[op]];
   const double blocks = 1.0 * launch.grid[0] * launch.grid[1] * launch.grid[2];
   const double warps = blocks * std::ceil(1.0 * launch.block[0] * launch.block[1] * launch.block[2] / 32);
   const double spare = static_cast<double>(graph.ops.duration(op)) - blocks * DeviceModel::kBlockDispatch;
-  return std::clamp(spare, 0.0, DeviceModel::kTracerPerWarp * warps / *device.sm_count);
+  return std::clamp(spare, 0.0, DeviceModel::kTracerPerWarp * warps / sms);
+}
+
+Time fetched_until(const Graph& graph, CallId launch) {
+  constexpr Time kPerNode = 400;  // 250 ns on an H200.
+  const auto nodes = graph.order.ops_of(launch);
+  return std::max(graph.calls.end[launch], graph.ops.start[nodes.front()]) + kPerNode * std::ssize(nodes);
 }
 
 double profiler_cost_within(const Graph& graph, ThreadId thread, Interval when, Outlook outlook) {

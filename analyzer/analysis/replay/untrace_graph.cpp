@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/graph/tracer_cost.hpp"
+
 namespace whywait::analysis {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr double kBetweenKernels = 1'200, kBetweenEngines = 8'000;
 // An H200 starts the first node this long after it is submitted, and the others no faster than this.
 constexpr double kFirstNode = 2'000, kNodeDispatch = 180;
 
-/// The delay since `after` ended was spent waiting for the call to submit it, but for the GPU's own part.
+/// The delay since `after` ended was spent waiting to be submitted and fetched, but for the GPU's own part.
 void submit_in_time(const Graph& graph, GpuWork& work, OpId after) {
   const Index node = graph.ops.graph_node[work.op];
   if (node != kNone && graph.process.graph_nodes[node].follows_host_node) return;
@@ -26,6 +28,7 @@ void submit_in_time(const Graph& graph, GpuWork& work, OpId after) {
 /// Traced, the branches start one after another as they are submitted. Untraced, they advance side by side.
 std::vector<GpuWork*> release_nodes(const Graph& graph, Program& program, IdRange<StepId> nodes) {
   std::vector<Index> depth(nodes.last - nodes.first);
+  const Time fetched = fetched_until(graph, program.steps[nodes.first].call);
   std::vector<GpuWork*> works;
   for (const StepId id : nodes) {
     GpuWork& work = *works.emplace_back(&program.works[program.steps[id].work]);
@@ -37,7 +40,7 @@ std::vector<GpuWork*> release_nodes(const Graph& graph, Program& program, IdRang
       if (latest == kNone || graph.ops.end[edge.from] > graph.ops.end[latest]) latest = edge.from;
     }
     const Wait& wait = graph.waits[work.op];
-    if (latest != kNone && graph.ops.end[latest] < wait.issued && wait.released <= wait.at_head)
+    if (latest != kNone && work.recorded.start <= fetched && wait.released <= wait.at_head)
       submit_in_time(graph, work, latest);
   }
   std::ranges::stable_sort(works, {}, [&](const GpuWork* work) { return depth[work->step - nodes.first]; });
