@@ -44,12 +44,13 @@ class Interner {
     constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
     std::uint64_t hash = 0;
     for (const std::int64_t part : key) hash = (hash + part) * kGolden;
-    std::size_t slot = (hash ^ hash >> 32) * kGolden >> (64 - bits_);
+    std::size_t slot = (N == 1 ? hash : (hash ^ hash >> 32) * kGolden) >> (64 - bits_);
     while (slots_[slot] != kNone && !equal(keys_[slots_[slot]], key)) slot = (slot + 1) & (slots_.size() - 1);
     return slot;
   }
 
-  Row add(const Key& key, Row& slot) {
+  /// Out of line, so that `intern` is small enough to be inlined.
+  [[gnu::noinline]] Row add(const Key& key, Row& slot) {
     const Row row = slot = Row(size());
     keys_.push_back(key);
     if (2 * keys_.size() > slots_.size()) {
