@@ -78,6 +78,15 @@ TEST(Contexts, AGreenOnesSyncIsForItselfAndItsParentsForAll) {
   EXPECT_EQ(graph.host.blocker[parent], slow);
 }
 
+TEST(Contexts, AKernelsWavesAreThoseOfItsGreenOnesSms) {
+  SimulatedGpu gpu;
+  const StreamId quarter = stream_in_green_context(gpu, 1);
+  gpu.draft().streams[quarter].sm_count = SimulatedGpu::kSms / 4;
+  gpu.kernel(1, quarter, "one wave of the whole GPU", kMs, 1);
+  const model::Process process = gpu.finish();
+  EXPECT_EQ(Graph(process).hardware.shape_of(OpId(0)).waves, 4);
+}
+
 TEST(Contexts, GreenOnesRunSideBySide) {
   SimulatedGpu gpu;
   const StreamId heavy = stream_in_green_context(gpu, 1), light = stream_in_green_context(gpu, 2);

@@ -364,6 +364,17 @@ TEST(Training, TheCompilerIsNotOfferedForRecurrentLayers) {
               Each(Field(&Finding::kind, "capture_graph")));
 }
 
+TEST(HostFixes, ReplayingACompiledGraphIsNotCompiling) {
+  const auto kinds_in = [](const std::string& function) {
+    std::vector<std::string> kinds;
+    for (const Finding& finding : after_doing({main_at(10), "torch/_inductor/compile_fx.py:9:" + function}, 5 * kMs).findings)
+      kinds.emplace_back(finding.kind);
+    return kinds;
+  };
+  EXPECT_THAT(kinds_in("compile_fx_inner"), ::testing::Contains("compile_once"));
+  EXPECT_THAT(kinds_in("cudagraphify.<locals>.run"), Not(::testing::Contains("compile_once")));
+}
+
 TEST(HostFixes, TheLineThatStartsATrainerIsNotSlowCode) {
   SimulatedPython python = training([&](SimulatedPython& host, int) {
     for (int hook = 0; hook < 8; ++hook)

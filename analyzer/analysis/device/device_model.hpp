@@ -53,6 +53,7 @@ class DeviceModel {
   static constexpr Estimate kGraphLaunch{6'000, 15'000, 3'000}, kGraphLaunchPerNode{10, 100, 0};
   static constexpr Estimate kGraphLaunchPerCopy{3'000, 5'000, 1'000};
   static constexpr Estimate kLagInBranch{100, 450, 0}, kLagAcrossBranches{1'200, 2'500, 400};
+  static constexpr Estimate kLagAcrossEngines{4'000, 8'000, 1'500};  // Between a graph's kernel and its transfer.
   static constexpr Estimate kGraphUpdatePerNode{110, 400, 50}, kUpdatedLaunchPerNode{40, 300, 0};
   /// What is left, untraced, of instantiating a graph: CUPTI and the recorder both go through its nodes.
   static constexpr Estimate kUntracedInstantiation{0.36, 0.25, 0.7};

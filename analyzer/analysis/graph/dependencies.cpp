@@ -185,6 +185,8 @@ class Linker {
   void launch_graph(CallId call, std::span<const OpId> nodes) {
     const StreamId stream = calls_.stream[call] != kNone ? calls_.stream[call] : ops_.stream[nodes.front()];
     const std::vector<Edge>& frontier = frontiers_.enter(stream, call);
+    if (const Index node = ops_.graph_node[nodes.front()]; node != kNone && op_of_node_[node] == kNone)
+      out_.first_launches.push_back(call);
     std::vector<OpId> sinks(nodes.begin(), nodes.end());
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       add_graph_predecessors(nodes[at], nodes.first(at));
@@ -214,6 +216,7 @@ class Linker {
         add_last_ended(op, earlier);
       return;
     }
+    if (node != kNone) op_of_node_[node] = op;
     ++out_.graph_ops_without_edges;
     add_last_ended(op, earlier);
   }

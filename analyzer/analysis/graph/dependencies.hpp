@@ -39,6 +39,7 @@ struct Dependencies {
   std::vector<std::pair<CallId, Run>> of_call;  // Sorted.
   std::uint64_t unlinked_waits = 0;
   std::uint64_t graph_ops_without_edges = 0;
+  std::vector<CallId> first_launches;  // Of each graph, in order.
 };
 
 }  // namespace whywait::analysis

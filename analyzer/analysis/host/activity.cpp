@@ -84,7 +84,10 @@ std::optional<Purpose> loader_purpose(const Frames& frames) {
 const Frame* compiler_frame(const Frames& frames) {
   if (const Frame* dynamo = frames.find(frames.all, "torch/_dynamo/convert_frame.py", "_compile")) return dynamo;
   if (const Frame* range = frames.named("_compile.compile_inner entire_frame_compile")) return range;
-  if (const Frame* backward = frames.find(frames.all, "torch/_inductor/compile_fx.py")) return backward;
+  // That file also holds the wrapper through which `reduce-overhead` replays its graphs.
+  if (const Frame* inductor = frames.find(frames.all, "torch/_inductor/compile_fx.py",
+                                          "compile_fx compile_fx_inner compile_fx_backward bw_compiler"))
+    return inductor;
   if (const Frame* xla = frames.find(frames.all, "jax/_src/compiler.py jax/_src/interpreters/mlir.py")) return xla;
   const Frame* miss = frames.find(frames.all, "jax/_src/pjit.py", "cache_miss");
   const bool traces = frames.find(frames.all, "partial_eval.py", "trace_to_jaxpr trace_to_jaxpr_dynamic") ||

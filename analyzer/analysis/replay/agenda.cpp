@@ -25,6 +25,10 @@ double lag_of(const Program& program, const Ordering& ordering) {
   double lag = lag_between_works(program, ordering);
   lag -= std::min<double>(program.work_of(ordering.to)->tracer_lag, 0.9 * lag);
   if (program.steps[ordering.to].graph != InGraph::Captured) return lag;
+  const GpuWork* before = from_work(ordering.rule) ? program.work_of(ordering.from) : nullptr;
+  if (before != nullptr && program.steps[ordering.from].graph == InGraph::Captured &&
+      is_transfer(before->kind) != is_transfer(program.work_of(ordering.to)->kind))
+    return DeviceModel::kLagAcrossEngines.at(program.outlook);
   const Estimate in_graph = ordering.rule == Rule::Stream ? DeviceModel::kLagInBranch : DeviceModel::kLagAcrossBranches;
   return std::min(lag, in_graph.at(program.outlook));
 }

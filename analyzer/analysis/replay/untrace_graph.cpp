@@ -7,7 +7,7 @@
 namespace whywait::analysis {
 namespace {
 
-constexpr double kCostliestGraphLaunch = 1.5;  // Times the tracer's measured cost.
+constexpr double kCostliestGraphLaunch = 3;  // Times what the probe measured, with warm caches and one kernel.
 // From a node's end to the next one's start, at most, once both are submitted: two kernels, or a change of engine.
 constexpr double kBetweenKernels = 1'200, kBetweenEngines = 8'000;
 // An H200 starts the first node this long after it is submitted, and the others no faster than this.
@@ -54,9 +54,11 @@ void untrace_graph_launch(const Graph& graph, Program& program, IdRange<StepId> 
   double usual = DeviceModel::kAsynchronousCall;
   for (const GpuWork* work : works) usual += DeviceModel::node_launch(work->kind, program.outlook);
   // Tracing makes the call up to a hundred times as long, so what subtracting its cost leaves is mostly that cost's
-  // error. Only what is well beyond it, such as a first launch's upload, is added to a usual launch.
-  double& cost = program.steps[nodes.last - 1].cost;
-  const double upload = std::max(0.0, cost - usual - kCostliestGraphLaunch * owed);
+  // error. Only what is well beyond it is added to a usual launch, but for a graph's first, which uploads it.
+  Step& last = program.steps[nodes.last - 1];
+  double& cost = last.cost;
+  const bool uploads = std::ranges::binary_search(graph.dependencies.first_launches, last.call);
+  const double upload = std::max(0.0, cost - usual - (uploads ? 1 : kCostliestGraphLaunch) * owed);
   cost = std::min(cost, usual + upload);
 
   const Time first = program.work_of(nodes.first)->recorded.start;
