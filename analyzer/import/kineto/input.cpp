@@ -11,7 +11,8 @@
 namespace whywait::import::kineto {
 namespace {
 
-// Telling what a file is takes only its first block, which is read without a thread.
+// Telling what a file is takes only its first block, which is read without a thread. Blocks then double,
+// so that a job's many small files do not each cost the memory of a large one.
 constexpr unsigned kFirstBlockBytes = 1 << 16, kBlockBytes = 1 << 20;
 
 }  // namespace
@@ -43,7 +44,7 @@ bool Input::refill() {
   next_ = end_ = buffer_.data();
   if (exhausted_) return false;
   auto [bytes, count, consumed] =
-      ahead_.valid() ? ahead_.get() : read({}, before_ == 0 ? kFirstBlockBytes : kBlockBytes);
+      ahead_.valid() ? ahead_.get() : read({}, std::clamp<std::uint64_t>(before_, kFirstBlockBytes, kBlockBytes));
   buffer_.swap(bytes);
   exhausted_ = count == 0;
   next_ = buffer_.data();
