@@ -7,6 +7,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "analyzer/model/temporary.hpp"
 #include "probe/cache.hpp"
 #include "probe/result.hpp"
 
@@ -99,14 +100,11 @@ void save(const Result& result) {
     if (document[part].IsNull()) document[part] = saved_part(result.uuid, part, document.GetAllocator());
   }
   const std::filesystem::path path = saved_path(result.uuid);
-  const std::string partial = path.string() + "." + std::to_string(getpid());
   std::filesystem::create_directories(path.parent_path());
-  if (!(std::ofstream(partial) << text_of(document) << std::flush)) {
-    const int error = errno;
-    unlink(partial.c_str());
-    throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
-  }
-  std::filesystem::rename(partial, path);
+  const model::Temporary partial(path.string() + "." + std::to_string(getpid()));
+  if (!(std::ofstream(partial.path()) << text_of(document) << std::flush))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+  std::filesystem::rename(partial.path(), path);
 }
 
 }  // namespace whywait::probe

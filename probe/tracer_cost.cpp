@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "analyzer/model/temporary.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::probe {
@@ -19,26 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kRounds = 25;
-
-class ScratchDirectory {
- public:
-  ScratchDirectory() {
-    std::string name = fs::temp_directory_path() / "whywait-probe-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot create " + name);
-    path_ = name;
-  }
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 /// This process's environment, less whatever would trace the child or change how it is traced.
 std::vector<std::string> untraced_environment() {
@@ -142,11 +123,11 @@ model::TracerCost cost_between(const LoopTimes& untraced, const LoopTimes& trace
 
 model::TracerCost measure_tracer_cost(const fs::path& program, int ordinal, const fs::path& recorder) {
   if (!fs::exists(recorder)) throw std::runtime_error("libwhywait.so was not found");
-  const ScratchDirectory scratch;
+  const auto scratch = model::Temporary::directory("whywait-probe-");
   std::vector<std::string> environment = untraced_environment();
   const LoopProcess untraced(program, ordinal, environment);
   environment.push_back("CUDA_INJECTION64_PATH=" + fs::absolute(recorder).string());
-  environment.push_back("WHYWAIT_OUTPUT=" + scratch.path().string());
+  environment.push_back("WHYWAIT_OUTPUT=" + scratch.path());
   const LoopProcess traced(program, ordinal, environment);
 
   const int cpu = std::max(0, sched_getcpu());

@@ -19,7 +19,7 @@ struct Stall {
 
 /// What a timeline needs beside the process's own tables.
 struct Detail {
-  Waits waits;
+  WaitTable waits;
   std::vector<Stall> stalls;                    // In order per device, over the window; without plain dispatch.
   std::vector<HostSlice> host_time;             // In order.
   Table<CallId, std::optional<Cause>> blocked;  // Why a call blocked its thread, if it did,

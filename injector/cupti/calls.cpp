@@ -47,7 +47,9 @@ CallInProgress& call_of_this_thread() {
 }
 
 /// An illegal access or instruction, a timeout or an assert.
-bool is_fault(int result) { return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719); }
+bool is_fault(int result) {
+  return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
+}
 
 void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) {
   if (launch.config == nullptr) return;
@@ -84,7 +86,8 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
 }
 
 /// What lasts beyond the call, and so matters whether or not calls are logged.
-[[gnu::noinline]] void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int result, CallInProgress& call) {
+[[gnu::noinline]] void note_lasting_effects(const Api& api, const CUpti_CallbackData& data, int result,
+                                            CallInProgress& call) {
   const Parameters parameters(data.functionParams);
   if (api.role == Role::Instantiate && call.instantiation != nullptr) {
     const std::unique_ptr<Instantiation> instantiation(std::exchange(call.instantiation, nullptr));

@@ -30,9 +30,11 @@ void collect_events(CUgraph graph, EventSet& events) {
   for (CUgraphNode node : nodes) {
     CUgraphNodeType type{};
     driver().node_type(node, &type);
-    if (CUevent event{}; type == CU_GRAPH_NODE_TYPE_EVENT_RECORD && driver().recorded_event(node, &event)) events.insert(event);
+    if (CUevent event{}; type == CU_GRAPH_NODE_TYPE_EVENT_RECORD && driver().recorded_event(node, &event))
+      events.insert(event);
     // The body of a conditional node cannot hold events.
-    if (CUgraph child{}; type == CU_GRAPH_NODE_TYPE_GRAPH && driver().child_graph(node, &child)) collect_events(child, events);
+    if (CUgraph child{}; type == CU_GRAPH_NODE_TYPE_GRAPH && driver().child_graph(node, &child))
+      collect_events(child, events);
   }
 }
 

@@ -26,7 +26,8 @@ bool write_facts(const Facts& facts, Database& database, Catalog& catalog) {
         device.pcie_generation, device.pcie_width, device.greatest_priority, device.probe);
   }
   for (const GraphNode& node : facts.graph_nodes) {
-    database.run("INSERT OR IGNORE INTO graph_nodes VALUES (?, ?, ?, ?)", node.id, node.graph, node.kind, null_if_zero(node.parent));
+    database.run("INSERT OR IGNORE INTO graph_nodes VALUES (?, ?, ?, ?)", node.id, node.graph, node.kind,
+                 null_if_zero(node.parent));
   }
   for (const GraphEdge& edge : facts.graph_edges) {
     database.run("INSERT INTO graph_edges VALUES (?, ?, ?)", edge.source, edge.target, edge.programmatic);

@@ -367,7 +367,8 @@ TEST(Training, TheCompilerIsNotOfferedForRecurrentLayers) {
 TEST(HostFixes, ReplayingACompiledGraphIsNotCompiling) {
   const auto kinds_in = [](const std::string& function) {
     std::vector<std::string> kinds;
-    for (const Finding& finding : after_doing({main_at(10), "torch/_inductor/compile_fx.py:9:" + function}, 5 * kMs).findings)
+    for (const Finding& finding :
+         after_doing({main_at(10), "torch/_inductor/compile_fx.py:9:" + function}, 5 * kMs).findings)
       kinds.emplace_back(finding.kind);
     return kinds;
   };

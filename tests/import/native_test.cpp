@@ -85,7 +85,8 @@ TEST_F(Native, LooksThroughGraphNodesThatRunNothing) {
 }
 
 TEST_F(Native, LooksThroughChildGraphsAndBodiesThatDidNotRun) {
-  const std::string child = "; INSERT INTO graph_nodes (id, kind) VALUES (6, 5); UPDATE graph_nodes SET parent = 6 WHERE id = ";
+  const std::string child =
+      "; INSERT INTO graph_nodes (id, kind) VALUES (6, 5); UPDATE graph_nodes SET parent = 6 WHERE id = ";
   const auto nested = graph("(1, 2, 0), (2, 6, 0), (6, 3, 0)" + child + "2");
   EXPECT_THAT(nested.at(2).predecessors, ElementsAre(1));
   EXPECT_TRUE(nested[2].edges_known);

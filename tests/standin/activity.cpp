@@ -115,7 +115,8 @@ void note_flush_in_held_buffers() {
   for (Buffer& buffer : activity.buffers) {
     const std::size_t size = record_size(CUPTI_ACTIVITY_KIND_OVERHEAD);
     if (!buffer.unfinished || buffer.used + size > buffer.size) continue;
-    *reinterpret_cast<int*>(buffer.data + std::exchange(buffer.used, buffer.used + size)) = CUPTI_ACTIVITY_KIND_OVERHEAD;
+    *reinterpret_cast<int*>(buffer.data + std::exchange(buffer.used, buffer.used + size)) =
+        CUPTI_ACTIVITY_KIND_OVERHEAD;
   }
 }
 

@@ -325,7 +325,8 @@ void standin_launch_graph(std::uintptr_t stream) {
   const Call inner(callback_named("cuGraphLaunch"), &parameters, outer.correlation());
   // As with CUPTI 13.0, the nodes go on writing their times where they were last told to.
   static std::atomic<std::uint32_t> last_traced{0};
-  standin_is_recording() ? void(last_traced = outer.correlation()) : overwrite_launch(last_traced, timestamp() + 99'000);
+  standin_is_recording() ? void(last_traced = outer.correlation())
+                         : overwrite_launch(last_traced, timestamp() + 99'000);
   for (int node = 0; node < kGraphNodes; ++node)
     run_kernel(kNames[node], stream + node % 2, outer.correlation(), instantiated_node(node));
 }

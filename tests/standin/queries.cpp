@@ -100,8 +100,8 @@ STANDIN_API int cuGraphGetNodes(std::uintptr_t graph, std::uintptr_t* nodes, std
   return answer_with<std::size_t>(count, standin::kGraphNodes);
 }
 
-STANDIN_API int cuGraphGetEdges_v2(std::uintptr_t graph, std::uintptr_t* from, std::uintptr_t* to, unsigned char (*data)[8],
-                                   std::size_t* count) {
+STANDIN_API int cuGraphGetEdges_v2(std::uintptr_t graph, std::uintptr_t* from, std::uintptr_t* to,
+                                   unsigned char (*data)[8], std::size_t* count) {
   if (graph == standin::kOuterGraph) {
     for (int edge = 0; from != nullptr && edge < 2; ++edge)
       from[edge] = standin::outer_node(edge), to[edge] = standin::outer_node(edge + 1);

@@ -33,7 +33,7 @@ class Blamer {
     }
   }
 
-  Waits blame() {
+  WaitTable blame() {
     for (const OpId op : ops_.ids()) {
       Wait& wait = waits_[op];
       find_ready(op, wait);
@@ -277,7 +277,7 @@ class Blamer {
   const Graph& graph_;
   const model::Process& process_;
   const model::Operations& ops_;
-  Waits waits_;
+  WaitTable waits_;
   std::vector<OpId> last_in_channel_, last_on_engine_;
   std::vector<OpId> recent_;  // Running, or ended within a dispatch of the operation at hand.
   IntervalSet tracer_;
@@ -300,6 +300,6 @@ Time find_dispatch_limit(const model::Process& process, const Order& order) {
   return std::clamp(3 * median(std::move(delays)), kUsualDispatchLimit, kLongestDispatchLimit);
 }
 
-Waits blame_waits(const Graph& graph) { return Blamer(graph).blame(); }
+WaitTable blame_waits(const Graph& graph) { return Blamer(graph).blame(); }
 
 }  // namespace whywait::analysis

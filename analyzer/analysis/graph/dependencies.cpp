@@ -212,7 +212,8 @@ class Linker {
       // The body of a conditional loop runs its nodes again within one launch, and its first ones follow its last.
       const OpId before = std::exchange(op_of_node_[node], op);
       const auto since = [&](const Edge& edge) { return edge.from > before; };
-      if (before != kNone && ops_.call[before] == ops_.call[op] && std::none_of(pending_.begin(), pending_.end(), since))
+      if (before != kNone && ops_.call[before] == ops_.call[op] &&
+          std::none_of(pending_.begin(), pending_.end(), since))
         add_last_ended(op, earlier);
       return;
     }

@@ -36,7 +36,7 @@ struct Graph : CallLinks {
   DeviceModel hardware;
   Time between_launches = 0;  // The most host time between two launches that is the making of the second.
   Time dispatch_limit = 0;    // The longest delay from released to running that needs no explanation.
-  Waits waits;
+  WaitTable waits;
 
   /// Whether the call's thread really stood still in it for the GPU.
   bool stood_still(CallId call) const {

@@ -19,7 +19,7 @@ struct Wait {
   Cause rest = Cause::Dispatch;
 };
 
-using Waits = Table<OpId, Wait>;
+using WaitTable = Table<OpId, Wait>;
 
 /// One leg of a wait followed back in time.
 struct Link {

@@ -32,9 +32,9 @@ bool is_optional(const IdTable<RecordedNode>& nodes, const RecordedNode* node) {
 /// Whether a node that ran no operation passes its own dependencies on and adds none.
 bool is_transparent(const IdTable<RecordedNode>& nodes, const RecordedNode& node) {
   using trace::NodeKind;
-  return node.listed && (node.kind == NodeKind::Empty || node.kind == NodeKind::EventRecord ||
-                         node.kind == NodeKind::Alloc || node.kind == NodeKind::Free || node.holds_nodes ||
-                         is_optional(nodes, &node));
+  return node.listed &&
+         (node.kind == NodeKind::Empty || node.kind == NodeKind::EventRecord || node.kind == NodeKind::Alloc ||
+          node.kind == NodeKind::Free || node.holds_nodes || is_optional(nodes, &node));
 }
 
 model::GraphNode look_through(const Recording& from, const IdTable<RecordedNode>& nodes, std::int64_t id) {
