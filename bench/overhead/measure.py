@@ -97,7 +97,8 @@ class Bench:
 
     def report_on(self, worker: Worker) -> dict[str, Any]:
         worker.finish()
-        command = [self.build / "bin" / "whywait", "report", worker.directory / "whywait-traces", "--range", "round"]
+        traces = str(worker.directory / "whywait-traces")
+        command = [str(self.build / "bin" / "whywait"), "report", traces, "--range", "round"]
         process: dict[str, Any] = json.loads(subprocess.check_output([*command, "--format", "json"]))["processes"][0]
         return process
 

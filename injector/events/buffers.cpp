@@ -2,10 +2,6 @@
 
 #include <sys/mman.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
 #include <cstring>
 
@@ -20,17 +16,6 @@ std::uint8_t* map_buffer() {
   void* memory =
       mmap(nullptr, Buffers::kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
   return memory == MAP_FAILED ? nullptr : static_cast<std::uint8_t*>(memory);
-}
-
-/// Around the cache where that can be done: a host thread fetches a line from memory sooner than from another core.
-void clear_buffer(std::uint8_t* data) {
-#ifdef __SSE2__
-  for (std::size_t at = 0; at < Buffers::kBytes; at += sizeof(__m128i))
-    _mm_stream_si128(reinterpret_cast<__m128i*>(data + at), _mm_setzero_si128());
-  _mm_sfence();
-#else
-  std::memset(data, 0, Buffers::kBytes);
-#endif
 }
 
 // CUPTI may be writing to the buffer. Each word is read whole, so a pointer in it is either null or good.
@@ -73,7 +58,7 @@ bool Buffers::give_back(Filled buffer) {
 }
 
 void Buffers::recycle(std::uint8_t* data) {
-  clear_buffer(data);
+  std::memset(data, 0, kBytes);
   std::unique_lock lock(mutex_);
   if (spares_.size() < kMostSpares) return spares_.push_back(data);
   lock.unlock();

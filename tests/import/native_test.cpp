@@ -101,6 +101,19 @@ TEST_F(Native, LooksThroughChildGraphsAndBodiesThatDidNotRun) {
   EXPECT_TRUE(skipped[1].edges_known);
 }
 
+TEST_F(Native, AGreenContextsStreamHasWhatWasSaidOfItUnderItsParent) {
+  const Process process = read_one(native(R"(
+      INSERT INTO contexts (id, device, parent, sm_count) VALUES (50, 0, NULL, NULL), (51, 0, 50, 56);
+      INSERT INTO streams (id, context, device, number, kind, priority) VALUES (70, 50, 0, 915, 2, -3), (71, 51, 0, 915, 0, NULL);
+      INSERT INTO kernels (start_ns, duration_ns, stream, launch) VALUES (5000, 9, 71, 1))"));
+  const auto is_it = [](const model::Stream& stream) { return stream.id == 915; };
+  ASSERT_EQ(std::count_if(process.streams.begin(), process.streams.end(), is_it), 1);
+  const model::Stream& stream = *std::find_if(process.streams.begin(), process.streams.end(), is_it);
+  EXPECT_EQ(stream.kind, model::StreamKind::NonBlocking);
+  EXPECT_EQ(stream.priority, -3);
+  EXPECT_EQ(stream.sm_count, 56);
+}
+
 TEST_F(Native, CutsMpiCallsAroundCudaCalls) {
   const Process process =
       read_one(native(R"(INSERT INTO calls (start_ns, duration_ns, thread, api, result, flags) VALUES

@@ -103,7 +103,8 @@ void keep_order(Edit& edit, const Program& program, const std::map<SiteKey, Vote
                 LocalStreamId stream) {
   const auto voted = votes.find(program.steps[step].site);
   const Votes keeps = voted == votes.end() ? Votes{} : voted->second;
-  if (near.previous != kNone && (keeps.follows > 0 || program.steps[step].kind == StepKind::Record))
+  const StepKind kind = program.steps[step].kind;
+  if (near.previous != kNone && (keeps.follows > 0 || kind == StepKind::Record || kind == StepKind::Free))
     edit.order(after(near.previous), program.steps[near.previous].stream, before(step), stream, "produced");
   edit.move_to_stream(step, stream);
   if (near.next != kNone && keeps.precedes > 0 && !program.blocks(step))

@@ -48,12 +48,25 @@ void read_recorded_streams(Recording& from) {
     context_devices[row[0]] = row.maybe(1).value_or(kUnstated);
     if (row.maybe(2)) draft.green_contexts[row[0]] = {row[2], positive_count(row.maybe(3))};
   });
+  // CUPTI announces a green context's stream as its parent's, and then gives its operations to the green context.
+  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> green_owners;
+  if (!draft.green_contexts.empty()) {
+    from.database.scan("streams", "context number kind", [&](const Row& row) {
+      const auto green = draft.green_contexts.find(row[0]);
+      if (green != draft.green_contexts.end() && row[2] == 0) green_owners[{green->second.parent, row[1]}] = row[0];
+    });
+  }
   from.database.scan("streams", "id context device number kind priority name", [&](const Row& row) {
-    const std::int64_t context = row.maybe(1).value_or(kUnstated);
+    std::int64_t context = row.maybe(1).value_or(kUnstated);
+    const model::StreamKind kind = recorded_stream_kind(row[4]);
+    const auto owner = green_owners.find({context, row[3]});
+    if (owner != green_owners.end() && kind != model::StreamKind::LegacyDefault) context = owner->second;
     const std::int64_t device = row.maybe(2).value_or(context_devices.get(context, kUnstated));
     from.streams[row[0]] = draft.stream(device, context, row[3]);
-    draft.stream_facts[{context, row[3]}] = {draft.text(row.text(6)), recorded_stream_kind(row[4]),
-                                             stream_priority(row.maybe(5))};
+    StreamFacts& facts = draft.stream_facts[{context, row[3]}];
+    if (!row.text(6).empty()) facts.name = draft.text(row.text(6));
+    if (kind != model::StreamKind::Unknown) facts.kind = kind;
+    if (row.maybe(5)) facts.priority = stream_priority(row.maybe(5));
   });
 }
 
