@@ -128,6 +128,20 @@ TEST(UnseenBarriers, AnyCallOnTheLegacyStreamIsOne) {
   }
 }
 
+TEST(UnseenBarriers, AFreeThatLeavesTheLegacyStreamStillFollowsItsBuffersUse) {
+  const auto chunk = [](SimulatedGpu& gpu, StreamId stream, bool) {
+    const model::BufferId buffer = gpu.buffer(1, model::BufferKind::Pool);
+    gpu.give(gpu.kernel(1, stream, "work", kMs), {gpu.at(buffer, model::Access::Writes)});
+    const CallId barrier = gpu.record(2, kStream), named = gpu.call(2, "cudaFreeAsync", ApiKind::PoolFree, kUs);
+    model::Process& draft = gpu.draft();
+    draft.calls.api[barrier] = draft.calls.api[named];
+    draft.calls.given[barrier] = add_given(draft.buffers, {gpu.at(buffer, model::Access::Writes)});
+  };
+  EXPECT_THAT(on_steps(chunks(chunk, StreamKind::Blocking)(false)).findings,
+              Contains(AllOf(Field(&Finding::cause, Cause::DefaultStream),
+                             Field(&Finding::change, HasSubstr("cudaStreamWaitEvent")))));
+}
+
 TEST(PoolReuse, ABlockThatAnotherStreamHasYetToFreeIsWaitedFor) {
   SimulatedGpu gpu;
   const StreamId first = gpu.stream(), second = gpu.stream();

@@ -49,7 +49,7 @@ void mark_captured_calls(model::Process& process) {
   for (const model::Api& api : process.apis) {
     const std::string& name = process.strings[api.name];
     capture_change.push_back(name.find("StreamBeginCapture") != std::string::npos ? 1
-                             : name.find("StreamEndCapture") != std::string::npos                ? -1
+                             : name.find("StreamEndCapture") != std::string::npos ? -1
                                                                                   : 0);
   }
   if (std::find(capture_change.begin(), capture_change.end(), 1) == capture_change.end()) return;
