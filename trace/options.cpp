@@ -157,6 +157,7 @@ Options read_options(const std::function<std::string(const char*)>& lookup) {
   options.duration_ns = read.seconds(kDuration, 0, false);
   options.max_bytes = read.bytes(kMaxSize);
   options.hang_timeout_ns = read.seconds(kHangTimeout, options.hang_timeout_ns, true);
+  if (const std::int64_t given = read.seconds(kHangTimeout, 0, true)) options.exit_patience_ns = given;
   check_combination(options);
   return options;
 }

@@ -29,6 +29,8 @@ struct Options {
   std::int64_t duration_ns = 0;
   std::uint64_t max_bytes = 0;
   std::int64_t hang_timeout_ns = 30'000'000'000;
+  /// Shorter unless a hang timeout is given: an exit would cut a kernel that never ends off at once.
+  std::int64_t exit_patience_ns = 5'000'000'000;
 
   bool may_start_again() const { return profiler_api || paused; }
   bool starts_at_once() const { return delay_ns == 0 && range.empty() && !profiler_api && !paused; }

@@ -31,9 +31,9 @@ void finish_before(const char* ending) {
 
 thread_local bool runs_exit_handlers = false;
 
-bool issues_work(const Api& api) {
+bool uses_gpu(const Api& api) {
   const auto named = [&](const char* part) { return api.name.find(part) != std::string::npos; };
-  return named("Launch") || named("Memcpy") || named("Memset");
+  return named("Launch") || named("Memcpy") || named("Memset") || named("Synchronize");
 }
 
 /// Until then the trace says that it is finished, which a crash would make untrue.
@@ -44,14 +44,14 @@ void resume_recording() {
   while (!gave_up && immortal<Session>().is_sealed() && steady_now() < deadline) nap(kMillisecond / 2);
 }
 
-/// Handlers that were registered before CUDA started run after this one. If one of them issues work, this is registered
-/// again, and so runs right after it. Other threads are simply cut off by the exit.
+/// Handlers that were registered before CUDA started run after this one. If one of them uses the GPU, this is
+/// registered again, and so runs right after it. Other threads are simply cut off by the exit.
 void finish_at_exit() {
   if (!is_recording_process()) return;
   finish_before("exit");
   runs_exit_handlers = !gave_up;
   run_after_each_call([](const Api& api, int result) {
-    if (result == 0 && issues_work(api) && std::exchange(runs_exit_handlers, false) && std::atexit(finish_at_exit) == 0)
+    if (result == 0 && uses_gpu(api) && std::exchange(runs_exit_handlers, false) && std::atexit(finish_at_exit) == 0)
       resume_recording();
   });
 }

@@ -14,6 +14,7 @@
 #include "injector/host/environment.hpp"
 #include "injector/host/log.hpp"
 #include "injector/sampler/cpus.hpp"
+#include "injector/sampler/sample_log.hpp"
 #include "injector/sampler/sampler.hpp"
 #include "injector/session/window.hpp"
 #include "trace/control.hpp"
@@ -23,8 +24,6 @@ namespace {
 
 constexpr int kTickMilliseconds = 20;
 constexpr std::int64_t kFlushPeriod = 500 * kMillisecond;
-/// An exit cuts the GPU's work off, so a kernel that never ends must not hold it up for long.
-constexpr std::int64_t kExitPatience = 5 * kSecond;
 constexpr std::int64_t kLongestLingering = 10 * kSecond;
 constexpr std::int64_t kStopPatience = 2 * kSecond;
 
@@ -77,9 +76,10 @@ void Session::supervise() {
       phase_.compare_exchange_strong(phase, Phase::Finished);
     } else if (phase == Phase::Running) {
       if (sealed_) {
-        immortal<Window>().mark_end(false);
         writer_.unseal();
         sealed_ = false;
+        nap(kMillisecond);  // For the host's thread to stop waiting before it is sampled again.
+        immortal<Window>().mark_end(false);
       }
       shielded([&] { tick(); });
     }
@@ -130,8 +130,7 @@ void Session::wait_for_work_in_flight(std::int64_t patience) {
 }
 
 void Session::wait_for_queued_work() {
-  const std::int64_t timeout = settings().options.hang_timeout_ns;
-  const std::int64_t patience = timeout == 0 ? kExitPatience : std::min(timeout, kExitPatience);
+  const std::int64_t patience = settings().options.exit_patience_ns;
   const auto may_wait = [&] {
     return !std::string_view(ending_.load()).starts_with("SIG") && !has_gpu_faulted() && !tracer_->is_gone();
   };
@@ -148,6 +147,8 @@ void Session::wait_for_queued_work() {
 
 void Session::finish() {
   debug("Finishing");
+  // From here on the host waits for the recorder, which is none of its own doing.
+  immortal<sampler::SampleLog>().set_window_open(false);
   writer_.expect_final_flush();
   if (tracer_ != nullptr) {
     const std::lock_guard lock(flushing_);

@@ -376,6 +376,14 @@ TEST(HostFixes, ReplayingACompiledGraphIsNotCompiling) {
   EXPECT_THAT(kinds_in("cudagraphify.<locals>.run"), Not(::testing::Contains("compile_once")));
 }
 
+TEST(HostFixes, SlowLinesThatDoDifferentThingsAreNotAllSaidToWait) {
+  SimulatedPython python = training([&](SimulatedPython& host, int) {
+    host.run({main_at(10)}, 6 * kMs, HostState::Lock);
+    host.run({main_at(11)}, 4 * kMs);
+  });
+  EXPECT_THAT(judged(python).findings.at(0).diagnosis, HasSubstr("The host spends its time at"));
+}
+
 TEST(HostFixes, TheLineThatStartsATrainerIsNotSlowCode) {
   SimulatedPython python = training([&](SimulatedPython& host, int) {
     for (int hook = 0; hook < 8; ++hook)

@@ -138,6 +138,14 @@ TEST_F(Native, EndsUnfinishedWorkWithTheTrace) {
   EXPECT_THAT(process.warnings, ElementsAre(HasSubstr("was not closed")));
 }
 
+TEST_F(Native, TheFirstUnfinishedKernelHasRunSinceItsStreamWasFree) {
+  const Process process = read_one(native(R"(
+      INSERT INTO calls (start_ns, duration_ns, thread, api, correlation) VALUES (5000, 9, 1, 4, 7), (5100, 9, 1, 4, 8);
+      INSERT INTO kernels (stream, correlation, launch) VALUES (2, 8, 1), (2, 7, 1))"));
+  EXPECT_THAT(operation_lines(process),
+              ::testing::IsSupersetOf({"scale(float*) 5009-9000 s14 @5000", "scale(float*) 9000-9000 s14 @5100"}));
+}
+
 TEST_F(Native, EndsUnfinishedWorkWhenItsStreamMovesOn) {
   const Process process = read_one(native(R"(UPDATE kernels SET duration_ns = NULL;
       INSERT INTO calls (start_ns, duration_ns, thread, api, correlation) VALUES (3200, 9, 1, 4, 7), (3300, 9, 1, 4, 8), (3400, 9, 1, 4, 9);

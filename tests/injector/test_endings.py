@@ -36,6 +36,14 @@ class Endings(RecorderTest):
             trace = self.record(f"init launch 10 slow 400 launch 5 {ending} 0")
             self.assertEqual((trace.count("kernels"), trace.column("SELECT max(duration_ns) FROM kernels")), (16, [400_000_000]))
 
+    def test_the_wait_at_exit_is_not_sampled_as_a_sleep_of_the_program(self):
+        trace = self.record("sync-at-exit init slow 700")
+        self.assertLess(trace.column("SELECT total(count) FROM host_samples WHERE state = 'sleeping'")[0], 50)
+        self.assertEqual(trace.count("api_calls WHERE name = 'cudaDeviceSynchronize'"), 1)
+
+    def test_a_given_hang_timeout_is_how_long_an_exit_waits(self):
+        self.assertEqual(self.record("init slow 5600", WHYWAIT_HANG_TIMEOUT=60).column("SELECT duration_ns FROM kernels"), [5_600_000_000])
+
     def test_a_signal_waits_for_no_work(self):
         self.signal_when_ready("init slow 3000 say ready sleep 60000", signal.SIGINT, -signal.SIGINT)
         self.assertEqual(self.whole_trace().column("SELECT duration_ns FROM kernels"), [None])

@@ -83,10 +83,12 @@ Advice advise_slow_code(const Evidence& evidence, std::span<const Part> parts) {
   times = summed_by(times, [&](DeedId id) { return static_cast<std::uint64_t>(graph.profile[id].state); });
   const Deed& deed = graph.profile[times.empty() ? parts.front().deed : times.front().deed];
   const model::Frame* frame = deed.purpose.frame;
-  const char* does = deed.state == HostState::Running   ? "is busy"
-                     : deed.state == HostState::Reading ? "reads from a file or socket"
-                     : deed.state == HostState::Lock    ? "waits for another thread"
-                                                        : "waits for something outside it";
+  const auto does_otherwise = [&](const Part& part) { return graph.profile[part.deed].state != deed.state; };
+  const char* does = std::ranges::any_of(parts.subspan(1), does_otherwise) ? "spends its time"
+                     : deed.state == HostState::Running                    ? "is busy"
+                     : deed.state == HostState::Reading                    ? "reads from a file or socket"
+                     : deed.state == HostState::Lock                       ? "waits for another thread"
+                                                                           : "waits for something outside it";
   std::string diagnosis =
       format("The host {} {}{}, and the GPU waits for that for {}.", does, word_place(parts.front()),
              parts.size() == 1 ? "" : format(" and at {}", count_text(parts.size() - 1, "other line")),

@@ -114,6 +114,25 @@ class OperationReader {
   Interner<4> channels_;
 };
 
+/// CUPTI tells no start of a kernel that has not ended. The first such to be issued has nothing left ahead of it, so
+/// it has been running since its stream was free. Otherwise the GPU would seem to wait for the host.
+void start_first_unfinished(Draft& draft) {
+  model::Operations& ops = draft.process.ops;
+  OpId first = kNone;
+  for (const OpId op : ops.ids()) {
+    if (ops.end[op] != Draft::kOpenEnd || draft.op_correlations[op] == 0) continue;
+    if (first == kNone || draft.op_correlations[op] < draft.op_correlations[first]) first = op;
+  }
+  if (first == kNone || ops.start[first] != Draft::kOpenEnd || !is_kernel(ops.kind[first])) return;
+  const auto call = std::ranges::find(draft.call_correlations, draft.op_correlations[first]);
+  if (call == draft.call_correlations.end()) return;
+  Time start = draft.process.calls.end[CallId(call - draft.call_correlations.begin())];
+  for (const OpId op : ops.ids()) {
+    if (ops.stream[op] == ops.stream[first] && ops.end[op] != Draft::kOpenEnd) start = std::max(start, ops.end[op]);
+  }
+  ops.start[first] = start;
+}
+
 /// A program may go on after CUPTI was made to give up a long kernel. That kernel was over by the time that later
 /// work of its stream started.
 void end_overtaken_operations(Draft& draft) {
@@ -170,6 +189,7 @@ void read_host_functions(Recording& from) {
 void read_device_records(Recording& from) {
   OperationReader(from).read();
   end_overtaken_operations(from.draft);
+  start_first_unfinished(from.draft);
   read_host_functions(from);
 }
 
