@@ -17,6 +17,7 @@ namespace whywait::injector::sampler {
 namespace {
 
 std::atomic<const PythonImage*> python_image{nullptr};
+std::atomic<int> blindfolds{0};
 
 void announce_no_samples(const std::string& reason) {
   announce("no_host_samples", "The host is not sampled, so its time has no lines: " + reason, Effect::None);
@@ -43,7 +44,8 @@ class Sampler {
     const std::uint64_t last_window = std::exchange(round_.window, log_.wait_for_window());
     round_.samples.clear();
     round_.children.clear();
-    observer_.sample_all(python_image, round_.samples);
+    if (blindfolds == 0) observer_.sample_all(python_image, round_.samples);
+    if (blindfolds != 0) round_.samples.clear();
     // A stall in the middle of a round is a hole before some of its samples, and after others.
     const std::int64_t last_end = std::exchange(end_, steady_now());
     const bool was_late = std::exchange(is_late_, pace_.is_hole(end_ - last_end) && round_.window == last_window);
@@ -81,6 +83,10 @@ class Sampler {
 };
 
 }  // namespace
+
+Blindfold::Blindfold() { ++blindfolds; }
+
+Blindfold::~Blindfold() { --blindfolds; }
 
 void look_for_python() {
   if (python_image != nullptr) return;

@@ -8,6 +8,7 @@
 #include "injector/host/clock.hpp"
 #include "injector/host/guest.hpp"
 #include "injector/host/log.hpp"
+#include "injector/sampler/sampler.hpp"
 #include "injector/session/endings.hpp"
 #include "injector/session/session.hpp"
 
@@ -38,6 +39,7 @@ bool uses_gpu(const Api& api) {
 
 /// Until then the trace says that it is finished, which a crash would make untrue.
 void resume_recording() {
+  const sampler::Blindfold unsampled;
   seen_progress_at = 0;
   immortal<Session>().resume();
   const std::int64_t deadline = steady_now() + kStallDeadline;
@@ -94,6 +96,7 @@ int exec_list(const char* file, const char* first, ...) {
 }  // namespace
 
 bool finish_trace(const char* ending, std::int64_t patience) {
+  const sampler::Blindfold unsampled;
   Session& session = immortal<Session>();
   session.request_finish(ending);
   const std::int64_t began = steady_now();

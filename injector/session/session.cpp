@@ -14,7 +14,6 @@
 #include "injector/host/environment.hpp"
 #include "injector/host/log.hpp"
 #include "injector/sampler/cpus.hpp"
-#include "injector/sampler/sample_log.hpp"
 #include "injector/sampler/sampler.hpp"
 #include "injector/session/window.hpp"
 #include "trace/control.hpp"
@@ -76,10 +75,9 @@ void Session::supervise() {
       phase_.compare_exchange_strong(phase, Phase::Finished);
     } else if (phase == Phase::Running) {
       if (sealed_) {
+        immortal<Window>().mark_end(false);
         writer_.unseal();
         sealed_ = false;
-        nap(kMillisecond);  // For the host's thread to stop waiting before it is sampled again.
-        immortal<Window>().mark_end(false);
       }
       shielded([&] { tick(); });
     }
@@ -147,8 +145,6 @@ void Session::wait_for_queued_work() {
 
 void Session::finish() {
   debug("Finishing");
-  // From here on the host waits for the recorder, which is none of its own doing.
-  immortal<sampler::SampleLog>().set_window_open(false);
   writer_.expect_final_flush();
   if (tracer_ != nullptr) {
     const std::lock_guard lock(flushing_);

@@ -38,7 +38,7 @@ class Endings(RecorderTest):
 
     def test_the_wait_at_exit_is_not_sampled_as_a_sleep_of_the_program(self):
         trace = self.record("sync-at-exit init slow 700")
-        self.assertLess(trace.column("SELECT total(count) FROM host_samples WHERE state = 'sleeping'")[0], 50)
+        self.assertEqual(trace.count("host_samples WHERE state = 'sleeping'"), 0)
         self.assertEqual(trace.count("api_calls WHERE name = 'cudaDeviceSynchronize'"), 1)
 
     def test_a_given_hang_timeout_is_how_long_an_exit_waits(self):
