@@ -49,7 +49,8 @@ TEST_F(Scan, LetsAVisitLookThingsUpAndStopsAtItsError) {
   const auto name_of = database.lookup("SELECT name FROM t WHERE rowid = ? + 1");
   std::int64_t last = 0;
   const auto visit = [&](const Row& row) {
-    if ((last = row[0]) % 1000 == 0 && name_of(last) == "n9000") throw model::InputError("enough");
+    last = row[0];
+    if (last % 1000 == 0 && name_of(last) == "n9000") throw model::InputError("enough");
   };
   EXPECT_THROW(database.scan("t", "number", visit), model::InputError);
   EXPECT_EQ(last, 9000);

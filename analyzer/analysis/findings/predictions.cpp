@@ -305,7 +305,7 @@ void predict(const Graph& graph, const Window& window, const Replay& replay, boo
   // The replay would take such work for the sync's own cost, and promise it as the gain.
   if (share_of(result.unseen_in_syncs_ns, result.steady_ns) >= kMuchUnseen)
     std::erase_if(fixes, [](const Fix& fix) { return fix.cause == Cause::HostSync; });
-  const std::future<void> preparing = fixes.empty() ? std::future<void>() : replay.prepare_trials();
+  [[maybe_unused]] const std::future<void> preparing = fixes.empty() ? std::future<void>() : replay.prepare_trials();
   const Trials trials(graph, replay);
   const Plan plan = search_fixes(trials, fixes);
   Predictor predictor(graph, replay, trials, plan, outliner.valid() ? std::optional(outliner.get()) : std::nullopt,

@@ -177,7 +177,8 @@ void Database::scan(std::string_view table, std::string_view columns, const std:
   const auto visit_all = [&](const Rows& rows) {
     for (std::size_t at = 0; at < rows.size(); ++at) {
       visit(rows[at]);
-      if (++rows_read_ % kRowsBetweenReports == 0 && progress_ && rows_read_ <= rows_expected_)
+      ++rows_read_;
+      if (rows_read_ % kRowsBetweenReports == 0 && progress_ && rows_read_ <= rows_expected_)
         progress_(static_cast<double>(rows_read_) / static_cast<double>(rows_expected_));
     }
   };
