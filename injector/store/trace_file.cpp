@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <system_error>
 
@@ -75,14 +76,18 @@ TraceFile::TraceFile(const std::string& directory, const Identity& identity) {
   flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   fcntl(lock_, F_SETLK, &whole);
   database_->execute("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -4000; BEGIN");
-  reserve_log();
+  reserve_log(0);
 }
 
-// So that a disk which fills up still takes the notice that says so.
-void TraceFile::reserve_log() {
+// So that a disk which fills up still takes the notice that says so, behind a commit of this size.
+int TraceFile::reserve_log(std::uint64_t commit_bytes) {
+  const auto wanted = static_cast<off_t>(commit_bytes + commit_bytes / 256 + kReservedLogBytes);
   const int log = open((path_ + "-wal").c_str(), O_RDWR | O_CLOEXEC);
-  posix_fallocate(log, 0, kReservedLogBytes);
+  struct stat now {};
+  const int error =
+      fstat(log, &now) != 0 || now.st_size >= wanted ? 0 : posix_fallocate(log, now.st_size, wanted - now.st_size);
   close(log);
+  return error;
 }
 
 TraceFile::~TraceFile() {
@@ -90,7 +95,12 @@ TraceFile::~TraceFile() {
   close(if_own(lock_));
 }
 
-void TraceFile::commit() { database_->execute("COMMIT; PRAGMA wal_checkpoint(RESTART); BEGIN"); }
+void TraceFile::commit() {
+  const std::uint64_t size = bytes();
+  if (reserve_log(size - std::min(size, committed_bytes_)) == ENOSPC) throw WriteError("the disk is full");
+  database_->execute("COMMIT; PRAGMA wal_checkpoint(RESTART); BEGIN");
+  committed_bytes_ = size;
+}
 
 bool TraceFile::was_closed() const { return lock_ >= 0 && if_own(lock_) < 0; }
 
@@ -109,7 +119,7 @@ void TraceFile::unseal() {
   database_->execute("PRAGMA journal_mode = WAL; BEGIN; DELETE FROM process WHERE key = 'ending'");
   database_->run(kSetProcessKey, "state", "recording");
   commit();
-  reserve_log();
+  reserve_log(0);
 }
 
 void TraceFile::abandon(std::int64_t time, const std::string& message) noexcept {

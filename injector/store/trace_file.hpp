@@ -33,11 +33,13 @@ class TraceFile {
 
  private:
   std::string reserve_name(const std::string& stem);
-  void reserve_log();
+  /// Returns an errno, or 0.
+  int reserve_log(std::uint64_t commit_bytes);
 
   std::string path_;
   std::unique_ptr<Database> database_;
   int lock_ = -1;
+  std::uint64_t committed_bytes_ = 0;
 };
 
 }  // namespace whywait::injector

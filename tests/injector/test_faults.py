@@ -91,6 +91,12 @@ class Faults(RecorderTest):
             self.assertGreaterEqual(trace.count("kernels"), 10)
 
     @unsanitized
+    def test_full_disk_takes_its_notice_behind_a_commit_of_any_size(self):
+        for launches in range(8400, 9400, 100):
+            self.clear()
+            self.assert_survives(f"init launch 10 failed-exec disk full launch {launches}", "write_failed", "full")
+
+    @unsanitized
     def test_host_that_reuses_the_recorders_descriptors_keeps_its_files(self):
         files = [self.directory / str(number) for number in range(3, 20)]
         for variables in ({}, {"WHYWAIT_PAUSED": 1}):
