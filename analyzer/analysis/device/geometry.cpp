@@ -15,8 +15,7 @@ constexpr double kBytesPerWave = 4.0 * 1024 * 1024;  // Of the driver's own copy
 double product(const std::array<std::uint32_t, 3>& sizes) { return 1.0 * sizes[0] * sizes[1] * sizes[2]; }
 
 Shape kernel_shape(const model::Device& device, const model::Launch& launch, double sms) {
-  const double blocks = product(launch.grid);
-  const double warps = std::ceil(product(launch.block) / kWarp);
+  const double blocks = count_blocks(launch), warps = warps_per_block(launch);
   if (blocks == 0 || warps == 0 || sms <= 0) return {};
 
   double per_sm =
@@ -42,6 +41,10 @@ Shape kernel_shape(const model::Device& device, const model::Launch& launch, dou
 }
 
 }  // namespace
+
+double count_blocks(const model::Launch& launch) { return product(launch.grid); }
+
+double warps_per_block(const model::Launch& launch) { return std::ceil(product(launch.block) / kWarp); }
 
 double count_threads(const model::Launch& launch) { return product(launch.grid) * product(launch.block); }
 

@@ -1,7 +1,6 @@
 #include "analyzer/analysis/graph/tracer_cost.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace whywait::analysis {
 
@@ -35,8 +34,7 @@ double instrumentation_of(const Graph& graph, OpId op) {
   // From Blackwell on, Nsight Systems has the hardware take the times.
   if (graph.process.identity.source == model::Source::Nsys && device.compute_major.value_or(0) >= 10) return 0;
   const model::Launch& launch = graph.process.launches[graph.ops.launch[op]];
-  const double blocks = 1.0 * launch.grid[0] * launch.grid[1] * launch.grid[2];
-  const double warps = blocks * std::ceil(1.0 * launch.block[0] * launch.block[1] * launch.block[2] / 32);
+  const double blocks = count_blocks(launch), warps = blocks * warps_per_block(launch);
   const double spare = static_cast<double>(graph.ops.duration(op)) - blocks * DeviceModel::kBlockDispatch;
   return std::clamp(spare, 0.0, DeviceModel::kTracerPerWarp * warps / sms);
 }
