@@ -24,14 +24,14 @@ void Store::take_facts_now() {
 }
 
 void Store::drain() {
+  // Counted first, so that the facts have every border among those buffers' records.
+  const std::size_t queued = buffers_.queued();
   take_facts_now();
   const std::int64_t rows_before = host_.rows();
   constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
   host_.drain(capture_ ? capture_->start : kForever, capture_ ? capture_->end.value_or(kForever) : kForever);
   changed_ = write_samples(file_.database(), catalog_) || changed_ || host_.rows() != rows_before;
-  std::size_t count = buffers_.queued();
-  take_facts_now();  // The borders among those buffers' records.
-  for (; count > 0; --count) {
+  for (std::size_t count = queued; count > 0; --count) {
     const auto buffer = buffers_.next();
     activity_.add(buffer);
     buffers_.recycle(buffer.data);
