@@ -121,7 +121,10 @@ class Records(RecorderTest):
         self.assertEqual((process["complete"], process["lost_records"], trace.path.read_bytes()), (True, 0, before))
 
     def test_documented_queries_run(self):
-        trace = self.record([PROGRAM, "init", "push", "step", "play", CAPTURE, "pop"])
+        process = self.start([PROGRAM, "init", "push", "step", "play", CAPTURE, "pop", "read"])
+        self.wait_for_trace(lambda trace: trace.count("host_samples"))  # A short program may end before the first.
+        self.assertEqual(self.finish(process).err, "")
+        trace = self.whole_trace()
         text = (SOURCE / "docs" / "schema.md").read_text()
         queries = [block.split("```")[0] for block in text.split("```sql\n")[1:]]
         self.assertGreater(len(queries), 3)
