@@ -8,6 +8,6 @@ foreach(file IN LISTS files)
   get_filename_component(module ${file} NAME_WE)
   add_test(NAME injector.${module} COMMAND Python3::Interpreter -B -m unittest -v ${module}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(injector.${module} PROPERTIES LABELS injector TIMEOUT 300
+  set_tests_properties(injector.${module} PROPERTIES LABELS injector TIMEOUT 600
     ENVIRONMENT "WHYWAIT_TEST_BUILD=${PROJECT_BINARY_DIR};WHYWAIT_TEST_SANITIZE=${WHYWAIT_SANITIZE}")
 endforeach()

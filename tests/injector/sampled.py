@@ -176,6 +176,7 @@ driver = ctypes.CDLL("libcuda.so.1")
 driver.standin_init()
 launch()
 exec(after)
+print("started", flush=True)
 globals()[scenario]()
 sys.stdin.readline()
 # Python 3.10 itself can crash if a daemon thread waits for the GIL while it exits.

@@ -127,6 +127,7 @@ class PythonTest(SamplerTest):
     def start_python(self, scenario, threads=0, before="", after="", **variables):
         """Returns the process, and the tid and frames of each thread by its name."""
         process = self.start([self.python, "-B", "-W", "ignore", SCENARIOS, scenario, before, after], **variables)
+        self.expect_line(process, "started")  # On a busy machine, Python 3.13t takes half a minute to get there.
         said = [json.loads(process.stdout.readline()) for _ in range(threads)]
         return process, {name: (tid, stack) for name, tid, stack in said}
 
