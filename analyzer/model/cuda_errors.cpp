@@ -1,9 +1,9 @@
 #include "analyzer/model/cuda_errors.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "analyzer/model/text.hpp"
+#include "trace/cuda_errors.hpp"
 
 namespace whywait::model {
 namespace {
@@ -18,8 +18,6 @@ constexpr ErrorCode kExpected[] = {
     712,  // The memory is registered already.
     910,  // A graph cannot be updated, and is to be instantiated again.
 };
-
-constexpr ErrorCode kSticky[] = {214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
 
 // clang-format off
 constexpr std::pair<ErrorCode, std::string_view> kErrorNames[] = {
@@ -46,15 +44,11 @@ constexpr std::pair<ErrorCode, std::string_view> kErrorNames[] = {
 };
 // clang-format on
 
-bool is_among(std::span<const ErrorCode> codes, ErrorCode code) {
-  return std::find(codes.begin(), codes.end(), code) != codes.end();
-}
-
 }  // namespace
 
-bool is_failure(ErrorCode code) { return !is_among(kExpected, code); }
+bool is_failure(ErrorCode code) { return std::ranges::find(kExpected, code) == std::end(kExpected); }
 
-bool is_sticky(ErrorCode code) { return code != 0 && is_among(kSticky, code); }
+bool is_sticky(ErrorCode code) { return trace::is_sticky_error(code); }
 
 std::string error_name(ErrorCode code) {
   for (const auto& [known, name] : kErrorNames) {

@@ -14,6 +14,7 @@
 #include "injector/host/environment.hpp"
 #include "injector/memory/ledger.hpp"
 #include "injector/stacks/stacks.hpp"
+#include "trace/cuda_errors.hpp"
 
 namespace whywait::injector {
 namespace {
@@ -44,11 +45,6 @@ CallInProgress& call_of_this_thread() {
   CallInProgress* call = &own_call;
   asm("" : "+r"(call));
   return *call;
-}
-
-/// An illegal access or instruction, a timeout or an assert.
-bool is_fault(int result) {
-  return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
 }
 
 void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) {
@@ -179,7 +175,7 @@ void log_calls(bool on) {
 
   CallEntry& entry = call.entry;
   entry.result = result;
-  if (result != 0 && is_fault(result)) gpu_faulted = true;
+  if (trace::is_sticky_error(result)) gpu_faulted = true;
   if (entry.context == 0) entry.context = data.contextUid;  // This call created it.
   entry.end = now();
   ThreadLog& log = *call.log;

@@ -10,8 +10,11 @@ namespace whywait::injector {
 /// Covers exit, quick_exit, _exit and exec. The last two take effect once the result is applied.
 std::vector<imports::Redirect> watch_exits();
 
-/// Covers the signals that ask a process to end, wherever they would kill it outright. The result hides the
-/// recorder's handler from the host, which goes on seeing and setting SIG_DFL.
+/// Covers the signals that ask a process to end, wherever they would kill it outright.
+void cover_signals();
+void uncover_signals();
+
+/// Keeps them covered. The result hides the recorder's handler from the host, which goes on seeing and setting SIG_DFL.
 std::vector<imports::Redirect> watch_signals();
 
 /// Waits until the trace is sealed, or gives up with a line on stderr. With `patience` above 0, returns false instead

@@ -15,6 +15,7 @@
 #include "injector/host/log.hpp"
 #include "injector/sampler/cpus.hpp"
 #include "injector/sampler/sampler.hpp"
+#include "injector/session/endings.hpp"
 #include "injector/session/window.hpp"
 #include "trace/control.hpp"
 
@@ -39,8 +40,14 @@ void Session::start() {
   start_tracer(identity);
   if (settings().options.paused) control_.listen();
   wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-  writer_.start(std::move(identity), origin);
-  start_thread("whywait", [this] { supervise(); });
+  cover_signals();  // Before there is a file that one could leave half made.
+  try {
+    writer_.start(std::move(identity), origin);
+    start_thread("whywait", [this] { supervise(); });
+  } catch (...) {
+    uncover_signals();  // There is no thread for them to wait for.
+    throw;
+  }
   if (tracer_ != nullptr && settings().options.host_samples) sampler::start(cpus, settings().options.stacks);
 }
 

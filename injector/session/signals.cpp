@@ -44,12 +44,17 @@ bool signal_again_shortly(int number) {
          syscall(SYS_timer_settime, timer, 0, &shortly, nullptr) == 0;
 }
 
+void on_ending_signal(int number);
+
+bool is_covered(int number) {
+  struct sigaction current {};
+  return sigaction(number, nullptr, &current) == 0 && current.sa_handler == on_ending_signal;
+}
+
 // The signal may have stopped this thread inside the driver or malloc, holding a lock that the flush needs. If nothing
 // moves, the thread runs on until it leaves its CUDA call, or for a moment, and is stopped again there.
 void on_ending_signal(int number) {
-  struct sigaction current {};
-  sigaction(number, nullptr, &current);
-  if (current.sa_handler != on_ending_signal) return;  // A later handler passed it on, and decides what happens.
+  if (!is_covered(number)) return;  // A later handler passed it on, and decides what happens.
   if (!is_recording_process()) return die_of(number);
   const int saved = errno;
   int none = 0;
@@ -106,8 +111,19 @@ void die_of_pending_signal() {
   if (const int number = pending_signal) die_of(number);
 }
 
-std::vector<imports::Redirect> watch_signals() {
+void cover_signals() {
   for (const int number : kEndingSignals) cover_if_default(number);
+}
+
+void uncover_signals() {
+  for (const int number : kEndingSignals) {
+    if (is_covered(number)) signal(number, SIG_DFL);
+  }
+  die_of_pending_signal();
+}
+
+std::vector<imports::Redirect> watch_signals() {
+  cover_signals();
   return {{"sigaction", reinterpret_cast<void*>(hidden_sigaction)},
           {"signal", reinterpret_cast<void*>(hidden_signal)},
           {"raise", reinterpret_cast<void*>(covered_raise)}};

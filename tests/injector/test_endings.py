@@ -1,4 +1,5 @@
 import random
+import resource
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -47,6 +48,28 @@ class Endings(RecorderTest):
     def test_a_signal_waits_for_no_work(self):
         self.signal_when_ready("init slow 3000 say ready sleep 60000", signal.SIGINT, -signal.SIGINT)
         self.assertEqual(self.whole_trace().column("SELECT duration_ns FROM kernels"), [None])
+
+    def test_an_exit_waits_for_no_work_after_a_fault_on_the_gpu(self):
+        out_of_memory, uncorrectable_ecc, illegal_address, tensor_memory_leak = 2, 214, 700, 721
+        for error in (uncorrectable_ecc, illegal_address, tensor_memory_leak):
+            trace = self.record(f"init slow 20000 fail {error}", WHYWAIT_HANG_TIMEOUT=60)
+            self.assertEqual(trace.column("SELECT duration_ns FROM kernels"), [None], error)
+        self.assertEqual(self.record(f"init slow 400 fail {out_of_memory}").column("SELECT duration_ns FROM kernels"), [400_000_000])
+
+    def test_a_signal_while_the_trace_is_created_leaves_no_temporary_file(self):
+        self.assertEqual(self.run_program("disk interrupted init sleep 60000", -signal.SIGINT).err, "")
+        self.assertEqual([path for path in self.output.iterdir() if path.suffix != ".sqlite"], [])
+        self.assertEqual([trace.process for trace in self.traces() if not trace.complete()], [])
+
+    @unsanitized
+    def test_a_signal_waits_for_nothing_where_no_thread_can_start(self):
+        if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
+            self.skipTest("the limit on stacks cannot be raised")
+        no_room_for_a_stack = 'ulimit -s 8000000 && ulimit -v 4000000 && exec "$@"'
+        process = self.start(["bash", "-c", no_room_for_a_stack, "-", PROGRAM, "init", "say", "ready", "sleep", 60000])
+        self.expect_line(process, "ready")
+        process.terminate()
+        self.assert_one_line(self.finish(process, -signal.SIGTERM).err, "no thread can be started")
 
     def test_kernel_that_outlasts_the_hang_timeout_keeps_its_time(self):
         process = self.start("init launch 10 slow 2500 launch 5 sync read launch 1", WHYWAIT_HANG_TIMEOUT=0.2)

@@ -120,20 +120,23 @@ void note_flush_in_held_buffers() {
   }
 }
 
+[[noreturn]] void* deliver_full_buffers(void*) {
+  while (true) {
+    std::unique_lock lock(activity.mutex);
+    activity.filled.wait(
+        lock, [] { return std::any_of(activity.buffers.begin(), activity.buffers.end(), is_full_and_finished); });
+    lock.unlock();
+    deliver(is_full_and_finished);
+  }
+}
+
+/// Not std::thread, which would throw through CUPTI's C interface where no thread can start.
 void start_worker() {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread([] {
-    while (true) {
-      std::unique_lock lock(activity.mutex);
-      activity.filled.wait(
-          lock, [] { return std::any_of(activity.buffers.begin(), activity.buffers.end(), is_full_and_finished); });
-      lock.unlock();
-      deliver(is_full_and_finished);
-    }
-  }).detach();
+  if (pthread_t worker{}; pthread_create(&worker, nullptr, deliver_full_buffers, nullptr) == 0) pthread_detach(worker);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 

@@ -16,12 +16,14 @@ extern "C" long syscall(long number, ...);
 namespace {
 
 constexpr int kFromHere = 1;
+constexpr int kInterrupt = 2;
 constexpr int kGetLock = 5;
 constexpr int kSetLockAndWait = 7;
 
 std::atomic<bool> disk_full{false};
 std::atomic<bool> disk_stalled{false};
 std::atomic<bool> disk_lockless{false};
+std::atomic<bool> disk_interrupted{false};
 
 long fail_with(int error) {
   errno = error;
@@ -29,6 +31,7 @@ long fail_with(int error) {
 }
 
 bool disk_takes(int file, long end) {
+  if (disk_interrupted.exchange(false)) syscall(SYS_kill, syscall(SYS_getpid), kInterrupt);
   for (const timespec moment{.tv_nsec = 10'000'000}; disk_stalled;) nanosleep(&moment, nullptr);
   struct stat status {};
   return !disk_full || fstat(file, &status) != 0 || end <= status.st_size;
@@ -40,6 +43,7 @@ void set_disk(const std::string& behaviour) {
   disk_full = behaviour == "full";
   disk_stalled = behaviour == "stalled";
   disk_lockless = behaviour == "lockless";
+  disk_interrupted = behaviour == "interrupted";
 }
 
 STANDIN_API long pwrite64(int file, const void* bytes, std::size_t count, long offset) {

@@ -199,6 +199,11 @@ void standin_call(const char* name) {
   const Call call(callback_named(name), zeros);
 }
 
+void standin_fail_call(const char* name, int error) {
+  const std::uint64_t zeros[8]{};
+  Call(callback_named(name), zeros).set_result(error);
+}
+
 void standin_call_with(const char* name, const std::uint64_t* parameters) {
   const Call call(callback_named(name), parameters);
 }

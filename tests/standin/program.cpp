@@ -193,6 +193,7 @@ int main(int, char** argv) {
       {"disk", [] { set_disk(word()); }},
       {"sync", standin_sync},
       {"call", [] { standin_call(word()); }},
+      {"fail", [] { standin_fail_call("cuCtxSynchronize", static_cast<int>(number())); }},
       {"event",
        [] {
          const char* name = word();

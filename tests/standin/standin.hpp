@@ -39,6 +39,7 @@ STANDIN_API void standin_peer_copy(std::uint64_t bytes);
 STANDIN_API void standin_sync();
 /// A call with no parameters and no record, such as "cudaDeviceReset_v3020" or "cuProfilerStart".
 STANDIN_API void standin_call(const char* name);
+STANDIN_API void standin_fail_call(const char* name, int error);
 /// One whose parameters each take eight bytes.
 STANDIN_API void standin_call_with(const char* name, const std::uint64_t* parameters);
 
