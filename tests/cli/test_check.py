@@ -128,6 +128,20 @@ class NeverPasses(CommandTest):
         self.write("traces/b.sqlite", HALO.read_bytes()[:3000])
         self.refuse_both(["traces"], "b.sqlite")
 
+    def test_on_a_run_that_was_stopped_while_stuck(self):
+        def stopped_after(seconds):
+            return self.copy(HALO, f"{seconds}.sqlite", fact("ending", "SIGTERM") + (
+                "UPDATE kernels SET duration_ns = NULL WHERE start_ns = (SELECT max(start_ns) FROM kernels);"
+                "DELETE FROM copies WHERE start_ns > (SELECT max(start_ns) FROM kernels);"
+                f"UPDATE calls SET duration_ns = {seconds * 10**9} WHERE start_ns = (SELECT max(start_ns) FROM calls);"
+            ))
+
+        self.whywait("check", stopped_after(0), *LOOSE)
+        stuck = stopped_after(30)
+        self.whywait("report", stuck, "--format", "json", "-o", "stuck.json")
+        for name in (stuck, "stuck.json"):
+            self.refuse_both([name], "cannot be judged", "Stuck")
+
     def test_on_missing_ranks(self):
         self.whywait("check", HALO_MPI, *LOOSE)
         self.refuse_both([HALO_MPI / "rank0.sqlite"], "of 2 ranks")

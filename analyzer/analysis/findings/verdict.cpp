@@ -227,8 +227,8 @@ std::optional<Verdict> judge_hang(const Graph& graph) {
   const CallId call = hung < flags.end_id() ? graph.ops.call[hung] : kNone;
   if (call == kNone || graph.ops.end[hung] - graph.calls.start[call] < kHung) return std::nullopt;
   return Verdict{Bound::Waits,
-                 format("Stuck: {} had not ended {} after it was issued.", describe_op(graph.process, hung),
-                        duration_text(graph.ops.end[hung] - graph.calls.start[call])),
+                 format("{}: {} had not ended {} after it was issued.", Verdict::kStuck,
+                        describe_op(graph.process, hung), duration_text(graph.ops.end[hung] - graph.calls.start[call])),
                  {"", op_id(hung)}};
 }
 

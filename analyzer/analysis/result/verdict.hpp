@@ -41,12 +41,16 @@ struct PathPart {
 using CriticalPath = EnumArray<Bound, PathPart, kPathParts>;
 
 struct Verdict {
+  /// Begins the headline if work never ended. A saved result keeps no other sign of that.
+  static constexpr std::string_view kStuck = "Stuck";
+
   Bound bound = Bound::Waits;
   std::string headline;            // One sentence on what bounds the program.
   Statement detail;                // Its text may be empty.
   std::vector<Statement> reasons;  // Why its main streams do or do not overlap, and what else slows it.
 
   std::string text() const { return detail.text.empty() ? headline : headline + " " + detail.text; }
+  bool is_stuck() const { return headline.starts_with(kStuck); }
 };
 
 /// The calls of one API that returned one error.
