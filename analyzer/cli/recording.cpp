@@ -152,8 +152,9 @@ int record_and_report(Recording recording) {
     found = harvest(options.output, before, invocation, is_task);
     if (options.stacks) store_source_lines(found.traces);
     if (found.traces.empty()) {
+      const char* unused = WIFSIGNALED(status) ? "was ended by a signal before it used a GPU" : "never used a GPU";
       if (!is_task)
-        tell(format("No trace was written: {} never used a GPU, or could not write in {}.", recording.command[0],
+        tell(format("No trace was written: {} {}, or could not write in {}.", recording.command[0], unused,
                     options.output));
     } else if (!is_task) {
       print_report(recording.reading, options.output, found.traces);

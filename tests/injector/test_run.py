@@ -49,6 +49,9 @@ class Run(RecorderTest):
         self.run_steps("--require-trace", "init launch 1", status=2, STANDIN_CUPTI_VERSION=18)
         self.run_steps("--require-trace", "exit 6", status=6)
 
+    def test_a_signal_that_came_before_any_trace_is_named_as_the_cause(self):
+        self.assertIn("was ended by a signal before it used a GPU", self.run_steps("", "crash", status=-signal.SIGABRT).err)
+
     def test_failed_report_leaves_the_status_alone(self):
         self.assertIn("absent", self.run_steps("--range absent", "init launch 3").err)
 
