@@ -175,7 +175,7 @@ void require_whole_run(const Job& job) {
                             ranks_text(job.missing_ranks)));
   for (const Member& member : job.members) {
     const analysis::Result& result = member.result;
-    if (result.verdict.bound == analysis::Bound::Failed || result.verdict.is_stuck())
+    if (result.verdict.went_wrong())
       throw InputError(
           format("{} cannot be judged. {}{}", result.identity.path, result.verdict.headline, sticky_errors(result)));
     if (!result.complete)

@@ -220,9 +220,11 @@ Diff compare(const Job& before, const Job& after, std::optional<double> noise) {
   Diff diff{time_job(before), time_job(after)};
   for (const auto& [job, side] : {std::pair(&before, "before"), {&after, "after"}}) {
     for (const Member& member : job->members) {
-      if (member.result.verdict.bound != analysis::Bound::Failed) continue;
+      const analysis::Verdict& verdict = member.result.verdict;
+      if (!verdict.went_wrong()) continue;
       diff.failed = diff.changed = true;
-      diff.caveats.push_back(format("The run {} failed, so nothing is compared.", side));
+      diff.caveats.push_back(
+          format("The run {} {}, so nothing is compared.", side, verdict.is_stuck() ? "was stuck" : "failed"));
       return diff;
     }
   }

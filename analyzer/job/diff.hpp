@@ -47,7 +47,7 @@ struct Diff {
   std::optional<Prediction> prediction;
   std::vector<std::string> other_work;          // "1,000 -> 4 iterations"
   std::vector<analysis::UnorderedWrite> races;  // Those of the second run that the first does not have.
-  bool failed = false;                          // Either run did, so nothing is compared.
+  bool failed = false;                          // Either run did, or was stuck, so nothing is compared.
   std::vector<std::string> caveats;             // Why the runs may not compare.
   bool changed = false;                         // In time, races, findings or blocking sites.
 };

@@ -177,6 +177,24 @@ TEST(Unfinished, ForSecondsIsTheVerdict) {
   EXPECT_THAT(analysis::analyze(gpu.finish(), {}).verdict.text(), HasSubstr("Stuck: spin (app.cu:7)"));
 }
 
+TEST(Unfinished, BehindSecondsOfWorkThatEndedIsNotStuck) {
+  SimulatedGpu gpu;
+  const StreamId stream = gpu.stream();
+  for (int step = 0; step < 200; ++step) gpu.kernel(6, stream, "step", 15 * kMs);
+  const OpId last = gpu.kernel(7, stream, "step", 10 * kMs);
+  gpu.draft().ops.flags[last] |= model::kUnfinished;
+  EXPECT_FALSE(analysis::analyze(gpu.finish(), {}).verdict.is_stuck());
+}
+
+TEST(Unfinished, BesideWorkThatGoesOnIsNotStuck) {
+  SimulatedGpu gpu;
+  const OpId persistent = gpu.kernel(7, gpu.stream(), "serve", 3100 * kMs);
+  gpu.draft().ops.flags[persistent] |= model::kUnfinished;
+  const StreamId stream = gpu.stream();
+  for (int step = 0; step < 200; ++step) gpu.kernel(8, stream, "step", 15 * kMs);
+  EXPECT_FALSE(analysis::analyze(gpu.finish(), {}).verdict.is_stuck());
+}
+
 TEST(Explain, FollowsASyncToWhatItWaitedFor) {
   SimulatedGpu gpu;
   const StreamId first = gpu.stream(), second = gpu.stream();

@@ -43,6 +43,15 @@ def cut_off_at(moment):
     return "".join(f"DELETE FROM {table} WHERE start_ns >= {moment};" for table in [*GPU_TABLES, "calls", "ranges"])
 
 
+def stopped_after(seconds):
+    """Its last kernel never ends, and SIGTERM comes this long into its last call."""
+    return fact("ending", "SIGTERM") + (
+        "UPDATE kernels SET duration_ns = NULL WHERE start_ns = (SELECT max(start_ns) FROM kernels);"
+        "DELETE FROM copies WHERE start_ns > (SELECT max(start_ns) FROM kernels);"
+        f"UPDATE calls SET duration_ns = {seconds * 10**9} WHERE start_ns = (SELECT max(start_ns) FROM calls);"
+    )
+
+
 def later_run(name):
     return fact("run", name) + "UPDATE process SET value = value + 60000000000 WHERE key = 'origin_ns';"
 

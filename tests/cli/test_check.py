@@ -1,7 +1,7 @@
 import json
 
 from support import FAULTS, GPU_TABLES, HALO, HALO_AGAIN, HALO_FIXED, HALO_MPI, RECORDINGS, SAMPLES
-from support import CommandTest, fact, flat, later_run, needs_faults
+from support import CommandTest, fact, flat, later_run, needs_faults, stopped_after
 
 BUDGETS = "whywait-budgets.json"
 LOOSE = ["--max-stall", "host_sync=100%"]
@@ -129,15 +129,8 @@ class NeverPasses(CommandTest):
         self.refuse_both(["traces"], "b.sqlite")
 
     def test_on_a_run_that_was_stopped_while_stuck(self):
-        def stopped_after(seconds):
-            return self.copy(HALO, f"{seconds}.sqlite", fact("ending", "SIGTERM") + (
-                "UPDATE kernels SET duration_ns = NULL WHERE start_ns = (SELECT max(start_ns) FROM kernels);"
-                "DELETE FROM copies WHERE start_ns > (SELECT max(start_ns) FROM kernels);"
-                f"UPDATE calls SET duration_ns = {seconds * 10**9} WHERE start_ns = (SELECT max(start_ns) FROM calls);"
-            ))
-
-        self.whywait("check", stopped_after(0), *LOOSE)
-        stuck = stopped_after(30)
+        self.whywait("check", self.copy(HALO, "interrupted.sqlite", stopped_after(0)), *LOOSE)
+        stuck = self.copy(HALO, "stuck.sqlite", stopped_after(30))
         self.whywait("report", stuck, "--format", "json", "-o", "stuck.json")
         for name in (stuck, "stuck.json"):
             self.refuse_both([name], "cannot be judged", "Stuck")

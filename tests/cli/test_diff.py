@@ -1,4 +1,4 @@
-from support import FAULTS, cut_off_at, needs_faults, step_start
+from support import FAULTS, cut_off_at, needs_faults, step_start, stopped_after
 from support import HALO, HALO_AGAIN, HALO_FIXED, RECORDINGS, SAMPLES, CommandTest, flat, later_run
 
 MOVE_LINES = "UPDATE resolved_lines SET line = line + 17;"
@@ -96,6 +96,13 @@ class Diff(CommandTest):
         self.assertIn("compared with itself", flat(self.whywait("diff", "traces", "traces")))
         self.copy(HALO_FIXED, "traces/b.sqlite", later_run("fixed"))
         self.assertEqual(self.json("diff", "traces", "traces/")["time"]["change"], "faster")
+
+    def test_a_stuck_run_is_not_compared(self):
+        stuck = self.copy(HALO, "stuck.sqlite", stopped_after(30))
+        for runs, side in (([HALO, stuck], "after"), ([stuck, HALO], "before")):
+            diff = self.json("diff", *runs, "--range", "step")
+            self.assertEqual((diff["changed"], diff["same_work"], diff["warnings"]),
+                             (True, False, [f"The run {side} was stuck, so nothing is compared."]))
 
     def test_runs_that_may_not_compare_say_so(self):
         other = self.copy(HALO, "other.sqlite", "UPDATE devices SET name = 'NVIDIA T4'")

@@ -2,7 +2,7 @@ import shutil
 import unittest
 
 from simulated import write_job
-from support import HALO, HALO_MPI, SHARED, WHYWAIT, CommandTest, fact, flat, later_run
+from support import HALO, HALO_MPI, SHARED, WHYWAIT, CommandTest, fact, flat, later_run, stopped_after
 
 
 class SimulatedJob(CommandTest):
@@ -102,6 +102,13 @@ class RecordedJob(CommandTest):
         self.assert_refused(["explain", HALO_MPI, "op20"], "--rank")
         own = self.whywait("explain", HALO_MPI / "rank1.sqlite", "op20")
         self.assertEqual(self.whywait("explain", HALO_MPI, "--rank", 1, "op20"), own)
+
+    def test_a_stuck_rank_has_the_headline(self):
+        self.copy(HALO_MPI / "rank0.sqlite", "traces/rank0.sqlite")
+        self.copy(HALO_MPI / "rank1.sqlite", "traces/rank1.sqlite", stopped_after(30))
+        text = flat(self.whywait("report", "traces"))
+        self.assertRegex(text, r"Stuck: .* after it was issued\. \(In rank 1\.\).*\(In rank 0\.\)")
+        self.assertRegex(text, r"% +stuck\b|- +stuck\b")
 
     def test_a_process_without_gpu_work_is_skipped_with_a_note(self):
         self.copy(HALO, "traces/a.sqlite", fact("run", "one"))

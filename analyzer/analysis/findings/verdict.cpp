@@ -218,18 +218,26 @@ class Judge {
   const DeviceResult& device_;
 };
 
+/// Work that was merely cut off by the end of the trace leaves no long silence behind it, however long it had queued.
 std::optional<Verdict> judge_hang(const Graph& graph) {
-  const auto& flags = graph.ops.flags;
-  const OpId hung(
-      std::find_if(flags.begin(), flags.end(), [](std::uint8_t flag) { return (flag & model::kUnfinished) != 0; }) -
-      flags.begin());
-  // One that was merely cut off by the end of the trace leaves no long silence behind it.
-  const CallId call = hung < flags.end_id() ? graph.ops.call[hung] : kNone;
-  if (call == kNone || graph.ops.end[hung] - graph.calls.start[call] < kHung) return std::nullopt;
-  return Verdict{Bound::Waits,
-                 format("{}: {} had not ended {} after it was issued.", Verdict::kStuck,
-                        describe_op(graph.process, hung), duration_text(graph.ops.end[hung] - graph.calls.start[call])),
-                 {"", op_id(hung)}};
+  const model::Operations& ops = graph.ops;
+  const auto unfinished = [](std::uint8_t flags) { return (flags & model::kUnfinished) != 0; };
+  if (std::none_of(ops.flags.begin(), ops.flags.end(), unfinished)) return std::nullopt;
+  std::vector<Time> silent_since(graph.process.devices.size(), std::numeric_limits<Time>::min());
+  for (const OpId op : ops.ids()) {
+    Time& since = silent_since[graph.process.device_of(op)];
+    if (!unfinished(ops.flags[op])) since = std::max(since, ops.end[op]);
+  }
+  for (const OpId op : ops.ids()) {
+    if (!unfinished(ops.flags[op]) || ops.call[op] == kNone) continue;
+    const Time issued = graph.calls.start[ops.call[op]];
+    if (ops.end[op] - std::max(issued, silent_since[graph.process.device_of(op)]) < kHung) continue;
+    return Verdict{Bound::Waits,
+                   format("{}: {} had not ended {} after it was issued.", Verdict::kStuck,
+                          describe_op(graph.process, op), duration_text(ops.end[op] - issued)),
+                   {"", op_id(op)}};
+  }
+  return std::nullopt;
 }
 
 /// Irregular host work looks like a server's waiting, so the reader has to know how much was left out.

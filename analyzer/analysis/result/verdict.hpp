@@ -51,6 +51,8 @@ struct Verdict {
 
   std::string text() const { return detail.text.empty() ? headline : headline + " " + detail.text; }
   bool is_stuck() const { return headline.starts_with(kStuck); }
+  /// The run's figures then say how it broke, not how fast it is.
+  bool went_wrong() const { return bound == Bound::Failed || is_stuck(); }
 };
 
 /// The calls of one API that returned one error.

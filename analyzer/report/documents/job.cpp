@@ -11,13 +11,18 @@ namespace {
 
 constexpr std::size_t kErrorsOnTop = 2;
 
-/// What bounds the members, said once for each kind of bound: a failure first, then the most common.
+/// What bounds the members, said once for each kind of bound: a failure first, then a hang, then the most common.
 std::vector<std::string> word_bounds(const job::Job& job) {
-  std::map<analysis::Bound, std::vector<std::size_t>> by_bound;
-  for (std::size_t member = 0; member < job.members.size(); ++member)
-    by_bound[job.members[member].result.verdict.bound].push_back(member);
-  std::vector<std::pair<analysis::Bound, std::vector<std::size_t>>> bounds(by_bound.begin(), by_bound.end());
-  const auto rank = [](const auto& row) { return std::pair(row.first == analysis::Bound::Failed, row.second.size()); };
+  using Kind = std::pair<analysis::Bound, bool>;  // And whether it is stuck.
+  std::map<Kind, std::vector<std::size_t>> by_bound;
+  for (std::size_t member = 0; member < job.members.size(); ++member) {
+    const analysis::Verdict& verdict = job.members[member].result.verdict;
+    by_bound[{verdict.bound, verdict.is_stuck()}].push_back(member);
+  }
+  std::vector<std::pair<Kind, std::vector<std::size_t>>> bounds(by_bound.begin(), by_bound.end());
+  const auto rank = [](const auto& row) {
+    return std::tuple(row.first.first == analysis::Bound::Failed, row.first.second, row.second.size());
+  };
   std::stable_sort(bounds.begin(), bounds.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
   std::vector<std::string> sentences;
   for (const auto& [bound, members] : bounds) {

@@ -72,7 +72,8 @@ void write_ranks(Document& document, const job::Job& job) {
         const double share = communication_share(member, id);
         row.insert(row.end(), {{percent_text(share), share, "collective"}, percent_or_dash(waiting_share(member, id))});
       }
-      row.emplace_back(result.verdict.bound == analysis::Bound::Failed ? "failed" : largest_stall(member, device));
+      const char* mishap = result.verdict.is_stuck() ? "stuck" : "failed";
+      row.emplace_back(result.verdict.went_wrong() ? mishap : largest_stall(member, device));
       table.processes.push_back(&member - job.members.data());
     }
   }
