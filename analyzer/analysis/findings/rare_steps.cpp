@@ -66,12 +66,12 @@ std::string name_thing(const Graph& graph, const Thing& thing) {
 
 /// The distance that most of them keep, or 0.
 std::size_t period_of(std::span<const std::size_t> rows) {
-  std::vector<std::size_t> distances;
-  for (std::size_t at = 1; at < rows.size(); ++at) distances.push_back(rows[at] - rows[at - 1]);
+  if (rows.size() < 3) return 0;
+  std::vector<std::size_t> distances(rows.size() - 1);
+  for (std::size_t at = 1; at < rows.size(); ++at) distances[at - 1] = rows[at] - rows[at - 1];
   const std::size_t usual = median(distances);
   const auto kept = static_cast<double>(std::ranges::count(distances, usual));
-  return distances.size() > 1 && usual > 1 && kept >= kTypicalOfSlow * static_cast<double>(distances.size()) ? usual
-                                                                                                             : 0;
+  return usual > 1 && kept >= kTypicalOfSlow * static_cast<double>(distances.size()) ? usual : 0;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analyzer/analysis/host/deed_names.hpp"
+#include "analyzer/analysis/naming.hpp"
 
 namespace whywait::analysis {
 namespace {
