@@ -43,7 +43,7 @@ void HostRows::on_call(std::uint32_t tid, const CallEntry& call, std::string_vie
   const GivenRows::Lists lists = given_.add(given, call.end);
   issuing_calls_ += returned && (call.ordering == Ordering::None || call.ordering == Ordering::StreamWork);
   launches_ += returned && call.api->launches_kernel && call.result == 0 && (call.flags & trace::kCaptured) == 0 &&
-               call.end <= count_until_;
+               call.end <= final_flush_;
   const std::int64_t stream = call.stream == kNoStream ? kNull : catalog_.stream(call.stream_context, call.stream);
   calls_.add(catalog_.time(call.start), returned ? call.end - call.start : kNull, catalog_.thread(tid),
              catalog_.api(call.api->name.c_str(), static_cast<int>(call.api->library)),

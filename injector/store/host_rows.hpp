@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "injector/events/thread_log.hpp"
@@ -11,7 +12,9 @@ namespace whywait::injector {
 /// Turns what the host's threads logged into rows: CUDA calls and what they were given, MPI calls, ranges and stacks.
 class HostRows final : private ThreadLog::Reader {
  public:
-  HostRows(Database& database, Catalog& catalog) : database_(database), catalog_(catalog) {}
+  /// Launches that end after `final_flush`, which may be set in the middle of a drain, are left out of launches().
+  HostRows(Database& database, Catalog& catalog, const std::atomic<std::int64_t>& final_flush)
+      : database_(database), catalog_(catalog), final_flush_(final_flush) {}
 
   /// Takes everything logged so far. MPI calls are kept if they ended in [mpi_from, mpi_until].
   void drain(std::int64_t mpi_from, std::int64_t mpi_until);
@@ -21,9 +24,7 @@ class HostRows final : private ThreadLog::Reader {
   void show_open(std::int64_t time);
   void hide_open();
 
-  /// Launches that end after this time are left out of launches().
-  void count_launches_until(std::int64_t time) { count_until_ = time; }
-  /// Those that succeeded and were not captured, so that each must have a kernel record.
+  /// Kernel launches that succeeded and were not captured, so that each must have a kernel record.
   std::uint64_t launches() const { return launches_; }
   /// All that returned, but for syncs, queries and event records.
   std::uint64_t issuing_calls() const { return issuing_calls_; }
@@ -42,6 +43,7 @@ class HostRows final : private ThreadLog::Reader {
 
   Database& database_;
   Catalog& catalog_;
+  const std::atomic<std::int64_t>& final_flush_;
   Table calls_{database_, "calls", 12};
   Table nodes_{database_, "node_arguments", 3};
   Table event_records_{database_, "event_records", 4};
@@ -53,7 +55,6 @@ class HostRows final : private ThreadLog::Reader {
   Attention attention_;
   std::vector<std::int64_t> open_call_rows_;
   std::vector<std::int64_t> open_range_rows_;
-  std::int64_t count_until_ = std::numeric_limits<std::int64_t>::max();
   std::uint64_t launches_ = 0;
   std::uint64_t issuing_calls_ = 0;
   std::uint64_t dropped_ = 0;

@@ -9,8 +9,13 @@
 
 namespace whywait::injector {
 
-Store::Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers)
-    : buffers_(buffers), file_(directory, identity), catalog_(file_.database(), origin), last_account_(origin) {}
+Store::Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers,
+             const std::atomic<std::int64_t>& final_flush)
+    : buffers_(buffers),
+      final_flush_(final_flush),
+      file_(directory, identity),
+      catalog_(file_.database(), origin),
+      last_account_(origin) {}
 
 void Store::take_facts_now() {
   const Facts facts = take_facts();
@@ -76,7 +81,7 @@ void Store::commit() {
   changed_ = false;
 }
 
-void Store::seal(const char* ending, std::int64_t flushed_at) {
+void Store::seal(const char* ending) {
   account_for_losses();
   const std::uint64_t accounted = activity_.counts().launched_kernels + lost_;
   if (host_.launches() > accounted) {
@@ -87,7 +92,7 @@ void Store::seal(const char* ending, std::int64_t flushed_at) {
             "old for this GPU (set WHYWAIT_CUPTI to a newer one).",
         Effect::Incomplete);
   }
-  write_pending(flushed_at);
+  write_pending(final_flush_);
   file_.seal(ending);
 }
 

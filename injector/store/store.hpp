@@ -11,19 +11,19 @@ namespace whywait::injector {
 /// thread. Everything throws WriteError.
 class Store {
  public:
-  Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers);
+  /// `final_flush` is when CUPTI was made to hand over everything, and until then the end of time.
+  Store(const std::string& directory, const Identity& identity, std::int64_t origin, Buffers& buffers,
+        const std::atomic<std::int64_t>& final_flush);
 
   /// Takes what is waiting now, and not what arrives meanwhile.
   void drain();
   void commit();
-  /// `flushed_at` is when CUPTI was last made to hand over everything.
-  void seal(const char* ending, std::int64_t flushed_at);
+  void seal(const char* ending);
 
   TraceFile& file() { return file_; }
   std::int64_t time(std::int64_t realtime) const { return catalog_.time(realtime); }
   /// Grows with each operation, and each call that may have issued one.
   std::uint64_t work() const { return activity_.counts().operations + host_.issuing_calls(); }
-  HostRows& host() { return host_; }
 
  private:
   void take_facts_now();
@@ -31,10 +31,11 @@ class Store {
   void write_pending(std::int64_t open_since);
 
   Buffers& buffers_;
+  const std::atomic<std::int64_t>& final_flush_;
   TraceFile file_;
   Catalog catalog_;
   ActivityRows activity_{file_.database(), catalog_};
-  HostRows host_{file_.database(), catalog_};
+  HostRows host_{file_.database(), catalog_, final_flush_};
   std::optional<CaptureInterval> capture_;  // The latest.
   bool changed_ = true;
   std::int64_t last_account_;

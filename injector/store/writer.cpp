@@ -36,7 +36,7 @@ void Writer::run(const Identity& identity, std::int64_t origin) {
   keep_sqlite_to_its_own_files();
   std::optional<Store> store;
   try {
-    store.emplace(options_.output, identity, origin, buffers_);
+    store.emplace(options_.output, identity, origin, buffers_, final_flush_);
     {
       const std::lock_guard lock(mutex_);
       path_ = store->file().path();
@@ -64,7 +64,6 @@ std::uint64_t Writer::progress() { return Database::statements_run(); }
 
 void Writer::drain(Store& store) {
   const std::uint64_t work = store.work();
-  store.host().count_launches_until(std::min(final_flush_.load(), now()));
   store.drain();
   if (store.work() != work) last_work_ = steady_now();
   if (options_.max_bytes != 0 && !wants_no_more_ && store.file().bytes() >= stopping_size(options_.max_bytes)) {
@@ -88,7 +87,7 @@ void Writer::serve(Store& store) {
     if (std::exchange(sealed, false)) store.file().unseal();
     drain(store);
     if (order == Order::Seal) {
-      store.seal(ending_, final_flush_);
+      store.seal(ending_);
       sealed = true;
       if (store.file().was_removed()) {
         warn(store.file().path() + " was removed or moved while it was being recorded. Set WHYWAIT_OUTPUT to a " +

@@ -40,6 +40,10 @@ class Faults(RecorderTest):
     def test_cupti_that_silently_records_nothing(self):
         self.assert_survives(f"init launch 5 fault {SILENT} launch 7", "missing_kernels", "7 of 12 kernel launches")
 
+    def test_launches_made_while_the_writer_works_are_counted(self):
+        steps = f"init fault {SILENT}" + " threads 4 400 sleep 1" * 100
+        self.assert_survives(steps, "missing_kernels", "160000 of 160000 kernel")
+
     def test_cupti_that_shuts_down(self):
         self.assert_survives("init fatal sleep 100 launch 5", "cupti_failed", "CUPTI shut down")
 
