@@ -105,6 +105,8 @@ std::uint64_t memory_allowance() {
 void run_tasks(const std::vector<Task>& tasks, unsigned workers, std::uint64_t allowance,
                const std::function<void(std::size_t, const TaskProgress&)>& work) {
   if (tasks.empty()) return;
+  // If another allocator is preloaded, the first trim sets up glibc's, which crashes if two threads do it at once.
+  if (tasks.size() > 1) malloc_trim(0);
   Pool pool(tasks, allowance);
   {
     std::vector<std::jthread> threads;

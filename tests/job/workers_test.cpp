@@ -1,6 +1,7 @@
 #include "analyzer/cli/workers.hpp"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <latch>
@@ -23,6 +24,19 @@ TEST(Workers, RunAtOnceWhatFitsTheAllowanceAndNoMore) {
     ++done;
   });
   EXPECT_EQ(done, tasks.size());
+}
+
+/// Where another allocator serves malloc, as under a sanitizer, the workers are the first to touch glibc's own.
+TEST(Workers, SurviveFinishingTheirFirstTasksAtOnce) {
+  const auto finish_together = [] {
+    std::atomic<int> arrived = 0;
+    run_tasks(std::vector<Task>(2), 2, 100, [&](std::size_t, const TaskProgress&) {
+      ++arrived;
+      while (arrived < 2) std::this_thread::yield();
+    });
+    _exit(0);
+  };
+  for (int process = 0; process < 200; ++process) ASSERT_EXIT(finish_together(), ::testing::ExitedWithCode(0), "");
 }
 
 TEST(Workers, PassOnAnException) {
