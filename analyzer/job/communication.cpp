@@ -110,7 +110,7 @@ class Lister {
     const model::Operations& ops = process_.ops;
     for (const OpId op : ops.ids()) {
       const bool copies = ops.kind[op] == OpKind::Peer;
-      if ((ops.kind[op] != OpKind::Collective && !copies) || (ops.flags[op] & model::kUnfinished) != 0) continue;
+      if ((ops.kind[op] != OpKind::Collective && !copies) || ops.is_unfinished(op)) continue;
       const Group group = group_of(exchange_key(op));
       Tally*& tally = known[{ops.name[op], group, ops.stream[op]}];
       if (tally == nullptr) {

@@ -27,6 +27,8 @@ struct Launch {
   std::uint32_t shared_bytes = 0;  // per block, static and dynamic
   bool cooperative = false;
 
+  double blocks() const { return 1.0 * grid[0] * grid[1] * grid[2]; }
+  double threads_per_block() const { return 1.0 * block[0] * block[1] * block[2]; }
   bool operator==(const Launch&) const = default;
 };
 
@@ -68,6 +70,7 @@ struct Operations {
   OpId end_id() const { return start.end_id(); }
   IdRange<OpId> ids() const { return start.ids(); }
   Time duration(OpId op) const { return end[op] - start[op]; }
+  bool is_unfinished(OpId op) const { return (flags[op] & kUnfinished) != 0; }
   OpId add(const Operation& row);
   Operation row(OpId op) const;
 

@@ -12,10 +12,8 @@ constexpr double kRegisterUnit = 256;                // Registers are given to a
 constexpr double kReservedSharedBytes = 1024;        // Per block, from compute capability 8.
 constexpr double kBytesPerWave = 4.0 * 1024 * 1024;  // Of the driver's own copy and fill kernels, roughly.
 
-double product(const std::array<std::uint32_t, 3>& sizes) { return 1.0 * sizes[0] * sizes[1] * sizes[2]; }
-
 Shape kernel_shape(const model::Device& device, const model::Launch& launch, double sms) {
-  const double blocks = count_blocks(launch), warps = warps_per_block(launch);
+  const double blocks = launch.blocks(), warps = warps_per_block(launch);
   if (blocks == 0 || warps == 0 || sms <= 0) return {};
 
   double per_sm =
@@ -42,11 +40,9 @@ Shape kernel_shape(const model::Device& device, const model::Launch& launch, dou
 
 }  // namespace
 
-double count_blocks(const model::Launch& launch) { return product(launch.grid); }
+double warps_per_block(const model::Launch& launch) { return std::ceil(launch.threads_per_block() / kWarp); }
 
-double warps_per_block(const model::Launch& launch) { return std::ceil(product(launch.block) / kWarp); }
-
-double count_threads(const model::Launch& launch) { return product(launch.grid) * product(launch.block); }
+double count_threads(const model::Launch& launch) { return launch.blocks() * launch.threads_per_block(); }
 
 Geometry::Geometry(const model::Process& process) : process_(process) {
   std::map<std::pair<Index, int>, std::size_t> known;

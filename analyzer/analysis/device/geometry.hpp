@@ -19,7 +19,6 @@ struct Shape {
 /// Device-to-device copies and memsets run on the SMs too.
 constexpr bool uses_sms(model::OpKind kind) { return !is_transfer(kind); }
 
-double count_blocks(const model::Launch& launch);
 double warps_per_block(const model::Launch& launch);
 double count_threads(const model::Launch& launch);
 /// How many times over a kernel fills the SMs that a neighbour leaves it. Its waves are the next whole number.

@@ -12,12 +12,18 @@ constexpr double kMuchAnchored = 0.1;
 constexpr double kContended = 0.1;  // The share of issuing calls that overlap another thread's.
 
 bool name_unfinished(const Graph& graph, Result& result) {
-  const auto unfinished = [](std::uint8_t flags) { return (flags & model::kUnfinished) != 0; };
-  const auto& flags = graph.ops.flags;
-  const auto first = std::find_if(flags.begin(), flags.end(), unfinished);
-  if (first == flags.end()) return false;
-  const auto later = static_cast<std::uint64_t>(std::count_if(first + 1, flags.end(), unfinished));
-  result.warnings.push_back(format("{} never ended{}.", describe_op(graph.process, OpId(first - flags.begin())),
+  OpId first = kNone;
+  std::uint64_t later = 0;
+  for (const OpId op : graph.ops.ids()) {
+    if (!graph.ops.is_unfinished(op)) continue;
+    if (first == kNone) {
+      first = op;
+    } else {
+      ++later;
+    }
+  }
+  if (first == kNone) return false;
+  result.warnings.push_back(format("{} never ended{}.", describe_op(graph.process, first),
                                    later == 0 ? "" : format(", nor did {}", count_text(later, "later operation"))));
   return true;
 }

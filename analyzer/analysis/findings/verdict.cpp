@@ -221,15 +221,18 @@ class Judge {
 /// Work that was merely cut off by the end of the trace leaves no long silence behind it, however long it had queued.
 std::optional<Verdict> judge_hang(const Graph& graph) {
   const model::Operations& ops = graph.ops;
-  const auto unfinished = [](std::uint8_t flags) { return (flags & model::kUnfinished) != 0; };
-  if (std::none_of(ops.flags.begin(), ops.flags.end(), unfinished)) return std::nullopt;
+  std::vector<OpId> unfinished;
+  for (const OpId op : ops.ids()) {
+    if (ops.is_unfinished(op)) unfinished.push_back(op);
+  }
+  if (unfinished.empty()) return std::nullopt;
   std::vector<Time> silent_since(graph.process.devices.size(), std::numeric_limits<Time>::min());
   for (const OpId op : ops.ids()) {
     Time& since = silent_since[graph.process.device_of(op)];
-    if (!unfinished(ops.flags[op])) since = std::max(since, ops.end[op]);
+    if (!ops.is_unfinished(op)) since = std::max(since, ops.end[op]);
   }
-  for (const OpId op : ops.ids()) {
-    if (!unfinished(ops.flags[op]) || ops.call[op] == kNone) continue;
+  for (const OpId op : unfinished) {
+    if (ops.call[op] == kNone) continue;
     const Time issued = graph.calls.start[ops.call[op]];
     if (ops.end[op] - std::max(issued, silent_since[graph.process.device_of(op)]) < kHung) continue;
     return Verdict{Bound::Waits,

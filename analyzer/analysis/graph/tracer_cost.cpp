@@ -34,7 +34,7 @@ double instrumentation_of(const Graph& graph, OpId op) {
   // From Blackwell on, Nsight Systems has the hardware take the times.
   if (graph.process.identity.source == model::Source::Nsys && device.compute_major.value_or(0) >= 10) return 0;
   const model::Launch& launch = graph.process.launches[graph.ops.launch[op]];
-  const double blocks = count_blocks(launch), warps = blocks * warps_per_block(launch);
+  const double blocks = launch.blocks(), warps = blocks * warps_per_block(launch);
   const double spare = static_cast<double>(graph.ops.duration(op)) - blocks * DeviceModel::kBlockDispatch;
   return std::clamp(spare, 0.0, DeviceModel::kTracerPerWarp * warps / sms);
 }

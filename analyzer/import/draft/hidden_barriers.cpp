@@ -24,8 +24,7 @@ struct Suspect {
 /// Whether another kernel would have found idle SMs beside it.
 bool leaves_sms_idle(const model::Process& process, OpId op) {
   if (process.ops.launch[op] == kNone) return false;
-  const auto& grid = process.launches[process.ops.launch[op]].grid;
-  const double blocks = 1.0 * grid[0] * grid[1] * grid[2];
+  const double blocks = process.launches[process.ops.launch[op]].blocks();
   return blocks > 0 && blocks < process.devices[process.device_of(op)].sm_count.value_or(0);
 }
 

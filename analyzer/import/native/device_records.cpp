@@ -139,7 +139,7 @@ void end_overtaken_operations(Draft& draft) {
   model::Operations& ops = draft.process.ops;
   std::multimap<std::pair<StreamId, Correlation>, OpId> unfinished;  // In each stream's order.
   for (const OpId op : ops.ids()) {
-    if ((ops.flags[op] & model::kUnfinished) != 0) unfinished.insert({{ops.stream[op], draft.op_correlations[op]}, op});
+    if (ops.is_unfinished(op)) unfinished.insert({{ops.stream[op], draft.op_correlations[op]}, op});
   }
   if (unfinished.empty()) return;
   const auto end_by = [&](OpId op, OpId later) {
@@ -149,7 +149,7 @@ void end_overtaken_operations(Draft& draft) {
     ops.end[op] = std::max(ops.start[op], bound);
   };
   for (const OpId op : ops.ids()) {
-    if ((ops.flags[op] & model::kUnfinished) != 0) continue;
+    if (ops.is_unfinished(op)) continue;
     const auto after = unfinished.lower_bound({ops.stream[op], draft.op_correlations[op]});
     if (after != unfinished.begin()) end_by(std::prev(after)->second, op);
   }

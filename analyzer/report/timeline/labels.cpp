@@ -25,7 +25,7 @@ std::string operation_facts(const model::Process& process, OpId op) {
   if (ops.memory[op] == model::MemoryKind::Pinned) add("pinned memory");
   if (ops.memory[op] == model::MemoryKind::Managed) add("managed memory");
   if ((ops.flags[op] & model::kFromGraph) != 0) add("part of a graph");
-  if ((ops.flags[op] & model::kUnfinished) != 0) add("not seen to end");
+  if (ops.is_unfinished(op)) add("not seen to end");
   return facts;
 }
 
