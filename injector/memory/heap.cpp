@@ -129,6 +129,12 @@ std::uintptr_t stub_of(const char* symbol, void* function, void* replacement) {
   return leads ? stub : 0;
 }
 
+/// Whether the process's `symbol` is `function`, and not another library's.
+bool is_served_by(const char* symbol, void* function, void* replacement) {
+  const auto served = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_DEFAULT, symbol));
+  return served == reinterpret_cast<std::uintptr_t>(function) || served == stub_of(symbol, function, replacement);
+}
+
 /// A slot that leads to another allocator is left alone. So is one that is not yet bound, unless its module came with
 /// the program, and so will bind it as this library has.
 std::vector<imports::Redirect> list_redirects(bool at_start) {
@@ -149,18 +155,19 @@ std::vector<imports::Redirect> list_redirects(bool at_start) {
     };
     redirects.push_back({symbol, replacement, wanted});
   };
-  add("malloc", libc.malloc, reinterpret_cast<void*>(on_malloc));
-  add("calloc", libc.calloc, reinterpret_cast<void*>(on_calloc));
-  add("realloc", libc.realloc, reinterpret_cast<void*>(on_realloc));
-  add("memalign", libc.memalign, reinterpret_cast<void*>(on_memalign));
-  add("aligned_alloc", libc.aligned_alloc, reinterpret_cast<void*>(on_aligned_alloc));
-  add("posix_memalign", libc.posix_memalign, reinterpret_cast<void*>(on_posix_memalign));
-  for (const char* symbol : {"mmap", "mmap64"}) add(symbol, libc.mmap, reinterpret_cast<void*>(on_mmap));
+  // Another allocator gets its memory from these while it holds its locks, and noting that would call it again.
+  if (library != nullptr && is_served_by("malloc", dlsym(library, "malloc"), reinterpret_cast<void*>(on_malloc))) {
+    add("malloc", libc.malloc, reinterpret_cast<void*>(on_malloc));
+    add("calloc", libc.calloc, reinterpret_cast<void*>(on_calloc));
+    add("realloc", libc.realloc, reinterpret_cast<void*>(on_realloc));
+    add("memalign", libc.memalign, reinterpret_cast<void*>(on_memalign));
+    add("aligned_alloc", libc.aligned_alloc, reinterpret_cast<void*>(on_aligned_alloc));
+    add("posix_memalign", libc.posix_memalign, reinterpret_cast<void*>(on_posix_memalign));
+    for (const char* symbol : {"mmap", "mmap64"}) add(symbol, libc.mmap, reinterpret_cast<void*>(on_mmap));
+  }
   add("mprotect", libc.mprotect, reinterpret_cast<void*>(on_mprotect));
   // Calls that go to another library's mprotect are not seen, so any memory may have become unreadable.
-  const auto protects = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_DEFAULT, "mprotect"));
-  if (protects != reinterpret_cast<std::uintptr_t>(libc.mprotect) &&
-      protects != stub_of("mprotect", reinterpret_cast<void*>(libc.mprotect), reinterpret_cast<void*>(on_mprotect)))
+  if (!is_served_by("mprotect", reinterpret_cast<void*>(libc.mprotect), reinterpret_cast<void*>(on_mprotect)))
     never_trust_pinned();
   add("PyMem_RawMalloc", python.malloc, reinterpret_cast<void*>(on_python_malloc));
   add("PyMem_RawCalloc", python.calloc, reinterpret_cast<void*>(on_python_calloc));

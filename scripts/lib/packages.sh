@@ -3,7 +3,7 @@
 library_packages=(libfmt-dev libspdlog-dev libcli11-dev rapidjson-dev libsqlite3-dev zlib1g-dev libdw-dev libelf-dev
   liblzma-dev libbz2-dev libzstd-dev)
 build_packages=(g++ cmake ninja-build "${library_packages[@]}")
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev binutils python3 libopenmpi-dev openmpi-bin)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev binutils python3 libopenmpi-dev openmpi-bin libjemalloc2)
 page=analyzer/report/html
 
 # apt_install package...: fails if one is missing and cannot be installed. Asks for no password if none is missing.
