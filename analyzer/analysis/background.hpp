@@ -13,7 +13,7 @@ template <typename Work>
 auto in_background(std::size_t steps, Work work) {
   constexpr std::size_t kStepsWorthAThread = 4'000;
   const bool at_once = steps >= kStepsWorthAThread && model::usable_cores() > 1;
-  return std::async(at_once ? std::launch::async | std::launch::deferred : std::launch::deferred, std::move(work));
+  return at_once ? model::start_or_defer(std::move(work)) : std::async(std::launch::deferred, std::move(work));
 }
 
 /// Gives both results, the first from the background.

@@ -8,5 +8,5 @@ foreach(file IN LISTS files)
   add_test(NAME cli.${module} COMMAND Python3::Interpreter -B -m unittest -v ${module}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli.${module} PROPERTIES LABELS cli_tests TIMEOUT 300
-    ENVIRONMENT "WHYWAIT_TEST_BUILD=${PROJECT_BINARY_DIR}")
+    ENVIRONMENT "WHYWAIT_TEST_BUILD=${PROJECT_BINARY_DIR};WHYWAIT_TEST_SANITIZE=${WHYWAIT_SANITIZE}")
 endforeach()

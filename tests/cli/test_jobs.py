@@ -1,8 +1,11 @@
+import json
+import os
+import resource
 import shutil
 import unittest
 
 from simulated import write_job
-from support import HALO, HALO_MPI, SHARED, WHYWAIT, CommandTest, fact, flat, later_run, stopped_after
+from support import HALO, HALO_MPI, SAMPLES, SHARED, WHYWAIT, CommandTest, fact, flat, later_run, stopped_after
 
 
 class SimulatedJob(CommandTest):
@@ -89,6 +92,15 @@ class RecordedJob(CommandTest):
         self.assertGreater(exchange["waiting_ns"], exchange["transfer_ns"])
         self.assertLess(exchange["transfer_ns"] / exchange["count"], 200e3)
         self.assertIn("MPI_Sendrecv (halo.cu:61)", self.whywait("report", HALO_MPI))
+
+    @unittest.skipIf(os.environ.get("WHYWAIT_TEST_SANITIZE"), "a sanitizer needs more address space")
+    @unittest.skipIf(resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY, "the limit on stacks cannot be raised")
+    def test_the_answer_is_the_same_where_no_thread_can_start(self):
+        # Its steps are long enough to be outlined on another thread.
+        shutil.unpack_archive(SAMPLES / "jobs" / "small_collectives.tar.xz", self.directory / "job")
+        no_room_for_a_stack = 'ulimit -s 8000000 && ulimit -v 4000000 && exec "$@"'
+        out, _ = self.run_program(["bash", "-c", no_room_for_a_stack, "-", WHYWAIT, "report", "job", "--format", "json"])
+        self.assertEqual(json.loads(out), self.json("report", "job"))
 
     def test_one_rank_gets_its_own_full_report(self):
         text = self.whywait("report", HALO_MPI, "--rank", 1)

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analyzer/import/limits.hpp"
+#include "analyzer/model/side_by_side.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::import::kineto {
@@ -49,10 +50,9 @@ bool Input::refill() {
   exhausted_ = count == 0;
   next_ = buffer_.data();
   end_ = next_ + count;
-  // Where no thread can be started, it is read when it is needed.
   if (count == kBlockBytes)
-    ahead_ = std::async(std::launch::async | std::launch::deferred,
-                        [this, spare = std::move(bytes)]() mutable { return read(std::move(spare), kBlockBytes); });
+    ahead_ = model::start_or_defer(
+        [this, spare = std::move(bytes)]() mutable { return read(std::move(spare), kBlockBytes); });
 
   if (before_ > limits::kGzipRatioFromBytes && before_ / consumed > limits::kGzipRatio) {
     throw model::InputError(
