@@ -46,7 +46,7 @@ class Endings(RecorderTest):
         self.assertEqual(self.record("init slow 5600", WHYWAIT_HANG_TIMEOUT=60).column("SELECT duration_ns FROM kernels"), [5_600_000_000])
 
     def test_a_signal_waits_for_no_work(self):
-        self.signal_when_ready("init slow 3000 say ready sleep 60000", signal.SIGINT, -signal.SIGINT)
+        self.signal_when_ready("init slow 60000 say ready sleep 60000", signal.SIGINT, -signal.SIGINT)
         self.assertEqual(self.whole_trace().column("SELECT duration_ns FROM kernels"), [None])
 
     def test_an_exit_waits_for_no_work_after_a_fault_on_the_gpu(self):
@@ -72,16 +72,16 @@ class Endings(RecorderTest):
         self.assert_one_line(self.finish(process, -signal.SIGTERM).err, "no thread can be started")
 
     def test_kernel_that_outlasts_the_hang_timeout_keeps_its_time(self):
-        process = self.start("init launch 10 slow 2500 launch 5 sync read launch 1", WHYWAIT_HANG_TIMEOUT=0.2)
+        process = self.start("init launch 10 slow 5000 launch 5 sync read launch 1", WHYWAIT_HANG_TIMEOUT=0.2)
         self.wait_for_trace(lambda trace: trace.count("kernels WHERE duration_ns IS NULL") == 1)
         self.assert_one_line(self.finish(process).err, "unfinished")
         trace = self.whole_trace()
-        self.assertEqual(trace.rows("SELECT duration_ns, count(*) FROM kernels GROUP BY 1"), [(1500, 16), (2_500_000_000, 1)])
+        self.assertEqual(trace.rows("SELECT duration_ns, count(*) FROM kernels GROUP BY 1"), [(1500, 16), (5_000_000_000, 1)])
         self.assertEqual((trace.notices(), trace.losses()), ([], {}))
 
     def test_kill_keeps_what_had_finished_beside_a_running_kernel(self):
         process = self.start("init launch 10 slow 60000 launch 5 sync")
-        self.wait_for_trace(lambda trace: trace.count("kernels"))
+        self.wait_for_trace(lambda trace: trace.count("kernels") == 15)
         process.kill()
         self.assertEqual(self.finish(process, -signal.SIGKILL).err, "")
         self.assertEqual(self.trace().rows("SELECT duration_ns, count(*) FROM kernels GROUP BY 1"), [(1500, 15)])
@@ -166,7 +166,7 @@ class Endings(RecorderTest):
             self.assertEqual({path: path.read_bytes() for path in self.output.iterdir()}, before)
 
     def test_slow_but_steady_work_is_no_hang(self):
-        trace = self.record(f"init fault {HANG} launch 1 fault 0" + " sleep 100 launch 1" * 20, WHYWAIT_HANG_TIMEOUT=0.4)
+        trace = self.record(f"init fault {HANG} launch 1 fault 0" + " sleep 100 launch 1" * 40, WHYWAIT_HANG_TIMEOUT=1.5)
         self.assertEqual(trace.notices(), [])
 
     def test_work_that_never_ends_is_unfinished_at_exit(self):

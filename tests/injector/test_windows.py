@@ -26,11 +26,11 @@ class Windows(RecorderTest):
         self.assertEqual(len(self.record(steps).kernels()), 8)
 
     def test_delay_and_duration(self):
-        trace = self.record("init kernel early until-recorded kernel inside until-paused kernel late", WHYWAIT_DELAY=0.3, WHYWAIT_DURATION=0.4)
+        trace = self.record("init kernel early until-recorded kernel inside until-paused kernel late", WHYWAIT_DELAY=2, WHYWAIT_DURATION=1.5)
         self.assertEqual(trace.kernels(), {"inside": 1})
         ((start, end),) = trace.rows("SELECT start_ns, end_ns FROM captures")
-        self.assertGreaterEqual(start, 0.299e9)
-        self.assertGreaterEqual(end - start, 0.399e9)
+        self.assertGreaterEqual(start, 1.999e9)
+        self.assertGreaterEqual(end - start, 1.499e9)
 
     def test_size_limit_gives_a_clean_stop(self):
         process = self.run_program("init until-paused-launching launch 1000 say alive", WHYWAIT_MAX_SIZE="6M")
