@@ -97,7 +97,6 @@ class Processes(RecorderTest):
             self.assertEqual(trace.process["cupti_path"], expected)
 
     @unsanitized
-    @unsanitized
     @unittest.skipUnless(ctypes.util.find_library("jemalloc"), "jemalloc is not installed")
     def test_host_keeps_its_own_allocator(self):
         # A thread's first allocation makes an arena, whose memory jemalloc maps while it holds its lock.
@@ -105,6 +104,7 @@ class Processes(RecorderTest):
         for how in ({"LD_PRELOAD": f"{jemalloc}:{LIBRARY}"}, {"LD_PRELOAD": jemalloc, **INJECTED}):
             self.assertEqual(self.record("init threads 4 100", how=how, MALLOC_CONF="narenas:16").count("kernels"), 400)
 
+    @unsanitized
     def test_host_keeps_its_own_sqlite(self):
         query = "import sqlite3; print(sqlite3.connect('own.db').execute('select sqlite_source_id()').fetchall())"
         traced = self.run_program([sys.executable, "-c", f"{START_CUDA}; {query}"])
