@@ -135,6 +135,11 @@ class PythonTest(SamplerTest):
         (stack,) = trace.column(f"SELECT stack FROM host_samples WHERE {condition} GROUP BY 1 ORDER BY sum(count) DESC LIMIT 1")
         return frames(trace, stack)
 
+    def wait_for_usual_stacks(self, count, stacks):
+        """Each condition must come to have its stack: on a busy machine, a thread's first samples are of its way there."""
+        self.wait_for_trace(lambda trace: all(seen(trace, condition) >= count and self.usual_stack(trace, condition) == stack
+                                              for condition, stack in stacks.items()))
+
 
 class EveryPython:
     def setUp(self):
@@ -150,26 +155,22 @@ class EveryPython:
         process, threads = self.start_python("states", 10)
         states = {name: "sleeping" if name in ("shapes", "long", "deep", "deeper") else name for name in threads}
         conditions = {name: f"tid = {threads[name][0]} AND state = '{state}'" for name, state in states.items()}
-        self.wait_for_samples(200, *conditions.values())
-        trace = self.end(process)
-        for name, (_, stack) in threads.items():
-            kept = stack[:160] + stack[-160:] if name == "deeper" else stack
-            self.assertEqual(self.usual_stack(trace, conditions[name]), kept, name)
+        self.wait_for_usual_stacks(200, {conditions[name]: stack[:160] + stack[-160:] if name == "deeper" else stack
+                                         for name, (_, stack) in threads.items()})
+        self.end(process)
 
     def test_a_wait_for_the_gil_names_its_holder(self):
         process, threads = self.start_python("fight", 2, PYTHON_GIL=1)
         (one, stack), (other, _) = threads.values()
         conditions = [f"tid = {one} AND state = 'running'", f"tid = {one} AND state = 'gil' AND holder_tid = {other}"]
-        self.wait_for_samples(50, *conditions)
-        trace = self.end(process)
-        self.assertEqual([self.usual_stack(trace, condition) for condition in conditions], [stack, stack])
-        self.assertEqual(seen(trace, "holder_tid = tid OR (holder_tid AND state != 'gil')"), 0)
+        self.wait_for_usual_stacks(50, dict.fromkeys(conditions, stack))
+        self.assertEqual(seen(self.end(process), "holder_tid = tid OR (holder_tid AND state != 'gil')"), 0)
 
     def test_collecting_garbage(self):
         process, threads = self.start_python("collection", 1, PYTHON_GIL=1)
         tid, stack = threads["collector"]
-        self.wait_for_samples(50, f"tid = {tid} AND state = 'collecting'")
-        self.assertEqual(self.usual_stack(self.end(process), f"tid = {tid} AND state = 'collecting'"), stack)
+        self.wait_for_usual_stacks(50, {f"tid = {tid} AND state = 'collecting'": stack})
+        self.end(process)
 
     def test_code_is_freed_and_threads_start_end_and_fork_until_the_interpreter_exits(self):
         process, _ = self.start_python("churn")
