@@ -46,7 +46,7 @@ class Endings(RecorderTest):
         self.assertEqual(self.record("init slow 5600", WHYWAIT_HANG_TIMEOUT=60).column("SELECT duration_ns FROM kernels"), [5_600_000_000])
 
     def test_a_signal_waits_for_no_work(self):
-        self.signal_when_ready("init slow 60000 say ready sleep 60000", signal.SIGINT, -signal.SIGINT)
+        self.signal_when_ready("init slow 3000 say ready sleep 60000", signal.SIGINT, -signal.SIGINT)
         self.assertEqual(self.whole_trace().column("SELECT duration_ns FROM kernels"), [None])
 
     def test_an_exit_waits_for_no_work_after_a_fault_on_the_gpu(self):
