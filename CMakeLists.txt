@@ -17,7 +17,7 @@ include(Settings)
 include(Dependencies)
 include(Layers)
 
-whywait_add_directories(trace analyzer)
+whywait_add_directories(trace analyzer python)
 if(WHYWAIT_HAVE_CUDA)
   whywait_add_directories(injector probe)
   if(WHYWAIT_SAMPLES)
