@@ -1,4 +1,4 @@
-"""Each pair's error as it was last accepted, so that none can grow unseen, be it a known miss or far inside its target."""
+"""Each pair's error as it was last accepted, so that none can grow unseen, be it a known miss or far inside its limit."""
 
 import json
 from pathlib import Path

@@ -2,14 +2,16 @@
 """Scores the analyzer on the recorded samples, without a GPU, and prints the result as Markdown."""
 
 import argparse
+import statistics
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from manifest import RECORDINGS, ROOT, load_cases
+from measures import Score, score_imported, score_samples, score_traps
 from outcomes import Mode, Outcome, read_outcome, report
 from pins import moved_errors, pin_errors
-from targets import Score, score_imported, score_samples, score_traps
 
 KNOWN_MISSES = Path(__file__).with_name("known_misses.txt")
 
@@ -53,8 +55,8 @@ def print_samples(
     headings = [mode.value for mode in Mode]
     print(f"## {title}\n\nMisses are in bold. Times are milliseconds per step, untraced.\n")
     print_table(
-        ["Target", *headings],
-        [[row[0].target, *map(score_cell, row)] for row in zip(*scores)],
+        ["Measure", "Limit", *headings],
+        [[row[0].measure, row[0].limit, *map(score_cell, row)] for row in zip(*scores)],
     )
     print_table(
         ["Pair", "True cause", "Named", "Slow", "Fixed", "Predicted", "Error", "Gain", "Low to high", *headings[1:]],
@@ -68,6 +70,20 @@ def print_samples(
     return {f"{mode.name.lower()} {score.key}": score for mode, column in zip(Mode, scores) for score in column}
 
 
+def print_by_cause(pairs: list[Outcome]) -> None:
+    groups: dict[str, list[Outcome]] = defaultdict(list)
+    for pair in pairs:
+        groups["several at once" if pair.case.kind == "stacked" else f"`{pair.case.causes[0]}`"].append(pair)
+    rows = []
+    for cause, group in sorted(groups.items()):
+        errors = [pair.error for pair in group]
+        median, worst = statistics.median(map(abs, errors)), max(errors, key=abs)
+        inside = sum(pair.gain_in_range for pair in group)
+        rows.append([cause, str(len(group)), f"{median:.1%}", f"{worst:+.1%}", str(inside)])
+    print(f"## By cause\n\n{Mode.RANGE.value}, traps included.\n")
+    print_table(["Cause", "Pairs", "Median error", "Worst", "Gain within its range"], rows)
+
+
 def print_imported(whywait: Path, directory: Path) -> Score:
     traces = sorted([*directory.glob("*.sqlite"), *directory.glob("*.json.gz")])
     if not traces:
@@ -77,7 +93,7 @@ def print_imported(whywait: Path, directory: Path) -> Score:
         for trace in traces
     }
     score = score_imported({name: replay["error"] for name, replay in replays.items()})
-    print(f"## Other tools' traces\n\n{score.target}: {score_cell(score)}.\n")
+    print(f"## Other tools' traces\n\n{score.measure}: {score_cell(score)}.\n")
     print_table(
         ["Trace", "Window error", "Anchored"],
         [[name, f"{replay['error']:.1%}", f"{replay['anchored']:.1%}"] for name, replay in replays.items()],
@@ -105,9 +121,10 @@ def main() -> int:
     samples = [case for case in cases if case.kind != "trap"]
     scores: list[tuple[str, Score]] = []
     errors: dict[str, list[float]] = {}
+    pairs: list[Outcome] = []
     for title, prefix, group, scorer in [
-        ("Samples that the model was built with", "", [case for case in samples if not case.unseen], score_samples),
-        ("Samples written afterwards", "unseen ", [case for case in samples if case.unseen], score_samples),
+        ("Samples that the rules were written with", "", [case for case in samples if not case.unseen], score_samples),
+        ("Samples added later", "unseen ", [case for case in samples if case.unseen], score_samples),
         ("Traps", "trap ", [case for case in cases if case.kind == "trap"], score_traps),
     ]:
         if not group:
@@ -117,6 +134,9 @@ def main() -> int:
         }
         scores += [(prefix + key, score) for key, score in print_samples(title, outcomes, scorer).items()]
         errors |= {row[0].case.name: [o.error for o in row] for row in zip(*outcomes.values()) if row[0].case.causes}
+        pairs += [outcome for outcome in outcomes[Mode.RANGE] if outcome.case.causes]
+    if pairs:
+        print_by_cause(pairs)
     if options.imported:
         scores.append(("imported", print_imported(options.whywait, options.imported)))
 

@@ -78,7 +78,8 @@ def main() -> int:
     with ThreadPoolExecutor(2) as pool:
         scores = list(pool.map(lambda case: score_job(case, options.whywait, options.recordings), JOB_CASES))
     print("Times are milliseconds per step, untraced.\n")
-    print_table(["Case", "First finding", "Slow", "Gain", "The finding's", "The straggler's"], [s.row for s in scores])
+    header = ["Case", "First finding", "Slow", "Real gain", "For the finding", "For the straggler"]
+    print_table(header, [score.row for score in scores])
     misses = [f"{score.row[0]} {miss}" for score in scores for miss in score.misses]
     print("\n".join(misses), file=sys.stderr)
     return 1 if misses else 0

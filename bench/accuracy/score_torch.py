@@ -15,7 +15,7 @@ from outcomes import Json, Variant, report
 from score import print_table
 
 UNSEEN = {"convolutions", "gpt2", "solver"}  # Not looked at until the rules were fixed.
-# How many errors the fixtures give, and their median and worst with a point to spare. These are not the targets.
+# How many errors the fixtures give, and their median and worst with a point to spare.
 FIXTURE_LIMITS = {"score_recorded": (9, 0.085, 0.13), "score_samples": (20, 0.055, 0.27)}
 Errors = dict[str, list[float]]
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the time and memory of `whywait report` on large traces, beside its peers and its targets."""
+"""Measures the time and memory of `whywait report` on large traces, beside its peers, and checks them against limits."""
 
 import argparse
 import os
@@ -18,7 +18,7 @@ COPIES_PER_MILLION = 265
 # The smaller size on each axis. Each takes half a second or so, of which start-up is a hundredth.
 AXES = {"operations": 1_000_000, "streams": 50_000, "threads": 2_000, "buffers": 200_000, "ranks": 200}
 
-Target = tuple[str, float, float]  # Its name, the measured value, and the most that it may be.
+Figure = tuple[str, float, float]  # Its name, the measured value, and the most that it may be.
 
 
 @dataclass
@@ -78,7 +78,7 @@ def report(options: argparse.Namespace, trace: Path) -> list[str]:
     return [str(options.build / "bin/whywait"), "report", str(trace)]
 
 
-def against_peers(options: argparse.Namespace) -> list[Target]:
+def against_peers(options: argparse.Namespace) -> list[Figure]:
     export, kineto_file = tiled_export(options, 1), options.shared / "traces" / KINETO
     commands = {
         "Nsight Systems export, 1,000,000 operations": report(options, export),
@@ -89,19 +89,19 @@ def against_peers(options: argparse.Namespace) -> list[Target]:
     if options.nsys:
         commands["`nsys analyze` on the export"] = [options.nsys, "analyze", str(export)]
     tiled, native, kineto, gzip, *peers = measure(commands, options.runs).values()
-    targets = []
+    figures = []
     for peer in peers:
-        targets.append(("Nsight Systems: time over `nsys analyze`'s", tiled.seconds / peer.seconds, 1 / 20))
-        targets.append(("Nsight Systems: memory over `nsys analyze`'s", tiled.megabytes / peer.megabytes, 1.0))
+        figures.append(("Nsight Systems: time over `nsys analyze`'s", tiled.seconds / peer.seconds, 1 / 20))
+        figures.append(("Nsight Systems: memory over `nsys analyze`'s", tiled.megabytes / peer.megabytes, 1.0))
     return [
-        *targets,
+        *figures,
         ("whywait trace: time over Nsight Systems'", native.seconds / tiled.seconds, 1.5),
         ("Kineto: time over `gzip -t`'s", kineto.seconds / gzip.seconds, 2.5),
         ("Kineto: memory, MB", kineto.megabytes, 100.0),
     ]
 
 
-def growth(options: argparse.Namespace, what: str, count: int, small: Path, large: Path) -> list[Target]:
+def growth(options: argparse.Namespace, what: str, count: int, small: Path, large: Path) -> list[Figure]:
     commands = {f"{count:,} {what}": report(options, small), f"{10 * count:,} {what}": report(options, large)}
     one, ten = measure(commands, options.runs).values()
     return [
@@ -110,16 +110,16 @@ def growth(options: argparse.Namespace, what: str, count: int, small: Path, larg
     ]
 
 
-def measure_all(options: argparse.Namespace) -> list[Target]:
+def measure_all(options: argparse.Namespace) -> list[Figure]:
     print("| Input | Time | CPU time | Memory |\n|---|---|---|---|")
-    targets = against_peers(options)
+    figures = against_peers(options)
     if options.skip_large:
-        return targets
+        return figures
     exports = tiled_export(options, 1), tiled_export(options, 10)
-    targets += growth(options, "operations in an export", 1_000_000, *exports)
+    figures += growth(options, "operations in an export", 1_000_000, *exports)
     for axis, count in AXES.items():
-        targets += growth(options, axis, count, simulated(options, axis, count), simulated(options, axis, 10 * count))
-    return targets
+        figures += growth(options, axis, count, simulated(options, axis, count), simulated(options, axis, 10 * count))
+    return figures
 
 
 def main() -> int:
@@ -139,11 +139,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         options.inputs = options.inputs or Path(scratch)
         options.inputs.mkdir(parents=True, exist_ok=True)
-        targets = measure_all(options)
-    print("\n| Target | Measured | At most | |\n|---|---|---|---|")
-    for name, value, most in targets:
-        print(f"| {name} | {value:.3g} | {most:g} | {'met' if value <= most else 'MISSED'} |")
-    return 0 if all(value <= most for _, value, most in targets) else 1
+        figures = measure_all(options)
+    print("\n| Figure | Measured | Limit | |\n|---|---|---|---|")
+    for name, value, most in figures:
+        print(f"| {name} | {value:.3g} | {most:g} | {'within' if value <= most else 'OVER'} |")
+    return 0 if all(value <= most for _, value, most in figures) else 1
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures what recording costs on this machine's GPU, beside Nsight Systems and torch.profiler.
 
-Prints the tables of docs/overhead.md, and exits with 1 if a target is missed.
+Prints the tables of docs/overhead.md, and exits with 1 if a figure is over its limit.
 """
 
 import argparse
@@ -64,7 +64,7 @@ class Bench:
 
     def expect(self, what: str, value: float, most: float) -> None:
         self.missed = self.missed or value > most
-        print(f"{'met' if value <= most else 'MISSED'}: {what} is {value:.3g}, at most {most:.3g} wanted", flush=True)
+        print(f"{'within' if value <= most else 'OVER'} its limit of {most:.3g}: {what} is {value:.3g}", flush=True)
 
     def compare(self, title: str, groups: dict[str, list[Worker]], rounds: int, scale: float) -> dict[str, float]:
         """Returns each tool's slowdown as a share of the untraced time."""

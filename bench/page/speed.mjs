@@ -1,6 +1,6 @@
 // node bench/page/speed.mjs [--build DIR] [--runs N] [TRACE...]
 // Measures the page's size, the time to open it and its frame rate while panning. Without a TRACE it simulates one
-// of a million operations. Exits with 1 if a target is missed.
+// of a million operations. Exits with 1 if a figure is over its limit.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -66,7 +66,7 @@ async function measure(trace, file) {
   const met = megabytes < most.megabytes && open < most.openSeconds && slow < most.frameMilliseconds;
   const panning = `${quantile(frames, 0.5).toFixed(0)} ms, ${slow.toFixed(0)} ms`;
   const cells = [basename(trace), `${megabytes.toFixed(1)} MB`, `${open.toFixed(2)} s`, panning, leftOut];
-  console.log(`| ${cells.join(" | ")} | ${met ? "met" : "MISSED"} |`);
+  console.log(`| ${cells.join(" | ")} | ${met ? "within" : "OVER"} |`);
   return met;
 }
 
@@ -78,7 +78,7 @@ if (traces.length === 0) {
   execFileSync(join(options.build, "bench/simulate_trace"), [traces[0], "1000000"]);
 }
 const browser = await launchBrowser();
-console.log("| Trace | Page | Timeline drawn after | Frame: median, 95th percentile | Timeline | Targets |");
+console.log("| Trace | Page | Timeline drawn after | Frame: median, 95th percentile | Timeline | Limits |");
 console.log("|---|---|---|---|---|---|");
 for (const trace of traces) {
   if (!(await measure(trace, join(scratch, "report.html")))) process.exitCode = 1;

@@ -1,4 +1,4 @@
-"""What the analyzer must reach, and how it does."""
+"""The measures of accuracy, each with the limit beyond which a recording counts as a miss."""
 
 from dataclasses import dataclass
 from statistics import median
@@ -9,7 +9,8 @@ from outcomes import Json, Outcome, Variant
 @dataclass(frozen=True)
 class Score:
     key: str
-    target: str
+    measure: str
+    limit: str
     result: str
     misses: dict[str, str]  # The figure of each recording that falls short.
     allowed_misses: int = 0
@@ -19,19 +20,20 @@ class Score:
         return len(self.misses) <= self.allowed_misses
 
 
-def _count(key: str, target: str, total: int, misses: dict[str, str], allowed: int = 0) -> Score:
-    return Score(key, target, f"{total - len(misses)} of {total}", misses, allowed)
+def _count(key: str, measure: str, total: int, misses: dict[str, str], allowed: int = 0) -> Score:
+    limit = f"all but {allowed}" if allowed else "all"
+    return Score(key, measure, limit, f"{total - len(misses)} of {total}", misses, allowed)
 
 
-def _worst(key: str, target: str, shares: dict[str, float], limit: float) -> Score:
+def _worst(key: str, measure: str, shares: dict[str, float], limit: float) -> Score:
     misses = {name: f"{share:+.1%}" for name, share in shares.items() if abs(share) > limit}
-    return Score(key, f"{target} within {limit:.0%}", f"worst {max(map(abs, shares.values()), default=0):.1%}", misses)
+    return Score(key, f"{measure}, worst", f"{limit:.0%}", f"{max(map(abs, shares.values()), default=0):.1%}", misses)
 
 
-def _median(key: str, target: str, shares: list[float], limit: float) -> Score:
+def _median(key: str, measure: str, shares: list[float], limit: float) -> Score:
     value = median(shares)
     misses = {"median": f"{value:.1%}"} if value > limit else {}
-    return Score(key, f"{target} {limit:.0%} or less", f"{value:.1%}", misses)
+    return Score(key, f"{measure}, median", f"{limit:.0%}", f"{value:.1%}", misses)
 
 
 def _causes(findings: list[Json]) -> str:
@@ -51,10 +53,10 @@ def _score_pairs(pairs: list[Outcome]) -> list[Score]:
     return [
         _count("apart", "The fixed variant is at least 20% faster", len(pairs), close),
         _count("cause", "The first finding names the true cause and line", len(pairs), wrong),
-        _median("median_error", "Median error of the predicted time", [abs(p.error) for p in pairs], 0.05),
-        _worst("error", "Every predicted time", {p.case.name: p.error for p in pairs}, 0.2),
-        _count("range", "The real gain is between low and high, 9 times in 10", len(pairs), outside, len(pairs) // 10),
-        _median("width", "Median width of that range, of the window,", [p.range_width for p in pairs], 0.2),
+        _median("median_error", "Error of the predicted time", [abs(p.error) for p in pairs], 0.05),
+        _worst("error", "Error of the predicted time", {p.case.name: p.error for p in pairs}, 0.2),
+        _count("range", "The real gain is between low and high", len(pairs), outside, len(pairs) // 10),
+        _median("width", "Width of that range against the slow time", [p.range_width for p in pairs], 0.2),
     ]
 
 
@@ -75,13 +77,14 @@ def _score_traces(variants: list[Variant], single_threaded: list[Variant]) -> li
         return {variant.name: variant.process["replay"][key] for variant in variants}
 
     held_out = [error for error in replay("held_out_error").values() if error is not None]
+    untraced = {variant.name: variant.untraced_error for variant in single_threaded}
     return [
-        _median("held_out", "Replay of iterations that it was not calibrated on: median error", held_out, 0.05),
-        _worst("replay", "Replay with no fix: the window", replay("error"), 0.03),
-        _worst("starts", "Replay with no fix: 95% of start times", replay("start_error_p95"), 0.03),
-        _worst("anchored", "Replay with no fix: the anchored share", replay("anchored"), 0.02),
-        _worst("untraced", "`untraced_ns`, one thread,", {v.name: v.untraced_error for v in single_threaded}, 0.1),
-        _worst("unknown", "`unknown` stalls, of the window,", {v.name: v.unknown_share for v in variants}, 0.02),
+        _median("held_out", "Held-out error", held_out, 0.05),
+        _worst("replay", "Error of the replay with no fix", replay("error"), 0.03),
+        _worst("starts", "95th percentile of its start times' error", replay("start_error_p95"), 0.03),
+        _worst("anchored", "Anchored share", replay("anchored"), 0.02),
+        _worst("untraced", "Error of `untraced_ns` with one thread", untraced, 0.1),
+        _worst("unknown", "Share of `unknown` stalls", {v.name: v.unknown_share for v in variants}, 0.02),
     ]
 
 
@@ -110,10 +113,10 @@ def score_traps(traps: list[Outcome]) -> list[Score]:
         _count("guarded", "It is not offered, or only with its wait, second buffer or condition", len(traps), unguarded),
         _count("warned", "`diff` sees a race just where two GPU operations have one", len(traps), unwarned),
         _count("checked", "The findings are those of the fixed variant", len(pairs), other),
-        _worst("error", "Every predicted time", {trap.case.name: trap.error for trap in pairs}, 0.2),
+        _worst("error", "Error of the predicted time", {trap.case.name: trap.error for trap in pairs}, 0.2),
     ]
 
 
 def score_imported(errors: dict[str, float]) -> Score:
     misses = {name: f"{error:.1%}" for name, error in errors.items() if abs(error) > 0.05}
-    return _count("imported", "Replay with no fix: the window within 5%, on all but one", len(errors), misses, 1)
+    return _count("imported", "The replay with no fix is within 5%", len(errors), misses, 1)
