@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "analyzer/model/temporary.hpp"
-#include "probe/cache.hpp"
 #include "probe/result.hpp"
+#include "trace/cache.hpp"
 
 namespace whywait::probe {
 namespace {
@@ -87,7 +87,9 @@ Value saved_part(const std::string& uuid, const char* part, Document::AllocatorT
 
 std::string to_json(const Result& result) { return text_of(document_of(result)); }
 
-std::filesystem::path saved_path(const std::string& uuid) { return cache_directory() / ("probe-" + uuid + ".json"); }
+std::filesystem::path saved_path(const std::string& uuid) {
+  return trace::cache_directory() / ("probe-" + uuid + ".json");
+}
 
 bool has_saved_tracer_cost(const std::string& uuid) {
   Document::AllocatorType memory;

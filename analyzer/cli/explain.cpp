@@ -13,7 +13,8 @@ void add_explain_command(CLI::App& app, int& /*exit_code*/) {
   };
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* command = app.add_subcommand("explain", "Follow one wait back, link by link");
-  command->add_option("TRACE", arguments->read.traces.front(), "A trace, or a directory of them")->required();
+  command->add_option("TRACE", arguments->read.traces.front(), "A trace or .nsys-rep, or a directory of them")
+      ->required();
   command->add_option("WHAT", arguments->what, "A kernel name, stream, file:line or id");
   add_reading_options(*command, arguments->read);
   add_run_option(*command, arguments->read);

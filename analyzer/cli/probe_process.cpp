@@ -11,7 +11,7 @@
 #include "analyzer/cli/surroundings.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
-#include "probe/cache.hpp"
+#include "trace/cache.hpp"
 
 namespace whywait::cli {
 namespace {
@@ -23,7 +23,7 @@ bool claim_first_attempt() {
   uname(&host);
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   const std::string machine = format("{} {}", host.nodename, visible != nullptr ? visible : "all");
-  const auto marker = probe::cache_directory() / format("tried-{:x}", std::hash<std::string>()(machine));
+  const auto marker = trace::cache_directory() / format("tried-{:x}", std::hash<std::string>()(machine));
   std::filesystem::create_directories(marker.parent_path());
   const int file = open(marker.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
   if (file >= 0) close(file);

@@ -115,12 +115,14 @@ void store_source_lines(const Paths& traces) {
 }
 
 void print_report(ReadOptions reading, const std::string& directory, const Paths& traces) {
-  const import::Found found = import::find_traces(directory);
+  const import::Found found = import::find_traces(directory, import::Reports::LeaveUnexported);
   const auto& newest = found.runs.front().files;
   const bool is_newest =
       newest.size() == traces.size() &&
       std::all_of(newest.begin(), newest.end(), [&](const auto& file) { return traces.contains(file.path); });
-  reading.traces = is_newest ? std::vector{directory} : std::vector(traces.begin(), traces.end());
+  // Reading the directory would export the Nsight Systems reports that lie in it.
+  const bool by_directory = is_newest && import::reports_to_export(directory).empty();
+  reading.traces = by_directory ? std::vector{directory} : std::vector(traces.begin(), traces.end());
   std::fputs(make_report(reading, "text", stderr).c_str(), stderr);
 }
 

@@ -17,7 +17,7 @@ std::vector<std::string> traces_to_resolve(const std::vector<std::string>& argum
   std::vector<std::string> paths;
   for (const std::string& argument : arguments) {
     const std::size_t before = paths.size();
-    const import::Found found = import::find_traces(argument);
+    const import::Found found = import::find_traces(argument, import::Reports::LeaveUnexported);
     for (const std::string& sentence : found.skipped) tell(sentence);
     for (const import::Run& run : found.runs) {
       for (const import::TraceFile& file : run.files) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/cli/exporting.hpp"
 #include "analyzer/import/import.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/report/json/job_json.hpp"
@@ -149,6 +150,7 @@ void drop_repeats(Selection& selection) {
   std::erase_if(selection.files, [&](const import::TraceFile& file) {
     return !files.insert(std::filesystem::weakly_canonical(file.path, ignored)).second;
   });
+  import::drop_exported_reports(selection.files);
   std::set<std::tuple<std::string, std::string, std::optional<std::int64_t>, std::optional<int>>> processes;
   std::erase_if(selection.job.members, [&](const job::Member& member) {
     const model::Identity& identity = member.result.identity;
@@ -163,6 +165,7 @@ void drop_repeats(Selection& selection) {
 }  // namespace
 
 Selection select_traces(const ReadOptions& options) {
+  export_reports(options);
   Selection selection;
   for (const std::string& path : options.traces) {
     try {

@@ -10,6 +10,8 @@
 
 #include "analyzer/import/draft/names.hpp"
 #include "analyzer/import/foreign_files.hpp"
+#include "analyzer/import/nsys/exporter.hpp"
+#include "analyzer/import/nsys/reports.hpp"
 #include "analyzer/import/readers.hpp"
 #include "analyzer/import/sqlite/database.hpp"
 #include "analyzer/import/trace_format.hpp"
@@ -18,8 +20,15 @@
 namespace whywait::import {
 namespace {
 
-TraceFile describe_file(const std::string& path) {
+TraceFile describe_file(const std::string& path, Reports reports = Reports::LeaveUnexported) {
   TraceFile file{.path = path};
+  const auto describe_sqlite = [&](const std::string& database_path) {
+    file.bytes = std::filesystem::file_size(database_path);
+    read_database(database_path, [&](Database& database) {
+      file.source = source_of(database);
+      (file.source == model::Source::Native ? describe_native : describe_nsys)(database, file);
+    });
+  };
   with_file_name(path, [&] {
     const Container container = container_of(path);
     if (struct stat status{}; stat(path.c_str(), &status) == 0) {
@@ -27,21 +36,41 @@ TraceFile describe_file(const std::string& path) {
       file.started_ns = std::clamp<std::int64_t>(status.st_mtim.tv_sec, 0, std::int64_t{1} << 33) * 1'000'000'000 +
                         status.st_mtim.tv_nsec;
     }
-    if (container == Container::Json) {
-      file.source = model::Source::Kineto;
-      return describe_kineto(file);
+    switch (container) {
+      case Container::Sqlite: return describe_sqlite(path);
+      case Container::Json: file.source = model::Source::Kineto; return describe_kineto(file);
+      case Container::NsysReport:
+        file.source = model::Source::Nsys;
+        file.is_report = true;
+        if (reports == Reports::Export) nsys::with_export(path, describe_sqlite);
     }
-    read_database(path, [&](Database& database) {
-      file.source = source_of(database);
-      (file.source == model::Source::Native ? describe_native : describe_nsys)(database, file);
-    });
   });
   return file;
 }
 
+bool is_nsys_report(const std::string& path) try {
+  return container_of(path) == Container::NsysReport;
+} catch (const std::runtime_error&) {
+  return false;
+}
+
+/// What lies beside a report under the name that nsys gives its export.
+enum class Sibling : std::uint8_t { None, Older, Current };
+
+Sibling sibling_of(const std::string& report) try {
+  const std::string sibling = nsys::usual_export_of(report);
+  const TraceFile file = describe_file(sibling);
+  if (file.source != model::Source::Nsys || file.is_report) return Sibling::None;
+  return std::filesystem::last_write_time(sibling) < std::filesystem::last_write_time(report) ? Sibling::Older
+                                                                                              : Sibling::Current;
+} catch (const std::runtime_error&) {
+  return Sibling::None;
+}
+
 /// Reports and settings are JSON too, so a plain ".json" says nothing.
 bool named_like_a_trace(std::string_view name) {
-  return name.ends_with(".sqlite") || name.ends_with(".json.gz") || name.ends_with(".trace.json");
+  return name.ends_with(".sqlite") || name.ends_with(".nsys-rep") || name.ends_with(".json.gz") ||
+         name.ends_with(".trace.json");
 }
 
 /// mpirun may start CUDA itself, and then leaves an empty trace that is not a run. Any other empty trace stays one, or
@@ -90,10 +119,14 @@ struct Leftovers {
         return;
       }
       case NotATrace::Kind::Profile:
-        if (path.extension() != ".nsys-rep") {
+        if (!is_nsys_report(path)) {
           others.emplace_back(error.what());
-        } else if (!exists(std::filesystem::path(path).replace_extension(".sqlite"), ignored)) {
+        } else if (sibling_of(path) == Sibling::None) {
           unexported.emplace_back(error.what());
+        } else {
+          // Copying the two files is enough to make the export the older one.
+          others.push_back(as_valid_utf8(format("{} is newer than {}, which is read in its place. {}", path.string(),
+                                                nsys::usual_export_of(path), error.what())));
         }
     }
   }
@@ -105,17 +138,35 @@ bool is_being_written_by_us(const std::filesystem::path& path) {
   return equivalent(path, "/dev/stdout", ignored);
 }
 
-std::vector<TraceFile> describe_directory(const std::string& directory, Found& found) {
+/// Without the reports whose own export lies beside them and is up to date.
+std::vector<std::filesystem::path> files_to_consider(const std::string& directory) {
   std::vector<std::filesystem::path> paths;
   with_file_name(directory, [&] { paths.assign(std::filesystem::directory_iterator(directory), {}); });
+  std::erase_if(paths, [](const std::filesystem::path& path) {
+    const std::string name = path.filename().string();
+    return name.starts_with('.') || name.ends_with(".partial") ||
+           (is_nsys_report(path) && sibling_of(path) == Sibling::Current);
+  });
   std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+/// nsys profile --force-overwrite replaces a report and leaves the export of the one before.
+void drop_outdated_exports(std::vector<TraceFile>& files) {
+  std::set<std::string> outdated;
+  for (const TraceFile& file : files) {
+    if (file.is_report && sibling_of(file.path) == Sibling::Older) outdated.insert(nsys::usual_export_of(file.path));
+  }
+  std::erase_if(files, [&](const TraceFile& file) { return outdated.contains(file.path); });
+}
+
+std::vector<TraceFile> describe_directory(const std::string& directory, Reports reports, Found& found) {
   std::vector<TraceFile> files;
   Leftovers left;
-  for (const std::filesystem::path& path : paths) {
+  for (const std::filesystem::path& path : files_to_consider(directory)) {
     const std::string name = path.filename().string();
-    if (name.starts_with('.') || name.ends_with(".partial")) continue;
     try {
-      files.push_back(describe_file(path.string()));
+      files.push_back(describe_file(path.string(), reports));
     } catch (const NotATrace& error) {
       if (!is_being_written_by_us(path)) left.add(path, error);
     } catch (const model::InputError& error) {
@@ -129,6 +180,8 @@ std::vector<TraceFile> describe_directory(const std::string& directory, Found& f
   append(has_exports ? found.skipped : found.others, left.unexported);
   append(found.others, left.others);
   if (files.empty()) append(found.others, left.archives);
+  drop_outdated_exports(files);
+  drop_exported_reports(files);
   drop_launchers(files);
   find_late_ranks(files);
   return files;
@@ -176,11 +229,12 @@ std::vector<int> Run::missing_ranks() const {
   return missing;
 }
 
-Found find_traces(const std::string& path) {
+Found find_traces(const std::string& path, Reports reports) {
   Found found;
   std::error_code ignored;
   const bool directory = std::filesystem::is_directory(path, ignored);
-  found.runs = group_into_runs(directory ? describe_directory(path, found) : std::vector{describe_file(path)});
+  found.runs =
+      group_into_runs(directory ? describe_directory(path, reports, found) : std::vector{describe_file(path, reports)});
   if (!found.runs.empty()) return found;
   const std::vector<std::string>& reasons = found.skipped.empty() ? found.others : found.skipped;
   if (!reasons.empty())
@@ -188,6 +242,30 @@ Found find_traces(const std::string& path) {
   if (std::filesystem::is_directory(path + "/plugins/profile", ignored))
     with_file_name(path, [] { throw xla_profile("a log directory"); });
   throw model::InputError(as_valid_utf8(format("{} holds no trace. Only a program that uses CUDA leaves one", path)));
+}
+
+std::vector<std::string> reports_to_export(const std::string& path) try {
+  std::error_code ignored;
+  std::vector<std::string> reports;
+  for (const std::filesystem::path& file : std::filesystem::is_directory(path, ignored)
+                                               ? files_to_consider(path)
+                                               : std::vector<std::filesystem::path>{path}) {
+    if (is_nsys_report(file)) reports.push_back(file);
+  }
+  return reports;
+} catch (const model::InputError&) {
+  return {};
+}
+
+void drop_exported_reports(std::vector<TraceFile>& files) {
+  // A session's start is known to the nanosecond.
+  std::set<std::pair<std::int64_t, std::optional<int>>> exported;
+  for (const TraceFile& file : files) {
+    if (file.source == model::Source::Nsys && !file.is_report) exported.emplace(file.started_ns, file.rank);
+  }
+  std::erase_if(files, [&](const TraceFile& file) {
+    return file.is_report && exported.contains({file.started_ns, file.rank});
+  });
 }
 
 bool may_hold_a_profile(const std::string& path) try {

@@ -12,6 +12,7 @@ namespace whywait::import {
 struct TraceFile {
   std::string path;
   model::Source source = model::Source::Native;
+  bool is_report = false;  // Nsight Systems' own format. What follows is that of its export.
   std::uint64_t bytes = 0;
   std::string run;         // Empty for Nsight Systems and Kineto, whose files do not name their run.
   std::string invocation;  // Shared by a launcher and its tasks on one host, although their runs differ.
@@ -43,9 +44,18 @@ struct Found {
   std::vector<std::string> others;
 };
 
+/// Only its export tells a report's rank and start. One that is left unexported counts as a run alone.
+enum class Reports : bool { LeaveUnexported, Export };
+
 /// Looks at a file, or at the files directly in a directory. Imported files with a rank form runs of one file for each
 /// rank; one without a rank is a run alone. Throws model::InputError when there is no trace.
-Found find_traces(const std::string& path);
+Found find_traces(const std::string& path, Reports reports = Reports::Export);
+
+/// The Nsight Systems reports whose exports `find_traces` would need.
+std::vector<std::string> reports_to_export(const std::string& path);
+
+/// Drops each report whose export is among the files too, under whatever name.
+void drop_exported_reports(std::vector<TraceFile>& files);
 
 /// Whether the file is a profile of any kind, readable or not, or may hold one.
 bool may_hold_a_profile(const std::string& path);

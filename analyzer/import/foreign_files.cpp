@@ -28,6 +28,7 @@ constexpr Packing kPackings[] = {
     {0, "BZh", "compressed with bzip2", "bzip2 -dk"},
     {0, "\x1f\x8b", "gzipped twice", "gunzip -k"},
     {0, "SQLite format 3", "a compressed SQLite database", "gunzip -k"},
+    {0, kNsysReportMagic, "a compressed Nsight Systems report", "gunzip -k"},
 };
 
 struct Signature {
@@ -37,7 +38,7 @@ struct Signature {
 };
 
 constexpr std::string_view kOtherExport =
-    "is a table in Parquet, Arrow or HDF5. Of Nsight Systems' exports, whywait reads that of nsys export --type sqlite";
+    "is a table in Parquet, Arrow or HDF5. Give the .nsys-rep itself, or the result of nsys export --type sqlite";
 
 constexpr Signature kSignatures[] = {
     {"version https://git-lfs", NotATrace::Kind::Unknown, "is a Git LFS pointer; fetch the file with git lfs pull"},
@@ -49,12 +50,6 @@ constexpr Signature kSignatures[] = {
     {"\x89HDF", NotATrace::Kind::Unrelated, kOtherExport},
 };
 
-std::string shell_word(const std::string& text) {
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return text.find_first_of(" \t\n'\"\\$`&|;<>(){}[]*?!#~") == std::string::npos ? text : quoted + "'";
-}
-
 /// Both XSpace and Perfetto's Trace are lists in field 1, whose tag is also JSON's line feed.
 bool is_protobuf_list(std::string_view head) {
   return head.starts_with('\n') && std::ranges::any_of(head, [](char byte) { return byte > 0 && byte < '\t'; });
@@ -62,15 +57,8 @@ bool is_protobuf_list(std::string_view head) {
 
 std::optional<NotATrace> name_profile(const std::string& path, std::string_view head) {
   constexpr auto kProfile = NotATrace::Kind::Profile;
-  if (head.starts_with("NVIDIA Tegra Profiler Report") || path.ends_with(".nsys-rep") || path.ends_with(".qdrep")) {
-    return NotATrace(
-        kProfile,
-        format("is in Nsight Systems' own format. Export it with: nsys export --type sqlite --output {} {}",
-               shell_word(std::filesystem::path(path).replace_extension(".sqlite").string()), shell_word(path)));
-  }
   if (path.ends_with(".qdstrm"))
-    return NotATrace(kProfile,
-                     "is an unfinished Nsight Systems recording; run nsys import on it, and then nsys export");
+    return NotATrace(kProfile, "is an unfinished Nsight Systems recording; make a report of it with nsys import");
   if (path.ends_with(".ncu-rep"))
     return NotATrace(kProfile, "is an Nsight Compute report, which has no timeline; record with whywait run");
   const bool protobuf = is_protobuf_list(head);
@@ -85,6 +73,12 @@ std::optional<NotATrace> name_profile(const std::string& path, std::string_view 
 }
 
 }  // namespace
+
+std::string shell_word(const std::string& text) {
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return text.find_first_of(" \t\n'\"\\$`&|;<>(){}[]*?!#~") == std::string::npos ? text : quoted + "'";
+}
 
 NotATrace xla_profile(std::string_view form) {
   return {NotATrace::Kind::Profile,

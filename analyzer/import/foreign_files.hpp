@@ -10,6 +10,9 @@ namespace whywait::import {
 /// read. The bytes of a gzipped file are those inside it.
 std::optional<NotATrace> name_foreign_file(const std::string& path, std::string_view head, bool gzipped);
 
+/// A file's name as it stands in a command that an error suggests.
+std::string shell_word(const std::string& text);
+
 /// XLA's profiler writes both JSON and protobuf, for JAX and for TensorFlow.
 NotATrace xla_profile(std::string_view form);
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "analyzer/import/draft/names.hpp"
+#include "analyzer/import/nsys/reports.hpp"
 #include "analyzer/import/readers.hpp"
 #include "analyzer/import/sqlite/database.hpp"
 #include "analyzer/import/trace_format.hpp"
@@ -29,9 +30,8 @@ void with_file_name(const std::string& path, const std::function<void()>& work) 
 
 std::vector<model::Process> read_trace(const std::string& path, const Progress& progress) {
   std::vector<model::Process> processes;
-  with_file_name(path, [&] {
-    if (container_of(path) == Container::Json) return processes.push_back(read_kineto(path, progress));
-    read_database(path, [&](Database& database) {
+  const auto read_sqlite = [&](const std::string& file) {
+    read_database(file, [&](Database& database) {
       processes.clear();
       if (source_of(database) == model::Source::Native) {
         processes.push_back(read_native(database, path, progress));
@@ -39,6 +39,13 @@ std::vector<model::Process> read_trace(const std::string& path, const Progress& 
         processes = read_nsys(database, progress);
       }
     });
+  };
+  with_file_name(path, [&] {
+    switch (container_of(path)) {
+      case Container::Sqlite: return read_sqlite(path);
+      case Container::Json: return processes.push_back(read_kineto(path, progress));
+      case Container::NsysReport: return nsys::with_export(path, read_sqlite);
+    }
   });
   for (model::Process& process : processes) process.identity.path = as_valid_utf8(path);
   if (progress) progress(1);

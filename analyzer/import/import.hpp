@@ -20,7 +20,7 @@ using Progress = std::function<void(double share)>;
 
 /// Reads one trace file of any source, told by its content. Gives one process, or for an Nsight Systems export every
 /// process that used a GPU, by pid. Each has at least one operation. Throws model::InputError, naming the file.
-/// Changes nothing on disk, and may run on several threads at once.
+/// Writes nothing but the cached export of an Nsight Systems report, and may run on several threads at once.
 std::vector<model::Process> read_trace(const std::string& path, const Progress& progress = {});
 
 }  // namespace whywait::import

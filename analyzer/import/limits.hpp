@@ -26,5 +26,7 @@ inline constexpr std::size_t kStackFrames = 256;
 inline constexpr std::size_t kSpanFrames = std::size_t{1} << 18;
 /// In all the stacks of an Nsight Systems export's samples: 64 MiB. Past it, a sample with a new stack has none.
 inline constexpr std::size_t kSampledFrames = std::size_t{1} << 21;
+/// The exports of Nsight Systems reports that are kept for later commands.
+inline constexpr std::uint64_t kCachedExportBytes = std::uint64_t{4} << 30;
 
 }  // namespace whywait::import::limits

@@ -69,12 +69,16 @@ Container container_of(const std::string& path) {
   if (!head) throw model::InputError(format("cannot be read: {}", std::generic_category().message(errno)));
   if (head->empty()) throw NotATrace(Kind::Unknown, "is empty");
   if (head->starts_with(kSqliteMagic)) return Container::Sqlite;
+  if (head->starts_with(kNsysReportMagic)) return Container::NsysReport;
   const bool gzipped = head->starts_with("\x1f\x8b");
   if (gzipped) head = first_inflated_bytes(path);
   if (const auto foreign = name_foreign_file(path, *head, gzipped)) throw NotATrace(*foreign);
+  // Whether it is a damaged report or a newer kind is for nsys to say.
+  if (path.ends_with(".nsys-rep") || path.ends_with(".qdrep")) return Container::NsysReport;
   if (may_be_json(*head)) return Container::Json;
-  throw NotATrace(Kind::Unknown,
-                  "is not a trace: whywait reads its own recordings, Nsight Systems SQLite exports and Kineto JSON");
+  throw NotATrace(
+      Kind::Unknown,
+      "is not a trace: whywait reads its own recordings, Nsight Systems reports and exports, and Kineto JSON");
 }
 
 model::Source source_of(const Database& database) {

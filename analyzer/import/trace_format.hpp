@@ -27,7 +27,9 @@ class NotATrace : public model::InputError {
   Kind kind;
 };
 
-enum class Container : std::uint8_t { Sqlite, Json };
+enum class Container : std::uint8_t { Sqlite, Json, NsysReport };
+
+inline constexpr std::string_view kNsysReportMagic = "NVIDIA Tegra Profiler Report";
 
 /// Throws for a file that is missing, too large, or of another kind.
 Container container_of(const std::string& path);

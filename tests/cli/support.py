@@ -62,6 +62,7 @@ class CommandTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.directory)
         self.environment = {**os.environ, "LC_ALL": "C", "TERM": "xterm", "NO_COLOR": ""}
         self.environment["PATH"] = f"{WHYWAIT.parent}:{os.environ['PATH']}"
+        self.environment["WHYWAIT_NSYS"] = os.devnull  # Whatever this machine has installed.
 
     def run_program(self, command, status=0):
         done = subprocess.run(

@@ -103,7 +103,7 @@ class Inputs(CommandTest):
             self.write(f"t/{name}", content)
         crowded = self.json("report", "t")
         self.assertEqual(crowded | {"notes": []}, clean)
-        self.assertRegex(" ".join(crowded["notes"]), "^Skipped, with 7 more: t.a.json.bz2")
+        self.assertRegex(" ".join(crowded["notes"]), "^Skipped, with 8 more: t.a.nsys-rep")
         self.whywait("check", "t", "--budgets", "t/budgets.json")
         for name, words in [("perfetto.trace", "own Perfetto export"), ("diff", "diff or check"), ("budgets", "--budgets")]:
             self.assert_refused(["report", f"t/{name}.json"], words)

@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 
 TraceTest::TraceTest() : directory((fs::temp_directory_path() / "why wait?#%41-XXXXXX").string()) {
   if (!mkdtemp(directory.data())) throw std::runtime_error("cannot make " + directory);
+  setenv("WHYWAIT_NSYS", "/dev/null", 1);  // Whatever this machine has installed.
 }
 
 TraceTest::~TraceTest() {

@@ -4,8 +4,9 @@
 #include <filesystem>
 #include <stdexcept>
 
-namespace whywait::probe {
+namespace whywait::trace {
 
+/// Holds the probe's results and the exports of Nsight Systems reports.
 inline std::filesystem::path cache_directory() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   if (cache != nullptr && *cache != '\0') return std::filesystem::path(cache) / "whywait";
@@ -14,4 +15,4 @@ inline std::filesystem::path cache_directory() {
   throw std::runtime_error("neither XDG_CACHE_HOME nor HOME is set");
 }
 
-}  // namespace whywait::probe
+}  // namespace whywait::trace
