@@ -15,7 +15,7 @@ void add_check_command(CLI::App& app, int& exit_code) {
   // An unset shell variable must not turn a budget off.
   const CLI::Validator given([](const std::string& value) { return value.empty() ? "is empty" : ""; }, "");
   CLI::App* command = app.add_subcommand("check", "Fail when a run breaks its budgets: a gate for CI");
-  command->add_option("TRACE", check.read.traces, "The traces of one run, or their directory")->required();
+  command->add_option("TRACE", check.read.traces, "One run's traces or .nsys-rep, or their directory")->required();
   CLI::Option* init = command->add_flag("--init", check.init, "Write budgets that this run keeps");
   command->add_flag("--force", check.force, "Replace the budget file")->needs(init);
   command->add_option("--budgets", check.budget_file, std::string("By default ") + CheckOptions::kBudgetFile)
@@ -34,8 +34,8 @@ void add_check_command(CLI::App& app, int& exit_code) {
   command->add_option("--max-slowdown", check.max_slowdown, "In place of the baseline's noise")
       ->type_name("SHARE")
       ->check(given);
-  add_output_options(*command, check.format, {"text", "json", "markdown"}, arguments->output);
-  init->excludes("--output", "--format");
+  add_output_options(*command, check.format, document_formats(), arguments->output);
+  init->excludes("--output");
   add_reading_options(*command, check.read);
   add_run_option(*command, check.read);
   command->footer(
@@ -44,7 +44,10 @@ void add_check_command(CLI::App& app, int& exit_code) {
       "  whywait check --init whywait-traces     once; then commit the file\n"
       "  whywait check whywait-traces\n"
       "  whywait check whywait-traces --max-stall host_sync=5% --baseline main");
-  command->callback([arguments, &exit_code] {
+  command->callback([arguments, command, &exit_code] {
+    // `check --init --format json > FILE` would look like a way to write the budgets, and is not.
+    if (arguments->check.init && command->count("--format") > 0 && arguments->check.format != "all")
+      throw CLI::ExcludesError("--init", "--format");
     std::vector<std::string> inputs = arguments->check.read.traces;
     inputs.insert(inputs.end(), {arguments->check.baseline, arguments->check.budget_file, CheckOptions::kBudgetFile});
     check_output_path(arguments->output, inputs);

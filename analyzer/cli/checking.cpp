@@ -54,7 +54,7 @@ Checked write_budgets(const CheckOptions& options, const std::string& path, std:
 
   std::uint64_t lines = 0;
   for (const job::AcceptedSite& site : *budgets.blocking_sites) lines += site.lines;
-  return {for_people("text", stream, [&](report::Document& document) {
+  const auto write = [&](report::Document& document) {
     document.paragraph(
         format("Wrote {}: {} accepted, {}, and {}. Edit and commit it; `whywait check TRACE` reads it.", path,
                count_text(lines, "blocking site"),
@@ -62,7 +62,8 @@ Checked write_budgets(const CheckOptions& options, const std::string& path, std:
                budgets.baseline ? "a timing baseline for " + budgets.baseline->gpu
                                 : "no timing baseline, as the trace does not name its GPU"),
         report::Ink::Plain);
-  })};
+  };
+  return {render({"check", write, report::check_json({})}, options.format, stream)};
 }
 
 }  // namespace
@@ -113,9 +114,8 @@ Checked make_check(const CheckOptions& options, std::FILE* stream) {
   const std::vector<job::Ruling> rulings = job::check(job, budgets);
   const bool passed =
       std::all_of(rulings.begin(), rulings.end(), [](const job::Ruling& ruling) { return ruling.kept; });
-  if (options.format == "json") return {report::check_json(rulings), passed};
-  return {for_people(options.format, stream, [&](report::Document& document) { write_check(document, rulings); }),
-          passed};
+  const auto write = [&](report::Document& document) { write_check(document, rulings); };
+  return {render({"check", write, report::check_json(rulings)}, options.format, stream), passed};
 }
 
 }  // namespace whywait::cli

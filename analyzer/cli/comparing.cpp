@@ -65,9 +65,8 @@ std::string make_diff(const DiffOptions& options, std::FILE* stream) {
   }
   require_same_range(before, after);
   const job::Diff diff = job::compare(before, after, noise);
-  if (options.format == "json") return report::diff_json(before, after, diff);
-  return for_people(options.format, stream,
-                    [&](report::Document& document) { write_diff(document, before, after, diff); });
+  const auto write = [&](report::Document& document) { write_diff(document, before, after, diff); };
+  return render({"diff", write, report::diff_json(before, after, diff)}, options.format, stream);
 }
 
 }  // namespace whywait::cli

@@ -10,16 +10,10 @@
 namespace whywait::cli {
 namespace {
 
-template <typename Drawing>
-struct DrawnJob {
-  job::Job job;
-  std::vector<Drawing> drawings;  // One for each member.
-};
-
 /// `draw` is given a process and its share of `budget`, and `cost` tells how much of that a drawing took.
 template <typename Drawing, typename Draw, typename Cost>
-DrawnJob<Drawing> load_drawn(const ReadOptions& options, std::uint64_t budget, Draw draw, Cost cost) {
-  const Selection selection = select_traces(options);
+DrawnJob<Drawing> load_drawn(const Selection& selection, const ReadOptions& options, std::uint64_t budget, Draw draw,
+                             Cost cost) {
   // Only reading a file tells how many processes it holds, so the shares may turn out too large.
   for (std::size_t shares = std::max<std::size_t>(1, selection.files.size());;) {
     std::multimap<std::pair<std::string, std::optional<std::int64_t>>, Drawing> drawn;
@@ -38,23 +32,28 @@ DrawnJob<Drawing> load_drawn(const ReadOptions& options, std::uint64_t budget, D
       const model::Identity& identity = member.result.identity;
       loaded.drawings.push_back(std::move(drawn.extract(drawn.lower_bound({identity.path, identity.pid})).mapped()));
     }
-    // The other ranks were not asked for.
-    if (options.rank || options.pid) loaded.job.missing_ranks.clear();
     return loaded;
   }
 }
 
 }  // namespace
 
+DrawnJob<std::string> load_for_page(const Selection& selection, const ReadOptions& options) {
+  return load_drawn<std::string>(selection, options, report::kPageBytes, report::page_drawing,
+                                 [](const std::string& drawing) { return drawing.size(); });
+}
+
 std::string html_report(const ReadOptions& options, std::FILE* /*stream*/) {
-  const auto loaded = load_drawn<std::string>(options, report::kPageBytes, report::page_drawing,
-                                              [](const std::string& drawing) { return drawing.size(); });
+  auto loaded = load_for_page(select_traces(options), options);
+  overlook_other_ranks(loaded.job, options);
   return report::html_page(loaded.job, loaded.drawings);
 }
 
 std::string perfetto_report(const ReadOptions& options, std::FILE* /*stream*/) {
-  const auto loaded = load_drawn<report::PerfettoPart>(options, report::kPerfettoBytes, report::perfetto_part,
-                                                       [](const report::PerfettoPart& part) { return part.bytes; });
+  auto loaded =
+      load_drawn<report::PerfettoPart>(select_traces(options), options, report::kPerfettoBytes, report::perfetto_part,
+                                       [](const report::PerfettoPart& part) { return part.bytes; });
+  overlook_other_ranks(loaded.job, options);
   const auto cut = std::count_if(loaded.drawings.begin(), loaded.drawings.end(),
                                  [](const report::PerfettoPart& part) { return !part.timeline.left_out.empty(); });
   if (cut > 0) {

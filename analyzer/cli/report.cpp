@@ -20,10 +20,12 @@ void add_report_command(CLI::App& app, int& /*exit_code*/) {
   command->add_option("--shard", arguments->shard, "Write part of a job's result into directory -o")
       ->type_name("I/N|auto");
   command->footer(
-      "Reads traces of whywait, Nsight Systems (SQLite) and the PyTorch profiler.\n\n"
+      "Reads traces of whywait, Nsight Systems (.nsys-rep or SQLite) and the PyTorch\n"
+      "profiler. An .nsys-rep needs nsys, which exports it into ~/.cache/whywait.\n\n"
       "Examples:\n"
       "  whywait report whywait-traces\n"
       "  whywait report whywait-traces --rank 3\n"
+      "  whywait report app.nsys-rep\n"
       "  whywait report trace.json.gz --range ProfilerStep --format json\n"
       "  srun whywait report traces --shard auto -o parts && whywait report parts");
   command->callback([arguments, command] {

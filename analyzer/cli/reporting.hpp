@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/job/job.hpp"
 #include "analyzer/report/document.hpp"
 
 namespace whywait::cli {
@@ -34,15 +35,25 @@ struct ReadOptions {
 };
 
 std::vector<std::string> report_formats();
+/// Those of `render`.
+std::vector<std::string> document_formats();
 
 /// The report in `format`, styled for `stream` (null for a file). Throws InputError.
 std::string make_report(const ReadOptions& options, const std::string& format, std::FILE* stream);
 
+/// People who ask for one rank need not be told that the others are missing. A saved result must keep that.
+void overlook_other_ranks(job::Job& job, const ReadOptions& options);
+
 /// The chain behind the worst wait of `what`, as text. Throws InputError.
 std::string make_explanation(const ReadOptions& options, const std::string& what, std::FILE* stream);
 
-/// What `write` puts in a document, as Markdown or else as text.
-std::string for_people(const std::string& format, std::FILE* stream,
-                       const std::function<void(report::Document&)>& write);
+/// A result that has no timeline.
+struct Outcome {
+  std::string title;  // Of its page.
+  std::function<void(report::Document&)> write;
+  std::string json;
+};
+
+std::string render(const Outcome& outcome, const std::string& format, std::FILE* stream);
 
 }  // namespace whywait::cli

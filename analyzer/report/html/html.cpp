@@ -27,9 +27,12 @@ std::string safe_in_script(std::string_view json) {
   return safe;
 }
 
-/// The Report of page/report.ts.
-void write_page_report(JsonWriter& json, const job::Job& job) {
-  const auto write_blocks = [&](std::string_view key, const std::function<void(Document&)>& write) {
+using Blocks = std::function<void(Document&)>;
+
+/// The Report of page/report.ts: `opening`, and below it each member of `job`.
+std::string page_report(std::string_view title, const Blocks& opening, const job::Job& job) {
+  JsonWriter json(false);
+  const auto write_blocks = [&](std::string_view key, const Blocks& write) {
     json.key(key).list([&] {
       PageDocument document(json);
       write(document);
@@ -43,11 +46,11 @@ void write_page_report(JsonWriter& json, const job::Job& job) {
         json.field("meaning", cause_meaning(cause));
       });
     });
-    write_shown(json, "title", job_title(job));
+    write_shown(json, "title", title);
     json.field("first", job.straggler          ? job.straggler->members.front()
                         : job.findings.empty() ? 0
                                                : job.findings.front().typical);
-    write_blocks("job", [&](Document& document) { several ? write_job(document, job, {}) : void(); });
+    write_blocks("job", opening);
     json.key("processes").array(job.members, [&](const job::Member& member) {
       json.object([&] {
         write_shown(json, "name", member_name(member));
@@ -57,21 +60,29 @@ void write_page_report(JsonWriter& json, const job::Job& job) {
       });
     });
   });
+  return json.take();
+}
+
+std::string whole_page(std::string_view report, const std::vector<std::string>& drawings) {
+  std::string page = format(
+      "{}<style>\n{}</style>\n<body>\n<noscript>This report needs JavaScript. It uses no network.</noscript>\n"
+      "<script type=\"application/json\" id=\"report\">{}</script>\n<script>\n{}</script>\n",
+      kPageHead, kPageStyle, safe_in_script(report), kPageScript);
+  // The drawings come last, so that the findings show while the browser is still reading them.
+  for (std::size_t member = 0; member < drawings.size(); ++member)
+    page += format("<script type=\"text/plain\" id=\"drawing-{}\">{}</script>\n", member, drawings[member]);
+  return page += "</body>\n</html>\n";
 }
 
 }  // namespace
 
 std::string html_page(const job::Job& job, const std::vector<std::string>& drawings) {
-  JsonWriter json(false);
-  write_page_report(json, job);
-  std::string page = format(
-      "{}<style>\n{}</style>\n<body>\n<noscript>This report needs JavaScript. It uses no network.</noscript>\n"
-      "<script type=\"application/json\" id=\"report\">{}</script>\n<script>\n{}</script>\n",
-      kPageHead, kPageStyle, safe_in_script(json.take()), kPageScript);
-  // The drawings come last, so that the findings show while the browser is still reading them.
-  for (std::size_t member = 0; member < drawings.size(); ++member)
-    page += format("<script type=\"text/plain\" id=\"drawing-{}\">{}</script>\n", member, drawings[member]);
-  return page += "</body>\n</html>\n";
+  const auto opening = [&](Document& document) { job.members.size() > 1 ? write_job(document, job, {}) : void(); };
+  return whole_page(page_report(job_title(job), opening, job), drawings);
+}
+
+std::string html_page(std::string_view title, const std::function<void(Document&)>& write) {
+  return whole_page(page_report(title, write, {}), {});
 }
 
 }  // namespace whywait::report

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+
 #include "analyzer/analysis/analyze.hpp"
 #include "analyzer/job/job.hpp"
+#include "analyzer/report/document.hpp"
 
 /// One self-contained page. Its script is in page/, where report.ts and drawing.ts describe what is written here.
 namespace whywait::report {
@@ -15,5 +18,7 @@ std::string page_drawing(const model::Process& process, const analysis::Result& 
 
 /// `drawings` has one for each member.
 std::string html_page(const job::Job& job, const std::vector<std::string>& drawings);
+/// A page of one document, with no timeline.
+std::string html_page(std::string_view title, const std::function<void(Document&)>& write);
 
 }  // namespace whywait::report

@@ -344,7 +344,7 @@
       el("p", "", withArrow(card.times)),
       el("p", "muted", card.range),
       card.scope && el("p", "muted", `In ${card.scope}`),
-      first && button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], () => show(first))
+      first && report.processes.length > 0 && button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], () => show(first))
     );
   }
   function findingCard(card, show) {
@@ -366,10 +366,11 @@
     return el("p", `sentence ${tone}`, label && el("b", "", `${label} `), words);
   }
   function opening(blocks, headline) {
+    const headlineKind = blocks.some(({ kind }) => kind === "verdict") ? "verdict" : "title";
     const lines = blocks.map((block) => {
-      if (block.kind === "verdict") return el(headline, "headline", block.text);
+      if (block.kind === headlineKind) return el(headline, "headline", block.text);
       if (block.kind === "title") return el("p", "program", block.text);
-      return block.tone === "" ? sentence(block) : notice(block.label, block.text, block.tone);
+      return block.tone === "warning" || block.tone === "bad" ? notice(block.label, block.text, block.tone) : sentence(block);
     });
     return el("section", "verdict", lines);
   }
@@ -401,9 +402,12 @@
   }
   function layOut(blocks, setting) {
     const [first = [], ...sections] = splitAt(blocks, ({ kind }) => kind === "section");
+    const firstTable = first.findIndex(({ kind }) => kind === "table");
+    const figures = firstTable < 0 ? [] : first.splice(firstTable);
     const words = first.filter((block) => "tone" in block);
     return [
       words.length > 0 && opening(words, setting.member === void 0 ? "h1" : "h2"),
+      figures.length > 0 && el("section", "", panels(figures, setting)),
       sections.map(([heading, ...rest]) => heading?.kind === "section" && sectionOf(heading, rest, setting))
     ];
   }

@@ -4,7 +4,7 @@ export interface Report {
   title: string;
   /** The process that is shown at first. */
   first: number;
-  /** Empty for a single process. */
+  /** Empty for a single process, and all there is of a page without processes, such as a diff. */
   job: Block[];
   processes: ProcessReport[];
 }

@@ -1,7 +1,7 @@
 import { button, type Child, el, icon, sized } from "../dom";
 import { withArrow } from "../format";
 import { causeChip } from "../palette";
-import type { Card, Change } from "../report";
+import { type Card, type Change, report } from "../report";
 
 const sitesShown = 4;
 
@@ -48,7 +48,9 @@ function score(card: Card, show: Show): HTMLElement {
     el("p", "", withArrow(card.times)),
     el("p", "muted", card.range),
     card.scope && el("p", "muted", `In ${card.scope}`),
-    first && button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], () => show(first)),
+    first &&
+      report.processes.length > 0 &&
+      button("show", ["Show in timeline", icon("M8 3v10M4 9l4 4 4-4")], () => show(first)),
   );
 }
 

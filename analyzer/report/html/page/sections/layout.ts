@@ -47,9 +47,12 @@ function sectionOf({ id, title, remark }: Heading, blocks: Block[], setting: Set
 
 export function layOut(blocks: Block[], setting: Setting): Child {
   const [first = [], ...sections] = splitAt(blocks, ({ kind }) => kind === "section");
+  const firstTable = first.findIndex(({ kind }) => kind === "table");
+  const figures = firstTable < 0 ? [] : first.splice(firstTable);
   const words = first.filter((block) => "tone" in block);
   return [
     words.length > 0 && opening(words, setting.member === undefined ? "h1" : "h2"),
+    figures.length > 0 && el("section", "", panels(figures, setting)),
     sections.map(([heading, ...rest]) => heading?.kind === "section" && sectionOf(heading, rest, setting)),
   ];
 }

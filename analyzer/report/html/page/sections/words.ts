@@ -18,10 +18,13 @@ export function sentence({ label, text, tone }: Words): HTMLElement {
 
 /** Failed calls, the program, its verdict and any warnings. */
 export function opening(blocks: Words[], headline: "h1" | "h2"): HTMLElement {
+  const headlineKind = blocks.some(({ kind }) => kind === "verdict") ? "verdict" : "title";
   const lines = blocks.map((block) => {
-    if (block.kind === "verdict") return el(headline, "headline", block.text);
+    if (block.kind === headlineKind) return el(headline, "headline", block.text);
     if (block.kind === "title") return el("p", "program", block.text);
-    return block.tone === "" ? sentence(block) : notice(block.label, block.text, block.tone);
+    return block.tone === "warning" || block.tone === "bad"
+      ? notice(block.label, block.text, block.tone)
+      : sentence(block);
   });
   return el("section", "verdict", lines);
 }
