@@ -1,60 +1,34 @@
-// The three ways into libwhywait.so: the loader, the CUDA driver and NVTX.
+// The ways into libwhywait.so: the loader, the CUDA driver, NVTX and the Python package.
 
 #include <dlfcn.h>
 
+#include <cstring>
+
 #include "injector/events/facts.hpp"
-#include "injector/host/clock.hpp"
 #include "injector/host/environment.hpp"
 #include "injector/host/log.hpp"
+#include "injector/memory/earlier.hpp"
 #include "injector/memory/heap.hpp"
-#include "injector/memory/pytorch.hpp"
-#include "injector/mpi/mpi.hpp"
 #include "injector/nvtx/injection.hpp"
 #include "injector/nvtx/payloads.hpp"
-#include "injector/sampler/sampler.hpp"
-#include "injector/sampler/sleeps.hpp"
-#include "injector/session/endings.hpp"
+#include "injector/session/blocks.hpp"
+#include "injector/session/hooks.hpp"
 #include "injector/session/session.hpp"
-#include "injector/session/takeover.hpp"
 #include "injector/session/window.hpp"
+#include "injector/stacks/stacks.hpp"
 
 namespace whywait::injector {
 namespace {
 
 __attribute__((constructor)) void on_load() {
+  bool for_blocks = false;
+  shielded([&] { for_blocks = is_loaded_by_python(); });
+  if (for_blocks) return;
   shielded(prepare_environment);
   // Not settings(), which the program may still change before it starts CUDA.
   shielded([] {
     if (const Settings early; early.error.empty() && early.options.buffers && early.options.stacks)
       heap::watch_from_the_start();
-  });
-}
-
-void watch_allocators() {
-  if (!settings().options.buffers) return;
-  watch_pytorch_blocks();
-  if (settings().options.stacks) heap::watch_new_modules();
-}
-
-/// Has its own thread because it waits for any dlopen in progress, which the end of the trace must not do.
-void keep_hooks_applied() {
-  std::vector<imports::Redirect> redirects;
-  for (const auto& group : {watch_exits(), watch_signals(), watch_takeover(), sampler::watch_sleeps()}) {
-    redirects.insert(redirects.end(), group.begin(), group.end());
-  }
-  const auto redirector = std::make_shared<imports::Redirector>(std::move(redirects));
-  redirector->apply();
-  watch_allocators();
-  start_thread("whywait-hooks", [redirector] {
-    while (true) {
-      nap(100 * kMillisecond);
-      if (!immortal<Session>().is_running()) continue;
-      redirector->apply();
-      mpi::hook_new_modules();
-      stacks::look_for_python();
-      if (settings().options.host_samples) sampler::look_for_python();
-      watch_allocators();
-    }
   });
 }
 
@@ -64,7 +38,6 @@ void start_recording() {
   try {
     if (settings().options.stacks) stacks::start();
     immortal<Session>().start();
-    mpi::start([] { return static_cast<std::uint64_t>(now()); });
     keep_hooks_applied();
   } catch (const std::system_error& error) {
     immortal<Window>().close_for_good();
@@ -84,6 +57,14 @@ void start_displaced_tool() {
   void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW);
   if (void* entry = library == nullptr ? nullptr : dlsym(library, "InitializeInjection"))
     reinterpret_cast<int (*)()>(entry)();
+}
+
+/// The caller frees the text. Null if there is no memory for it.
+template <typename Work>
+char* reply_of(Work work) {
+  char* reply = nullptr;
+  shielded([&] { reply = strdup(work().c_str()); });
+  return reply;
 }
 
 }  // namespace
@@ -106,4 +87,21 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(
 extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtxExtension(void* module) {
   whywait::injector::inject_nvtx_extension(module);
   return 1;
+}
+
+extern "C" __attribute__((visibility("default"))) char* whywait_attach() {
+  return whywait::injector::reply_of(whywait::injector::attach_for_blocks);
+}
+
+extern "C" __attribute__((visibility("default"))) void whywait_note_tensor(std::uint64_t address, std::uint64_t bytes) {
+  using namespace whywait::injector;
+  if (settings().options.buffers) shielded([&] { earlier::adopt_block(address, bytes); });
+}
+
+extern "C" __attribute__((visibility("default"))) char* whywait_begin(const char* output, const char* label) {
+  return whywait::injector::reply_of([&] { return whywait::injector::begin_block(output, label); });
+}
+
+extern "C" __attribute__((visibility("default"))) char* whywait_end() {
+  return whywait::injector::reply_of(whywait::injector::end_block);
 }

@@ -18,11 +18,12 @@ struct Options {
   bool all_buffers = false;
   bool host_samples = true;
 
-  // At most one of these four decides when recording starts.
+  // At most one of these five decides when recording starts.
   std::int64_t delay_ns = 0;
   std::string range;
   bool profiler_api = false;
   bool paused = false;
+  bool in_blocks = false;  // Of `whywait.record()`.
 
   std::uint64_t skip = 0;
   std::uint64_t take = 0;  // 0 is no limit, as in the next two.
@@ -32,8 +33,14 @@ struct Options {
   /// Shorter unless a hang timeout is given: an exit would cut a kernel that never ends off at once.
   std::int64_t exit_patience_ns = 5'000'000'000;
 
-  bool may_start_again() const { return profiler_api || paused; }
-  bool starts_at_once() const { return delay_ns == 0 && range.empty() && !profiler_api && !paused; }
+  bool may_start_again() const { return profiler_api || paused || in_blocks; }
+  bool starts_at_once() const { return delay_ns == 0 && range.empty() && !may_start_again(); }
+  void leave_windows_to_blocks() {
+    delay_ns = 0;
+    range.clear();
+    profiler_api = paused = false;
+    in_blocks = true;
+  }
 };
 
 struct Variable {

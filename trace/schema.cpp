@@ -190,7 +190,7 @@ CREATE TABLE graph_updates (   -- From this time on, a graph's node_arguments no
 
 CREATE TABLE allocations ( -- Those that were alive at some time when the recorder was looking.
   id INTEGER PRIMARY KEY,
-  start_ns INTEGER,        -- of an `earlier` block, perhaps only when the recorder began to look
+  start_ns INTEGER,        -- of an `earlier` one, perhaps only when the recorder came, or began to look
   end_ns INTEGER,          -- NULL if it was not seen being freed
   address INTEGER,
   bytes INTEGER,

@@ -98,7 +98,8 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
   if (api.role == Role::Unload) forget_layouts();
   if (result != 0) return;
   if (api.role == Role::BeginCapture) ++open_captures;
-  if (api.role == Role::EndCapture) --open_captures;
+  // It may have begun before the recorder came.
+  if (api.role == Role::EndCapture && --open_captures < 0) ++open_captures;
   if (api.role == Role::UpdateGraph) note_graph_update(parameters[0]);
   if (api.role == Role::ExportEvent) note_shared_event(parameters.as<CUevent>(1));
   if (api.role == Role::ImportEvent) note_shared_event(Parameters(parameters.as<const void*>(0)).as<CUevent>(0));

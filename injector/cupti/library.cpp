@@ -1,8 +1,11 @@
 #include "injector/cupti/library.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <climits>
+#include <cstdlib>
 #include <vector>
 
 #include "injector/host/environment.hpp"
@@ -25,6 +28,13 @@ Paths loaded_modules() {
 
 std::string directory_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
+/// Where pip has put this library, as whywait/lib/libwhywait.so. Empty for any other installation.
+std::string own_packages() {
+  char path[PATH_MAX];
+  const std::string package = realpath(own_path().c_str(), path) == nullptr ? "" : directory_of(path) + "../";
+  return !package.empty() && access((package + "__init__.py").c_str(), F_OK) == 0 ? package + "../" : "";
+}
+
 /// Where the application would find CUPTI if it loaded it later. Its soname stands for every release of a major
 /// version, so an older copy loaded now would be imposed on it.
 Paths application_directories(const Paths& modules, int major) {
@@ -33,13 +43,14 @@ Paths application_directories(const Paths& modules, int major) {
     if (std::find(directories.begin(), directories.end(), directory) == directories.end())
       directories.push_back(directory);
   };
+  const auto add_wheels = [&](const std::string& packages) {
+    add(packages + "nvidia/cu" + std::to_string(major) + "/lib/");
+    add(packages + "nvidia/cuda_cupti/lib/");
+  };
   for (const std::string& module : modules) {
     for (const std::string packages : {"/site-packages/", "/dist-packages/"}) {
-      if (const auto at = module.find(packages); at != std::string::npos) {
-        const std::string wheels = module.substr(0, at + packages.size()) + "nvidia/";
-        add(wheels + "cu" + std::to_string(major) + "/lib/");
-        add(wheels + "cuda_cupti/lib/");
-      }
+      if (const auto at = module.find(packages); at != std::string::npos)
+        add_wheels(module.substr(0, at + packages.size()));
     }
   }
   for (const std::string& module : modules) {
@@ -47,6 +58,7 @@ Paths application_directories(const Paths& modules, int major) {
     add(directory_of(module));
     add(directory_of(module) + "../extras/CUPTI/lib64/");
   }
+  if (const std::string packages = own_packages(); !packages.empty()) add_wheels(packages);
   return directories;
 }
 
@@ -84,7 +96,8 @@ void* open_cupti(const std::string& chosen, int driver_version) {
   const std::string reason = dlerror();
   throw CannotTrace("no_cupti", (chosen.empty() ? "No libcupti.so.12 or .13 that suits this driver was found"
                                                 : "CUPTI could not be loaded (" + reason + ")") +
-                                    ". Install the CUDA toolkit's CUPTI, or set WHYWAIT_CUPTI to its path.");
+                                    ". Install the CUDA toolkit's CUPTI or `pip install nvidia-cuda-cupti-cu12`, or "
+                                    "set WHYWAIT_CUPTI to its path.");
 }
 
 }  // namespace
@@ -121,6 +134,7 @@ void load_cupti(const std::string& chosen, int driver_version) {
   need(loaded.register_buffers, "cuptiActivityRegisterCallbacks");
   need(loaded.set_attribute, "cuptiActivitySetAttribute");
   need(loaded.enable, "cuptiActivityEnable");
+  need(loaded.enable_and_dump, "cuptiActivityEnableAndDump");
   need(loaded.disable, "cuptiActivityDisable");
   need(loaded.flush, "cuptiActivityFlushAll");
   need(loaded.next_record, "cuptiActivityGetNextRecord");

@@ -109,6 +109,8 @@ void note_ordering(const Api& api, const CUpti_CallbackData& data, bool captures
 
 void note_new_context() { ++contexts_created; }
 
+void expect_several_contexts() { contexts_created += 2; }
+
 void forget_event(CUevent event) {
   auto& shard = immortal<Events>().shard_of(event);
   const std::lock_guard lock(shard.mutex);

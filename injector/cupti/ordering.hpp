@@ -24,6 +24,8 @@ void note_awaited_record(const Api& api, const CUpti_CallbackData& data, CallEnt
 void note_ordering(const Api& api, const CUpti_CallbackData& data, bool captures_open, CallEntry& entry);
 
 void note_new_context();
+/// Where contexts were made before the recorder could count them.
+void expect_several_contexts();
 /// For when it is recorded on something other than a stream.
 void forget_record(CUevent event);
 /// For when records may have been missed.

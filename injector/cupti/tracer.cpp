@@ -1,11 +1,14 @@
 #include "injector/cupti/tracer.hpp"
 
 #include "injector/cupti/calls.hpp"
+#include "injector/cupti/devices.hpp"
+#include "injector/cupti/driver.hpp"
 #include "injector/cupti/ordering.hpp"
 #include "injector/cupti/records.hpp"
 #include "injector/events/facts.hpp"
 #include "injector/host/clock.hpp"
 #include "injector/host/log.hpp"
+#include "injector/memory/earlier.hpp"
 
 namespace whywait::injector {
 namespace {
@@ -75,6 +78,20 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
     if (api.always_watched()) cupti().enable_callback(1, tracer.subscriber_, api.domain, api.id);
   }
   return tracer;
+}
+
+void Tracer::describe_what_exists() {
+  int devices = 0;
+  if (!driver().device_count(&devices)) return;  // CUDA has not started.
+  if (!has_context_.exchange(true)) {
+    came_late_ = true;
+    expect_several_contexts();
+    if (earlier::has_managed_memory()) migrations_wanted_ = true;
+  }
+  follow_clock();
+  note_priority_range();
+  for (const auto kind : kLastingKinds) require(cupti().enable_and_dump(kind));
+  if (cupti().version >= kCupti13_2) cupti().enable_and_dump(records::kGreenContextKind);
 }
 
 // Activity goes on before calls and off after them, so that every logged launch has its record.
@@ -159,7 +176,7 @@ void Tracer::follow_clock() {
 
 int Tracer::count_references(CUdevice device, int change) {
   const std::lock_guard lock(shared_mutex());
-  int& references = references_[device];
+  int& references = references_.try_emplace(device, came_late_ ? 1 : 0).first->second;
   return references = std::max(references + change, 0);
 }
 

@@ -21,6 +21,9 @@ class Tracer {
   /// Records nothing but contexts, streams and graphs until enable(). Throws CannotTrace.
   static Tracer& subscribe(Buffers& buffers, Listener listener);
 
+  /// Where CUDA may have started without the recorder, or another trace has the records of its contexts and streams.
+  void describe_what_exists();
+
   /// Throws CannotTrace.
   void enable();
   /// Once CUPTI is off, each launch of a graph overwrites the times of that graph's last traced launch. So in a program
@@ -70,6 +73,7 @@ class Tracer {
   std::atomic<int> forcing_{0};
   std::atomic<std::int64_t> last_count_{0};
   std::atomic<bool> migrations_wanted_{false};
+  std::atomic<bool> came_late_{false};
   std::map<CUdevice, int> references_;
 };
 

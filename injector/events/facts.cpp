@@ -7,6 +7,11 @@
 #include "injector/host/log.hpp"
 
 namespace whywait::injector {
+namespace {
+
+struct Announced : std::set<std::string> {};
+
+}  // namespace
 
 void post_graph(const std::vector<GraphNode>& nodes, const std::vector<GraphEdge>& edges) {
   const std::lock_guard lock(shared_mutex());
@@ -17,13 +22,22 @@ void post_graph(const std::vector<GraphNode>& nodes, const std::vector<GraphEdge
 }
 
 void announce(const std::string& code, const std::string& message, Effect effect) {
-  struct Announced : std::set<std::string> {};
   {
     const std::lock_guard lock(shared_mutex());
     if (!immortal<Announced>().insert(code).second) return;
   }
   post(&Facts::notices, {now(), code, message, effect == Effect::Incomplete});
   warn(message);
+}
+
+void forget_past_facts() {
+  const std::lock_guard lock(shared_mutex());
+  immortal<Announced>().clear();
+  Facts& facts = immortal<Facts>();
+  facts.notices.clear();
+  facts.captures.clear();
+  facts.borders.clear();
+  facts.losses.clear();
 }
 
 Facts take_facts() {

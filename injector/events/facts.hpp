@@ -106,4 +106,8 @@ void announce(const std::string& code, const std::string& message, Effect effect
 
 Facts take_facts();
 
+/// Before another trace begins: keeps only what describes graphs, threads and streams, and lets each code be told
+/// again.
+void forget_past_facts();
+
 }  // namespace whywait::injector

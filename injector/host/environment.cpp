@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <climits>
 #include <cstdlib>
 #include <cstring>
@@ -39,10 +40,7 @@ void set_variable(const char* name, const std::string& value) {
   environ = immortal<Published>().arrays.emplace_back(std::move(entries)).data();
 }
 
-std::string absolute(const std::string& path) {
-  char directory[PATH_MAX];
-  return path.starts_with('/') || getcwd(directory, sizeof directory) == nullptr ? path : directory + ("/" + path);
-}
+std::atomic<bool> in_blocks{false};
 
 }  // namespace
 
@@ -53,17 +51,35 @@ std::string variable(const char* name) {
   return {};
 }
 
-void prepare_environment() {
+std::string absolute_path(const std::string& path) {
+  char directory[PATH_MAX];
+  return path.starts_with('/') || getcwd(directory, sizeof directory) == nullptr ? path : directory + ("/" + path);
+}
+
+std::string own_path() {
   Dl_info self{};
-  if (dladdr(reinterpret_cast<void*>(&prepare_environment), &self) == 0) return;
-  const std::string library = absolute(self.dli_fname);
+  return dladdr(reinterpret_cast<void*>(&own_path), &self) == 0 ? "" : self.dli_fname;
+}
+
+bool is_loaded_by_python() {
+  for (const char* name : {trace::kCudaInjectionVariable, trace::kNvtxInjectionVariable}) {
+    if (const std::string path = variable(name); trace::names_whywait(path) || path == own_path()) return false;
+  }
+  void* const is_running = dlsym(RTLD_DEFAULT, "Py_IsInitialized");
+  if (is_running == nullptr) dlerror();  // The host must not find an error of ours.
+  return is_running != nullptr && reinterpret_cast<int (*)()>(is_running)() != 0;
+}
+
+void prepare_environment() {
+  if (own_path().empty()) return;
+  const std::string library = absolute_path(own_path());
   if (!variable(trace::kOwnPreloadVariable).empty()) {
     for (const char* name : {"LD_PRELOAD", trace::kOwnPreloadVariable}) set_variable(name, "");
   }
   if (variable(trace::kInvocationVariable).empty()) set_variable(trace::kInvocationVariable, new_invocation());
 
   const std::string injection = variable(trace::kCudaInjectionVariable);
-  if (trace::is_another_tool(injection) && absolute(injection) != library)
+  if (trace::is_another_tool(injection) && absolute_path(injection) != library)
     set_variable(trace::kDisplacedInjectionVariable, injection);
   set_variable(trace::kCudaInjectionVariable, library);
   if (!trace::is_another_tool(variable(trace::kNvtxInjectionVariable)))
@@ -71,7 +87,7 @@ void prepare_environment() {
 
   // Processes that change directory must still write to the same place.
   const std::string output = variable("WHYWAIT_OUTPUT");
-  set_variable("WHYWAIT_OUTPUT", absolute(output.empty() ? trace::Options().output : output));
+  set_variable("WHYWAIT_OUTPUT", absolute_path(output.empty() ? trace::Options().output : output));
 }
 
 std::string displaced_injection() { return variable(trace::kDisplacedInjectionVariable); }
@@ -82,7 +98,10 @@ Settings::Settings() {
   } catch (const std::invalid_argument& problem) {
     error = problem.what();
   }
+  if (in_blocks) options.leave_windows_to_blocks();
 }
+
+void record_in_blocks() { in_blocks = true; }
 
 const Settings& settings() { return immortal<Settings>(); }
 

@@ -81,12 +81,12 @@ std::string new_invocation() {
                   std::to_string(first) + " " + std::to_string(status ? status->start_ticks : now()));
 }
 
-Identity identify_process() {
-  const trace::Options& options = settings().options;
+Identity identify_process(const trace::Options& options, int block) {
   const trace::Task task = trace::find_task(variable);
   const std::string executable = link_target("/proc/self/exe");
-  const std::string invocation = variable(trace::kInvocationVariable);
-  const std::string run = !options.run_id.empty() ? options.run_id : task.job.empty() ? invocation : short_id(task.job);
+  const std::string invocation = block == 0 ? variable(trace::kInvocationVariable) : new_invocation();
+  const std::string shared = !options.run_id.empty() ? options.run_id : task.job.empty() ? "" : short_id(task.job);
+  const std::string run = shared.empty() ? invocation : block <= 1 ? shared : shared + "-" + std::to_string(block);
 
   Identity identity;
   identity.file_stem = trace::file_name_part(executable.substr(executable.rfind('/') + 1)) +

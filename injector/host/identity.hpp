@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "trace/options.hpp"
+
 namespace whywait::injector {
 
 /// A value for WHYWAIT_INVOCATION, in a process that inherited none.
@@ -18,7 +20,8 @@ struct Identity {
   std::vector<std::pair<std::string, std::string>> settings;
 };
 
-/// Reads the environment, so it belongs on a thread of the host.
-Identity identify_process();
+/// Reads the environment, so it belongs on a thread of the host. Each `block` of a process, counted from 1, is a run of
+/// its own, which it shares with that of the same number in the other ranks. 0 is the whole process.
+Identity identify_process(const trace::Options& options, int block);
 
 }  // namespace whywait::injector

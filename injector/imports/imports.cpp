@@ -1,19 +1,8 @@
 #include "injector/imports/imports.hpp"
 
-#include <dlfcn.h>
-
 #include "injector/imports/slots.hpp"
 
 namespace whywait::imports {
-namespace {
-
-/// A module is listed before it is relocated. dladdr takes the lock that dlopen holds throughout.
-void wait_for_dlopen() {
-  Dl_info ignored;
-  dladdr(reinterpret_cast<void*>(&wait_for_dlopen), &ignored);
-}
-
-}  // namespace
 
 void Redirector::apply() noexcept {
   if (applying_.exchange(true)) return;

@@ -1,5 +1,6 @@
 #include "injector/imports/loader.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 namespace whywait::imports {
@@ -21,6 +22,12 @@ NoFork::NoFork() {
 }
 
 NoFork::~NoFork() { pthread_rwlock_unlock(&fork_lock); }
+
+// dladdr takes the lock that dlopen holds throughout.
+void wait_for_dlopen() {
+  Dl_info ignored;
+  dladdr(reinterpret_cast<void*>(&wait_for_dlopen), &ignored);
+}
 
 LoaderCounts loader_counts() {
   LoaderCounts counts;

@@ -34,6 +34,9 @@ void for_each_loaded(Visit visit) {
       &visit);
 }
 
+/// A module is listed before it is relocated.
+void wait_for_dlopen();
+
 /// How often the loader has added and removed a module.
 struct LoaderCounts {
   std::uint64_t added = 0;

@@ -5,6 +5,7 @@
 
 #include "injector/cupti/driver.hpp"
 #include "injector/host/guest.hpp"
+#include "injector/memory/earlier.hpp"
 #include "injector/memory/ledger.hpp"
 #include "injector/memory/plain_host.hpp"
 
@@ -77,6 +78,8 @@ void bound_to_texture(Parameters call, StackId stack) {
 
 /// On entry: by the time that the call returns, another thread may have been given the same address.
 void freed(Parameters call) {
+  // The writer may have yet to meet a launch that was given it, and could then no longer ask.
+  if (earlier::are_expected() && !ledger::holds(AllocationKind::Device, call[0])) earlier::adopt(call[0]);
   for (const AllocationKind kind : {AllocationKind::Device, AllocationKind::Shared, AllocationKind::Texture})
     ledger::remove(kind, call[0]);
 }

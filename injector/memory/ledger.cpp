@@ -36,6 +36,31 @@ class Ledger {
     if (changes.size() > kMostChanges) looking_now = affordable = false;
   }
 
+  bool holds(std::uint64_t key) {
+    const Entry* entry = entries_.find(key);
+    return entry != nullptr && entry->alive;
+  }
+
+  void adopt(const Allocation& allocation) {
+    Entry& entry = entries_[key_of(allocation.kind, allocation.address)];
+    if (!entry.alive) {
+      entry = {allocation, true};
+      entry.allocation.earlier = true;
+      ++alive_;
+    }
+    if (!entry.reported) report(entry);
+  }
+
+  void start_again() {
+    changes.clear();
+    affordable = true;
+    entries_.for_each([](std::uint64_t, Entry& entry) {
+      entry.reported = false;
+      entry.allocation.earlier = true;
+    });
+    report_all();
+  }
+
   void remove(std::uint64_t key) {
     if (Entry* entry = entries_.find(key)) end(*entry);
   }
@@ -114,6 +139,14 @@ void add_block(std::uint64_t address, std::uint64_t bytes) {
   if (!added) add(AllocationKind::Block, address, bytes, stacks::capture());
 }
 
+void adopt(const Allocation& allocation) {
+  with_ledger([&](Ledger& ledger) { ledger.adopt(allocation); });
+}
+
+bool holds(AllocationKind kind, std::uint64_t address) {
+  return with_ledger([&](Ledger& ledger) { return ledger.holds(key_of(kind, address)); });
+}
+
 void remove(AllocationKind kind, std::uint64_t address) {
   with_ledger([&](Ledger& ledger) { ledger.remove(key_of(kind, address)); });
 }
@@ -134,6 +167,10 @@ void set_affordable(bool affordable) {
 
 void report_all() {
   with_ledger([](Ledger& ledger) { ledger.report_all(); });
+}
+
+void start_again() {
+  with_ledger([](Ledger& ledger) { ledger.start_again(); });
 }
 
 bool has_changes() { return changes_wait.load(std::memory_order_acquire); }

@@ -26,6 +26,9 @@ std::uint64_t key_of(trace::AllocationKind kind, std::uint64_t address);
 void add(trace::AllocationKind kind, std::uint64_t address, std::uint64_t bytes, stacks::StackId stack);
 /// Reads neither the clock nor the stack unless they will be of use: PyTorch calls it for every tensor.
 void add_block(std::uint64_t address, std::uint64_t bytes);
+/// One that was made before the ledger was kept, unless it is there already. The writer hears of it at once.
+void adopt(const Allocation& allocation);
+bool holds(trace::AllocationKind kind, std::uint64_t address);
 /// Any kind that the driver allocates stands for all of those.
 void remove(trace::AllocationKind kind, std::uint64_t address);
 
@@ -36,6 +39,8 @@ void set_window_open(bool open);
 void set_affordable(bool affordable);
 /// Has the writer hear of all that is alive, whether or not the recorder is looking.
 void report_all();
+/// For the writer of another trace, which has heard of nothing and seen no first use.
+void start_again();
 
 struct Change {
   Allocation allocation;

@@ -159,17 +159,23 @@ void install_names(const Installer& install, unsigned form) {
 
 }  // namespace
 
-bool inject_nvtx(NvtxTableGetter get_table) {
-  const auto* callbacks = static_cast<const NvtxExportTableCallbacks*>(get_table(NVTX_ETID_CALLBACKS));
-  if (callbacks == nullptr) return false;
-  const Installer install(*callbacks);
+// Ends before beginnings, as other threads may be in the middle of both.
+void inject_plain_nvtx(const void* callbacks) {
+  const Installer install(*static_cast<const NvtxExportTableCallbacks*>(callbacks));
+  install(NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangeEnd, in_default_domain<domain_end, std::uint64_t>);
+  install(NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangePop, &in_default_domain<domain_pop>);
   install_ranges<Attributes>(install, 0);
   install_ranges<const char*>(install, 1);
   install_ranges<const wchar_t*>(install, 2);
+}
+
+bool inject_nvtx(NvtxTableGetter get_table) {
+  const auto* callbacks = static_cast<const NvtxExportTableCallbacks*>(get_table(NVTX_ETID_CALLBACKS));
+  if (callbacks == nullptr) return false;
+  inject_plain_nvtx(callbacks);
+  const Installer install(*callbacks);
   install_names<const char*>(install, 0);
   install_names<const wchar_t*>(install, 1);
-  install(NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangeEnd, in_default_domain<domain_end, std::uint64_t>);
-  install(NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_RangePop, &in_default_domain<domain_pop>);
   install(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainMarkEx, domain_mark<Attributes>);
   install(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangeStartEx, domain_start<Attributes>);
   install(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangeEnd, domain_end);

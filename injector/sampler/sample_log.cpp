@@ -45,6 +45,12 @@ void SampleLog::add(const Round& round) {
   intervals_ns_ += round.interval_ns;
 }
 
+void SampleLog::clear() {
+  const std::lock_guard lock(mutex_);
+  open_.clear();
+  news_ = {};
+}
+
 SampleLog::News SampleLog::take() {
   const std::lock_guard lock(mutex_);
   if (std::exchange(has_open_grown_, false)) news_.runs.insert(news_.runs.end(), open_.begin(), open_.end());

@@ -67,6 +67,8 @@ class SampleLog {
   /// Dropped if the writer is too far behind.
   void add(const Round& round);
   News take();
+  /// Between two traces.
+  void clear();
 
  private:
   std::mutex mutex_;

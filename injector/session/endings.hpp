@@ -21,6 +21,9 @@ std::vector<imports::Redirect> watch_signals();
 /// once nothing has moved for that long. Safe in a signal handler.
 bool finish_trace(const char* ending, std::int64_t patience = 0);
 
+/// Gives the next trace a deadline of its own.
+void forget_last_ending();
+
 /// Does not return if a fatal signal is only waiting for the trace to be sealed.
 void die_of_pending_signal();
 

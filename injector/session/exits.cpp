@@ -118,6 +118,11 @@ bool finish_trace(const char* ending, std::int64_t patience) {
   return true;
 }
 
+void forget_last_ending() {
+  seen_progress_at = 0;
+  gave_up = false;
+}
+
 std::vector<imports::Redirect> watch_exits() {
   std::atexit(finish_at_exit);
   std::at_quick_exit([] { finish_before("quick_exit"); });

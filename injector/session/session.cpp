@@ -29,49 +29,100 @@ constexpr std::int64_t kStopPatience = 2 * kSecond;
 
 }  // namespace
 
-Session::Session() : writer_(settings().options, buffers_), withheld_(buffers_) {}
+Session::Session() : writer_(buffers_), withheld_(buffers_) {}
 
 void Session::start() {
   const std::int64_t origin = now();
-  Identity identity = identify_process();
-  identity.numbers.emplace_back("origin_ns", origin);
-  const int cpus = sampler::usable_cpus();
-  identity.numbers.emplace_back("cpus", cpus);
-  start_tracer(identity);
+  start_tracer();
   if (settings().options.paused) control_.listen();
   wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   cover_signals();  // Before there is a file that one could leave half made.
   try {
-    writer_.start(std::move(identity), origin);
+    writer_.start(settings().options, identify(settings().options, 0, origin), origin);
     start_thread("whywait", [this] { supervise(); });
   } catch (...) {
     uncover_signals();  // There is no thread for them to wait for.
     throw;
   }
-  if (tracer_ != nullptr && settings().options.host_samples) sampler::start(cpus, settings().options.stacks);
+  if (tracer_ != nullptr && settings().options.host_samples)
+    sampler::start(sampler::usable_cpus(), settings().options.stacks);
 }
 
 // Without CUPTI a trace is still written, so that the report can say why it is empty.
-void Session::start_tracer(Identity& identity) {
-  if (driver().version != 0) identity.numbers.emplace_back("driver_version", driver().version);
+void Session::start_tracer() {
   try {
     if (const std::string other = displaced_injection(); !other.empty()) {
       throw CannotTrace("other_profiler", "Another tool is injected (" + other + "). Run the program without it.");
     }
     load_cupti(settings().options.cupti, driver().version);
-    identity.texts.emplace_back("cupti_path", cupti().path);
-    identity.numbers.emplace_back("cupti_version", cupti().version);
-    tracer_ = &Tracer::subscribe(buffers_, [](bool start) {
-      if (!settings().options.profiler_api) return;
-      if (start) immortal<Window>().open();
-      if (!start) immortal<Window>().close();
-    });
-    identity.numbers.emplace_back("timestamps_on_host", tracer_->has_timestamps_on_host());
+    subscribe();
     immortal<Window>().attach(*tracer_);
   } catch (const CannotTrace& problem) {
     announce(problem.code, std::string("Nothing is recorded. ") + problem.what(), Effect::Incomplete);
     immortal<Window>().close_for_good();
   }
+}
+
+void Session::subscribe() {
+  tracer_ = &Tracer::subscribe(buffers_, [](bool start) {
+    if (!settings().options.profiler_api) return;
+    if (start) immortal<Window>().open();
+    if (!start) immortal<Window>().close();
+  });
+}
+
+Identity Session::identify(const trace::Options& options, int block, std::int64_t origin) const {
+  Identity identity = identify_process(options, block);
+  identity.numbers.emplace_back("origin_ns", origin);
+  identity.numbers.emplace_back("cpus", sampler::usable_cpus());
+  if (driver().version != 0) identity.numbers.emplace_back("driver_version", driver().version);
+  if (cupti().graph_node_id != nullptr) {
+    identity.texts.emplace_back("cupti_path", cupti().path);
+    identity.numbers.emplace_back("cupti_version", cupti().version);
+  }
+  if (tracer_ != nullptr) identity.numbers.emplace_back("timestamps_on_host", tracer_->has_timestamps_on_host());
+  return identity;
+}
+
+void Session::attach() {
+  phase_ = Phase::Finished;
+  block_ended_ = true;
+  if (wake_descriptor_ < 0) {
+    wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    start_thread("whywait", [this] { supervise(); });
+  }
+  subscribe();
+  if (settings().options.host_samples) sampler::start(sampler::usable_cpus(), settings().options.stacks);
+}
+
+void Session::discard_leftover_records() {
+  const std::lock_guard lock(flushing_);
+  tracer_->stop_lingering();
+  tracer_->force_flush();
+  while (buffers_.queued() > 0) buffers_.recycle(buffers_.next().data);
+  buffers_.take_discarded();
+}
+
+std::string Session::begin_block(const trace::Options& options, int number) {
+  discard_leftover_records();
+  const std::int64_t origin = now();
+  tracer_->describe_what_exists();
+  writer_.start(options, identify(options, number, origin), origin);
+  if (writer_.has_ended()) throw CannotTrace("no_trace", writer_.failure());
+  devices_ = DeviceSurvey();
+  told_of_silence_ = false;
+  immortal<Window>().attach(*tracer_);
+  sealed_ = block_ended_ = false;
+  phase_ = Phase::Running;
+  immortal<Window>().open();
+  return writer_.path();
+}
+
+std::string Session::end_block() {
+  immortal<Window>().close();
+  block_ended_ = true;
+  finish_trace(Writer::kBlockEnding);
+  return writer_.path();
 }
 
 void Session::supervise() {
@@ -159,6 +210,7 @@ void Session::finish() {
     wait_for_queued_work();
     debug("Buffers still held: " + std::to_string(buffers_.lent()));
     tracer_->force_flush();
+    if (block_ended_) tracer_->stop_lingering();
     ++steps_;
     if (tracer_->has_context()) devices_.update();
     if (!immortal<Window>().has_opened() && !settings().options.starts_at_once()) {
@@ -177,7 +229,7 @@ void Session::finish() {
 
 // Launchers such as mpirun start CUDA only to count the GPUs. After a failed exec the file would be needed again.
 void Session::remove_if_unused() {
-  if (tracer_ == nullptr || tracer_->has_context() || immortal<Window>().has_ended() ||
+  if (tracer_ == nullptr || tracer_->has_context() || immortal<Window>().has_ended() || settings().options.in_blocks ||
       ending_.load() == std::string_view("exec"))
     return;
   unlink(writer_.path().c_str());
@@ -205,7 +257,12 @@ std::string Session::obey(char request) {
 
 void Session::yield_cupti() {
   const std::lock_guard lock(flushing_);
-  if (tracer_ == nullptr || tracer_->is_gone() || !is_running()) return;
+  if (tracer_ == nullptr || tracer_->is_gone()) return;
+  if (block_ended_) {
+    tracer_->force_flush();
+    return tracer_->release();
+  }
+  if (!is_running()) return;
   immortal<Window>().close_for_good();
   wait_for_work_in_flight(kSecond);
   tracer_->force_flush();
@@ -223,6 +280,7 @@ void Session::request_finish(const char* ending) {
 }
 
 void Session::resume() {
+  if (block_ended_) return;
   phase_ = Phase::Running;
   wake();
 }

@@ -11,20 +11,28 @@
 
 namespace whywait::injector {
 
-/// The recording of this process, from the start of CUDA to its end. A thread of its own makes CUPTI flush, so the
-/// host's threads only ever wait for it with a deadline.
+/// The recording of this process: from the start of CUDA to its end, or block by block. A thread of its own makes CUPTI
+/// flush, so the host's threads only ever wait for it with a deadline.
 class Session {
  public:
   Session();
 
   void start();
 
+  /// In place of start(), for blocks. Throws CannotTrace.
+  void attach();
+  bool has_cupti() const { return !tracer_->is_gone(); }
+  bool is_between_blocks() const { return block_ended_ && is_finished() && writer_.has_ended(); }
+  /// Both return the trace's path. Throws CannotTrace.
+  std::string begin_block(const trace::Options& options, int number);
+  std::string end_block();
+
   // These are safe in a signal handler.
   /// Asks for the trace to be completed and sealed.
   void request_finish(const char* ending);
   bool is_running() const { return phase_ == Phase::Running; }
   bool is_finished() const { return phase_ == Phase::Finished; }
-  bool is_sealed() const { return sealed_; }
+  bool is_sealed() const { return sealed_ && !block_ended_; }
   /// Grows for as long as finishing gets on.
   std::uint64_t progress() const { return steps_ + (sealing_ ? Writer::progress() : 0); }
   /// Takes up recording again after an ending that did not happen.
@@ -36,7 +44,10 @@ class Session {
  private:
   enum class Phase : std::uint8_t { Running, Finishing, Finished };
 
-  void start_tracer(Identity& identity);
+  void start_tracer();
+  void subscribe();
+  Identity identify(const trace::Options& options, int block, std::int64_t origin) const;
+  void discard_leftover_records();
   void supervise();
   void tick();
   void finish_window();
@@ -61,6 +72,7 @@ class Session {
   std::atomic<std::uint64_t> steps_{0};
   std::atomic<bool> sealing_{false};
   std::atomic<bool> sealed_{false};
+  std::atomic<bool> block_ended_{false};
   std::int64_t next_flush_ = 0;
   struct {
     int window = 0;

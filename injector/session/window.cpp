@@ -14,6 +14,7 @@ void Window::attach(Tracer& tracer) {
   const trace::Options& options = settings().options;
   const std::lock_guard lock(mutex_);
   tracer_ = &tracer;
+  ended_ = false;
   if (options.delay_ns != 0) open_deadline_ = steady_now() + options.delay_ns;
   apply(wanted_ || options.starts_at_once());
 }

@@ -12,7 +12,7 @@ class Tracer;
 /// Decides when recording is on. It works before CUDA starts too, when a range may already open it.
 class Window {
  public:
-  /// From now on the window turns the tracer on and off.
+  /// From now on the window turns the tracer on and off, for a new trace.
   void attach(Tracer& tracer);
 
   /// Returns false if recording has ended for good.

@@ -8,7 +8,8 @@
 namespace whywait::injector {
 namespace {
 
-constexpr std::size_t kMostPageable = 10'000;
+constexpr std::size_t kMostPageable = 10'000, kMostUnknownValues = 100'000;
+constexpr std::uint64_t kFirstMappable = 1 << 16, kPastLastMappable = std::uint64_t{1} << 48;
 
 bool is_the_drivers(trace::AllocationKind kind) { return kind < trace::AllocationKind::Pageable; }
 
@@ -19,6 +20,17 @@ void AllocationRows::catch_up() {
   for (const auto& [allocation, end] : ledger::take_changes()) {
     end == 0 ? open(allocation) : close(ledger::key_of(allocation.kind, allocation.address), end);
   }
+}
+
+bool AllocationRows::was_allocated_earlier(std::uint64_t value) {
+  if (value < kFirstMappable || value >= kPastLastMappable || unknown_to_driver_.contains(value)) return false;
+  const std::optional<earlier::Found> found = earlier::adopt(value);
+  if (found && !found->in_ledger) filter.add(found->address, found->bytes);
+  catch_up();  // Whatever the answer: it may have been adopted and freed just now.
+  if (filter.is_allocated(value)) return true;
+  if (unknown_to_driver_.size() > kMostUnknownValues) unknown_to_driver_.clear();
+  unknown_to_driver_.insert(value);
+  return false;
 }
 
 void AllocationRows::open(const ledger::Allocation& allocation) {
@@ -38,11 +50,11 @@ void AllocationRows::close(std::uint64_t key, std::int64_t end) {
 void AllocationRows::write(const Open& open, std::int64_t end) {
   const ledger::Allocation& allocation = open.allocation;
   table_.add(open.id, catalog_.time(allocation.start), end, allocation.address, allocation.bytes, allocation.kind,
-             null_if_zero(allocation.stack), allocation.earlier);
+             catalog_.stack(allocation.stack), allocation.earlier);
 }
 
 void AllocationRows::note_pageable(std::uint64_t address, std::uint64_t bytes, std::int64_t time) {
-  if (bytes < heap::kLeastBytes || filter.is_allocated(address)) return;
+  if (is_allocated(address) || bytes < heap::kLeastBytes) return;
   const std::optional<ledger::Allocation> made = heap::find(address, bytes, time);
   if (!made) return;
   if (pageable_starts_.size() > kMostPageable) pageable_starts_.clear();

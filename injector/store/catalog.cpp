@@ -49,6 +49,14 @@ std::int64_t Catalog::string(std::string_view text) {
   return entry->second;
 }
 
+std::int64_t Catalog::stack(std::uint32_t id) {
+  if (id == 0) return kNull;
+  if (id >= is_stack_named_.size()) is_stack_named_.resize(std::size_t{2} * id);
+  if (!is_stack_named_[id]) named_stacks_.push_back(id);
+  is_stack_named_[id] = true;
+  return id;
+}
+
 std::int64_t Catalog::thread(std::uint32_t tid) {
   const auto [entry, is_new] = threads_.try_emplace(tid, threads_.size() + 1);
   if (is_new)

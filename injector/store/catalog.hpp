@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "injector/store/database.hpp"
 
@@ -24,6 +26,10 @@ class Catalog {
   std::int64_t correlation(std::uint32_t narrow);
 
   std::int64_t string(std::string_view text);
+  /// Null for none.
+  std::int64_t stack(std::uint32_t id);
+  /// Those that stack() was given for the first time since this was last asked.
+  std::vector<std::uint32_t> take_named_stacks() { return std::exchange(named_stacks_, {}); }
   std::int64_t thread(std::uint32_t tid);
   void name_thread(std::uint32_t tid, const std::string& name);
   std::int64_t stream(std::uint32_t context, std::uint32_t number);
@@ -54,6 +60,8 @@ class Catalog {
   std::unordered_map<const char*, std::int64_t> api_addresses_;
   std::map<std::string, std::int64_t> apis_;
   std::map<std::uint32_t, std::int64_t> context_devices_;
+  std::vector<bool> is_stack_named_;
+  std::vector<std::uint32_t> named_stacks_;
   std::int64_t last_string_ = 0;
   std::int64_t last_launch_ = 0;
 };

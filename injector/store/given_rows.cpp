@@ -54,8 +54,8 @@ void GivenRows::take_addresses(const Layout& layout) {
         char* place = arguments_.data() + start + offset;
         std::uint64_t value = 0;
         std::memcpy(&value, place, sizeof value);
-        AddressFilter& filter = allocations_.filter;
-        if (!filter.is_allocated(value) && (size != sizeof value || !filter.is_mapped(value))) continue;
+        if (!allocations_.is_allocated(value) && (size != sizeof value || !allocations_.filter.is_mapped(value)))
+          continue;
         addresses_.push_back({static_cast<std::int64_t>(at), offset, {value, 0, trace::AddressRole::Argument, false}});
         std::memset(place, 0, sizeof value);
       }

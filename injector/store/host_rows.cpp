@@ -1,10 +1,7 @@
 #include "injector/store/host_rows.hpp"
 
-#include "injector/events/facts.hpp"
-#include "injector/host/clock.hpp"
 #include "injector/host/environment.hpp"
 #include "injector/mpi/mpi.hpp"
-#include "injector/stacks/stacks.hpp"
 
 namespace whywait::injector {
 
@@ -19,7 +16,7 @@ void HostRows::drain(std::int64_t mpi_from, std::int64_t mpi_until) {
     if (end < mpi_from || end > mpi_until) continue;
     calls_.add(catalog_.time(call.start), call.end - call.start, catalog_.thread(call.thread),
                catalog_.api(call.name, static_cast<int>(trace::Library::Mpi)), kNull, kNull, kNull,
-               null_if_zero(call.stack), call.not_ready ? trace::kNotReady : kNull, 0, kNull, kNull);
+               catalog_.stack(call.stack), call.not_ready ? trace::kNotReady : kNull, 0, kNull, kNull);
   }
   for (const mpi::Message& message : news.messages) {
     const auto done = static_cast<std::int64_t>(message.done);
@@ -34,10 +31,11 @@ void HostRows::flush() {
   for (Table* table : {&calls_, &event_records_, &syncs_, &ranges_, &nodes_, &messages_}) table->flush();
   allocations_.flush();
   given_.flush();
-  add_stacks();
+  stacks_.flush();
 }
 
 void HostRows::on_call(std::uint32_t tid, const CallEntry& call, std::string_view given) {
+  if (is_of_an_earlier_trace(call.end)) return;
   const bool returned = call.end != 0;
   if (returned) attention_.count(tid, call, !given.empty());
   const GivenRows::Lists lists = given_.add(given, call.end);
@@ -48,7 +46,7 @@ void HostRows::on_call(std::uint32_t tid, const CallEntry& call, std::string_vie
   calls_.add(catalog_.time(call.start), returned ? call.end - call.start : kNull, catalog_.thread(tid),
              catalog_.api(call.api->name.c_str(), static_cast<int>(call.api->library)),
              catalog_.correlation(call.correlation), null_if_zero(call.context),
-             call.ordering == Ordering::StreamWork ? stream : kNull, null_if_zero(call.stack),
+             call.ordering == Ordering::StreamWork ? stream : kNull, catalog_.stack(call.stack),
              returned ? call.result : kNull, call.flags, lists.addresses, lists.scalars);
   if (call.ordering != Ordering::None && call.ordering != Ordering::StreamWork) add_ordering(call, stream);
 }
@@ -70,6 +68,7 @@ void HostRows::add_ordering(const CallEntry& call, std::int64_t stream) {
 }
 
 void HostRows::on_range(const RangeEntry& range, std::string_view name) {
+  if (is_of_an_earlier_trace(range.end)) return;
   ranges_.add(catalog_.time(range.start), range.end == 0 ? kNull : range.end - range.start, catalog_.thread(range.tid),
               catalog_.string(name), range.domain == nullptr ? kNull : catalog_.string(*range.domain), range.kind);
 }
@@ -104,7 +103,7 @@ void HostRows::show_open(std::int64_t time) {
       open_range_rows_.push_back(ranges_.last_row());
     }
   }
-  add_stacks();
+  stacks_.flush();
 }
 
 void HostRows::hide_open() {
@@ -112,27 +111,6 @@ void HostRows::hide_open() {
   for (const std::int64_t row : open_range_rows_) ranges_.erase(row - 1, row);
   open_call_rows_.clear();
   open_range_rows_.clear();
-}
-
-void HostRows::add_stacks() {
-  const stacks::News news = stacks::take_news();
-  for (const auto& module : news.modules) {
-    database_.run("INSERT INTO modules VALUES (?, ?, ?)", module.id, module.path, module.build_id);
-  }
-  for (const auto& stack : news.stacks) {
-    int depth = 0;
-    for (const auto& frame : stack.frames) {
-      if (frame.module != 0) {
-        database_.run("INSERT INTO stack_frames (stack, depth, kind, module, offset) VALUES (?, ?, ?, ?, ?)", stack.id,
-                      depth++, trace::FrameKind::Native, frame.module, frame.offset);
-      } else {
-        database_.run("INSERT INTO stack_frames (stack, depth, kind, function, file, line) VALUES (?, ?, ?, ?, ?, ?)",
-                      stack.id, depth++, trace::FrameKind::Python, catalog_.string(frame.function),
-                      catalog_.string(frame.file), frame.line);
-      }
-    }
-  }
-  for (const auto& warning : news.warnings) post(&Facts::notices, {now(), "stacks", warning, false});
 }
 
 }  // namespace whywait::injector

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "injector/events/thread_log.hpp"
+#include "injector/host/environment.hpp"
 #include "injector/store/attention.hpp"
 #include "injector/store/given_rows.hpp"
+#include "injector/store/stack_rows.hpp"
 
 namespace whywait::injector {
 
@@ -39,11 +41,13 @@ class HostRows final : private ThreadLog::Reader {
   void add_message(std::int64_t time, std::uint32_t tid, std::int64_t done, std::int64_t done_thread,
                    const trace::Message& message);
   void add_ordering(const CallEntry& call, std::int64_t stream);
-  void add_stacks();
+  bool is_of_an_earlier_trace(std::int64_t end) const { return in_blocks_ && end != 0 && catalog_.time(end) < 0; }
 
   Database& database_;
   Catalog& catalog_;
   const std::atomic<std::int64_t>& final_flush_;
+  const bool in_blocks_ = settings().options.in_blocks;
+  StackRows stacks_{database_, catalog_, in_blocks_};
   Table calls_{database_, "calls", 12};
   Table nodes_{database_, "node_arguments", 3};
   Table event_records_{database_, "event_records", 4};

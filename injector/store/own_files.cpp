@@ -30,6 +30,7 @@ Result call_if_own(int file, Rest... rest) {
 /// Which of the reads and writes SQLite makes depends on how it was built.
 template <typename Function>
 void replace_call(SystemCall which, Function* replacement) {
+  if (original_calls[which] != nullptr) return;  // By the writer of an earlier trace.
   sqlite3_vfs* system = sqlite3_vfs_find("unix-none");
   original_calls[which] = system->xGetSystemCall(system, kSystemCallNames[which]);
   if (original_calls[which] == nullptr) return;

@@ -15,7 +15,7 @@ bool write_samples(Database& database, Catalog& catalog) {
         "holder)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         run.id, catalog.time(run.first), run.last - run.first, run.count, catalog.thread(sight.tid), sight.state,
-        null_if_zero(sight.stack),
+        catalog.stack(sight.stack),
         sight.system_call < 0 ? kNull : catalog.string(sampler::system_call_name(sight.system_call)),
         sight.holder == 0 ? kNull : catalog.thread(sight.holder));
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "injector/host/clock.hpp"
+#include "injector/host/environment.hpp"
 #include "injector/host/log.hpp"
 #include "injector/store/own_files.hpp"
 #include "injector/store/store.hpp"
@@ -20,16 +21,24 @@ std::uint64_t stopping_size(std::uint64_t limit) { return limit - std::min<std::
 
 }  // namespace
 
-void Writer::start(Identity identity, std::int64_t origin) {
+void Writer::start(const trace::Options& options, Identity identity, std::int64_t origin) {
+  std::unique_lock lock(mutex_);
+  options_ = options;
+  order_ = Order::None;
+  path_.clear();
+  failure_.clear();
+  final_flush_ = kNotYet;
+  wants_no_more_ = false;
   start_thread("whywait-writer", [this, identity = std::move(identity), origin] {
     shielded([&] { run(identity, origin); });
     wants_no_more_ = true;
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard ending(mutex_);
     ended_ = true;
     changed_.notify_all();
   });
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, kCreationPatience, [&] { return ended_ || !path_.empty(); });
+  ended_ = false;
+  changed_.wait_for(lock, settings().options.in_blocks ? kStallLimit : kCreationPatience,
+                    [&] { return ended_ || !path_.empty(); });
 }
 
 void Writer::run(const Identity& identity, std::int64_t origin) {
@@ -46,8 +55,12 @@ void Writer::run(const Identity& identity, std::int64_t origin) {
     serve(*store);
   } catch (const std::exception& error) {
     if (!store) {
-      return warn("Nothing is recorded: no trace can be written in " + options_.output + " (" + error.what() +
-                  "). Set WHYWAIT_OUTPUT to a writable directory with room.");
+      const std::string place = " can be written in " + options_.output + " (" + error.what() + ").";
+      if (!settings().options.in_blocks)
+        return warn("Nothing is recorded: no trace" + place + " Set WHYWAIT_OUTPUT to a writable directory with room.");
+      const std::lock_guard lock(mutex_);
+      failure_ = "No trace" + place + " Give record() a writable directory with room.";
+      return;
     }
     const bool closed = store->file().was_closed();
     const std::string message = "Writing " + store->file().path() + " failed (" +
@@ -93,6 +106,7 @@ void Writer::serve(Store& store) {
         warn(store.file().path() + " was removed or moved while it was being recorded. Set WHYWAIT_OUTPUT to a " +
              "directory that the job leaves alone.");
       }
+      if (ending_.load() == std::string_view(kBlockEnding)) return;
     } else if (order != Order::None || steady_now() >= next_commit) {
       next_commit = steady_now() + kCommitPeriod;
       store.commit();
@@ -133,6 +147,11 @@ void Writer::seal(const char* ending) {
 void Writer::unseal() {
   final_flush_ = kNotYet;
   ask(Order::Unseal);
+}
+
+std::string Writer::failure() {
+  const std::lock_guard lock(mutex_);
+  return failure_;
 }
 
 std::string Writer::path() {

@@ -17,10 +17,15 @@ class Store;
 /// The thread that does all of the recorder's writing, so that a slow or full disk holds up nothing else.
 class Writer {
  public:
-  Writer(const trace::Options& options, Buffers& buffers) : options_(options), buffers_(buffers) {}
+  /// The ending after which a trace is never unsealed, and the thread ends.
+  static constexpr const char* kBlockEnding = "block";
 
-  /// Waits a moment for the file, so that even a process which crashes at once leaves a trace.
-  void start(Identity identity, std::int64_t origin);
+  explicit Writer(Buffers& buffers) : buffers_(buffers) {}
+
+  /// Waits a moment for the file, so that even a process which crashes at once leaves a trace. Only while
+  /// has_ended().
+  void start(const trace::Options& options, Identity identity, std::int64_t origin);
+  bool has_ended() const { return ended_; }
 
   // These wait until all that was handed over before is on disk, or the writer has stalled or failed.
   void commit();
@@ -39,6 +44,8 @@ class Writer {
   std::int64_t last_work() const { return last_work_; }
   /// Empty if there is no file.
   std::string path();
+  /// Why there is none, for a block. Otherwise stderr is told.
+  std::string failure();
 
  private:
   enum class Order : std::uint8_t { None, Commit, Seal, Unseal };
@@ -49,14 +56,14 @@ class Writer {
   void drain(Store& store);
   void ask(Order order);
 
-  const trace::Options& options_;
+  trace::Options options_;
   Buffers& buffers_;
   std::mutex asking_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Order order_ = Order::None;
-  bool ended_ = false;
-  std::string path_;
+  std::atomic<bool> ended_{true};
+  std::string path_, failure_;
   std::atomic<const char*> ending_{nullptr};
   std::atomic<std::int64_t> final_flush_{kNotYet};
   std::atomic<bool> wants_no_more_{false};

@@ -1,7 +1,8 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # Everything that these tests run. Those that need the whywait command are skipped until it is built too.
-add_custom_target(injector_tests DEPENDS standin_program standin_buffers standin_copies standin_nccl standin_threads)
+add_custom_target(injector_tests DEPENDS standin_program standin_blocks standin_buffers standin_copies standin_nccl
+  standin_threads)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)

@@ -29,10 +29,14 @@ target_include_directories(standin_tool PRIVATE ${PROJECT_SOURCE_DIR})
 add_library(standin_wayward_clock MODULE wayward_clock.cpp)
 set_target_properties(standin_wayward_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(standin_framework MODULE framework.cpp)
+target_link_libraries(standin_framework PRIVATE standin_driver)
+set_target_properties(standin_framework PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(standin_program disk.cpp program.cpp)
 target_compile_options(standin_program PRIVATE -O0 -g)
 target_link_libraries(standin_program PRIVATE standin_driver)
-add_dependencies(standin_program standin_cupti standin_tool standin_wayward_clock whywait_injector)
+add_dependencies(standin_program standin_cupti standin_framework standin_tool standin_wayward_clock whywait_injector)
 
 add_library(standin_c10 SHARED c10.cpp)
 add_library(standin_c10_cuda SHARED c10_cuda.cpp)
@@ -57,6 +61,11 @@ add_executable(standin_copies copies.cpp)
 target_link_libraries(standin_copies PRIVATE standin_driver)
 add_dependencies(standin_copies standin_cupti whywait_injector)
 set_target_properties(standin_copies PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(standin_blocks blocks.cpp)
+target_link_libraries(standin_blocks PRIVATE standin_driver)
+add_dependencies(standin_blocks standin_cupti whywait_injector)
+set_target_properties(standin_blocks PROPERTIES ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(standin_threads threads.cpp)
 target_link_libraries(standin_threads PRIVATE standin_driver)

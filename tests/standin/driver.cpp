@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 #include <thread>
+#include <vector>
 
 #include "tests/standin/core.hpp"
 #include "tests/standin/graph.hpp"
@@ -17,7 +18,16 @@ constexpr std::uint32_t kNullStream = 7;
 
 std::atomic<std::uint32_t> next_correlation{1};
 std::atomic<std::uint32_t> next_stream{13};
-std::atomic<bool> a_kernel_hangs{false};
+std::atomic<bool> a_kernel_hangs{false}, started{false}, counts_cycles{false};
+
+constexpr CUpti_ActivityContext kContext{
+    .kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 1, .nullStreamId = kNullStream};
+
+struct Streams {
+  std::mutex mutex;
+  std::vector<CUpti_ActivityStream> records;
+};
+Streams& streams = *new Streams;
 
 std::uint64_t timestamp() {
   static const clockid_t clock = std::getenv("STANDIN_WSL") == nullptr ? CLOCK_REALTIME : CLOCK_MONOTONIC_RAW;
@@ -122,14 +132,31 @@ void standin_init() {
   if (void* library = injection == nullptr ? nullptr : dlopen(injection, RTLD_NOW)) {
     reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
   }
+  started = true;
   if (std::getenv("STANDIN_NO_CONTEXT") != nullptr) return;
   notify(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-  const CUpti_ActivityContext context{.kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 1, .nullStreamId = kNullStream};
-  emit(&context, sizeof context);
+  emit(&kContext, sizeof kContext);
 }
 
+STANDIN_API CUresult cuDeviceGetCount(int* count) {
+  *count = 1;
+  return started ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+STANDIN_API CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+  const CUptiResult result = cuptiActivityEnable(kind);
+  if (kind == CUPTI_ACTIVITY_KIND_CONTEXT) emit(&kContext, sizeof kContext);
+  const std::lock_guard lock(streams.mutex);
+  for (const CUpti_ActivityStream& stream : streams.records) {
+    if (kind == CUPTI_ACTIVITY_KIND_STREAM) emit(&stream, sizeof stream);
+  }
+  return result;
+}
+
+void standin_count_cycles() { counts_cycles = true; }
+
 STANDIN_API CUptiResult cuptiGetTimestamp(std::uint64_t* stamp) {
-  *stamp = timestamp();
+  *stamp = counts_cycles ? timestamp() / 3 : timestamp();
   return CUPTI_SUCCESS;
 }
 
@@ -144,6 +171,8 @@ std::uintptr_t standin_create_stream(int priority) {
                                     CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING,
                                     call.correlation()};
   emit(&stream, sizeof stream);
+  const std::lock_guard lock(streams.mutex);
+  streams.records.push_back(stream);
   return stream.streamId;
 }
 

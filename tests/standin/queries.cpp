@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <mutex>
 #include <vector>
 
 #include "tests/standin/graph.hpp"
@@ -18,33 +19,50 @@ int answer_with(Value* place, Value value) {
 struct Memory {
   std::uint64_t address, bytes;
   unsigned type, managed;
+  Maker maker = Maker::Module;
 };
-std::vector<Memory> described;  // The latest counts.
+std::mutex describing;
+std::vector<Memory>& described = *new std::vector<Memory>;  // The latest counts.
 
 constexpr std::uintptr_t kRecordingChild = kRecordingGraph + 1;  // The one node of either has its graph's handle.
 
 }  // namespace
 
 void standin_describe_memory(std::uint64_t address, std::uint64_t bytes, unsigned type, bool managed) {
+  const std::lock_guard lock(describing);
   described.push_back({address, bytes, type, managed});
 }
 
-STANDIN_API int cuPointerGetAttributes(unsigned count, const int* attributes, unsigned** answers,
-                                       std::uint64_t address) {
-  constexpr int kMemoryType = 2, kIsManaged = 8;
+void standin_describe_maker(Maker maker) {
+  const std::lock_guard lock(describing);
+  described.back().maker = maker;
+}
+
+// As driver 580 was seen to answer.
+STANDIN_API int cuPointerGetAttributes(unsigned count, const int* attributes, void** answers, std::uint64_t address) {
+  enum { kContext = 1, kMemoryType = 2, kIsManaged = 8, kExportable = 10, kStart = 11, kSize = 12, kPool = 17 };
   Memory found{};
+  const std::lock_guard lock(describing);
   for (const Memory& memory : described) {
     if (address - memory.address < memory.bytes) found = memory;
   }
   for (unsigned at = 0; at < count; ++at) {
-    if (attributes[at] != kMemoryType && attributes[at] != kIsManaged) return 1;
-    *answers[at] = attributes[at] == kMemoryType ? found.type : found.managed;
+    const auto answer = [&](auto value) { std::memcpy(answers[at], &value, sizeof value); };
+    switch (attributes[at]) {
+      case kContext: answer(std::uint64_t{found.maker < Maker::Pool}); break;
+      case kMemoryType: answer(found.type); break;
+      case kIsManaged: answer(found.managed); break;
+      case kExportable: answer(found.maker == Maker::Malloc); break;
+      case kStart: answer(found.address); break;
+      case kSize: answer(found.bytes); break;
+      case kPool: answer(std::uint64_t{found.maker == Maker::Pool}); break;
+      default: return 1;
+    }
   }
   return 0;
 }
 
 STANDIN_API int cuDriverGetVersion(int* version) { return answer_with(version, 13000); }
-STANDIN_API int cuDeviceGetCount(int* count) { return answer_with(count, 1); }
 STANDIN_API int cuCtxGetDevice(int* device) { return answer_with(device, 0); }
 STANDIN_API int cuStreamGetCtx(void*, void** context) { return answer_with<void*>(context, context); }
 STANDIN_API int cuGraphNodeGetType(std::uintptr_t node, int* type) {

@@ -25,6 +25,8 @@ enum class Fault : int {
 STANDIN_API void standin_init();
 STANDIN_API void standin_fault(Fault fault);
 STANDIN_API void standin_fatal_error();
+/// As torch.profiler does.
+STANDIN_API void standin_count_cycles();
 /// The calls whose callbacks are enabled, one on a line.
 STANDIN_API void standin_print_watched_calls();
 
@@ -45,6 +47,9 @@ STANDIN_API void standin_call_with(const char* name, const std::uint64_t* parame
 
 /// What the driver says of a range from now on; `type` is a CUmemorytype. It knows nothing of any other memory.
 STANDIN_API void standin_describe_memory(std::uint64_t address, std::uint64_t bytes, unsigned type, bool managed);
+/// What made the memory that was described last. Without this, it is a __device__ variable.
+enum class Maker : int { Module, Malloc, Pool, Mapping };
+STANDIN_API void standin_describe_maker(Maker maker);
 enum class CopyFate : int { Runs, RunsTwice, Refused, Captured };
 /// A driver's copy inside a runtime call. It touches no memory and leaves no record.
 STANDIN_API void standin_copy(const char* name, const std::uint64_t* parameters, CopyFate fate);

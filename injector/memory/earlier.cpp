@@ -1,0 +1,81 @@
+#include "injector/memory/earlier.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+#include <string>
+
+#include "injector/cupti/driver.hpp"
+#include "injector/host/clock.hpp"
+#include "injector/memory/ledger.hpp"
+
+namespace whywait::injector::earlier {
+namespace {
+
+using trace::AllocationKind;
+
+std::atomic<std::int64_t> arrival{0};
+
+/// The driver writes answers of one to eight bytes, and this machine is little-endian.
+struct Pointer {
+  explicit Pointer(std::uint64_t address) {
+    CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                       CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                       CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
+                                       CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+                                       CU_POINTER_ATTRIBUTE_CONTEXT,
+                                       CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                       CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void* answers[] = {&type, &managed, &exportable, &pool, &context, &start, &bytes};
+    if (!driver().pointer_attributes(std::size(questions), questions, answers, address)) type = 0;
+  }
+
+  std::optional<AllocationKind> kind() const {
+    if (managed != 0) return AllocationKind::Managed;
+    if (type == CU_MEMORYTYPE_HOST) return AllocationKind::Pinned;
+    if (pool != 0) return AllocationKind::Pool;
+    if (context == 0) return AllocationKind::Virtual;
+    // That tells cudaMalloc's memory from a variable, which kernels reach without being given it.
+    return exportable != 0 ? std::optional(AllocationKind::Device) : std::nullopt;
+  }
+
+  std::uint64_t type = 0, managed = 0, exportable = 0, pool = 0, context = 0, start = 0, bytes = 0;
+};
+
+}  // namespace
+
+void expect_allocations() { arrival = now(); }
+
+bool are_expected() { return arrival.load(std::memory_order_relaxed) != 0; }
+
+std::optional<Found> adopt(std::uint64_t address) {
+  const Pointer pointer(address);
+  if (pointer.type == 0 || address - pointer.start >= pointer.bytes) return std::nullopt;
+  const std::optional<AllocationKind> kind = pointer.kind();
+  // Older than the blocks inside it.
+  if (kind) ledger::adopt({.start = arrival - 1, .address = pointer.start, .bytes = pointer.bytes, .kind = *kind});
+  return Found{pointer.start, pointer.bytes, kind.has_value()};
+}
+
+void adopt_block(std::uint64_t address, std::uint64_t bytes) {
+  adopt(address);
+  ledger::adopt({.start = arrival, .address = address, .bytes = bytes, .kind = AllocationKind::Block});
+}
+
+// The driver maps this device for its own purposes too.
+bool has_managed_memory() {
+  constexpr std::uint64_t kAlignment = 2 << 20;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    if (!line.ends_with("/nvidia-uvm")) continue;
+    char* dash = nullptr;
+    std::uint64_t address = std::strtoull(line.c_str(), &dash, 16);
+    for (const std::uint64_t end = std::strtoull(dash + 1, nullptr, 16); address < end; address += kAlignment) {
+      if (Pointer(address).managed != 0) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace whywait::injector::earlier
