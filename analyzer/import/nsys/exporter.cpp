@@ -105,8 +105,8 @@ Attempt run_and_wait(std::vector<std::string> command) {
     dup2(log.get(), STDERR_FILENO);
     dup2(nothing.get(), STDIN_FILENO);
     if (getppid() == parent) execv(arguments[0], arguments.data());
-    constexpr std::string_view kNotRun = "it cannot be run on this machine";
-    _exit(write(STDERR_FILENO, &kNotRun.front(), kNotRun.size()) < 0 ? 126 : 127);
+    constexpr char kNotRun[] = "it cannot be run on this machine";
+    _exit(write(STDERR_FILENO, kNotRun, sizeof kNotRun - 1) < 0 ? 126 : 127);
   }
   Attempt attempt;
   while (waitpid(child, &attempt.status, 0) < 0 && errno == EINTR) continue;

@@ -1,4 +1,5 @@
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/job/timing.hpp"
 #include "analyzer/report/json/json.hpp"
 #include "analyzer/report/phrases.hpp"
 
@@ -19,7 +20,7 @@ void write_statements(JsonWriter& json, const std::vector<analysis::Statement>& 
 void write_identity(JsonWriter& json, const Result& result) {
   const model::Identity& identity = result.identity;
   json.field("trace", identity.path);
-  json.field("source", std::array{"whywait", "nsys", "kineto"}[static_cast<std::size_t>(identity.source)]);
+  json.field("source", job::source_key(identity.source));
   json.field_or_null("command", identity.command);
   json.field_or_null("host", identity.host);
   json.field_or_null("run", identity.run);
