@@ -7,11 +7,11 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 class Fields(dict[str, Any]):
     """A dict whose keys are also attributes. A subclass declares them."""
 
-    def __init__(self, content: dict[str, Any]) -> None:
+    def __init__(self, content: Any = ()) -> None:
         super().__init__(content)
         # IPython completes through real attributes, and not through __getattr__. A result that an earlier release
         # saved lacks the later keys.
-        vars(self).update({**dict.fromkeys(declared(type(self))), **content})
+        vars(self).update({**dict.fromkeys(declared(type(self))), **self})
 
     def __dir__(self) -> list[str]:
         return [name for name in super().__dir__() if name in self or not hasattr(dict, name)]

@@ -6,7 +6,7 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Optional, TypeVar, Union
+from typing import Any, Optional, TypeVar, Union
 
 from . import fields
 from ._errors import Error
@@ -31,7 +31,7 @@ class Text(str):
 class Result(Fields):
     """Holds all that it shows, so it needs neither the trace nor the command again."""
 
-    def __init__(self, content: dict[str, object]) -> None:
+    def __init__(self, content: Any = ()) -> None:
         super().__init__(content)
         self.text = self.json = self.markdown = self.html = ""
 

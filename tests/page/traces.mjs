@@ -1,5 +1,5 @@
 // Inputs for the tests, and the command that reports on them.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -19,6 +19,16 @@ export function report(trace, format, ...options) {
     stdio: "pipe",
     encoding: "utf8",
   });
+  return path;
+}
+
+/** The path of the page that a command writes among all its formats. */
+export function bundledPage(command, ...words) {
+  const path = join(mkdtempSync(join(scratch, "page-")), "page.html");
+  const { stdout } = spawnSync(whywait, [command, ...words, "--format", "all"], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  writeFileSync(path, JSON.parse(stdout).html);
   return path;
 }
 

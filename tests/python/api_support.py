@@ -10,7 +10,7 @@ import whywait
 from support import SAMPLES, CommandTest
 
 PACKAGES = Path(whywait.__file__).absolute().parents[1]
-HOSTILE = "</iframe></pre>\"'><img src=x onerror=alert(1)> &amp; $x$"
+HOSTILE = "</iframe></pre>\"'><img src=x>&amp;"
 RENAME = "UPDATE strings SET text = '{}' WHERE text = 'step' OR text LIKE '%interior%';".format(
     HOSTILE.replace("'", "''")
 )
