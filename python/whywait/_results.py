@@ -49,9 +49,8 @@ class Result(Fields):
         # removes frames, as Jupyter does from an untrusted notebook, still has the text.
         height = min(_TALLEST_PAGE, 120 + 28 * self.text.count("\n"))
         return (
-            f'<div style="height: {height}px; resize: vertical; overflow: hidden; padding-bottom: 12px">'
-            '<iframe title="whywait" sandbox="allow-scripts" style="width: 100%; height: 100%; border: 0" '
-            f'srcdoc="{html.escape(self.html)}"></iframe></div>'
+            f'<iframe title="whywait" sandbox="allow-scripts" srcdoc="{html.escape(self.html)}" '
+            f'style="width: 100%; height: {height}px; border: 0; padding-bottom: 14px; resize: vertical"></iframe>'
             f"<details><summary>As text</summary><pre>{html.escape(self.text)}</pre></details>"
         )
 

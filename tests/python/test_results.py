@@ -110,8 +110,8 @@ class Notebooks(ApiTest):
         for result in shown:
             self.assertIn(HOSTILE[:20], result.text)
             markup = Markup(result._repr_html_())
-            self.assertEqual([tag for tag, _ in markup.tags], ["div", "iframe", "details", "summary", "pre"])
-            frame = markup.tags[1][1]
+            self.assertEqual([tag for tag, _ in markup.tags], ["iframe", "details", "summary", "pre"])
+            frame = markup.tags[0][1]
             self.assertEqual((frame["sandbox"], frame["srcdoc"]), ("allow-scripts", result.html))
             self.assertTrue(markup.words.endswith(result.text))
 
