@@ -14,6 +14,9 @@ endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Settings)
+if(SKBUILD)
+  include(PipBuild)
+endif()
 include(Dependencies)
 include(Layers)
 

@@ -1,6 +1,9 @@
 # Third-party libraries. They are linked statically so that the binaries can be copied to a machine that lacks them.
 if(WHYWAIT_RECORDER)
   set(cuda_headers ${WHYWAIT_CUDA_HEADERS})
+  if(SKBUILD AND NOT cuda_headers)
+    whywait_find_wheel_headers(cuda_headers)
+  endif()
   if(NOT cuda_headers)
     find_package(CUDAToolkit QUIET)
     if(CUDAToolkit_FOUND)
@@ -24,17 +27,23 @@ if(WHYWAIT_RECORDER)
   else()
     message(STATUS "No CUDA toolkit with CUPTI headers found: building the analyzer only")
   endif()
+  # pip hides the output of a build that succeeds.
+  if(SKBUILD AND NOT WHYWAIT_HAVE_CUDA)
+    message(FATAL_ERROR "The recorder needs the headers of CUDA 12 or 13, which pip fetches unless it is given "
+      "--no-build-isolation. With that flag, install a toolkit, or first:\n"
+      "  pip install nvidia-cuda-cupti-cu12 nvidia-cuda-nvcc-cu12 nvidia-cuda-runtime-cu12 nvidia-nvtx-cu12\n"
+      "For a whywait that only reads traces, set CMAKE_ARGS=-DWHYWAIT_RECORDER=OFF.")
+  endif()
 endif()
 
 # Names every missing package at once, before the first search for one of them fails.
 set(missing_packages "")
-macro(whywait_require_header header package)
-  find_path(${package}_HEADER ${header})
-  mark_as_advanced(${package}_HEADER)
-  if(NOT ${package}_HEADER)
-    string(APPEND missing_packages " ${package}")
+function(whywait_require_header header package)
+  find_path(found_header ${header} NO_CACHE)
+  if(NOT found_header)
+    set(missing_packages "${missing_packages} ${package}" PARENT_SCOPE)
   endif()
-endmacro()
+endfunction()
 whywait_require_header(CLI/CLI.hpp libcli11-dev)
 whywait_require_header(elfutils/libdwfl.h libdw-dev)
 whywait_require_header(fmt/core.h libfmt-dev)
@@ -48,7 +57,9 @@ if(WHYWAIT_TESTS)
   whywait_require_header(gmock/gmock.h libgmock-dev)
   whywait_require_header(rapidcheck.h librapidcheck-dev)
 endif()
-if(missing_packages)
+if(SKBUILD)
+  whywait_provide_libraries("${missing_packages}")
+elseif(missing_packages)
   message(FATAL_ERROR "Libraries are missing. On Debian and Ubuntu:\n"
     "  sudo apt-get install${missing_packages}\n"
     "scripts/demo installs them, with conda if you are not root. See docs/building.md.")

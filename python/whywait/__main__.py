@@ -21,7 +21,7 @@ def _main() -> NoReturn:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     try:
-        program = command()
+        program = str(command())
         os.execve(program, [program, *sys.argv[1:]], _initial_environment())
     except (Error, OSError) as error:
         print(f"whywait: {error}", file=sys.stderr)

@@ -5,6 +5,7 @@ library_packages=(libfmt-dev libspdlog-dev libcli11-dev rapidjson-dev libsqlite3
 build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev binutils python3 libopenmpi-dev openmpi-bin libjemalloc2)
 page=analyzer/report/html
+packaging=$deps/packaging
 
 # apt_install package...: fails if one is missing and cannot be installed. Asks for no password if none is missing.
 apt_install() {
@@ -76,6 +77,12 @@ prepare_build() {
   fi
 }
 
+install_mypy() { conda_prefix mypy mypy=2.3; }
+
+install_packaging_tools() {
+  conda_prefix packaging python=3.12 pip python-build scikit-build-core=1 auditwheel patchelf
+}
+
 install_page_tools() {
   local version
   version=$(node --version 2>/dev/null) || version=v0
@@ -89,7 +96,7 @@ install_page_tools() {
 use_test_tools() {
   local name variable
   [[ ! -d $deps/node ]] || export PATH=$deps/node/bin:$PATH
-  for name in pythons mpich cupti12 cupti13; do
+  for name in pythons mpich cupti12 cupti13 pandas mypy; do
     variable=WHYWAIT_TEST_${name^^}
     [[ -v $variable || ! -d $deps/$name ]] || export "$variable=$deps/$name"
   done

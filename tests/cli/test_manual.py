@@ -20,8 +20,8 @@ SPAN = re.compile(r"`([^`]+)`")
 SOURCE_SUFFIXES = {".c", ".cmake", ".cpp", ".cu", ".cuh", ".hpp", ".md", ".mjs", ".py", ".sh", ".toml", ".ts", ".yml"}
 # Named like the repository's files, but made by a build, or another project's.
 NOT_IN_THE_REPOSITORY = {"lib/", "lib/libwhywait.so", "tests/fixtures/", "tools/tile_nsys.py"}
-# Of torchrun and nsys.
-OTHER_TOOLS_FLAGS = {"--rdzv-id", "--cuda-event-trace", "--cudabacktrace", "--trace", "--include-blobs"}
+# Of torchrun, nsys and pip.
+OTHER_TOOLS_FLAGS = {"--rdzv-id", "--cuda-event-trace", "--cudabacktrace", "--trace", "--include-blobs", "--user", "--no-build-isolation"}
 # It works in a directory of its own, so test_tutorial.py runs its commands.
 TUTORIAL = "docs/tutorial.md"
 
