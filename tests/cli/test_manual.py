@@ -116,10 +116,12 @@ def output_of(*arguments):
 @functools.cache
 def flags_by_command():
     def flags(help_text):
-        return {flag for names in re.findall(r"^  (-\S+)", help_text, re.M) for flag in names.split(",")}
+        # CLI11's releases differ in how they space and indent an option's names.
+        names = re.findall(r"^ +(-\w, *)?(--?[\w-]+)", help_text, re.M)
+        return {name.rstrip(", ") for pair in names for name in pair if name}
 
     overview = output_of("--help")
-    commands = re.findall(r"^  (\w+)  ", overview.split("Subcommands:")[1], re.M)
+    commands = re.findall(r"^  (\w+)  ", overview.lower().split("subcommands:")[1], re.M)
     return {"": flags(overview)} | {command: flags(output_of(command, "--help")) for command in commands}
 
 
