@@ -43,7 +43,7 @@ requirements:
     - spdlog >=1.15
     - zlib
     - cuda-version 12.9.*
-    - cuda-crt
+    - cuda-crt-dev_linux-64
     - cuda-cudart-dev
     - cuda-cupti-dev
     - cuda-nvtx-dev
@@ -51,7 +51,7 @@ requirements:
     - python >=3.9
   # Only the headers of these are used. CUPTI is the traced program's own.
   ignore_run_exports:
-    from_package: [python, sqlite, fmt, spdlog, cuda-version, cuda-crt, cuda-cudart-dev, cuda-cupti-dev, cuda-nvtx-dev]
+    from_package: [python, sqlite, fmt, spdlog, cuda-version, cuda-cudart-dev, cuda-cupti-dev, cuda-nvtx-dev]
 
 tests:
   - python:
