@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <memory>
+#include <string>
 
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/terminal.hpp"
@@ -8,9 +10,22 @@
 namespace whywait::cli {
 namespace {
 
+/// Keeps the footers as they are written. CLI11 2.5 and later reflow them, which runs the examples' columns together.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_footer(const CLI::App*) const override { return ""; }
+
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    std::string help = Formatter::make_help(app, std::move(name), mode);
+    help.erase(help.find_last_not_of('\n') + 1);
+    return help + "\n\n" + app->get_footer() + "\n";
+  }
+};
+
 int dispatch(int argc, char** argv) {
   CLI::App app{"whywait tells why a CUDA program's streams do not overlap, at which line, and what a fix is worth.",
                "whywait"};
+  app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "whywait " WHYWAIT_VERSION);
   app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
