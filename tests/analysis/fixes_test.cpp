@@ -199,6 +199,25 @@ TEST(Fixes, MovesAPrefetchersWaitAheadOfBothItsUploads) {
   expect_fix(program, "narrow_wait", Cause::EventWait, 2, true);
 }
 
+TEST(Fixes, KnowsAPrefetcherByItsBuffersInATraceThatBeginsInItsLoop) {
+  const auto narrows = [](int rounds_ahead) {
+    SimulatedGpu gpu;
+    const StreamId loader = gpu.stream(), compute = gpu.stream();
+    const model::BufferId host = gpu.buffer(1, model::BufferKind::Pinned), batches[] = {gpu.buffer(1), gpu.buffer(1)};
+    for (int step = 0; step < 8; ++step) {
+      const Time start = gpu.now();
+      gpu.copy(2, loader, batches[(step + rounds_ahead) % 2], host);
+      gpu.wait(3, compute, gpu.record(3, loader));
+      gpu.give(gpu.kernel(4, compute, "train", 2 * kMs, 8), {gpu.at(batches[step % 2], model::Access::Reads)});
+      gpu.sync(5, compute);
+      gpu.range("step", start);
+    }
+    return std::ranges::count(on_steps(std::move(gpu)).findings, "narrow_wait", &analysis::Finding::kind);
+  };
+  EXPECT_EQ(narrows(1), 1);
+  EXPECT_EQ(narrows(0), 0);
+}
+
 TEST(Fixes, FindsCausesThatGainOnlyTogether) {
   const auto chunk = [](SimulatedGpu& gpu, StreamId stream, bool fixed) {
     gpu.kernel(1, stream, "work", 2 * kMs);

@@ -53,6 +53,12 @@ TEST(Recordings, HostFunctionsThatGetThreadsHaveToBeSafeBesideEachOther) {
   EXPECT_THAT(all_results().at("host_functions.slow").findings.at(0).assumes, HasSubstr("what they share has a lock"));
 }
 
+TEST(Recordings, AChangeThatGainsAloneIsNotCalledWorthlessBecauseAFindingHasItsGain) {
+  const Result& result = all_results().at("urgent_reader.slow");
+  ASSERT_FALSE(result.findings.empty());
+  EXPECT_THAT(result.dismissed, ::testing::Not(Contains(Field(&Dismissed::cause, Cause::DefaultStream))));
+}
+
 TEST(Recordings, ASecondBufferIsUsedByItsCopy) {
   for (const auto& [name, result] : all_results()) {
     for (const Finding& finding : result.findings) {

@@ -130,6 +130,7 @@ class Predictor {
                               : refused     ? untraced_ + rejection.gain
                                             : std::max(parts.front().waited, rejection.gain);
         if (weight < kTemptingWait * untraced_) continue;
+        if (!refused && is_covered_by_findings(rejection)) continue;
         // What is too small to be judged may be no choice of the user's at all.
         if (!refused && trials_.judge({}, rejection.choice).refused()) continue;
         problems.insert(fix.problem);
@@ -247,6 +248,11 @@ class Predictor {
       finding.preview = replay_.preview(trials_.rewrite(joined(others, {choice})), parts.front().worst_in,
                                         finding.worst, choice.fix->rounds);
     result_.findings.push_back(std::move(finding));
+  }
+
+  /// It gains little only once the findings are made, so it is another way to their gain, and not a worthless change.
+  bool is_covered_by_findings(const Rejection& rejection) const {
+    return !plan_.moves.empty() && trials_.gain({}, {rejection.choice}) - rejection.gain >= kLeastGain * untraced_;
   }
 
   /// A dismissal names the place of its first part, so the reason is that part's own if it has one.

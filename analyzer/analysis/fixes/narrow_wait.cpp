@@ -5,6 +5,7 @@
 #include "analyzer/analysis/fixes/fix.hpp"
 #include "analyzer/analysis/fixes/flow.hpp"
 #include "analyzer/analysis/naming.hpp"
+#include "analyzer/analysis/program/arguments.hpp"
 #include "analyzer/analysis/program/orderings.hpp"
 #include "analyzer/analysis/window/period.hpp"
 #include "analyzer/model/text.hpp"
@@ -41,8 +42,11 @@ StreamPair streams_of(const Graph& graph, const Program& program, const EventLin
 }
 
 struct Doubts {
-  std::map<StreamPair, OpId> pairs;  // With what the first such wait in the trace was for.
-  std::set<StreamPair> in_rounds;    // Those that wait more than once before the GPU drains.
+  struct FirstWait {
+    OpId target, waiter;
+  };
+  std::map<StreamPair, FirstWait> pairs;  // With the first such wait in the trace.
+  std::set<StreamPair> in_rounds;         // Those that wait more than once before the GPU drains.
 };
 
 Doubts find_doubts(const Evidence& evidence) {
@@ -71,7 +75,8 @@ Doubts find_doubts(const Evidence& evidence) {
   for (OpId op{0}; op < graph.ops.end_id() && doubts.pairs.size() < pairs.size(); ++op) {
     for (const Edge& edge : graph.dependencies.before(op)) {
       const StreamPair pair(graph.ops.stream[edge.from], graph.ops.stream[op]);
-      if (edge.kind == EdgeKind::Event && pairs.contains(pair)) doubts.pairs.try_emplace(pair, edge.from);
+      if (edge.kind == EdgeKind::Event && pairs.contains(pair))
+        doubts.pairs.try_emplace(pair, Doubts::FirstWait{edge.from, op});
     }
   }
   return doubts;
@@ -85,6 +90,27 @@ bool runs_a_round_ahead(const Graph& graph, OpId first_target, Index round) {
   };
   const OpId round_before = back(first_target, round);
   return back(round_before, round - 1) != kNone && graph.ops.bytes[round_before] == graph.ops.bytes[first_target];
+}
+
+/// A trace may begin long after that start. Then the buffers tell: nothing is given them until the stream waits again.
+bool is_used_a_round_later(const Graph& graph, Doubts::FirstWait wait, Index round) {
+  std::set<model::BufferId> filled;
+  for (OpId op = wait.target; round > 0 && op != kNone; --round, op = graph.order.previous_in_stream[op]) {
+    for (const model::Use& use : uses_of(graph.process, op)) {
+      if (use.access == model::Access::Writes && use.buffer != kNone) filled.insert(use.buffer);
+    }
+  }
+  const auto is_such_a_wait = [&](const Edge& edge) {
+    return edge.kind == EdgeKind::Event && graph.ops.stream[edge.from] == graph.ops.stream[wait.target];
+  };
+  const auto is_filled = [&](const model::Use& use) { return filled.contains(use.buffer); };
+  int waits = 0;
+  for (OpId op = wait.waiter; op != kNone && waits <= 2; op = graph.order.next_in_stream[op]) {
+    waits += std::ranges::any_of(graph.dependencies.before(op), is_such_a_wait) ? 1 : 0;
+    if (graph.ops.given[op] == kNone) return false;
+    if (std::ranges::any_of(uses_of(graph.process, op), is_filled)) return waits == 2;
+  }
+  return false;
 }
 
 /// The first of the uploads that the link covers and the one before it did not, and their number.
@@ -116,7 +142,9 @@ void narrow(Proposal& out, const Doubts& doubts) {
       if (from.kind != OpKind::H2D || to.kind != OpKind::Compute || doubts.pairs.contains({pair.second, pair.first}))
         continue;
       const auto [first, count] = round_of_uploads(graph, program, link, covered);
-      const bool prefetches = runs_a_round_ahead(graph, doubts.pairs.at(pair), count);
+      const Doubts::FirstWait first_wait = doubts.pairs.at(pair);
+      const bool prefetches =
+          runs_a_round_ahead(graph, first_wait.target, count) || is_used_a_round_later(graph, first_wait, count);
       if (!prefetches && (count == 1 || program.steps[first].site == program.steps[link.from].site)) continue;
       if (!prefetches) enough = first;
     }
