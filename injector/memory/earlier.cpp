@@ -1,14 +1,16 @@
 #include "injector/memory/earlier.hpp"
 
 #include <atomic>
-#include <cstdlib>
-#include <fstream>
 #include <iterator>
+#include <sstream>
 #include <string>
+#include <vector>
 
 #include "injector/cupti/driver.hpp"
 #include "injector/host/clock.hpp"
 #include "injector/memory/ledger.hpp"
+#include "injector/memory/plain_host.hpp"
+#include "trace/processes.hpp"
 
 namespace whywait::injector::earlier {
 namespace {
@@ -43,9 +45,34 @@ struct Pointer {
   std::uint64_t type = 0, managed = 0, exportable = 0, pool = 0, context = 0, start = 0, bytes = 0;
 };
 
+struct Mapping {
+  std::uint64_t start = 0, end = 0;
+  std::string permissions, file;
+};
+
+std::vector<Mapping> list_mappings() {
+  std::vector<Mapping> mappings;
+  std::istringstream lines(trace::read_small_file("/proc/self/maps"));
+  for (std::string line, skipped; std::getline(lines, line);) {
+    Mapping& mapping = mappings.emplace_back();
+    char dash = 0;
+    std::istringstream(line) >> std::hex >> mapping.start >> dash >> mapping.end >> mapping.permissions >> skipped >>
+        skipped >> skipped >> mapping.file;
+  }
+  return mappings;
+}
+
 }  // namespace
 
-void expect_allocations() { arrival = now(); }
+void expect_allocations() {
+  arrival = now();
+  // Whatever the driver calls pinned in one of these is ordinary memory, and no device's.
+  for (const Mapping& mapping : list_mappings()) {
+    if (mapping.permissions.starts_with('r') &&
+        (mapping.file.empty() || mapping.file == "[heap]" || mapping.file == "/dev/zero"))
+      note_plain_pinned(mapping.start, mapping.end - mapping.start);
+  }
+}
 
 bool are_expected() { return arrival.load(std::memory_order_relaxed) != 0; }
 
@@ -66,12 +93,9 @@ void adopt_block(std::uint64_t address, std::uint64_t bytes) {
 // The driver maps this device for its own purposes too.
 bool has_managed_memory() {
   constexpr std::uint64_t kAlignment = 2 << 20;
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
-    if (!line.ends_with("/nvidia-uvm")) continue;
-    char* dash = nullptr;
-    std::uint64_t address = std::strtoull(line.c_str(), &dash, 16);
-    for (const std::uint64_t end = std::strtoull(dash + 1, nullptr, 16); address < end; address += kAlignment) {
+  for (const Mapping& mapping : list_mappings()) {
+    if (mapping.file != "/dev/nvidia-uvm") continue;
+    for (std::uint64_t address = mapping.start; address < mapping.end; address += kAlignment) {
       if (Pointer(address).managed != 0) return true;
     }
   }

@@ -35,17 +35,15 @@ void Session::start() {
   const std::int64_t origin = now();
   start_tracer();
   if (settings().options.paused) control_.listen();
-  wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   cover_signals();  // Before there is a file that one could leave half made.
   try {
     writer_.start(settings().options, identify(settings().options, 0, origin), origin);
-    start_thread("whywait", [this] { supervise(); });
+    start_supervisor();
   } catch (...) {
     uncover_signals();  // There is no thread for them to wait for.
     throw;
   }
-  if (tracer_ != nullptr && settings().options.host_samples)
-    sampler::start(sampler::usable_cpus(), settings().options.stacks);
+  start_sampler();
 }
 
 // Without CUPTI a trace is still written, so that the report can say why it is empty.
@@ -84,45 +82,17 @@ Identity Session::identify(const trace::Options& options, int block, std::int64_
   return identity;
 }
 
-void Session::attach() {
-  phase_ = Phase::Finished;
-  block_ended_ = true;
-  if (wake_descriptor_ < 0) {
-    wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-    start_thread("whywait", [this] { supervise(); });
-  }
-  subscribe();
-  if (settings().options.host_samples) sampler::start(sampler::usable_cpus(), settings().options.stacks);
+// A try that fails for another reason may be made again.
+void Session::start_supervisor() {
+  if (supervised_) return;
+  if (wake_descriptor_ < 0) wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  start_thread("whywait", [this] { supervise(); });
+  supervised_ = true;
 }
 
-void Session::discard_leftover_records() {
-  const std::lock_guard lock(flushing_);
-  tracer_->stop_lingering();
-  tracer_->force_flush();
-  while (buffers_.queued() > 0) buffers_.recycle(buffers_.next().data);
-  buffers_.take_discarded();
-}
-
-std::string Session::begin_block(const trace::Options& options, int number) {
-  discard_leftover_records();
-  const std::int64_t origin = now();
-  tracer_->describe_what_exists();
-  writer_.start(options, identify(options, number, origin), origin);
-  if (writer_.has_ended()) throw CannotTrace("no_trace", writer_.failure());
-  devices_ = DeviceSurvey();
-  told_of_silence_ = false;
-  immortal<Window>().attach(*tracer_);
-  sealed_ = block_ended_ = false;
-  phase_ = Phase::Running;
-  immortal<Window>().open();
-  return writer_.path();
-}
-
-std::string Session::end_block() {
-  immortal<Window>().close();
-  block_ended_ = true;
-  finish_trace(Writer::kBlockEnding);
-  return writer_.path();
+void Session::start_sampler() const {
+  if (tracer_ != nullptr && settings().options.host_samples)
+    sampler::start(sampler::usable_cpus(), settings().options.stacks);
 }
 
 void Session::supervise() {

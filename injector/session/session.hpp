@@ -45,6 +45,8 @@ class Session {
   enum class Phase : std::uint8_t { Running, Finishing, Finished };
 
   void start_tracer();
+  void start_supervisor();
+  void start_sampler() const;
   void subscribe();
   Identity identify(const trace::Options& options, int block, std::int64_t origin) const;
   void discard_leftover_records();
@@ -66,7 +68,8 @@ class Session {
   ControlSocket control_;
   Tracer* tracer_ = nullptr;
   std::mutex flushing_;  // Keeps this session's calls into CUPTI from overlapping its release.
-  int wake_descriptor_ = -1;
+  std::atomic<int> wake_descriptor_{-1};
+  bool supervised_ = false;
   std::atomic<Phase> phase_{Phase::Running};
   std::atomic<const char*> ending_{nullptr};
   std::atomic<std::uint64_t> steps_{0};

@@ -158,6 +158,20 @@ class Blocks(RecorderTest):
         self.assertEqual(self.trace().rows(USES), [(A + 8, A, "device")])
         self.assertEqual(self.trace().count("buffers WHERE end_ns IS NOT NULL"), 1)
 
+    def test_earlier_pinned_memory_is_sampled_only_if_it_can_be_read(self):
+        self.python(f"""
+            import mmap
+            memory = mmap.mmap(-1, 2 * mmap.PAGESIZE)
+            readable = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+            forbidden = readable + mmap.PAGESIZE
+            ctypes.CDLL(None).mprotect(word(forbidden), word(mmap.PAGESIZE), 0)
+            describe(readable, len(memory), {HOST}, {MALLOC})
+            with whywait.record():
+                for source in (readable, forbidden):
+                    cuda.standin_copy(b"cuMemcpyHtoD_v2", (word * 3)({A}, source, 64), 0)
+        """)
+        self.assertEqual(self.trace().column("SELECT scalars IS NOT NULL FROM calls ORDER BY correlation"), [1, 0])
+
     def test_a_later_trace_has_what_is_alive_and_not_what_was_freed(self):
         self.python(f"""
             def allocate(address):
