@@ -15,6 +15,9 @@ build:
   skip: target_platform != "linux-64"
   python:
     version_independent: true
+  # It would be relative to where the files are in the package, not to where each Python gets them.
+  dynamic_linking:
+    binary_relocation: false
   script:
     # The command shares conda's libraries. The recorder must bring none into the program that it traces.
     - for name in dw elf z; do CMAKE_ARGS+=" -D${name}_ARCHIVE=$PREFIX/lib/lib$name.so"; done
@@ -22,6 +25,8 @@ build:
     - CMAKE_ARGS+=" -Dsqlite3_ARCHIVE=$BUILD_PREFIX/lib/libsqlite3.a"
     - export CMAKE_ARGS+=" -DWHYWAIT_CUDA_HEADERS=$(echo $PREFIX/targets/*/include)"
     - $PYTHON -m pip install . --no-deps --no-build-isolation --verbose
+    - patchelf --remove-rpath $PREFIX/bin/whywait $SP_DIR/whywait/bin/whywait-probe $SP_DIR/whywait/lib/libwhywait.so
+    - patchelf --set-rpath '$ORIGIN/../../../..' $SP_DIR/whywait/bin/whywait
 
 requirements:
   build:
@@ -30,6 +35,7 @@ requirements:
     - ${{ stdlib("c") }}
     - cmake >=3.22
     - ninja
+    - patchelf
     # conda-forge's last static SQLite, which would overwrite Python's in the host environment.
     - sqlite ==3.32.3 hcee41ef_0
   host:
@@ -63,9 +69,10 @@ tests:
       - test "$(whywait --version)" = "whywait ${{ version }}"
       - whywait report tests/recordings/halo.slow.sqlite | grep -F '[sm_capacity]'
       - python -m whywait report tests/recordings/halo.slow.sqlite | grep -F '[sm_capacity]'
-      - recorder=$(python -c 'from whywait._installation import recorder; print(recorder())')
-      - needed=$(ldd "$recorder")
-      - test -z "$(grep -e "$PREFIX" -e 'not found' <<<"$needed")"
+      - package=$(python -c 'import whywait; print(whywait.__path__[0])')
+      - ldd "$package/bin/whywait" | grep -F "libdw.so.1 => $PREFIX"
+      - needed=$(ldd "$package/lib/libwhywait.so")
+      - test -z "$(grep -e "$PREFIX" -e sqlite -e 'not found' <<<"$needed")"
 
 about:
   summary: Finds why CUDA streams do not overlap
