@@ -13,7 +13,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from installation import released
+from installation import SOURCE, released
 from wheelhouse import lay_out_headers
 
 SDIST = released("whywait-*.[0-9].tar.gz")
@@ -57,6 +57,12 @@ class Sdist(unittest.TestCase):
     def test_never_drops_the_recorder_unasked(self):
         self.assertIn("pip install nvidia-cuda-cupti-cu12", self.build(NO_TOOLKIT, status=1))
         self.build([*NO_TOOLKIT, "-DWHYWAIT_RECORDER=OFF"])
+
+    def test_an_editable_install_says_what_to_do_instead(self):
+        command = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-index", "--no-build-isolation", "-e", SOURCE]
+        result = subprocess.run(command, capture_output=True, text=True)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("PYTHONPATH=build/python", result.stderr)
 
     def test_names_the_missing_libraries(self):
         # /usr/local may have a micromamba.

@@ -15,6 +15,8 @@ from installation import AWKWARD_NAME, SOURCE, Release, output_of, released
 # The one Python that any user can run.
 SYSTEM_PYTHON = "/usr/bin/python3"
 WHEEL = released("whywait-*-py3-none-manylinux_2_28_x86_64.whl")
+START_CUDA = "import ctypes; cuda = ctypes.CDLL('libcuda.so.1'); cuda.standin_init()"
+LAUNCH = "cuda.standin_launch(b'work', ctypes.c_size_t(0), ctypes.c_uint64(25))"
 
 
 def pip(python, *arguments, **environment):
@@ -26,6 +28,10 @@ def pip(python, *arguments, **environment):
 def make_environment(directory, python=SYSTEM_PYTHON):
     output_of(python, "-m", "venv", "--without-pip", directory)
     return directory / "bin/python"
+
+
+def running_native_program(whywait):
+    return lambda standin: [whywait, "run", "--", standin / "standin_program", "init", "launch", "25"]
 
 
 def files_in(directory):
@@ -71,7 +77,8 @@ class Wheel(Release, unittest.TestCase):
             self.assertEqual(inherited(self.whywait, **environment), expected)
             self.assertEqual(inherited(self.python, "-m", "whywait", **environment), expected)
 
-    def assert_records_with_cupti_from(self, packages, whywait, program, **environment):
+    def assert_records_with_cupti_from(self, packages, command_for):
+        """command_for(standin) launches 25 kernels while it records."""
         for place in ("cu13/lib/libcupti.so.13", "cuda_cupti/lib/libcupti.so.12"):
             with self.subTest(place):
                 standin = self.standin()
@@ -79,31 +86,32 @@ class Wheel(Release, unittest.TestCase):
                 cupti.parent.mkdir(parents=True)
                 shutil.move(standin / "libcupti.so.13", cupti)
                 try:
-                    command = [whywait, "run", "-o", standin / "traces", "--", *program(standin)]
-                    self.as_user(*command, LD_LIBRARY_PATH=standin, **environment)
-                    (trace,) = (standin / "traces").glob("*.sqlite")
-                    with contextlib.closing(sqlite3.connect(trace)) as database:
-                        process = dict(database.execute("SELECT * FROM process"))
-                    self.assertEqual(Path(process["cupti_path"]).resolve(), cupti)
-                    self.assertEqual(self.report(trace)["devices"][0]["operations"]["kernel"], 25)
+                    self.as_user(*command_for(standin), LD_LIBRARY_PATH=standin, WHYWAIT_OUTPUT=standin / "traces")
                 finally:
                     shutil.rmtree(packages / "nvidia")
+                (trace,) = (standin / "traces").glob("*.sqlite")
+                with contextlib.closing(sqlite3.connect(trace)) as database:
+                    process = dict(database.execute("SELECT * FROM process"))
+                self.assertEqual(Path(process["cupti_path"]).resolve(), cupti)
+                self.assertEqual(self.report(trace)["devices"][0]["operations"]["kernel"], 25)
 
-    @staticmethod
-    def native_program(standin):
-        return [standin / "standin_program", "init", "launch", "25"]
+    def test_records_a_native_program_with_the_cupti_of_nvidias_wheels(self):
+        self.assert_records_with_cupti_from(self.root.parent, running_native_program(self.whywait))
 
-    def test_records_with_the_cupti_of_nvidias_wheels(self):
-        script = "import ctypes; cuda = ctypes.CDLL('libcuda.so.1'); cuda.standin_init(); cuda.standin_launch(b'k', 0, 25)"
-        for program in (self.native_program, lambda _: [self.python, "-c", script]):
-            self.assert_records_with_cupti_from(self.root.parent, self.whywait, program)
+    def test_records_a_script_with_the_cupti_of_nvidias_wheels(self):
+        command = [self.whywait, "run", "--", self.python, "-c", f"{START_CUDA}; {LAUNCH}"]
+        self.assert_records_with_cupti_from(self.root.parent, lambda _: command)
+
+    def test_records_a_block_with_the_cupti_of_nvidias_wheels(self):
+        script = f"{START_CUDA}; {LAUNCH}; import whywait\nwith whywait.record(): {LAUNCH}"
+        self.assert_records_with_cupti_from(self.root.parent, lambda _: [self.python, "-c", script])
 
     def test_installs_with_target(self):
         target = self.new_directory() / AWKWARD_NAME
         pip(self.python, "install", "--target", target, WHEEL)
         self.assert_reports(target / "bin/whywait")
         self.assert_reports(SYSTEM_PYTHON, "-m", "whywait", PYTHONPATH=target)
-        self.assert_records_with_cupti_from(target, target / "bin/whywait", self.native_program)
+        self.assert_records_with_cupti_from(target, running_native_program(target / "bin/whywait"))
 
     def test_installs_with_user_beside_another_pythons_older_copy(self):
         base = self.new_directory()
