@@ -41,7 +41,7 @@ requirements:
   host:
     - python 3.12.*
     - pip
-    - scikit-build-core >=1.0
+    - scikit-build-core >=1.1
     - cli11
     - elfutils
     - fmt

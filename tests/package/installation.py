@@ -92,7 +92,8 @@ class Installation:
         self.assert_reports(self.whywait)
 
     def test_help_keeps_the_layout_of_its_examples(self):
-        self.assertIn("\n\nExamples:\n  whywait run -- ./app args        record", self.as_user(self.whywait, "--help").stdout)
+        overview = self.as_user(self.whywait, "--help").stdout
+        self.assertIn("\n\nExamples:\n  whywait run -- ./app args        record", overview)
         self.assertIn("\n  whywait run -- ./app args\n", self.as_user(self.whywait, "run", "--help").stdout)
 
     def test_records_when_started_through_a_link(self):

@@ -59,8 +59,8 @@ class Sdist(unittest.TestCase):
         self.build([*NO_TOOLKIT, "-DWHYWAIT_RECORDER=OFF"])
 
     def test_an_editable_install_says_what_to_do_instead(self):
-        command = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-index", "--no-build-isolation", "-e", SOURCE]
-        result = subprocess.run(command, capture_output=True, text=True)
+        command = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-index", "--no-build-isolation"]
+        result = subprocess.run([*command, "--editable", SOURCE], capture_output=True, text=True)
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("PYTHONPATH=build/python", result.stderr)
 

@@ -66,7 +66,7 @@ class Wheel(Release, unittest.TestCase):
 
     def test_leaves_the_programs_variables_and_signals_as_the_command_does(self):
         def inherited(*whywait, **environment):
-            program = ["/usr/bin/env", "--list-signal-handling"]
+            program = ["/usr/bin/env", "--list-signal-handling", "/usr/bin/env"]
             result = self.as_user(*whywait, "run", "-o", self.home / "none", "--", *program, **environment)
             lines = result.stdout.splitlines() + [line for line in result.stderr.splitlines() if "IGNORE" in line]
             return sorted(line for line in lines if not line.startswith("WHYWAIT_INVOCATION="))
@@ -76,6 +76,7 @@ class Wheel(Release, unittest.TestCase):
             self.assertLessEqual({f"{name}={value}" for name, value in environment.items()}, set(expected))
             self.assertEqual(inherited(self.whywait, **environment), expected)
             self.assertEqual(inherited(self.python, "-m", "whywait", **environment), expected)
+        self.assertIn("PIPE       (13): IGNORE", inherited("/usr/bin/env", "--ignore-signal=PIPE", self.whywait))
 
     def assert_records_with_cupti_from(self, packages, command_for):
         """command_for(standin) launches 25 kernels while it records."""
