@@ -45,10 +45,7 @@ void start_recording() {
              std::string("Nothing is recorded: no thread can be started (") + error.what() + "). Raise `ulimit -u`.",
              Effect::Incomplete);
   }
-  if (!trace::names_whywait(variable(trace::kNvtxInjectionVariable))) {
-    announce("no_nvtx", "NVTX ranges go to another tool and are missing from the trace. Unset NVTX_INJECTION64_PATH.",
-             Effect::None);
-  }
+  if (!trace::names_whywait(variable(trace::kNvtxInjectionVariable))) announce_nvtx_taken();
 }
 
 /// Gives the driver's call to the tool that it was meant for.
@@ -98,10 +95,16 @@ extern "C" __attribute__((visibility("default"))) void whywait_note_tensor(std::
   if (settings().options.buffers) shielded([&] { earlier::adopt_block(address, bytes); });
 }
 
-extern "C" __attribute__((visibility("default"))) char* whywait_begin(const char* output, const char* label) {
-  return whywait::injector::reply_of([&] { return whywait::injector::begin_block(output, label); });
+extern "C" __attribute__((visibility("default"))) char* whywait_begin(std::uint64_t owner, const char* output,
+                                                                      const char* label) {
+  return whywait::injector::reply_of([&] { return whywait::injector::begin_block(owner, output, label); });
 }
 
-extern "C" __attribute__((visibility("default"))) char* whywait_end() {
-  return whywait::injector::reply_of(whywait::injector::end_block);
+extern "C" __attribute__((visibility("default"))) bool whywait_is_open(std::uint64_t owner) {
+  return whywait::injector::is_block_open(owner);
+}
+
+// Python calls this as `__exit__`, so that no KeyboardInterrupt can come first. Hence the exception's three parts.
+extern "C" __attribute__((visibility("default"))) void whywait_end(std::uint64_t owner, void*, void*, void*) {
+  whywait::injector::shielded([&] { whywait::injector::end_block(owner); });
 }

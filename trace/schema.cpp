@@ -20,7 +20,8 @@ CREATE TABLE process (
   -- Integers: origin_ns (Unix time of moment 0), last_write_ns, pid, parent_pid, rank, local_rank, world_size,
   --           cupti_version, driver_version, stacks (1 if they were taken), timestamps_on_host (1 if the GPU
   --           wrote them to host memory, where they outlive a fault), buffers (1 if they were recorded),
-  --           sample_period_ns (the mean, if the host was sampled), cpus (how many it could use at once).
+  --           sample_period_ns (the mean, if the host was sampled), cpus (how many it could use at once),
+  --           block (its number, from 1, if whywait.record() made the trace).
   -- A key whose value is not known has no row.
   key TEXT PRIMARY KEY,
   value

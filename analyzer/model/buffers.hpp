@@ -56,6 +56,7 @@ struct Given {
 
 struct Buffers {
   bool recorded = false;
+  bool came_late = false;  // The recorder did, so what was done to older buffers is unknown.
   Table<BufferId, Buffer> rows;
   std::vector<Use> uses;
   /// Of each of a kernel's arguments, less the addresses in it. A memset has one, of its value. A copy may have one, of

@@ -92,7 +92,7 @@ void inspect_launch_ex(const cuLaunchKernelEx_params& launch, CallEntry& entry) 
       announce("early_loop",
                "A graph with a conditional node was instantiated while recording was off, so CUPTI records only one "
                "round of a `while` body for each launch. To see them all, record from before the instantiation.",
-               Effect::None);
+               Effect::Lasting);
     }
   }
   if (api.role == Role::Unload) forget_layouts();

@@ -214,7 +214,10 @@ void Tracer::release() {
     has_context_ = true;
     note_new_context();
   }
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) forget_events_of_context(data.context);
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    forget_events_of_context(data.context);
+    earlier::note_end_of_context();
+  }
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING || id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
     forget_layouts();
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created();

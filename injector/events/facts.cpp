@@ -10,6 +10,7 @@ namespace whywait::injector {
 namespace {
 
 struct Announced : std::set<std::string> {};
+struct LastingNotices : std::vector<Notice> {};
 
 }  // namespace
 
@@ -26,15 +27,24 @@ void announce(const std::string& code, const std::string& message, Effect effect
     const std::lock_guard lock(shared_mutex());
     if (!immortal<Announced>().insert(code).second) return;
   }
-  post(&Facts::notices, {now(), code, message, effect == Effect::Incomplete});
+  effect == Effect::Lasting ? note_for_good(code, message)
+                            : post(&Facts::notices, {now(), code, message, effect == Effect::Incomplete});
   warn(message);
+}
+
+void note_for_good(const std::string& code, const std::string& message) {
+  const Notice notice{now(), code, message, false};
+  const std::lock_guard lock(shared_mutex());
+  immortal<LastingNotices>().push_back(notice);
+  immortal<Facts>().notices.push_back(notice);
 }
 
 void forget_past_facts() {
   const std::lock_guard lock(shared_mutex());
   immortal<Announced>().clear();
   Facts& facts = immortal<Facts>();
-  facts.notices.clear();
+  facts.notices = immortal<LastingNotices>();
+  for (const Notice& notice : facts.notices) immortal<Announced>().insert(notice.code);
   facts.captures.clear();
   facts.borders.clear();
   facts.losses.clear();

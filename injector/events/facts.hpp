@@ -99,15 +99,18 @@ void post(std::vector<Fact> Facts::*list, Fact fact) {
 /// All of a graph or, if too much has piled up, none of it.
 void post_graph(const std::vector<GraphNode>& nodes, const std::vector<GraphEdge>& edges);
 
-enum class Effect : bool { None, Incomplete };
+/// What is Lasting leaves a trace complete, and holds for the later traces of the process too.
+enum class Effect : std::uint8_t { None, Lasting, Incomplete };
 
 /// Tells both stderr and the trace's readers, once for each code.
 void announce(const std::string& code, const std::string& message, Effect effect);
 
+/// As announce() with Effect::Lasting, but not for stderr.
+void note_for_good(const std::string& code, const std::string& message);
+
 Facts take_facts();
 
-/// Before another trace begins: keeps only what describes graphs, threads and streams, and lets each code be told
-/// again.
+/// Before another trace begins: keeps only lasting notices, and what describes graphs, threads and streams.
 void forget_past_facts();
 
 }  // namespace whywait::injector

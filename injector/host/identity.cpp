@@ -102,6 +102,9 @@ Identity identify_process(const trace::Options& options, int block) {
                     {"whywait_version", WHYWAIT_VERSION}};
   identity.numbers = {
       {"pid", getpid()}, {"parent_pid", getppid()}, {"stacks", options.stacks}, {"buffers", options.buffers}};
+  if (block > 0) identity.numbers.emplace_back("block", block);
+  // Even if the first one's trace has been deleted, its Run still has that name.
+  if (block > 1) identity.file_stem += "-" + std::to_string(block);
   if (task.rank) identity.numbers.emplace_back("rank", *task.rank);
   if (task.local_rank) identity.numbers.emplace_back("local_rank", *task.local_rank);
   if (task.world_size) identity.numbers.emplace_back("world_size", *task.world_size);

@@ -76,10 +76,14 @@ void bound_to_texture(Parameters call, StackId stack) {
     ledger::add(AllocationKind::Texture, resource.res.pitch2D.devPtr, 0, stack);
 }
 
+/// The writer may have yet to meet a launch that was given it, and could then no longer ask the driver.
+void about_to_vanish(Parameters call) {
+  if (earlier::are_expected() && !ledger::holds(AllocationKind::Device, call[0])) earlier::adopt(call[0]);
+}
+
 /// On entry: by the time that the call returns, another thread may have been given the same address.
 void freed(Parameters call) {
-  // The writer may have yet to meet a launch that was given it, and could then no longer ask.
-  if (earlier::are_expected() && !ledger::holds(AllocationKind::Device, call[0])) earlier::adopt(call[0]);
+  about_to_vanish(call);
   for (const AllocationKind kind : {AllocationKind::Device, AllocationKind::Shared, AllocationKind::Texture})
     ledger::remove(kind, call[0]);
 }
@@ -146,6 +150,7 @@ constexpr AllocatingCall kAllocatingCalls[] = {
     {"cuMemCreate", nullptr, created},
     {"cuMemMap", nullptr, mapped},
     {"cuMemExportToShareableHandle", nullptr, handle_exported},
+    {"cuMemUnmap", about_to_vanish},
     {"cuMemRelease", handle_released},
     {"cuMemFree_v2", freed},
     {"cuMemFreeHost", freed_pinned},

@@ -17,7 +17,7 @@ namespace {
 
 using trace::AllocationKind;
 
-std::atomic<std::int64_t> arrival{0};
+std::atomic<std::int64_t> arrival{0}, last_end_of_context{0};
 
 /// The driver writes answers of one to eight bytes, and this machine is little-endian.
 struct Pointer {
@@ -89,6 +89,12 @@ void adopt_block(std::uint64_t address, std::uint64_t bytes) {
   adopt(address);
   ledger::adopt({.start = arrival, .address = address, .bytes = bytes, .kind = AllocationKind::Block});
 }
+
+void note_end_of_context() {
+  if (are_expected()) last_end_of_context = now();
+}
+
+bool is_known_at(std::int64_t time) { return time >= last_end_of_context.load(std::memory_order_relaxed); }
 
 // The driver maps this device for its own purposes too.
 bool has_managed_memory() {

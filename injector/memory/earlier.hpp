@@ -21,6 +21,10 @@ std::optional<Found> adopt(std::uint64_t address);
 /// A block that PyTorch's allocator has handed out, with the allocation around it.
 void adopt_block(std::uint64_t address, std::uint64_t bytes);
 
+/// A context takes its allocations with it, and the driver can then no longer be asked about them.
+void note_end_of_context();
+bool is_known_at(std::int64_t time);
+
 bool has_managed_memory();
 
 }  // namespace whywait::injector::earlier

@@ -159,6 +159,11 @@ void install_names(const Installer& install, unsigned form) {
 
 }  // namespace
 
+void announce_nvtx_taken() {
+  announce("no_nvtx", "NVTX ranges go to another tool and are missing from the trace. Unset NVTX_INJECTION64_PATH.",
+           Effect::None);
+}
+
 // Ends before beginnings, as other threads may be in the middle of both.
 void inject_plain_nvtx(const void* callbacks) {
   const Installer install(*static_cast<const NvtxExportTableCallbacks*>(callbacks));

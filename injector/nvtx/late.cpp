@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "injector/host/environment.hpp"
 #include "injector/imports/loader.hpp"
 #include "injector/nvtx/injection.hpp"
 
@@ -70,7 +69,7 @@ void start_nvtx(const NvtxExportTableCallbacks& callbacks) {
 void inject_nvtx_late() {
   static std::uint64_t modules_seen = 0;
   const std::uint64_t modules = imports::loader_counts().added;
-  if (!variable(trace::kNvtxInjectionVariable).empty() || std::exchange(modules_seen, modules) == modules) return;
+  if (std::exchange(modules_seen, modules) == modules) return;
   std::vector<const NvtxGlobals*> found;
   imports::wait_for_dlopen();
   imports::for_each_loaded([&](const dl_phdr_info& module) {

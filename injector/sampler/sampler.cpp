@@ -20,11 +20,8 @@ std::atomic<const PythonImage*> python_image{nullptr};
 std::atomic<int> blindfolds{0};
 
 void announce_no_samples(const std::string& reason) {
-  announce("no_host_samples", "The host is not sampled, so its time has no lines: " + reason, Effect::None);
+  announce("no_host_samples", "The host is not sampled, so its time has no lines: " + reason, Effect::Lasting);
 }
-
-/// Not for stderr, as the user has nothing to mend.
-void note(const char* code, std::string message) { post(&Facts::notices, {now(), code, std::move(message), false}); }
 
 class Sampler {
  public:
@@ -58,8 +55,8 @@ class Sampler {
   void tell_of_limits() {
     const Roster& roster = observer_.roster();
     if (roster.has_left_out_threads() && !std::exchange(told_of_threads_, true)) {
-      note("unsampled_threads", "Only " + std::to_string(Roster::kMostThreads) +
-                                    " threads were sampled at a time, so some host time may have no line.");
+      note_for_good("unsampled_threads", "Only " + std::to_string(Roster::kMostThreads) +
+                                             " threads were sampled at a time, so some host time may have no line.");
     }
     const auto is_veiled = [](const auto& thread) { return thread->is_veiled(); };
     if (std::any_of(roster.threads().begin(), roster.threads().end(), is_veiled) &&
@@ -67,7 +64,7 @@ class Sampler {
       announce("no_sampled_states",
                "Samples of the host do not say what a blocked thread waits for: this process may not read "
                "/proc/self/task/*/syscall. Allow that in its sandbox.",
-               Effect::None);
+               Effect::Lasting);
     }
   }
 
@@ -98,7 +95,8 @@ void start(int cpus, bool with_stacks) {
   if (!WatchedThread(tid).activity())
     return announce_no_samples("this process may not read /proc/self/task. Allow that in its sandbox.");
   if (access(thread_path(tid, "children").c_str(), R_OK) != 0)
-    note("no_children", "Child processes, such as a DataLoader's workers, were not seen: /proc does not list them.");
+    note_for_good("no_children",
+                  "Child processes, such as a DataLoader's workers, were not seen: /proc does not list them.");
   try {
     look_for_python();
     start_thread("whywait-sampler", [cpus, with_stacks] { Sampler(cpus, with_stacks).run(); });

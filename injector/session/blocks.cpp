@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <stdexcept>
 #include <system_error>
-#include <utility>
 
 #include "injector/cupti/driver.hpp"
 #include "injector/events/facts.hpp"
@@ -15,6 +15,7 @@
 #include "injector/memory/earlier.hpp"
 #include "injector/memory/ledger.hpp"
 #include "injector/mpi/mpi.hpp"
+#include "injector/nvtx/injection.hpp"
 #include "injector/nvtx/late.hpp"
 #include "injector/sampler/sample_log.hpp"
 #include "injector/session/endings.hpp"
@@ -32,7 +33,8 @@ constexpr const char* kAfterAnotherProfiler =
 
 struct Blocks {
   std::mutex mutex;
-  bool attached = false, open = false;
+  bool attached = false;
+  std::atomic<std::uint64_t> owner{0};  // Of the open block.
   int begun = 0;
 };
 
@@ -74,6 +76,8 @@ void attach_to_process(Blocks& blocks) {
     throw Refusal(
         "This whole process is being recorded already, by `whywait run` or a preloaded recorder. Run it without that.");
   }
+  if (const std::string tool = variable(trace::kCudaInjectionVariable); trace::is_another_tool(tool))
+    throw Refusal("Another tool is injected (" + tool + "). Run the program without it.");
   const trace::Options options = present_options();
   if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr)
     throw Refusal(std::string("NVIDIA's driver cannot be loaded (") + dlerror() + ").");
@@ -93,6 +97,7 @@ void forget_leftovers() {
   forget_last_ending();
   forget_past_facts();
   immortal<sampler::SampleLog>().clear();
+  stacks::stop_backing_off();
   mpi::take_news();
   ThreadLog::take_dropped();
   ledger::start_again();
@@ -107,28 +112,33 @@ std::string attach_for_blocks() {
   });
 }
 
-std::string begin_block(const std::string& output, const std::string& label) {
+std::string begin_block(std::uint64_t owner, const std::string& output, const std::string& label) {
   return answer_python([&](Blocks& blocks) {
     Session& session = immortal<Session>();
-    if (blocks.open) throw Refusal("Another block of this process is being recorded, and blocks cannot overlap.");
+    if (blocks.owner != 0) throw Refusal("Another block of this process is being recorded, and blocks cannot overlap.");
     if (!blocks.attached || !session.has_cupti()) throw Refusal(kAfterAnotherProfiler);
     if (!session.is_between_blocks()) throw Refusal("The last block's trace is still being written.");
     trace::Options options = present_options();
     options.output = absolute_path(output.empty() ? options.output : output);
     if (!label.empty()) options.label = label;
-    inject_nvtx_late();
     forget_leftovers();
-    std::string path = session.begin_block(options, ++blocks.begun);
-    blocks.open = true;
+    variable(trace::kNvtxInjectionVariable).empty() ? inject_nvtx_late() : announce_nvtx_taken();
+    std::string path = session.begin_block(options, blocks.begun + 1);
+    ++blocks.begun;
+    blocks.owner = owner;
     return path;
   });
 }
 
-std::string end_block() {
-  return answer_python([](Blocks& blocks) {
-    if (!std::exchange(blocks.open, false)) throw Refusal("No block is being recorded.");
-    return immortal<Session>().end_block();
-  });
+bool is_block_open(std::uint64_t owner) { return immortal<Blocks>().owner == owner; }
+
+void end_block(std::uint64_t owner) {
+  if (!is_recording_process()) return;
+  auto& blocks = immortal<Blocks>();
+  const std::lock_guard lock(blocks.mutex);
+  if (!is_block_open(owner)) return;
+  immortal<Session>().end_block();
+  blocks.owner = 0;
 }
 
 }  // namespace whywait::injector

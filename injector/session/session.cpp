@@ -82,12 +82,9 @@ Identity Session::identify(const trace::Options& options, int block, std::int64_
   return identity;
 }
 
-// A try that fails for another reason may be made again.
 void Session::start_supervisor() {
-  if (supervised_) return;
   if (wake_descriptor_ < 0) wake_descriptor_ = mark_as_own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   start_thread("whywait", [this] { supervise(); });
-  supervised_ = true;
 }
 
 void Session::start_sampler() const {

@@ -23,9 +23,9 @@ class Session {
   void attach();
   bool has_cupti() const { return !tracer_->is_gone(); }
   bool is_between_blocks() const { return block_ended_ && is_finished() && writer_.has_ended(); }
-  /// Both return the trace's path. Throws CannotTrace.
+  /// Returns the trace's path. Throws CannotTrace.
   std::string begin_block(const trace::Options& options, int number);
-  std::string end_block();
+  void end_block();
 
   // These are safe in a signal handler.
   /// Asks for the trace to be completed and sealed.
@@ -69,7 +69,6 @@ class Session {
   Tracer* tracer_ = nullptr;
   std::mutex flushing_;  // Keeps this session's calls into CUPTI from overlapping its release.
   std::atomic<int> wake_descriptor_{-1};
-  bool supervised_ = false;
   std::atomic<Phase> phase_{Phase::Running};
   std::atomic<const char*> ending_{nullptr};
   std::atomic<std::uint64_t> steps_{0};

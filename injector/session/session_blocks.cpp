@@ -12,8 +12,8 @@ namespace whywait::injector {
 void Session::attach() {
   phase_ = Phase::Finished;
   block_ended_ = true;
+  if (tracer_ == nullptr) subscribe();
   start_supervisor();
-  subscribe();
   start_sampler();
 }
 
@@ -30,7 +30,13 @@ std::string Session::begin_block(const trace::Options& options, int number) {
   const std::int64_t origin = now();
   tracer_->describe_what_exists();
   writer_.start(options, identify(options, number, origin), origin);
-  if (writer_.has_ended()) throw CannotTrace("no_trace", writer_.failure());
+  if (writer_.path().empty()) {
+    writer_.seal(Writer::kBlockEnding);  // If it is only slow.
+    const std::string failure = writer_.failure();
+    throw CannotTrace("no_trace", !failure.empty() ? failure
+                                                   : "The disk did not answer for " + options.output +
+                                                         ". Give record() a local directory.");
+  }
   devices_ = DeviceSurvey();
   told_of_silence_ = false;
   immortal<Window>().attach(*tracer_);
@@ -40,11 +46,12 @@ std::string Session::begin_block(const trace::Options& options, int number) {
   return writer_.path();
 }
 
-std::string Session::end_block() {
+void Session::end_block() {
   immortal<Window>().close();
   block_ended_ = true;
   finish_trace(Writer::kBlockEnding);
-  return writer_.path();
+  // An exec that failed in another thread may have sealed it under its own name.
+  if (is_finished()) writer_.seal(Writer::kBlockEnding);
 }
 
 }  // namespace whywait::injector

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <utility>
 
 #include "injector/stacks/back_off.hpp"
 #include "injector/stacks/python.hpp"
@@ -17,6 +18,7 @@ struct Shared {
   pthread_key_t thread_key{};
   std::atomic<const Python*> python{nullptr};
   std::atomic<bool> has_seen_python{false};  // Perhaps one that cannot be read.
+  std::atomic<std::uint32_t> trace{0};
   Registry registry;
 
   void look_for_python() {
@@ -50,7 +52,8 @@ class ThreadStacks {
   /// Every launch is recognised, so that no change of site goes unseen. What backs off is recording the same stack
   /// again, and unwinding for a kernel whose stacks keep being new.
   StackId sample(const void* base, std::uint64_t kernel_and_stream) {
-    if (launches_.size() > kMaxEntries) launches_.clear();
+    const std::uint32_t trace = shared_.trace.load(std::memory_order_relaxed);
+    if (std::exchange(trace_, trace) != trace || launches_.size() > kMaxEntries) launches_.clear();
     Launches& launches = launches_[kernel_and_stream];
     StackId id = recall(base);
     if (id == kNoStack && launches.unwindings.due()) id = learn(base);
@@ -102,6 +105,7 @@ class ThreadStacks {
   }
 
   Shared& shared_;
+  std::uint32_t trace_ = 0;
   std::uint64_t generation_;
   KnownStacks native_;
   HashTable<StackId> with_python_;
@@ -197,6 +201,10 @@ StackId add_sampled(std::vector<Frame> frames) {
 StackId add_sampled(std::uintptr_t program_counter) {
   Shared* shared = shared_state.load(std::memory_order_acquire);
   return shared != nullptr ? shared->registry.add_sampled(program_counter) : kNoStack;
+}
+
+void stop_backing_off() {
+  if (Shared* shared = shared_state.load(std::memory_order_acquire)) ++shared->trace;
 }
 
 std::uint64_t generation() {

@@ -50,6 +50,8 @@ StackId capture() noexcept;
 
 /// As capture(), but backs off to kNoStack while all of this thread's launches of `kernel` on `stream` have one stack.
 StackId sample_launch(const void* kernel, const void* stream) noexcept;
+/// For a new trace, which has no earlier launch to take a stack from.
+void stop_backing_off();
 
 /// The innermost return addresses, then zeros. It can be taken before start(), in microseconds, and interned later.
 using EarlyStack = std::array<std::uintptr_t, 16>;

@@ -28,6 +28,7 @@ GivenRows::Lists GivenRows::add(std::string_view given, std::int64_t time) {
   if (header.layout != nullptr) {
     arguments_ = given;
     take_addresses(*header.layout);
+    if (!earlier::is_known_at(time)) return {};
     return {add_addresses(), add_scalars(header.kernel, header.layout->parameters)};
   }
   for (Range range; !given.empty(); given.remove_prefix(sizeof range)) {

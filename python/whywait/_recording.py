@@ -2,11 +2,12 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING, Optional, cast
 
 from . import _recorder
 from ._commands import ReportOptions, report
@@ -17,6 +18,19 @@ from ._results import PathName, Report
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_owners = itertools.count(1)
+
+
+class _NativeExit:
+    """An `__exit__` written in Python can be interrupted before its first line, which would leave the block open."""
+
+    def __get__(self, run: Optional["Run"], kind: object = None) -> _recorder.Exit:
+        # contextlib.ExitStack takes it from the class.
+        return cast(_recorder.Exit, self) if run is None else _recorder.exit_of(run._owner)
+
+    def __call__(self, run: "Run", *exception: object) -> None:
+        self.__get__(run)(None, None, None)
+
 
 class Run:
     """What `record` gives. Once its block has ended, it can stand for its trace wherever a path is taken."""
@@ -25,14 +39,18 @@ class Run:
 
     def __init__(self, output: str, label: str) -> None:
         self._output, self._label = output, label
-        self._pid: Optional[int] = None
+        self._owner = next(_owners)
         self._path: Optional[Path] = None
+        self._has_source_lines = False
 
     @property
     def path(self) -> Path:
         """The trace."""
-        if self._path is None:
+        if self._path is None or _recorder.is_open(self._owner):
             raise Error("this run has no trace until its `with` block has ended")
+        if not self._has_source_lines:
+            _store_source_lines(self._path)
+            self._has_source_lines = True
         return self._path
 
     def report(self, **options: "Unpack[ReportOptions]") -> Report:
@@ -43,19 +61,15 @@ class Run:
         _recorder.attach()
         _note_earlier_tensors()
         try:
-            _recorder.begin(self._output, self._label)
-            self._pid, self._path = os.getpid(), None
-        except KeyboardInterrupt:
-            with contextlib.suppress(Error):
-                _recorder.end()
+            self._path, self._has_source_lines = _recorder.begin(self._owner, self._output, self._label), False
+            return self
+        except Error:
             raise
-        return self
+        except BaseException:  # From a signal's handler, perhaps once the block has begun.
+            self.__exit__(None, None, None)
+            raise
 
-    def __exit__(self, *exception: object) -> None:
-        if os.getpid() != self._pid:  # A child that was forked inside the block.
-            return
-        self._path = _recorder.end()
-        _store_source_lines(self._path)
+    __exit__ = _NativeExit()
 
     def __fspath__(self) -> str:
         return str(self.path)

@@ -147,16 +147,28 @@ class Blocks(RecorderTest):
         for trace in self.traces():
             self.assertEqual(trace.rows(USES), [((n << 32) + 256, kind and n << 32, kind) for n, kind in enumerate(kinds, 1)])
 
-    def test_earlier_memory_is_known_though_it_is_freed_at_once(self):
+    def test_earlier_memory_is_known_though_it_goes_at_once(self):
+        for call, maker, kind in [("cuMemFree_v2", MALLOC, "device"), ("cuMemUnmap", MAPPING, "virtual")]:
+            self.clear()
+            self.python(f"""
+                describe({A}, 4096, {DEVICE}, {maker})
+                with whywait.record():
+                    scale(in_struct={A + 8})
+                    cuda.standin_call_with(b"{call}", (word * 2)({A}))
+                    describe({A}, 4096, 0, {MODULE})
+            """)
+            self.assertEqual(self.trace().rows(USES), [(A + 8, A, kind)])
+
+    def test_a_launch_is_never_said_to_lack_memory_that_went_with_its_context(self):
         self.python(f"""
             describe({A}, 4096, {DEVICE}, {MALLOC})
             with whywait.record():
                 scale(in_struct={A + 8})
-                cuda.standin_call_with(b"cuMemFree_v2", (word * 1)({A}))
+                cuda.standin_destroy_context()
                 describe({A}, 4096, 0, {MODULE})
         """)
-        self.assertEqual(self.trace().rows(USES), [(A + 8, A, "device")])
-        self.assertEqual(self.trace().count("buffers WHERE end_ns IS NOT NULL"), 1)
+        # Whether the writer got to it first is a matter of time.
+        self.assertEqual((self.trace().count("calls"), self.trace().count("calls WHERE addresses = 0")), (1, 0))
 
     def test_earlier_pinned_memory_is_sampled_only_if_it_can_be_read(self):
         self.python(f"""
@@ -236,6 +248,52 @@ class Blocks(RecorderTest):
             print(run.report().processes[0].complete)
         """), ["this run has no trace until its `with` block has ended", "True"])
 
+    def test_an_interrupt_at_the_very_end_of_a_block_still_ends_it(self):
+        self.assertEqual(self.python("""
+            import functools, signal
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            # No Python runs between this signal and the end of the block.
+            class Interrupting:
+                __neg__ = staticmethod(functools.partial(getattr(ctypes.CDLL(None), "raise"), 2))
+            try:
+                with whywait.record() as run:
+                    launch("inside")
+                    -Interrupting()
+            except KeyboardInterrupt:
+                print(run.report().processes[0].complete, refusal())
+        """), ["True recorded"])
+
+    def test_only_its_own_run_ends_a_block(self):
+        self.python("""
+            import contextlib
+            with contextlib.ExitStack() as stack:
+                stack.enter_context(whywait.record())
+                whywait.record().__exit__(None, None, None)
+                launch("inside")
+            launch("after")
+        """)
+        self.assertEqual((self.whole_trace().kernels(), self.trace().process["ending"]), ({"inside": 1}, "block"))
+
+    def test_launches_have_lines_however_many_an_earlier_block_had(self):
+        self.python("""
+            for count in (3000, 5):
+                with whywait.record(label=str(count)):
+                    launch("inside", count)
+        """)
+        self.assertEqual(self.labelled()["5"].count("calls WHERE stack IS NOT NULL"), 5)
+
+    def test_a_deleted_trace_does_not_give_its_name_to_a_later_one(self):
+        self.assertEqual(self.python("""
+            with whywait.record() as first:
+                pass
+            first.path.unlink()
+            print(refusal(), first.path.exists())
+        """), ["recorded False"])
+
+    def test_ranges_that_go_to_another_tool_are_said_to_be_missing(self):
+        self.run_program(self.script("refusal(), refusal()"), how={}, NVTX_INJECTION64_PATH="/another/tool.so")
+        self.assertEqual([trace.notices().count("no_nvtx") for trace in self.traces()], [1, 1])
+
     def test_the_environment_is_left_alone_so_children_are_not_recorded(self):
         self.assertEqual(self.python(f"""
             import subprocess
@@ -283,6 +341,24 @@ class Blocks(RecorderTest):
         """, -signal.SIGTERM)
         self.assertEqual(self.whole_trace().path.read_bytes(), (self.directory / "copy").read_bytes())
 
+    def test_what_the_sampler_cannot_see_is_in_every_trace(self):
+        self.python("""
+            import sqlite3, threading
+            done = threading.Event()
+            for _ in range(70):
+                threading.Thread(target=done.wait).start()
+            told = False
+            while not told:
+                with whywait.record("first") as run:
+                    time.sleep(0.1)
+                database = sqlite3.connect(run)
+                told = database.execute("SELECT 1 FROM notices WHERE code = 'unsampled_threads'").fetchall()
+                database.close()
+            refusal()
+            done.set()
+        """)
+        self.assertIn("unsampled_threads", self.trace().notices())
+
     def test_the_same_block_of_each_rank_is_one_run(self):
         for rank in (0, 1):
             self.python("print(refusal(label='a'), refusal(label='b'))", OMPI_COMM_WORLD_RANK=rank, OMPI_COMM_WORLD_SIZE=2)
@@ -321,10 +397,11 @@ class Blocks(RecorderTest):
         """)
         for line, cause in zip(lines, ["WHYWAIT_STACKS) must be 0 or 1", "/nonexistent.so", "script.py/below", "cannot overlap"], strict=True):
             self.assertIn(cause, line)
-        self.assertEqual(self.whole_trace().kernels(), {"inside": 1})
+        self.assertEqual((self.whole_trace().kernels(), self.trace().process["block"]), ({"inside": 1}, 1))
 
     def test_it_refuses_after_another_profiler(self):
         cases = {"cuda.standin_count_cycles()": "torch.profiler",
+                 "os.environ['CUDA_INJECTION64_PATH'] = '/another/tool.so'": "Another tool is injected",
                  "cuda.cuptiSubscribe(ctypes.byref(word()), cuda.cuptiSetThreadIdType, None)": "Another profiler or debugger"}
         for profiler, cause in cases.items():
             self.assertIn(cause, self.python(f"{profiler}; print(refusal())")[0])

@@ -140,7 +140,7 @@ class Guest(RecorderTest):
     def test_exports_only_its_entry_points_and_needs_only_libc(self):
         symbols = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
         self.assertEqual(symbols.split()[2::3], ["InitializeInjection", "InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension",
-                                                 "whywait_attach", "whywait_begin", "whywait_end", "whywait_note_tensor"])
+                                                 "whywait_attach", "whywait_begin", "whywait_end", "whywait_is_open", "whywait_note_tensor"])
         dynamic = subprocess.check_output(["readelf", "-d", LIBRARY], text=True)
         for needed in [line.split("[")[1] for line in dynamic.splitlines() if "NEEDED" in line]:
             self.assertRegex(needed, r"^(ld-linux|lib(c|m|dl|rt|pthread)\.so)")

@@ -16,6 +16,8 @@ STANDIN_API int Py_IsInitialized() { return 1; }
 
 namespace {
 
+constexpr std::uint64_t kOwner = 1;
+
 template <typename... Arguments>
 void call_recorder(void* recorder, const char* name, Arguments... arguments) {
   char* reply = reinterpret_cast<char* (*)(Arguments...)>(dlsym(recorder, name))(arguments...);
@@ -38,9 +40,10 @@ int main(int, char** argv) {
   void* recorder = dlopen(argv[1], RTLD_NOW);
   call_recorder(recorder, "whywait_attach");
   for (int block = 1; block <= std::stoi(argv[2]); ++block) {
-    call_recorder(recorder, "whywait_begin", "", std::to_string(block).c_str());
+    call_recorder(recorder, "whywait_begin", kOwner, "", std::to_string(block).c_str());
     standin_launch("inside", 0, block);
-    call_recorder(recorder, "whywait_end");
+    reinterpret_cast<void (*)(std::uint64_t, void*, void*, void*)>(dlsym(recorder, "whywait_end"))(kOwner, nullptr,
+                                                                                                   nullptr, nullptr);
     standin_launch("between", 0, 3);
   }
 }

@@ -238,6 +238,8 @@ std::string word_what_was_seen(const Graph& graph, const Judgement& judgement, d
   std::string text =
       "Nothing is shared through pointers held in GPU memory, or through __device__ or __managed__ variables: those "
       "are not seen.";
+  if (graph.process.buffers.came_late)
+    text += " Nor through an export, a second mapping or a texture that was made before the first recorded block.";
   if (all_clear && !lost.empty()) {
     const auto on_gpu = std::ranges::find_if(lost, [](const LostPair& pair) { return pair.second.op != kNone; });
     const LostOrdering example = list_pairs(graph, {on_gpu == lost.end() ? lost.front() : *on_gpu}).front();

@@ -129,6 +129,7 @@ model::Process read_native(Database& database, const std::string& path, const Pr
   from.draft.process.origin_ns = unix_time(facts.number("origin_ns"));
   from.draft.process.timestamps_on_host = facts.number("timestamps_on_host") == 1;
   from.draft.process.buffers.recorded = facts.number("buffers") == 1;
+  from.draft.process.buffers.came_late = facts.number("block").has_value();
   from.draft.last_alive = facts.number("last_write_ns");
   read_health(from, facts, path);
   native::read_dictionaries(from);
