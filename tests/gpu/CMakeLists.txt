@@ -15,7 +15,7 @@ if(TARGET CUDA::cupti)
 endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(module test_buffers test_driver test_frameworks test_record)
+foreach(module test_buffers test_driver test_frameworks test_record test_tutorial)
   add_test(NAME gpu.${module} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${module}.py -v)
   set_tests_properties(gpu.${module} PROPERTIES LABELS gpu TIMEOUT 900 RUN_SERIAL ON SKIP_RETURN_CODE 77
     ENVIRONMENT "WHYWAIT_TEST_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/injector")
