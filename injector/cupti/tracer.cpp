@@ -83,8 +83,8 @@ Tracer& Tracer::subscribe(Buffers& buffers, Listener listener) {
 void Tracer::describe_what_exists() {
   int devices = 0;
   if (!driver().device_count(&devices)) return;  // CUDA has not started.
-  if (!has_context_.exchange(true)) {
-    came_late_ = true;
+  has_context_ = true;
+  if (!came_late_.exchange(true)) {
     expect_several_contexts();
     if (earlier::has_managed_memory()) migrations_wanted_ = true;
   }
@@ -109,16 +109,22 @@ void Tracer::enable() {
 void Tracer::disable() {
   log_calls(false);
   lingering_ = true;
-  if (!has_launched_graph()) stop_lingering();
+  if (has_launched_graph()) return;
+  migrations_wanted_ ? stop_operations() : stop_lingering();
 }
 
 void Tracer::stop_lingering() {
   if (!lingering_.exchange(false) || gone_) return;
+  stop_operations();
+  if (migrations_wanted_) cupti().disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
+void Tracer::stop_operations() {
+  if (gone_) return;
   // A thread whose callbacks go off inside a call keeps that call's correlation for all later ones.
   if (!settings().options.may_start_again()) watch_calls(false);
   for (const auto kind : kOperationKinds) cupti().disable(kind);
   for (const auto kind : further_kinds()) cupti().disable(kind);
-  if (migrations_wanted_) cupti().disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
 void Tracer::watch_calls(bool on) {
@@ -149,7 +155,7 @@ void Tracer::watch_migrations() {
 void Tracer::flush() {
   if (gone_) return;
   if (has_context_) follow_clock();
-  if (buffers_.lent() > 0) cupti().flush(0);
+  if (buffers_.lent() > 0 || migrations_wanted_) cupti().flush(0);
   count_dropped();
 }
 

@@ -28,6 +28,7 @@ class Tracer {
   void enable();
   /// Once CUPTI is off, each launch of a graph overwrites the times of that graph's last traced launch. So in a program
   /// with graphs CUPTI lingers, for nothing, until stop_lingering() says that those times have been read.
+  /// Migrations linger too, as the driver holds the latest back until a flush.
   void disable();
   bool is_lingering() const { return lingering_; }
   void stop_lingering();
@@ -55,6 +56,7 @@ class Tracer {
 
   void on_api(const Api& api, const CUpti_CallbackData& data);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
+  void stop_operations();
   void watch_calls(bool on);
   void watch_migrations();
   void count_dropped();

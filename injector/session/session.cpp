@@ -117,7 +117,7 @@ void Session::tick() {
   if (tracer_ == nullptr) return;
   if (writer_.wants_no_more() || tracer_->is_gone()) immortal<Window>().close_for_good();
   immortal<Window>().tick();
-  if (tracer_->is_lingering()) finish_window();
+  if (tracer_->is_lingering() && !block_ended_) finish_window();
   if (tracer_->has_context()) devices_.update();
   if (steady_now() < next_flush_) return;
   next_flush_ = steady_now() + kFlushPeriod;

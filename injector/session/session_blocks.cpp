@@ -47,8 +47,8 @@ std::string Session::begin_block(const trace::Options& options, int number) {
 }
 
 void Session::end_block() {
-  immortal<Window>().close();
   block_ended_ = true;
+  immortal<Window>().close();
   finish_trace(Writer::kBlockEnding);
   // An exec that failed in another thread may have sealed it under its own name.
   if (is_finished()) writer_.seal(Writer::kBlockEnding);

@@ -162,7 +162,7 @@ void ActivityRows::add_overhead(const records::Overhead& record) {
 }
 
 void ActivityRows::add_migration(const records::Migration& migration) {
-  if (migration.start == 0) return;
+  if (migration.start == 0 || (settings().options.in_blocks && catalog_.cupti_time(migration.end) < 0)) return;
   const auto add_row = [&](trace::MigrationKind kind, std::uint32_t device, std::uint64_t bytes) {
     // A fault's flags hold the kind of access instead.
     const bool is_fault = kind == trace::MigrationKind::GpuFault;

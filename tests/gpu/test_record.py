@@ -96,9 +96,10 @@ import ctypes, cupy
 memory = cupy.cuda.malloc_managed(1 << 24)
 values = cupy.ndarray(1 << 22, "float32", memory)
 float(values.sum())
-with block():
-    ctypes.memset(memory.ptr, 0, 1 << 24)
-    float(values.sum())
+for _ in range(2):
+    with block():
+        ctypes.memset(memory.ptr, 0, 1 << 24)
+        float(values.sum())
 """
 
 JAX = PRELUDE + """
@@ -183,8 +184,9 @@ class Record(GpuTest):
     @needs("cupy")
     def test_older_managed_memory_has_its_migrations(self):
         self.blocks(MANAGED)
-        self.assertGreater(self.trace().count("migrations"), 0)
-        self.assertEqual(self.trace().count("buffers WHERE kind = 'managed'"), 1)
+        moved = [trace.column("SELECT sum(bytes) FROM migrations")[0] for trace in self.traces()]
+        self.assertEqual(moved, [2 << 24] * 2)
+        self.assertEqual([trace.count("buffers WHERE kind = 'managed'") for trace in self.traces()], [1, 1])
 
     @needs("jax")
     def test_jax(self):

@@ -229,6 +229,7 @@ STANDIN_API CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 
 STANDIN_API CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
   while (standin::fault == Fault::StuckFlush) std::this_thread::sleep_for(std::chrono::seconds(1));
+  standin::emit_held_migrations();
   standin::note_flush_in_held_buffers();
   standin::deliver([&](const standin::Buffer& buffer) { return flags != 0 || !buffer.unfinished; });
   return CUPTI_SUCCESS;

@@ -24,6 +24,7 @@ void emit(const void* record, std::size_t size, bool unfinished = false);
 void finish_kernels(std::uint64_t start, std::uint64_t end);
 /// Gives this end to a launch's kernels that have not been delivered.
 void overwrite_launch(std::uint32_t correlation, std::uint64_t end);
+void emit_held_migrations();
 void count_dropped_record();
 void disable_all_activity();
 

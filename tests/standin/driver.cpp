@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "tests/standin/core.hpp"
@@ -28,6 +29,12 @@ struct Streams {
   std::vector<CUpti_ActivityStream> records;
 };
 Streams& streams = *new Streams;
+
+struct Held {
+  std::mutex mutex;
+  std::vector<CUpti_ActivityUnifiedMemoryCounter2> migrations;
+};
+Held& held = *new Held;
 
 std::uint64_t timestamp() {
   static const clockid_t clock = std::getenv("STANDIN_WSL") == nullptr ? CLOCK_REALTIME : CLOCK_MONOTONIC_RAW;
@@ -259,7 +266,14 @@ void standin_migrate(unsigned counter, std::uint64_t address, unsigned flags) {
       .end = timestamp() + 900,
       .address = address,
       .flags = flags};
-  emit(&migration, sizeof migration);
+  const std::lock_guard lock(held.mutex);
+  held.migrations.push_back(migration);
+}
+
+// As with CUPTI 13.0, what is still held when the kind is disabled comes no more.
+void standin::emit_held_migrations() {
+  const std::lock_guard lock(held.mutex);
+  for (const auto& migration : std::exchange(held.migrations, {})) emit(&migration, sizeof migration);
 }
 
 void standin_launch_scale(void** arguments, void** extra, int result) {
