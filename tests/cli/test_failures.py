@@ -30,6 +30,13 @@ class FailedRuns(CommandTest):
             self.assertIn("failed, so nothing is compared", self.whywait("diff", HALO, run))
         return process
 
+    def test_a_sync_of_a_destroyed_context_is_an_error_unless_it_is_the_last_call(self):
+        last = "(SELECT max(start_ns) FROM calls)"
+        sync = "INSERT INTO apis VALUES (999, 'cuCtxSynchronize', 2); UPDATE calls SET api = 999, result = 709 WHERE start_ns = "
+        for name, start, errors in [("a", last, 0), ("b", f"(SELECT max(start_ns) FROM calls WHERE start_ns < {last})", 1)]:
+            (process,) = self.json("report", self.copy(HALO, f"{name}.sqlite", sync + start))["processes"]
+            self.assertEqual(len(process["errors"]), errors)
+
     def test_work_that_ended_before_the_fault_keeps_its_figures(self):
         trace = self.copy(HALO, "a.sqlite", fact("timestamps_on_host", 1) + FAILING + untimed(f"start_ns >= {FAULT}"))
         process = self.assert_reported_as_failed(trace, "cudaErrorIllegalAddress")

@@ -157,6 +157,15 @@ class Teller {
   std::string reason_;
 };
 
+/// Since when no kernel has run, as a stall is counted.
+Time last_kernel_end(const Graph& graph, OpId op, Time earliest) {
+  for (OpId before = op; before > OpId(0) && graph.ops.start[before] >= earliest;) {
+    before = before - 1;
+    if (is_kernel(graph.ops.kind[before])) return std::max(earliest, graph.ops.end[before]);
+  }
+  return graph.ops.start[op];
+}
+
 Time horizon(const Graph& graph, const Window& window, OpId op) {
   const CallId call = graph.ops.call[op];
   const Time issued = std::min(graph.ops.start[op], call == kNone ? graph.ops.start[op] : graph.calls.start[call]);
@@ -169,7 +178,8 @@ Time horizon(const Graph& graph, const Window& window, OpId op) {
   const bool first = call != kNone && graph.order.first_op[call] == graph.order.first_op[opening];
   if (first && after - 1 != window.steady.begin()) {
     const Time last_call_end = opening > CallId(0) ? graph.calls.end[opening - 1] : own.issue.start;
-    return std::min({own.issue.start, (after - 2)->span.end, last_call_end});
+    return std::min(
+        {own.issue.start, (after - 2)->span.end, last_call_end, last_kernel_end(graph, op, (after - 2)->issue.start)});
   }
   return first && window.iterations.empty() ? std::min(own.issue.start, window.all.hull().start) : own.issue.start;
 }

@@ -90,6 +90,13 @@ std::string what_is_timed(const model::Process& process) {
       process.untimed.empty() ? "" : format(" and have times (CUPTI has none for {} more)", process.untimed.size()));
 }
 
+/// The last call of traces that Nsight Systems took on Windows. No work is lost by it.
+bool is_a_sync_after_teardown(const model::Process& process, CallId call) {
+  constexpr model::ErrorCode kContextIsDestroyed = 709;
+  return process.calls.result[call] == kContextIsDestroyed && process.api_kind(call) == ApiKind::DeviceSync &&
+         call + 1 == process.calls.result.end_id();
+}
+
 }  // namespace
 
 std::vector<FailedCalls> list_failed_calls(const model::Process& process) {
@@ -97,7 +104,7 @@ std::vector<FailedCalls> list_failed_calls(const model::Process& process) {
   std::map<std::pair<Index, model::ErrorCode>, std::size_t> rows;
   for (const CallId call : process.calls.ids()) {
     const model::ErrorCode code = process.calls.result[call];
-    if (code == 0 || !model::is_failure(code)) continue;
+    if (code == 0 || !model::is_failure(code) || is_a_sync_after_teardown(process, call)) continue;
     const auto [row, fresh] = rows.try_emplace({process.calls.api[call], code}, failures.size());
     if (fresh) {
       failures.push_back({place_of(process, call), code, model::error_name(code), issues_work(process.api_kind(call))});
