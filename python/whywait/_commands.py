@@ -6,6 +6,7 @@ from typing import Optional, TypedDict, Union
 
 from ._engine import execute
 from ._results import Check, Diff, PathName, Report, Text
+from .fields import Finding
 
 Trace = Union[PathName, Report]
 """A trace, a directory of them, a saved JSON result, or a result at hand."""
@@ -107,7 +108,7 @@ def check(
 
 def explain(
     path: PathName,
-    what: Optional[str] = None,
+    what: Union[str, int, Finding, None] = None,
     *,
     range: Optional[str] = None,
     phase: Optional[int] = None,
@@ -120,10 +121,12 @@ def explain(
 ) -> str:
     """Follows one wait back, link by link.
 
-    what: a kernel's name, a stream, file:line or a finding's `explain`; by default the worst wait
+    what: a kernel's name, a stream, file:line, an operation's id or a finding; by default the worst wait
     The keywords are those of `report`.
     """
-    return Text(execute("explain", path, _keywords(locals()), [what] if what else []))
+    keywords = _keywords(locals())
+    subject = what.explain if isinstance(what, Finding) else what
+    return Text(execute("explain", path, keywords, [] if subject in (None, "") else [str(subject)]))
 
 
 def _formats(name: str, paths: object, parameters: Mapping[str, object]) -> dict[str, str]:

@@ -12,12 +12,15 @@ from decimal import Decimal
 
 from ._errors import Error
 from ._installation import command
+from ._objects import Fields
 from ._results import Report
 
 _BUDGET_BROKEN = 1
 _BAD_INPUT = 2
 _SECONDS_TO_CLEAN_UP = 5
 _PATH_OPTIONS = ("source", "budgets", "baseline")
+_SAVED_PREFIX = "whywait-report-"
+_SAVED_PATH = re.compile(rf"(?:\S*/)?{_SAVED_PREFIX}\w+\.json")
 _NOT_OF_A_MESSAGE = re.compile(r"^whywait: (exporting .*\n)?|^Run with --help for more information\.$", re.MULTILINE)
 
 
@@ -36,7 +39,7 @@ def execute(name: str, paths: object, options: Mapping[str, object], words: Iter
 
 
 def _each(values: object) -> Iterator[object]:
-    if isinstance(values, (str, bytes, os.PathLike, Report)) or not isinstance(values, Iterable):
+    if isinstance(values, (str, bytes, os.PathLike, Fields)) or not isinstance(values, Iterable):
         yield values
     elif isinstance(values, Mapping):
         yield from (f"{key}={_word(value)}" for key, value in values.items())
@@ -52,7 +55,7 @@ def _word(value: object) -> str:
 
 def _path(value: object, temporaries: ExitStack) -> str:
     if isinstance(value, Report):
-        saved = temporaries.enter_context(tempfile.NamedTemporaryFile(prefix="whywait-report-", suffix=".json"))
+        saved = temporaries.enter_context(tempfile.NamedTemporaryFile(prefix=_SAVED_PREFIX, suffix=".json"))
         saved.write(value.json.encode())
         saved.flush()
         return saved.name
@@ -79,7 +82,7 @@ def _run(arguments: list[str]) -> str:
     if child.returncode in (0, _BUDGET_BROKEN) and output:
         _relay(errors[relayed:])
         return _decoded(output)
-    message = _NOT_OF_A_MESSAGE.sub("", _decoded(errors)).strip()
+    message = _SAVED_PATH.sub("the Report", _NOT_OF_A_MESSAGE.sub("", _decoded(errors))).strip()
     # A process that ignores SIGCHLD is told 0, whatever the status was.
     if child.returncode in (0, _BAD_INPUT) and message:
         raise Error(message)

@@ -58,10 +58,12 @@ class Run:
         return report(self.path, **options)
 
     def __enter__(self) -> "Run":
+        if self._path is not None:
+            raise Error("this run has had its block; call whywait.record() for each")
         _recorder.attach()
         _note_earlier_tensors()
         try:
-            self._path, self._has_source_lines = _recorder.begin(self._owner, self._output, self._label), False
+            self._path = _recorder.begin(self._owner, self._output, self._label)
             return self
         except Error:
             raise
@@ -84,7 +86,7 @@ def record(output: Optional[PathName] = None, *, label: Optional[str] = None) ->
     output: the directory for the trace; by default WHYWAIT_OUTPUT, or else whywait-traces
     label: a name for the run, shown in reports
     """
-    return Run(os.path.expanduser(os.fsdecode(output or "")), label or "")
+    return Run(os.path.expanduser(os.fsdecode(output or "")), "" if label is None else str(label))
 
 
 @functools.cache

@@ -79,7 +79,7 @@ class Report(Result):
 
     @cached_property
     def findings(self) -> list[fields.Finding]:
-        """The run's findings, largest gain first. One that several ranks have is listed once."""
+        """The run's findings, in the order of the report. One that several ranks have is listed once."""
         return [folded.finding for folded in self.job.findings]
 
     @cached_property

@@ -237,6 +237,27 @@ class Blocks(RecorderTest):
         """)
         self.assertEqual(self.whole_trace().column("SELECT duration_ns FROM kernels"), [300_000_000])
 
+    def test_the_last_migrations_of_a_block_are_in_its_trace(self):
+        self.python("""
+            for count in (1, 2):
+                with whywait.record(label=str(count)):
+                    cuda.standin_call(b"cuMemAllocManaged")
+                    for _ in range(count):
+                        cuda.standin_migrate(1, word(4096), 0)
+        """)
+        self.assertEqual({label: trace.count("migrations") for label, trace in self.labelled().items()}, {"1": 1, "2": 2})
+
+    def test_a_run_keeps_its_one_trace(self):
+        self.assertEqual(self.python("""
+            with whywait.record(label=7) as run:
+                launch("inside")
+            try:
+                with run:
+                    launch("again")
+            except whywait.Error as error:
+                print("record()" in str(error), run.report().processes[0].label)
+        """), ["True 7"])
+
     def test_an_exception_passes_through_and_leaves_a_trace(self):
         self.assertEqual(self.python("""
             try:

@@ -144,8 +144,13 @@ class Inputs(ApiTest):
         self.assertEqual(whywait.report(HALO_MPI.glob("rank*")), result)
 
     def test_what_is_no_path(self):
-        for wrong in [None, 3, [HALO, None]]:
+        for wrong in [None, 3, [HALO, None], whywait.diff(HALO, HALO)]:
             self.assertRaisesRegex(TypeError, "expected a path", whywait.report, wrong)
+
+    def test_an_error_about_a_result_names_no_temporary_file(self):
+        with self.assertRaises(whywait.Error) as raised:
+            whywait.explain(whywait.report(HALO))
+        self.assertRegex(str(raised.exception), "^[^/]*the Report[^/]*$")
 
     def test_a_result_outlives_its_trace_and_stands_for_it(self):
         self.copy(HALO, "traces/a.sqlite")
