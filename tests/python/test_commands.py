@@ -150,7 +150,7 @@ class Inputs(ApiTest):
     def test_an_error_about_a_result_names_no_temporary_file(self):
         with self.assertRaises(whywait.Error) as raised:
             whywait.explain(whywait.report(HALO))
-        self.assertRegex(str(raised.exception), "^[^/]*the Report[^/]*$")
+        self.assertRegex(str(raised.exception), "^the Report is a saved result")
 
     def test_a_result_outlives_its_trace_and_stands_for_it(self):
         self.copy(HALO, "traces/a.sqlite")
