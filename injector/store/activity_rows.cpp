@@ -47,9 +47,8 @@ void ActivityRows::flush() {
 
 // A `while` body's operations have no correlation, and go with the record before them.
 bool ActivityRows::is_in_window(std::uint32_t correlation) {
-  if (borders_.empty() || correlation == 0) return in_window_;
-  const auto next = borders_.upper_bound(catalog_.correlation(correlation));
-  return in_window_ = next == borders_.begin() || std::prev(next)->second;
+  if (!borders_.has_any() || correlation == 0) return in_window_;
+  return in_window_ = borders_.is_inside(catalog_.correlation(correlation));
 }
 
 template <typename Record, typename... Rest>

@@ -2,8 +2,8 @@
 
 #include "injector/cupti/records.hpp"
 #include "injector/events/buffers.hpp"
-#include "injector/events/facts.hpp"
 #include "injector/store/catalog.hpp"
+#include "injector/store/window_borders.hpp"
 
 namespace whywait::injector {
 
@@ -18,11 +18,11 @@ class ActivityRows {
     std::uint64_t unreadable = 0;  // Buffers that ended in a record which CUPTI could not read.
   };
 
-  ActivityRows(Database& database, Catalog& catalog) : database_(database), catalog_(catalog) {}
+  /// Operations that were issued outside a window get no row.
+  ActivityRows(Database& database, Catalog& catalog, const WindowBorders& borders)
+      : database_(database), catalog_(catalog), borders_(borders) {}
 
   void add(const Buffers::Filled& buffer);
-  /// Operations that were issued outside a window get no row.
-  void add_border(const Border& border) { borders_[catalog_.correlation(border.correlation)] = border.opens; }
   void flush();
   const Counts& counts() const { return counts_; }
 
@@ -49,6 +49,7 @@ class ActivityRows {
 
   Database& database_;
   Catalog& catalog_;
+  const WindowBorders& borders_;
   Table kernels_{database_, "kernels", 8};
   Table copies_{database_, "copies", 14};
   Table memsets_{database_, "memsets", 9};
@@ -56,7 +57,6 @@ class ActivityRows {
   Table overheads_{database_, "overheads", 5};
   Table migrations_{database_, "migrations", 7};
   std::map<Buffers::Loan, std::vector<Rows>> previews_;
-  std::map<std::int64_t, bool> borders_;
   bool in_window_ = true;
   Counts counts_;
   bool forced_ = false;

@@ -42,12 +42,13 @@ void HostRows::on_call(std::uint32_t tid, const CallEntry& call, std::string_vie
   issuing_calls_ += returned && (call.ordering == Ordering::None || call.ordering == Ordering::StreamWork);
   launches_ += returned && call.api->launches_kernel && call.result == 0 && (call.flags & trace::kCaptured) == 0 &&
                call.end <= final_flush_;
+  const std::int64_t correlation = catalog_.correlation(call.correlation);
+  borders_.add_logged_call(call.start, correlation);
   const std::int64_t stream = call.stream == kNoStream ? kNull : catalog_.stream(call.stream_context, call.stream);
   calls_.add(catalog_.time(call.start), returned ? call.end - call.start : kNull, catalog_.thread(tid),
-             catalog_.api(call.api->name.c_str(), static_cast<int>(call.api->library)),
-             catalog_.correlation(call.correlation), null_if_zero(call.context),
-             call.ordering == Ordering::StreamWork ? stream : kNull, catalog_.stack(call.stack),
-             returned ? call.result : kNull, call.flags, lists.addresses, lists.scalars);
+             catalog_.api(call.api->name.c_str(), static_cast<int>(call.api->library)), correlation,
+             null_if_zero(call.context), call.ordering == Ordering::StreamWork ? stream : kNull,
+             catalog_.stack(call.stack), returned ? call.result : kNull, call.flags, lists.addresses, lists.scalars);
   if (call.ordering != Ordering::None && call.ordering != Ordering::StreamWork) add_ordering(call, stream);
 }
 

@@ -8,6 +8,7 @@
 #include "injector/store/attention.hpp"
 #include "injector/store/given_rows.hpp"
 #include "injector/store/stack_rows.hpp"
+#include "injector/store/window_borders.hpp"
 
 namespace whywait::injector {
 
@@ -15,8 +16,8 @@ namespace whywait::injector {
 class HostRows final : private ThreadLog::Reader {
  public:
   /// Launches that end after `final_flush`, which may be set in the middle of a drain, are left out of launches().
-  HostRows(Database& database, Catalog& catalog, const std::atomic<std::int64_t>& final_flush)
-      : database_(database), catalog_(catalog), final_flush_(final_flush) {}
+  HostRows(Database& database, Catalog& catalog, WindowBorders& borders, const std::atomic<std::int64_t>& final_flush)
+      : database_(database), catalog_(catalog), borders_(borders), final_flush_(final_flush) {}
 
   /// Takes everything logged so far. MPI calls are kept if they ended in [mpi_from, mpi_until].
   void drain(std::int64_t mpi_from, std::int64_t mpi_until);
@@ -45,6 +46,7 @@ class HostRows final : private ThreadLog::Reader {
 
   Database& database_;
   Catalog& catalog_;
+  WindowBorders& borders_;
   const std::atomic<std::int64_t>& final_flush_;
   const bool in_blocks_ = settings().options.in_blocks;
   StackRows stacks_{database_, catalog_, in_blocks_};

@@ -20,7 +20,11 @@ Store::Store(const std::string& directory, const Identity& identity, std::int64_
 void Store::take_facts_now() {
   const Facts facts = take_facts();
   if (!facts.captures.empty()) capture_ = facts.captures.back();
-  for (const Border& border : facts.borders) activity_.add_border(border);
+  for (const CaptureInterval& capture : facts.captures) {
+    if (capture.end) borders_.add_window_end(*capture.end);
+  }
+  for (const Border& border : facts.borders)
+    borders_.add_border(catalog_.correlation(border.correlation), border.opens);
   for (const Loss& loss : facts.losses) {
     if (lost_ == 0) warn("Records were lost (" + std::string(loss.reason) + "); the report gives their number.");
     lost_ += loss.records;

@@ -34,8 +34,9 @@ class Store {
   const std::atomic<std::int64_t>& final_flush_;
   TraceFile file_;
   Catalog catalog_;
-  ActivityRows activity_{file_.database(), catalog_};
-  HostRows host_{file_.database(), catalog_, final_flush_};
+  WindowBorders borders_;
+  ActivityRows activity_{file_.database(), catalog_, borders_};
+  HostRows host_{file_.database(), catalog_, borders_, final_flush_};
   std::optional<CaptureInterval> capture_;  // The latest.
   bool changed_ = true;
   std::int64_t last_account_;

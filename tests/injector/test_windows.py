@@ -16,6 +16,12 @@ class Windows(RecorderTest):
     def test_range_that_never_opens(self):
         self.assertEqual(self.record("init steps 2", WHYWAIT_CAPTURE_RANGE="stpe").notices(), ["no_window"])
 
+    def test_a_call_that_is_held_up_past_a_windows_end_takes_none_of_its_work_away(self):
+        steps = ("init make-graph call cuProfilerStart graph hold-call kernel inside call cuProfilerStop "
+                 "release-call cudaDeviceSynchronize_v3020 kernel after")
+        kernels = self.record(steps, WHYWAIT_PROFILER_API=1).kernels()
+        self.assertEqual((kernels.get("inside"), kernels.get("after")), (1, None))
+
     def test_profiler_api_knows_earlier_streams_and_graphs(self):
         on, off = "call cuProfilerStart", "call cuProfilerStop"
         steps = f"init stream -2 make-graph kernel a {on} graph {off} kernel b {on} kernel c {off} kernel d"

@@ -235,6 +235,13 @@ void standin_call(const char* name) {
   const Call call(callback_named(name), zeros);
 }
 
+std::uint32_t standin_take_correlation() { return new_correlation(); }
+
+void standin_call_late(const char* name, std::uint32_t correlation) {
+  const std::uint64_t zeros[8]{};
+  const Call call(callback_named(name), zeros, correlation);
+}
+
 void standin_fail_call(const char* name, int error) {
   const std::uint64_t zeros[8]{};
   Call(callback_named(name), zeros).set_result(error);

@@ -24,6 +24,7 @@ namespace {
 
 char** next_word = nullptr;
 std::uintptr_t stream = 0;
+std::uint32_t held_up = 0;
 
 const char* word() { return *next_word++; }
 long number() { return std::atol(word()); }
@@ -192,6 +193,8 @@ int main(int, char** argv) {
       {"slow-driver", [] { standin_fault(Fault::SlowLock); }},
       {"disk", [] { set_disk(word()); }},
       {"sync", standin_sync},
+      {"hold-call", [] { held_up = standin_take_correlation(); }},
+      {"release-call", [] { standin_call_late(word(), held_up); }},
       {"call", [] { standin_call(word()); }},
       {"fail", [] { standin_fail_call("cuCtxSynchronize", static_cast<int>(number())); }},
       {"event",

@@ -35,6 +35,9 @@ STANDIN_API std::uintptr_t standin_create_stream(int priority);
 STANDIN_API void standin_launch(const char* kernel, std::uintptr_t stream, std::uint64_t count);
 /// A kernel that is unfinished for this long.
 STANDIN_API void standin_launch_slow(std::uint64_t milliseconds);
+/// Takes a correlation for a call that is then held up, and makes that call.
+STANDIN_API std::uint32_t standin_take_correlation();
+STANDIN_API void standin_call_late(const char* name, std::uint32_t correlation);
 STANDIN_API void standin_launch_programmatic(std::uintptr_t stream);
 STANDIN_API void standin_peer_copy(std::uint64_t bytes);
 /// Never returns while a kernel hangs.
