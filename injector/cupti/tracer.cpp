@@ -86,7 +86,13 @@ void Tracer::describe_what_exists() {
   has_context_ = true;
   if (!came_late_.exchange(true)) {
     expect_several_contexts();
-    if (earlier::has_managed_memory()) migrations_wanted_ = true;
+    // CUPTI 13.0 accepts the counters, and reports nothing until it has seen such an allocation itself.
+    if (earlier::has_managed_memory() && !migrations_wanted_) {
+      announce("early_managed",
+               "Managed memory was allocated before the first block. CUPTI records no migration until more is "
+               "allocated, so that time may show as kernel time or host work. Use `whywait run` for this program.",
+               Effect::Lasting);
+    }
   }
   follow_clock();
   note_priority_range();

@@ -93,9 +93,10 @@ with block():
 
 MANAGED = PRELUDE + """
 import ctypes, cupy
-memory = cupy.cuda.malloc_managed(1 << 24)
-values = cupy.ndarray(1 << 22, "float32", memory)
-float(values.sum())
+with contextlib.nullcontext() if "early" in sys.argv else block("set-up"):
+    memory = cupy.cuda.malloc_managed(1 << 24)
+    values = cupy.ndarray(1 << 22, "float32", memory)
+    float(values.sum())
 for _ in range(2):
     with block():
         ctypes.memset(memory.ptr, 0, 1 << 24)
@@ -182,11 +183,17 @@ class Record(GpuTest):
         self.assertEqual((bool(first), same == first, changed == first), (True, True, False))
 
     @needs("cupy")
-    def test_older_managed_memory_has_its_migrations(self):
+    def test_each_block_has_all_its_migrations(self):
         self.blocks(MANAGED)
         moved = [trace.column("SELECT sum(bytes) FROM migrations")[0] for trace in self.traces()]
         self.assertEqual(moved, [2 << 24] * 2)
         self.assertEqual([trace.count("buffers WHERE kind = 'managed'") for trace in self.traces()], [1, 1])
+
+    @needs("cupy")
+    def test_managed_memory_from_before_the_first_block_is_warned_of(self):
+        process = self.run_program([PYTHON or sys.executable, "-c", MANAGED, "early"], how={})
+        self.assert_one_line(process.err, "Managed memory")
+        self.assertEqual([trace.notices() for trace in self.traces()], [["early_managed"]] * 2)
 
     @needs("jax")
     def test_jax(self):
