@@ -3,7 +3,8 @@
 library_packages=(libfmt-dev libspdlog-dev libcli11-dev rapidjson-dev libsqlite3-dev zlib1g-dev libdw-dev libelf-dev
   liblzma-dev libbz2-dev libzstd-dev)
 build_packages=(g++ cmake ninja-build "${library_packages[@]}")
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev binutils python3 libopenmpi-dev openmpi-bin libjemalloc2)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev binutils python3 libopenmpi-dev openmpi-bin libjemalloc2
+  xz-utils)
 page=analyzer/report/html
 packaging=$deps/packaging
 
