@@ -17,6 +17,7 @@
 #include "analyzer/cli/surroundings.hpp"
 #include "analyzer/cli/terminal.hpp"
 #include "analyzer/import/discover.hpp"
+#include "analyzer/model/environment.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 #include "analyzer/symbols/symbols.hpp"

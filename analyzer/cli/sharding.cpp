@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "analyzer/cli/output.hpp"
-#include "analyzer/cli/surroundings.hpp"
+#include "analyzer/model/environment.hpp"
 #include "analyzer/model/error.hpp"
 #include "analyzer/model/text.hpp"
 #include "trace/processes.hpp"

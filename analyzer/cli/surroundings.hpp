@@ -1,13 +1,9 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 
-/// What this process inherited, and where it is installed.
+/// Where this command is installed.
 namespace whywait::cli {
-
-/// Empty if the variable is unset.
-std::string inherited(const char* name);
 
 /// Neither exists in a build without CUDA.
 std::filesystem::path recorder_library();

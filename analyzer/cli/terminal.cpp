@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "analyzer/cli/surroundings.hpp"
+#include "analyzer/model/environment.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::cli {

@@ -46,6 +46,8 @@ struct Cupti {
   decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
   decltype(&cuptiGetGraphNodeId) graph_node_id = nullptr;
 
+  /// This function is the last that load_cupti() looks up.
+  bool is_loaded() const { return stream_id != nullptr; }
   std::string describe(CUptiResult result) const;
 };
 

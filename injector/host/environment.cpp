@@ -71,8 +71,9 @@ bool is_loaded_by_python() {
 }
 
 void prepare_environment() {
-  if (own_path().empty()) return;
-  const std::string library = absolute_path(own_path());
+  const std::string loaded_as = own_path();
+  if (loaded_as.empty()) return;
+  const std::string library = absolute_path(loaded_as);
   if (!variable(trace::kOwnPreloadVariable).empty()) {
     for (const char* name : {"LD_PRELOAD", trace::kOwnPreloadVariable}) set_variable(name, "");
   }

@@ -114,7 +114,7 @@ void name_stream(CUstream stream, Message message) {
   act([&] {
     CUcontext context = nullptr;
     StreamName name{.name = std::string(Text(message).view())};
-    if (is_recording_process() && cupti().stream_id != nullptr && driver().stream_context(stream, &context) &&
+    if (is_recording_process() && cupti().is_loaded() && driver().stream_context(stream, &context) &&
         cupti().context_id(context, &name.context) == CUPTI_SUCCESS &&
         cupti().stream_id(context, stream, 0, &name.number) == CUPTI_SUCCESS) {
       post(&Facts::stream_names, std::move(name));

@@ -72,11 +72,12 @@ bool cupti_keeps_another_clock() {
 }
 
 void attach_to_process(Blocks& blocks) {
-  if (trace::names_whywait(variable(trace::kCudaInjectionVariable))) {
+  const std::string tool = variable(trace::kCudaInjectionVariable);
+  if (trace::names_whywait(tool)) {
     throw Refusal(
         "This whole process is being recorded already, by `whywait run` or a preloaded recorder. Run it without that.");
   }
-  if (const std::string tool = variable(trace::kCudaInjectionVariable); trace::is_another_tool(tool))
+  if (trace::is_another_tool(tool))
     throw Refusal("Another tool is injected (" + tool + "). Run the program without it.");
   const trace::Options options = present_options();
   if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr)

@@ -74,7 +74,7 @@ Identity Session::identify(const trace::Options& options, int block, std::int64_
   identity.numbers.emplace_back("origin_ns", origin);
   identity.numbers.emplace_back("cpus", sampler::usable_cpus());
   if (driver().version != 0) identity.numbers.emplace_back("driver_version", driver().version);
-  if (cupti().graph_node_id != nullptr) {
+  if (cupti().is_loaded()) {
     identity.texts.emplace_back("cupti_path", cupti().path);
     identity.numbers.emplace_back("cupti_version", cupti().version);
   }

@@ -10,7 +10,7 @@ namespace whywait::injector {
 namespace {
 
 // Sizes and counts lie below, where an executable may be mapped too.
-constexpr std::uint64_t kLowestStrayAddress = std::uint64_t{1} << 40, kHighestAddress = std::uint64_t{1} << 48;
+constexpr std::uint64_t kLowestStrayAddress = std::uint64_t{1} << 40;
 
 /// The first range that ends after the address.
 template <typename Ranges>

@@ -10,6 +10,8 @@ namespace whywait::injector {
 /// while.
 class AddressFilter {
  public:
+  static constexpr std::uint64_t kHighestAddress = std::uint64_t{1} << 48;
+
   void add(std::uint64_t address, std::uint64_t bytes);
   void remove(std::uint64_t address);
   /// Once every thread's log has been read.

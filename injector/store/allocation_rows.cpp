@@ -9,7 +9,7 @@ namespace whywait::injector {
 namespace {
 
 constexpr std::size_t kMostPageable = 10'000, kMostUnknownValues = 100'000;
-constexpr std::uint64_t kFirstMappable = 1 << 16, kPastLastMappable = std::uint64_t{1} << 48;
+constexpr std::uint64_t kFirstMappable = 1 << 16;
 
 bool is_the_drivers(trace::AllocationKind kind) { return kind < trace::AllocationKind::Pageable; }
 
@@ -23,7 +23,8 @@ void AllocationRows::catch_up() {
 }
 
 bool AllocationRows::was_allocated_earlier(std::uint64_t value) {
-  if (value < kFirstMappable || value >= kPastLastMappable || unknown_to_driver_.contains(value)) return false;
+  if (value < kFirstMappable || value >= AddressFilter::kHighestAddress || unknown_to_driver_.contains(value))
+    return false;
   const std::optional<earlier::Found> found = earlier::adopt(value);
   if (found && !found->in_ledger) filter.add(found->address, found->bytes);
   catch_up();  // Whatever the answer: it may have been adopted and freed just now.

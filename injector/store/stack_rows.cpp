@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "injector/events/facts.hpp"
-#include "injector/host/clock.hpp"
 #include "injector/stacks/stacks.hpp"
 
 namespace whywait::injector {
@@ -21,7 +20,6 @@ struct StackArchive {
 
   void add(const stacks::News& news) {
     modules.insert(modules.end(), news.modules.begin(), news.modules.end());
-    warnings.insert(warnings.end(), news.warnings.begin(), news.warnings.end());
     for (const stacks::Stack& stack : news.stacks) {
       std::vector<Frame>& kept = frames[stack.id];
       kept.reserve(stack.frames.size());
@@ -32,7 +30,6 @@ struct StackArchive {
   const std::string* name(const std::string& text) { return &*names.insert(text).first; }
 
   std::vector<stacks::Module> modules;
-  std::vector<std::string> warnings;
   std::unordered_map<stacks::StackId, std::vector<Frame>> frames;
   std::unordered_set<std::string> names;
 };
@@ -62,8 +59,7 @@ void StackRows::flush() {
     const stacks::Module& module = archive.modules[modules_written_];
     database_.run("INSERT INTO modules VALUES (?, ?, ?)", module.id, module.path, module.build_id);
   }
-  for (; warnings_written_ < archive.warnings.size(); ++warnings_written_)
-    post(&Facts::notices, {now(), "stacks", archive.warnings[warnings_written_], false});
+  for (const std::string& warning : news.warnings) note_for_good("stacks", warning);
 
   const std::vector<stacks::StackId> named = catalog_.take_named_stacks();
   if (several_traces_) {

@@ -18,7 +18,7 @@ class StackRows {
   Database& database_;
   Catalog& catalog_;
   const bool several_traces_;
-  std::size_t modules_written_ = 0, warnings_written_ = 0;
+  std::size_t modules_written_ = 0;
 };
 
 }  // namespace whywait::injector

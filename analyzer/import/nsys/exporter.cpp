@@ -18,6 +18,7 @@
 #include "analyzer/import/foreign_files.hpp"
 #include "analyzer/import/sqlite/database.hpp"
 #include "analyzer/import/trace_format.hpp"
+#include "analyzer/model/environment.hpp"
 #include "analyzer/model/text.hpp"
 
 namespace whywait::import::nsys {
@@ -37,11 +38,6 @@ constexpr const char* kInstalledPlaces[] = {
     "/opt/nvidia/nsight-compute/*/host/target-linux-*/nsys",
 };
 
-std::string variable_or_empty(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 /// The newest version first. Only `pattern` has wildcards.
 std::vector<std::string> matches_below(const std::string& directory, const char* pattern) {
   std::string escaped;
@@ -55,10 +51,10 @@ std::vector<std::string> matches_below(const std::string& directory, const char*
 }
 
 std::vector<std::string> places_to_look() {
-  const std::string chosen = variable_or_empty(kExporterVariable);
+  const std::string chosen = inherited(kExporterVariable);
   if (!chosen.empty()) return {chosen};
   std::vector<std::string> places;
-  std::istringstream path(variable_or_empty("PATH"));
+  std::istringstream path(inherited("PATH"));
   for (std::string directory; std::getline(path, directory, ':');) {
     if (!directory.empty()) places.push_back(directory + "/nsys");
   }
@@ -66,7 +62,7 @@ std::vector<std::string> places_to_look() {
     for (std::string& match : matches_below(directory, pattern)) places.push_back(std::move(match));
   };
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    const std::string toolkit = variable_or_empty(name);
+    const std::string toolkit = inherited(name);
     if (toolkit.empty()) continue;
     for (const char* pattern : kPlacesInAToolkit) add(toolkit, pattern);
   }
@@ -163,7 +159,7 @@ const std::vector<std::string>& installed_exporters() {
 
 void require_exporter() {
   if (!installed_exporters().empty()) return;
-  const std::string chosen = variable_or_empty(kExporterVariable);
+  const std::string chosen = inherited(kExporterVariable);
   throw model::InputError(chosen.empty()
                               ? format("no nsys was found; put one on PATH, or its path in {}", kExporterVariable)
                               : format("{} is \"{}\", which is not the path of a program", kExporterVariable, chosen));
